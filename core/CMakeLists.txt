@@ -1,0 +1,29 @@
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+
+# Globbed, so that a new operator is one new file.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+list(FILTER sources EXCLUDE REGEX "/core/tests/")
+
+# Shared, because operators register themselves and a static link would drop them.
+add_library(feedline SHARED ${sources})
+add_library(feedline::feedline ALIAS feedline)
+target_compile_features(feedline PUBLIC cxx_std_20)
+target_compile_options(feedline PRIVATE -fno-semantic-interposition)
+target_include_directories(feedline
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(feedline PRIVATE
+  fmt::fmt JPEG::JPEG PNG::PNG PkgConfig::hwy PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
+install(TARGETS feedline LIBRARY DESTINATION lib)
+
+# For tests and benchmarks that reach below the public headers.
+add_library(feedline_internals INTERFACE)
+target_include_directories(feedline_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(feedline_internals INTERFACE feedline fmt::fmt Threads::Threads)
+
+if(FEEDLINE_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+
+namespace feedline {
+
+/// A 64-bit hash of a tuple. Tuples are hashed, never added, so neighbouring seeds share nothing.
+std::uint64_t hash_of(std::initializer_list<std::uint64_t> values);
+
+/// A counter-based stream (Philox): the draws are a pure function of the key. The distributions
+/// are our own because those of `std::` differ between libraries.
+class Random {
+ public:
+  explicit Random(std::uint64_t key) : key_(key) {}
+
+  std::uint64_t bits();
+  /// In [0, 1).
+  double uniform() { return static_cast<double>(bits() >> 11) * 0x1p-53; }
+  double uniform(double low, double high) { return low + (high - low) * uniform(); }
+  /// In [0, count). Requires count > 0.
+  std::uint64_t below(std::uint64_t count);
+
+ private:
+  std::uint64_t key_;
+  std::uint64_t drawn_ = 0;
+  std::array<std::uint64_t, 2> block_{};
+};
+
+/// Where `index` goes under the permutation of [0, size) that `key` selects. Constant time and
+/// memory, so any position of any epoch can be looked up without shuffling a list.
+std::uint64_t permute(std::uint64_t index, std::uint64_t size, std::uint64_t key);
+
+}  // namespace feedline

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "feedline/graph.h"
+#include "feedline/launcher.h"
+#include "feedline/tensor.h"
+
+namespace feedline {
+
+enum class StartMethod : std::uint8_t { kFork, kSpawn };
+
+/// How a language binding takes part. All run on the thread that calls into the pipeline.
+struct Hooks {
+  /// Runs each wait, of at most 50 ms: the place to drop an interpreter lock and to look for
+  /// signals. What it throws ends the call and leaves the pipeline usable.
+  std::function<void(const std::function<void()>& wait)> around_wait;
+  /// Runs before each batch is started, and may call feed_input. False ends the epoch.
+  std::function<bool()> before_batch;
+  /// The default writes to standard error.
+  std::function<void(const std::string&)> warn;
+  /// Replaces `start_method`.
+  std::shared_ptr<Launcher> launcher;
+};
+
+struct PipelineOptions {
+  int batch_size = 1;
+  int num_threads = 1;
+  /// A negative seed is drawn from the operating system.
+  std::int64_t seed = -1;
+  /// Batches in flight, the one being waited for included.
+  int prefetch_queue_depth = 2;
+  /// Processes for parallel sources. With none, they run serially.
+  int num_workers = 1;
+  StartMethod start_method = StartMethod::kFork;
+  /// False runs each operator on its own: the reference for the fused path.
+  bool fuse = true;
+  Hooks hooks;
+};
+
+struct ReaderMeta {
+  std::int64_t epoch_size = 0;
+  std::int64_t epoch_size_padded = 0;
+  std::int64_t number_of_shards = 1;
+  std::int64_t shard_id = 0;
+  bool pad_last_batch = false;
+  bool stick_to_shard = false;
+};
+
+/// One batch per output of the graph.
+using Outputs = std::vector<Batch>;
+
+/// Runs a graph, batch after batch, on its own threads and worker processes, all of which end with
+/// it. The same seed gives the same bytes whatever the threads, workers, depths or start method.
+///
+/// Any thread may call any member; calls take turns, except that feed_input never waits. Callbacks
+/// may call only feed_input and the const members. In a forked child an inherited pipeline throws
+/// when used and is safe to destroy.
+class Pipeline {
+ public:
+  /// Throws Error for options out of range. Opens and starts nothing.
+  Pipeline(std::vector<Node> outputs, PipelineOptions options);
+  ~Pipeline();
+  Pipeline(const Pipeline&) = delete;
+  Pipeline& operator=(const Pipeline&) = delete;
+
+  /// Starts the workers, if a parallel source needs any. Repeatable, and implied by build().
+  /// Forking throws once anything in the process has initialised CUDA.
+  void start_workers();
+  /// Opens the readers and starts the threads; fetches nothing. Repeatable, and implied by run().
+  void build();
+
+  /// The next batch, or nothing from the end of a source's epoch until reset(). An error is thrown
+  /// after every batch before it has been returned; the next call tries the same batch again.
+  std::optional<Outputs> run();
+  /// Starts the next epoch if this one has been wholly delivered, and is ignored before. Rewinds
+  /// every external source and never moves a reader.
+  void reset();
+
+  /// Queues one batch for the source of this name. The samples are copied.
+  void feed_input(std::string_view name, const std::vector<TensorView>& samples,
+                  const std::string& layout = {});
+
+  /// By the readers' names. Requires build().
+  std::map<std::string, ReaderMeta> readers() const;
+  /// Throws Error, listing the readers, for a wrong name. Requires build().
+  ReaderMeta reader(std::string_view name) const;
+
+  int batch_size() const;
+  /// The seed in use, never negative.
+  std::int64_t seed() const;
+
+  /// Empty until the workers start, and after they stop.
+  std::vector<pid_t> worker_pids() const;
+  /// Ends the workers. Batches that still needed them become errors.
+  void stop_workers();
+
+ private:
+  friend class Iterator;
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace feedline

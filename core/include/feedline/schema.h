@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "feedline/graph.h"
+
+namespace feedline {
+
+class Arguments;
+class Operator;
+
+/// An integer is accepted for a float, a whole float for an integer, and a scalar for a list.
+enum class ArgumentType : std::uint8_t {
+  kBool,
+  kInt,
+  kFloat,
+  kString,
+  kInts,
+  kFloats,
+  kStrings,
+  kDType,
+  kColorSpace,
+  kInterpolation,
+  kTensor,
+};
+
+/// Such as "list of float".
+std::string_view name_of(ArgumentType type);
+
+struct ArgumentSchema {
+  std::string name;
+  ArgumentType type = ArgumentType::kInt;
+  std::string doc;
+  /// Empty if there is none.
+  Value default_value;
+  bool required = false;
+  /// Whether a Node may be passed, for one value per sample.
+  bool per_sample = false;
+  /// An older name for the same argument.
+  std::string alias;
+};
+
+/// All that is known of an operator: validation, the Python functions and classes, and their help
+/// come from here. Schemas are immutable and live as long as the program.
+struct Schema {
+  /// Such as "decoders.image".
+  std::string name;
+  std::string doc;
+  /// Older names, spelt as functions: "image_decoder" also gives `ops.ImageDecoder`.
+  std::vector<std::string> aliases;
+  std::size_t min_inputs = 1;
+  std::size_t max_inputs = 1;
+  /// Beside `device` and `name`, which every operator takes, and `seed` for a random one.
+  std::vector<ArgumentSchema> arguments;
+  /// Tuning arguments of DALI's that cannot change a result: accepted and ignored.
+  std::vector<std::string> hints;
+  /// Whether the operator draws random numbers.
+  bool random = false;
+  /// Null means one.
+  std::size_t (*count_outputs)(const Arguments&) = nullptr;
+  std::unique_ptr<Operator> (*create)(const Arguments&) = nullptr;
+};
+
+/// Every operator, sorted by name.
+std::vector<const Schema*> schemas();
+
+/// By name or alias. Throws Error, suggesting the nearest name, if there is none.
+const Schema& find_schema(std::string_view name);
+
+}  // namespace feedline
