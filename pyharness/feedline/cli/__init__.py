@@ -1,0 +1,35 @@
+"""The `feedline` command. Each subcommand is a module here, registered below."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from feedline.cli.errors import CommandError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"feedline {version('feedline')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Check and measure training data loaders."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="feedline")
+    except CommandError as error:
+        print(f"feedline: {error}", file=sys.stderr)
+        sys.exit(2)
