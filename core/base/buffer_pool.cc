@@ -1,0 +1,98 @@
+#include "base/buffer_pool.h"
+
+#include <bit>
+#include <cstdint>
+#include <cstdlib>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "base/fail.h"
+#include "base/process.h"
+
+namespace feedline {
+namespace {
+
+constexpr std::size_t kAlignment = 64;
+/// Below this, malloc's per-thread caches beat a shared pool.
+constexpr std::size_t kSmallestPooled = std::size_t{32} << 10;
+constexpr std::uint64_t kMaxIdleBatches = 16;
+
+struct Free {
+  void operator()(std::byte* memory) const { std::free(memory); }
+};
+using Block = std::unique_ptr<std::byte, Free>;
+
+std::size_t round_up(std::size_t bytes, std::size_t step) {
+  return (bytes + step - 1) / step * step;
+}
+
+Block allocate_block(std::size_t bytes) {
+  void* memory = nullptr;
+  // Scalars are many, and malloc is faster for them than an aligned allocation.
+  if (bytes <= alignof(std::max_align_t)) {
+    memory = std::malloc(alignof(std::max_align_t));
+  } else {
+    memory = std::aligned_alloc(kAlignment, round_up(bytes, kAlignment));
+  }
+  if (memory == nullptr) fail("out of memory: cannot allocate {} bytes", bytes);
+  return Block(static_cast<std::byte*>(memory));
+}
+
+}  // namespace
+
+std::shared_ptr<std::byte> allocate_bytes(std::size_t bytes) { return allocate_block(bytes); }
+
+struct BufferPool::Shelves {
+  struct Idle {
+    Block block;
+    std::uint64_t since;
+  };
+
+  std::mutex mutex;
+  /// By capacity, the most recently used (and warmest) last.
+  std::map<std::size_t, std::deque<Idle>> idle;
+  std::uint64_t batches = 0;
+};
+
+BufferPool::BufferPool() : shelves_(std::make_shared<Shelves>()) {}
+
+std::shared_ptr<std::byte> BufferPool::acquire(std::size_t bytes) {
+  if (bytes < kSmallestPooled) return allocate_bytes(bytes);
+  // Four sizes per doubling waste at most a fifth.
+  const std::size_t capacity = round_up(bytes, std::bit_floor(bytes) / 4);
+  Block block;
+  {
+    const std::lock_guard lock(shelves_->mutex);
+    if (auto& shelf = shelves_->idle[capacity]; !shelf.empty()) {
+      block = std::move(shelf.back().block);
+      shelf.pop_back();
+    }
+  }
+  if (!block) block = allocate_block(capacity);
+
+  auto give_back = [pool = std::weak_ptr(shelves_), capacity, tag = ProcessTag()](std::byte* data) {
+    Block returned(data);
+    if (tag.inherited()) return;
+    if (const auto shelves = pool.lock()) {
+      const std::lock_guard lock(shelves->mutex);
+      shelves->idle[capacity].push_back({std::move(returned), shelves->batches});
+    }
+  };
+  return {block.release(), std::move(give_back)};
+}
+
+void BufferPool::trim() {
+  std::vector<Block> stale;  // Freed after the lock is dropped.
+  const std::lock_guard lock(shelves_->mutex);
+  ++shelves_->batches;
+  for (auto& [capacity, shelf] : shelves_->idle) {
+    while (!shelf.empty() && shelf.front().since + kMaxIdleBatches < shelves_->batches) {
+      stale.push_back(std::move(shelf.front().block));
+      shelf.pop_front();
+    }
+  }
+}
+
+}  // namespace feedline

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "feedline/graph.h"
+#include "feedline/schema.h"
+
+namespace feedline {
+
+struct SourceDefinition;
+
+/// A vertex of the graph: an operator with its validated arguments, or an external source.
+struct OperatorCall {
+  /// Null for an external source.
+  const Schema* schema = nullptr;
+  std::shared_ptr<const SourceDefinition> source;
+  std::string name;
+  std::vector<Node> inputs;
+  /// Only those given and not mere hints, under the schema's names and in its types.
+  ArgumentMap arguments;
+  std::optional<std::int64_t> seed;
+  std::size_t num_outputs = 1;
+  bool on_gpu = false;
+
+  /// The positional inputs, then the per-sample arguments in order of name.
+  std::vector<Node> all_inputs() const;
+  /// For messages: `readers.file "Reader"`.
+  std::string label() const;
+};
+
+std::vector<Node> outputs_of(OperatorCall call);
+
+/// The argument of this name or alias, or null.
+const ArgumentSchema* find_argument(const Schema& schema, std::string_view name);
+
+}  // namespace feedline
