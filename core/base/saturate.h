@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+#include "base/dispatch.h"
+
+namespace feedline {
+
+/// The value of type To nearest to `value`. Towards an integer, halves round away from zero and NaN
+/// becomes zero; towards bool, whatever is not zero is true.
+template <typename To, typename From>
+To saturate(From value) {
+  using Limits = std::numeric_limits<To>;
+  if constexpr (std::is_same_v<From, Half>) {
+    return saturate<To>(static_cast<float>(value));
+  } else if constexpr (std::is_same_v<To, Half>) {
+    return Half(static_cast<float>(value));
+  } else if constexpr (std::is_floating_point_v<To> || std::is_same_v<To, bool> ||
+                       std::is_same_v<From, bool>) {
+    return static_cast<To>(value);
+  } else if constexpr (std::is_floating_point_v<From>) {
+    if (value <= static_cast<From>(Limits::min())) return Limits::min();
+    if (value >= static_cast<From>(Limits::max())) return Limits::max();
+    if (std::isnan(value)) return 0;
+    // std::round is a library call on baseline x86-64.
+    const auto whole = static_cast<To>(value);
+    const From rest = value - static_cast<From>(whole);
+    return static_cast<To>(whole + (rest >= From{0.5}) - (rest <= From{-0.5}));
+  } else {
+    if (std::in_range<To>(value)) return static_cast<To>(value);
+    return value > 0 ? Limits::max() : Limits::min();
+  }
+}
+
+}  // namespace feedline

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "feedline/types.h"
+#include "image/codec.h"
+#include "image/exif.h"
+#include "image/scratch.h"
+#include "image/view.h"
+
+namespace feedline::image {
+
+struct DecodeOptions {
+  /// kAnyData keeps the file's own channels, alpha included; the others drop alpha.
+  ColorSpace color = ColorSpace::kRgb;
+  bool adjust_orientation = true;
+  std::int64_t max_pixels = kMaxPixels;
+};
+
+/// An encoded image whose size is known and whose pixels are not yet decoded. Its coordinates are
+/// those of the upright image. The file's bytes must outlive it.
+class Decoder {
+ public:
+  /// Tells the format by content and reads the header. Throws Error for an unknown format, a bad
+  /// header, a JPEG that is cut off, or too many pixels.
+  Decoder(Bytes file, const DecodeOptions& options);
+
+  Extent extent() const { return extent_; }
+  int channels() const { return channels_; }
+
+  /// The 8-bit pixels of a region inside the image, valid as long as the decoder. Call it at most
+  /// once. Throws Error for damage, which in a JPEG is looked for only down to the region's end.
+  View read(const Rect& region);
+
+ private:
+  View in_color_space(const View& stored);
+
+  Scratch converted_;
+  std::unique_ptr<Codec> codec_;
+  ColorSpace color_;
+  Orientation orientation_;
+  Extent extent_;
+  int channels_ = 0;
+};
+
+}  // namespace feedline::image

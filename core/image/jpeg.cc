@@ -1,0 +1,135 @@
+// clang-format off
+#include <cstdio>  // jpeglib.h needs FILE
+#include <jpeglib.h>
+#include <jerror.h>
+// clang-format on
+
+#include <algorithm>
+#include <array>
+#include <csetjmp>
+#include <string_view>
+
+#include "base/fail.h"
+#include "image/codec.h"
+#include "image/scratch.h"
+
+namespace feedline::image {
+namespace {
+
+constexpr int kExifMarker = JPEG_APP0 + 1;
+
+std::string_view as_text(const std::uint8_t* data, std::size_t size) {
+  return {reinterpret_cast<const char*>(data), size};
+}
+
+/// In place. The inks are stored inverted, as Adobe's programs write them.
+View cmyk_to_rgb(const View& view) {
+  for (int y = 0; y < view.extent.height; ++y) {
+    for (int x = 0; x < view.extent.width; ++x) {
+      auto* pixel = view.at<std::uint8_t>(x, y);
+      for (int c = 0; c < 3; ++c) pixel[c] = (pixel[c] * pixel[3] + 127) / 255;
+    }
+  }
+  return view.with_channels(0, 3);
+}
+
+class Jpeg final : public Codec {
+ public:
+  explicit Jpeg(Bytes file) : file_(file) {
+    jpeg_.err = jpeg_std_error(&errors_);
+    jpeg_.client_data = this;
+    errors_.error_exit = abandon;
+    errors_.emit_message = abandon_if_pixels_are_lost;
+  }
+  ~Jpeg() override { jpeg_destroy_decompress(&jpeg_); }
+
+  Header read_header() override {
+    guarded([&] {
+      jpeg_create_decompress(&jpeg_);
+      jpeg_mem_src(&jpeg_, file_.data(), file_.size());
+      jpeg_save_markers(&jpeg_, kExifMarker, 0xFFFF);
+      jpeg_read_header(&jpeg_, TRUE);
+    });
+    // A region may end above the cut, and whether a file is refused must not be left to chance.
+    const auto scans = as_text(jpeg_.src->next_input_byte, jpeg_.src->bytes_in_buffer);
+    if (scans.rfind("\xFF\xD9") == std::string_view::npos) {
+      fail("cannot decode the JPEG: it is cut off after {} bytes; replace or remove the file",
+           file_.size());
+    }
+    return {{static_cast<int>(jpeg_.image_width), static_cast<int>(jpeg_.image_height)},
+            jpeg_.num_components == 1 ? 1 : 3,
+            exif()};
+  }
+
+  View read(const Rect& region, bool luma_suffices) override {
+    if (luma_suffices && jpeg_.jpeg_color_space == JCS_YCbCr) jpeg_.out_color_space = JCS_GRAYSCALE;
+    // Chroma upsampling takes the sides of a crop for the image's own, so keep them at a distance.
+    const int margin = jpeg_.max_h_samp_factor > 1 ? 2 * jpeg_.max_h_samp_factor : 0;
+    JDIMENSION left = std::max(region.x - margin, 0);
+    JDIMENSION width = std::min<int>(region.x + region.width + margin, jpeg_.image_width) - left;
+    guarded([&] {
+      jpeg_start_decompress(&jpeg_);
+      jpeg_crop_scanline(&jpeg_, &left, &width);  // Moves `left` back to the start of a block.
+      jpeg_skip_scanlines(&jpeg_, region.y);
+    });
+
+    const View rows =
+        pixels_.image({static_cast<int>(width), region.height}, jpeg_.output_components);
+    guarded([&] {
+      std::array<JSAMPROW, 16> next{};
+      for (int y = 0; y < region.height;) {
+        const int count = std::min<int>(next.size(), region.height - y);
+        for (int i = 0; i < count; ++i) next[i] = rows.at<JSAMPLE>(0, y + i);
+        y += jpeg_read_scanlines(&jpeg_, next.data(), count);
+      }
+    });
+    const View view =
+        rows.cropped({region.x - static_cast<int>(left), 0, region.width, region.height});
+    return jpeg_.out_color_space == JCS_CMYK ? cmyk_to_rgb(view) : view;
+  }
+
+ private:
+  /// The library leaves by longjmp, so `calls` must hold nothing that has a destructor.
+  template <typename Calls>
+  void guarded(const Calls& calls) {
+    if (setjmp(escape_) == 0) return calls();
+    std::array<char, JMSG_LENGTH_MAX> message{};
+    errors_.format_message(reinterpret_cast<j_common_ptr>(&jpeg_), message.data());
+    fail("cannot decode the JPEG: {}; replace or remove the file", message.data());
+  }
+
+  [[noreturn]] static void abandon(j_common_ptr jpeg) {
+    std::longjmp(static_cast<Jpeg*>(jpeg->client_data)->escape_, 1);
+  }
+
+  /// After most warnings the library would invent pixels. These few are common and harmless.
+  static void abandon_if_pixels_are_lost(j_common_ptr jpeg, int level) {
+    constexpr std::array kHarmless{JWRN_EXTRANEOUS_DATA, JWRN_JFIF_MAJOR, JWRN_ADOBE_XFORM,
+                                   JWRN_NOT_SEQUENTIAL};
+    if (level < 0 && std::count(kHarmless.begin(), kHarmless.end(), jpeg->err->msg_code) == 0) {
+      abandon(jpeg);
+    }
+  }
+
+  Bytes exif() const {
+    constexpr std::string_view kPrefix("Exif\0\0", 6);
+    for (auto* marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
+      if (as_text(marker->data, marker->data_length).starts_with(kPrefix)) {
+        return Bytes(marker->data, marker->data_length).subspan(kPrefix.size());
+      }
+    }
+    return {};
+  }
+
+  Bytes file_;
+  jpeg_decompress_struct jpeg_{};
+  jpeg_error_mgr errors_{};
+  std::jmp_buf escape_{};
+  Scratch pixels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Codec> open_jpeg(Bytes file) { return std::make_unique<Jpeg>(file); }
+
+}  // namespace feedline::image

@@ -1,0 +1,69 @@
+#include "image/plan.h"
+
+#include <utility>
+
+namespace feedline::image {
+namespace {
+
+void crop_axis(Axis& axis, int first, int size) {
+  axis.kept = {axis.kept.first + (axis.reversed ? axis.kept.size - first - size : first), size};
+}
+
+void resize_axis(Axis& axis, const Resampling& resampling) {
+  axis = {.window = axis.kept, .resampling = resampling, .kept = {0, resampling.size}};
+}
+
+}  // namespace
+
+Plan::Plan(const View& pixels) : pixels_(pixels), channels_(pixels.channels), dtype_(pixels.dtype) {
+  start_from(pixels.extent);
+}
+
+Plan::Plan(std::unique_ptr<Decoder> decoder)
+    : decoder_(std::move(decoder)), channels_(decoder_->channels()), dtype_(DType::kUInt8) {
+  start_from(decoder_->extent());
+}
+
+void Plan::start_from(Extent extent) {
+  x_ = {.window = {0, extent.width}, .kept = {0, extent.width}};
+  y_ = {.window = {0, extent.height}, .kept = {0, extent.height}};
+}
+
+void Plan::crop(const Rect& rect) {
+  crop_axis(x_, rect.x, rect.width);
+  crop_axis(y_, rect.y, rect.height);
+}
+
+void Plan::flip(bool horizontally, bool vertically) {
+  x_.reversed ^= horizontally;
+  y_.reversed ^= vertically;
+}
+
+void Plan::resize(const Resampling& x, const Resampling& y, DType dtype) {
+  if (x_.resampling || x_.reversed || y_.reversed) {
+    auto scratch = std::make_unique<Scratch>();
+    const View pixels = scratch->image(extent(), channels_, dtype_);
+    render(pixels);
+    *this = Plan(pixels);
+    rendered_ = std::move(scratch);
+  }
+  resize_axis(x_, x);
+  resize_axis(y_, y);
+  dtype_ = dtype;
+}
+
+void Plan::render(const View& target, std::span<const Normalization> normalizations) {
+  if (extent().area() == 0 || channels_ == 0) return;
+  const Taps x(x_), y(y_);
+  const Rect region{x.needed.first, y.needed.first, x.needed.size, y.needed.size};
+  const View source = decoder_ ? decoder_->read(region) : pixels_.cropped(region);
+  const Resample job{source, x, y, dtype_, normalizations, target};
+
+  const bool only_moves = !x_.resampling && normalizations.empty() && target.dtype == dtype_;
+  // Mirroring bytes is faster through the resampler's shuffles than one by one.
+  if (suits_bytes(job) && (!only_moves || x_.reversed)) return resample_bytes(job);
+  if (only_moves) return copy(source.flipped(x_.reversed, y_.reversed), target);
+  resample_floats(job);
+}
+
+}  // namespace feedline::image

@@ -1,0 +1,91 @@
+#include <png.h>
+
+#include <algorithm>
+#include <array>
+#include <csetjmp>
+#include <cstdio>
+#include <new>
+
+#include "base/fail.h"
+#include "image/codec.h"
+#include "image/scratch.h"
+
+namespace feedline::image {
+namespace {
+
+class Png final : public Codec {
+ public:
+  explicit Png(Bytes file) : unread_(file) {}
+  ~Png() override { png_destroy_read_struct(&png_, &info_, nullptr); }
+
+  Header read_header() override {
+    png_ = png_create_read_struct(PNG_LIBPNG_VER_STRING, this, abandon,
+                                  [](png_structp, png_const_charp /*warning*/) {});
+    info_ = png_create_info_struct(png_);
+    if (info_ == nullptr) throw std::bad_alloc();
+    guarded([&] {
+      png_set_read_fn(png_, this, supply);
+      png_read_info(png_, info_);
+      png_set_expand(png_);
+      png_set_strip_16(png_);
+      passes_ = png_set_interlace_handling(png_);
+      png_read_update_info(png_, info_);
+    });
+    png_bytep exif = nullptr;
+    png_uint_32 exif_size = 0;
+    png_get_eXIf_1(png_, info_, &exif_size, &exif);
+    return {extent(), png_get_channels(png_, info_), {exif, exif_size}};
+  }
+
+  /// Decodes every row, so that damage is noticed whatever the region.
+  View read(const Rect& region, bool /*luma_suffices*/) override {
+    const View whole = pixels_.image(extent(), png_get_channels(png_, info_));
+    guarded([&] {
+      for (int pass = 0; pass < passes_; ++pass) {
+        for (int y = 0; y < whole.extent.height; ++y) {
+          png_read_row(png_, whole.at<png_byte>(0, y), nullptr);
+        }
+      }
+    });
+    return whole.cropped(region);
+  }
+
+ private:
+  Extent extent() const {
+    return {static_cast<int>(png_get_image_width(png_, info_)),
+            static_cast<int>(png_get_image_height(png_, info_))};
+  }
+
+  /// The library leaves by longjmp, so `calls` must hold nothing that has a destructor.
+  template <typename Calls>
+  void guarded(const Calls& calls) {
+    if (setjmp(png_jmpbuf(png_)) == 0) return calls();
+    fail("cannot decode the PNG: {}; replace or remove the file", message_.data());
+  }
+
+  [[noreturn]] static void abandon(png_structp png, png_const_charp message) {
+    auto& kept = static_cast<Png*>(png_get_error_ptr(png))->message_;
+    std::snprintf(kept.data(), kept.size(), "%s", message);
+    png_longjmp(png, 1);
+  }
+
+  static void supply(png_structp png, png_bytep to, std::size_t count) {
+    Bytes& unread = static_cast<Png*>(png_get_io_ptr(png))->unread_;
+    if (count > unread.size()) png_error(png, "it is cut off");
+    std::copy_n(unread.data(), count, to);
+    unread = unread.subspan(count);
+  }
+
+  Bytes unread_;
+  png_structp png_ = nullptr;
+  png_infop info_ = nullptr;
+  int passes_ = 1;
+  std::array<char, 256> message_{};
+  Scratch pixels_;
+};
+
+}  // namespace
+
+std::unique_ptr<Codec> open_png(Bytes file) { return std::make_unique<Png>(file); }
+
+}  // namespace feedline::image

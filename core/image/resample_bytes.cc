@@ -1,0 +1,179 @@
+// Filtering down the columns suits SIMD and filtering along a row does not, so one kernel filters
+// down and transposes, and runs twice. In between, each channel of each column is a line of its
+// own: mirroring and splitting into planes are only the order in which those lines are listed.
+// The work goes band by band, and stays in the nearest caches until it is written to the target.
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <vector>
+
+#include "base/dispatch.h"
+#include "base/saturate.h"
+#include "image/resample.h"
+#include "image/scratch.h"
+#include "image/simd.h"
+
+namespace feedline::image {
+namespace {
+
+/// Rows of the target in a band.
+constexpr int kBand = simd::kTileBytes;
+/// Each tap rounds by up to 1/256 of a level.
+constexpr int kMostTaps = 64;
+constexpr int kLevels = 256;
+
+/// Rounds the running total, not each weight, so that the sum is exact and flat areas stay flat.
+std::vector<simd::Weight> to_fixed_point(const Taps& taps) {
+  std::vector<simd::Weight> fixed(taps.weights.size());
+  auto next = fixed.begin();
+  for (int i = 0; i < taps.outputs(); ++i) {
+    float total = 0;
+    int given = 0;
+    for (const float weight : taps.weights_of(i)) {
+      total += weight;
+      const auto value =
+          static_cast<std::int16_t>(saturate<int>(total * simd::kUnitWeight) - given);
+      *next++ = {value, value};
+      given += value;
+    }
+  }
+  return fixed;
+}
+
+/// The lines of one pass: one for each output and channel.
+class Lines {
+ public:
+  /// A source pixel's channels are kBand bytes apart, and pixels `step`. The last line is repeated
+  /// up to a multiple of `multiple`.
+  Lines(const Taps& taps, std::ptrdiff_t step, int channels, bool planar, std::size_t multiple)
+      : weights_(to_fixed_point(taps)) {
+    const std::size_t outputs = taps.outputs();
+    const std::size_t count = outputs * channels;
+    lines_.resize((count + multiple - 1) / multiple * multiple);
+    for (std::size_t i = 0; i < outputs; ++i) {
+      for (int c = 0; c < channels; ++c) {
+        lines_[planar ? c * outputs + i : i * channels + c] = {taps.first[i] * step + c * kBand,
+                                                               &weights_[i * taps.count]};
+      }
+    }
+    std::fill(lines_.begin() + count, lines_.end(), lines_[count - 1]);
+  }
+
+  std::span<const simd::Line> all() const { return lines_; }
+
+ private:
+  std::vector<simd::Weight> weights_;
+  std::vector<simd::Line> lines_;
+};
+
+/// Turns finished rows of levels into the target's values.
+class RowWriter {
+ public:
+  explicit RowWriter(const Resample& job) : job_(job), method_(choose(job)) {
+    if (method_ != Method::kLookUp) return;
+    const View& target = job.target;
+    table_ = scratch_.image({kLevels, target.channels}, 1, target.dtype);
+    dispatch(target.dtype, [&]<typename T>(T) {
+      for (int c = 0; c < target.channels; ++c) {
+        for (int level = 0; level < kLevels; ++level) {
+          *table_.at<T>(level, c) = saturate<T>(job.normalization(c)(level));
+        }
+      }
+    });
+  }
+
+  /// Whether a row must hold one channel after another, or whole pixels.
+  bool wants_planar() const { return method_ != Method::kCopy; }
+
+  void write(const std::uint8_t* row, int y) const {
+    const View& target = job_.target;
+    const std::size_t width = target.extent.width;
+    if (method_ == Method::kCopy) {
+      std::memcpy(target.at(0, y), row, width * target.channels);
+      return;
+    }
+    for (int c = 0; c < target.channels; ++c, row += width) {
+      if (method_ == Method::kNormalize) {
+        const auto [mean, scale] = job_.normalization(c);
+        simd::normalize(row, width, mean, scale, target.at<float>(0, y, c));
+      } else {
+        dispatch(target.dtype, [&]<typename T>(T) {
+          look_up(row, width, table_.at<T>(0, c), target.at<T>(0, y, c),
+                  target.pixel_stride / std::ptrdiff_t{sizeof(T)});
+        });
+      }
+    }
+  }
+
+ private:
+  enum class Method : std::uint8_t { kCopy, kNormalize, kLookUp };
+
+  static Method choose(const Resample& job) {
+    const View& target = job.target;
+    if (target.dtype == DType::kUInt8 && job.normalizations.empty() && target.has_packed_rows()) {
+      return Method::kCopy;
+    }
+    const bool float_planes =
+        target.dtype == DType::kFloat32 && target.pixel_stride == sizeof(float);
+    return float_planes ? Method::kNormalize : Method::kLookUp;
+  }
+
+  template <typename T>
+  static void look_up(const std::uint8_t* levels, std::size_t count, const T* table, T* to,
+                      std::ptrdiff_t step) {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i) to[i * step] = table[levels[i]];
+  }
+
+  const Resample& job_;
+  Method method_;
+  Scratch scratch_;
+  View table_;
+};
+
+}  // namespace
+
+bool suits_bytes(const Resample& job) {
+  const std::int64_t row_bytes = std::int64_t{job.source.extent.width} * job.source.channels;
+  return job.source.dtype == DType::kUInt8 && job.dtype == DType::kUInt8 &&
+         row_bytes >= simd::kTileBytes && std::max(job.x.count, job.y.count) <= kMostTaps;
+}
+
+void resample_bytes(const Resample& job) {
+  Scratch packed, after_first_pass, after_second_pass;
+  View source = job.source;
+  const int channels = source.channels;
+  if (!source.has_packed_rows()) {
+    source = packed.image(source.extent, channels);
+    copy(job.source, source);
+  }
+
+  const RowWriter writer(job);
+  const std::ptrdiff_t column_step = channels * kBand;
+  const Lines down(job.y, source.row_stride, 1, false, kBand);
+  const Lines across(job.x, column_step, channels, writer.wants_planar(), simd::kTileLines);
+  auto* columns =
+      after_first_pass.image({source.extent.width, kBand}, channels).at<std::uint8_t>(0, 0);
+  const View rows = after_second_pass.image({static_cast<int>(across.all().size()), kBand}, 1);
+
+  for (int top = 0; top < job.y.outputs(); top += kBand) {
+    simd::filter_and_transpose({.source = source.at<std::uint8_t>(0, 0),
+                                .step = source.row_stride,
+                                .taps = job.y.count,
+                                .length = source.extent.width * source.pixel_stride,
+                                .lines = down.all().subspan(top, kBand)},
+                               columns);
+    simd::filter_and_transpose({.source = columns,
+                                .step = column_step,
+                                .taps = job.x.count,
+                                .length = kBand,
+                                .lines = across.all()},
+                               rows.at<std::uint8_t>(0, 0));
+    for (int y = top; y < std::min(top + kBand, job.y.outputs()); ++y) {
+      writer.write(rows.at<std::uint8_t>(0, y - top), y);
+    }
+  }
+}
+
+}  // namespace feedline::image

@@ -1,0 +1,36 @@
+#include "image/scratch.h"
+
+#include <array>
+#include <utility>
+
+namespace feedline::image {
+namespace {
+
+constexpr std::size_t kLargestKept = std::size_t{16} << 20;
+constexpr std::size_t kCacheLine = 64;
+
+// A stack, so that nested borrowers each meet the block they had last time.
+thread_local std::array<Scratch::Block, 8> stock;
+thread_local std::size_t in_stock = 0;
+
+}  // namespace
+
+Scratch::Scratch() {
+  if (in_stock > 0) block_ = std::move(stock[--in_stock]);
+}
+
+Scratch::~Scratch() {
+  if (block_.size > kLargestKept) block_ = {};
+  if (in_stock < stock.size()) stock[in_stock++] = std::move(block_);
+}
+
+View Scratch::image(Extent extent, int channels, DType dtype) {
+  const std::size_t bytes = extent.area() * channels * size_of(dtype);
+  std::size_t room = bytes + kCacheLine;
+  if (block_.size < room) block_ = {std::make_unique_for_overwrite<std::byte[]>(room), room};
+  void* start = block_.data.get();
+  std::align(kCacheLine, bytes, start, room);
+  return View::interleaved(static_cast<std::byte*>(start), dtype, extent, channels);
+}
+
+}  // namespace feedline::image

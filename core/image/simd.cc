@@ -1,0 +1,157 @@
+#include "image/simd.h"
+
+#include <algorithm>
+#include <bit>
+
+// A tile is no wider than AVX2, and SSE4 adds nothing that is used here.
+#define HWY_DISABLED_TARGETS (HWY_SSE4 | (HWY_AVX2 - 1))
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "image/simd.cc"
+#include <hwy/foreach_target.h>  // Includes this file again for each instruction set.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace feedline::image::simd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+// Levels are centred on zero and summed in 16 bits, 7 of them fractional. That leaves room for the
+// overshoot of filters with negative lobes.
+constexpr int kHalfLevel = 1 << 6;
+
+#if HWY_TARGET == HWY_SCALAR || HWY_HAVE_SCALABLE || HWY_TARGET == HWY_SVE_256 || \
+    HWY_TARGET == HWY_SVE2_128
+
+// These targets have no shuffles, or no arrays of vectors.
+void filter_and_transpose(const Pass& pass, std::uint8_t* target) {
+  for (std::ptrdiff_t column = 0; column < pass.length; ++column) {
+    for (const Line& line : pass.lines) {
+      int sum = kHalfLevel;
+      for (int tap = 0; tap < pass.taps; ++tap) {
+        const int level = pass.source[line.offset + tap * pass.step + column] - 128;
+        sum += (level * line.weights[tap].value + kHalfLevel) >> 7;
+      }
+      *target++ = std::clamp((sum >> 7) + 128, 0, 255);
+    }
+  }
+}
+
+#else
+
+constexpr hn::CappedTag<std::uint8_t, kTileBytes> kBytes;
+constexpr hn::Repartition<std::int16_t, decltype(kBytes)> kWords;
+constexpr hn::Repartition<std::uint16_t, decltype(kBytes)> kUnsignedWords;
+constexpr hn::Repartition<std::int32_t, decltype(kBytes)> kWordPairs;
+constexpr std::ptrdiff_t kLanes = hn::MaxLanes(kBytes);
+using Vector = hn::Vec<decltype(kBytes)>;
+
+/// Even and odd bytes are summed apart, which widens and narrows them without a shuffle.
+HWY_INLINE Vector filter(const std::uint8_t* source, std::ptrdiff_t step, const Weight* weights,
+                         int taps) {
+  const auto sign = hn::Set(kBytes, 0x80);
+  const auto high_byte = hn::Set(kWords, -0x100);
+  auto even = hn::Set(kWords, kHalfLevel);
+  auto odd = even;
+  for (int tap = 0; tap < taps; ++tap) {
+    const auto levels = hn::BitCast(kWords, hn::Xor(hn::LoadU(kBytes, source + tap * step), sign));
+    const auto weight =
+        hn::BitCast(kWords, hn::Set(kWordPairs, std::bit_cast<std::int32_t>(weights[tap])));
+    even = hn::Add(even, hn::MulFixedPoint15(hn::ShiftLeft<8>(levels), weight));
+    odd = hn::Add(odd, hn::MulFixedPoint15(hn::And(levels, high_byte), weight));
+  }
+  // Doubling with saturation clamps the level and leaves it in the high byte.
+  const auto low = hn::ShiftRight<8>(hn::BitCast(kUnsignedWords, hn::SaturatedAdd(even, even)));
+  const auto high = hn::And(hn::SaturatedAdd(odd, odd), high_byte);
+  return hn::Xor(hn::Or(hn::BitCast(kBytes, low), hn::BitCast(kBytes, high)), sign);
+}
+
+/// Shuffles each 16x16 block of bytes as one does a deck of cards. Four of these transpose it.
+HWY_INLINE void riffle(const Vector* from, Vector* to) {
+  constexpr int kHalf = kTileLines / 2;
+  for (int i = 0; i < kHalf; ++i) {
+    to[2 * i] = hn::InterleaveLower(kBytes, from[i], from[i + kHalf]);
+    to[2 * i + 1] = hn::InterleaveUpper(kBytes, from[i], from[i + kHalf]);
+  }
+}
+
+template <typename Tag>
+HWY_INLINE void store_blocks(Tag tag, hn::Vec<Tag> bytes, std::uint8_t* to, std::ptrdiff_t step) {
+  if constexpr (hn::MaxLanes(Tag{}) == kTileLines) {
+    hn::StoreU(bytes, tag, to);
+  } else {
+    const hn::Half<Tag> half;
+    hn::StoreU(hn::LowerHalf(half, bytes), half, to);
+    hn::StoreU(hn::UpperHalf(half, bytes), half, to + step);
+  }
+}
+
+/// With kTaps of zero, their number is the pass's.
+template <int kTaps>
+void filter_tiles(const Pass pass, std::uint8_t* target) {
+  const std::ptrdiff_t stride = std::ssize(pass.lines);
+  for (std::ptrdiff_t first = 0; first < stride; first += kTileLines) {
+    for (std::ptrdiff_t next = 0; next < pass.length; next += kLanes) {
+      // The last tile overlaps its neighbour, so that nothing is read past the end.
+      const std::ptrdiff_t column = std::min(next, pass.length - kLanes);
+      Vector tile[kTileLines], spare[kTileLines];
+      for (int i = 0; i < kTileLines; ++i) {
+        const Line& line = pass.lines[first + i];
+        tile[i] = filter(pass.source + line.offset + column, pass.step, line.weights,
+                         kTaps > 0 ? kTaps : pass.taps);
+      }
+      riffle(tile, spare);
+      riffle(spare, tile);
+      riffle(tile, spare);
+      riffle(spare, tile);
+      for (int i = 0; i < kTileLines; ++i) {
+        store_blocks(kBytes, tile[i], target + (column + i) * stride + first, kTileLines * stride);
+      }
+    }
+  }
+}
+
+void filter_and_transpose(const Pass& pass, std::uint8_t* target) {
+  // Unrolled for linear filters that shrink by up to two, which is most of training.
+  if (pass.taps == 2) return filter_tiles<2>(pass, target);
+  if (pass.taps == 3) return filter_tiles<3>(pass, target);
+  if (pass.taps == 4) return filter_tiles<4>(pass, target);
+  filter_tiles<0>(pass, target);
+}
+
+#endif
+
+void normalize(const std::uint8_t* levels, std::size_t count, float mean, float scale,
+               float* target) {
+  const hn::ScalableTag<float> floats;
+  const hn::RebindToSigned<decltype(floats)> integers;
+  const hn::Rebind<std::uint8_t, decltype(floats)> bytes;
+  const std::size_t lanes = hn::Lanes(floats);
+  std::size_t i = 0;
+  for (; i + lanes <= count; i += lanes) {
+    const auto level = hn::ConvertTo(floats, hn::PromoteTo(integers, hn::LoadU(bytes, levels + i)));
+    hn::StoreU(hn::Mul(hn::Sub(level, hn::Set(floats, mean)), hn::Set(floats, scale)), floats,
+               target + i);
+  }
+  for (; i < count; ++i) target[i] = (levels[i] - mean) * scale;
+}
+
+}  // namespace feedline::image::simd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace feedline::image::simd {
+
+HWY_EXPORT(filter_and_transpose);
+HWY_EXPORT(normalize);
+
+void filter_and_transpose(const Pass& pass, std::uint8_t* target) {
+  HWY_DYNAMIC_DISPATCH(filter_and_transpose)(pass, target);
+}
+
+void normalize(const std::uint8_t* levels, std::size_t count, float mean, float scale,
+               float* target) {
+  HWY_DYNAMIC_DISPATCH(normalize)(levels, count, mean, scale, target);
+}
+
+}  // namespace feedline::image::simd
+#endif

@@ -1,0 +1,83 @@
+#include "image/view.h"
+
+#include <cstring>
+#include <utility>
+
+#include "base/dispatch.h"
+#include "base/saturate.h"
+
+namespace feedline::image {
+
+View View::interleaved(std::byte* data, DType dtype, Extent extent, int channels) {
+  const auto size = static_cast<std::ptrdiff_t>(size_of(dtype));
+  return {data, dtype, extent, channels, size * channels * extent.width, size * channels, size};
+}
+
+View View::planar(std::byte* data, DType dtype, Extent extent, int channels) {
+  const auto size = static_cast<std::ptrdiff_t>(size_of(dtype));
+  return {data, dtype, extent, channels, size * extent.width, size, size * extent.area()};
+}
+
+bool View::has_packed_rows() const {
+  const auto size = static_cast<std::ptrdiff_t>(size_of(dtype));
+  return pixel_stride == size * channels && (channels == 1 || channel_stride == size);
+}
+
+View View::cropped(const Rect& rect) const {
+  View view = *this;
+  view.data = at(rect.x, rect.y);
+  view.extent = rect.extent();
+  return view;
+}
+
+View View::flipped(bool horizontally, bool vertically) const {
+  View view = *this;
+  view.data = at(horizontally ? extent.width - 1 : 0, vertically ? extent.height - 1 : 0);
+  if (horizontally) view.pixel_stride = -pixel_stride;
+  if (vertically) view.row_stride = -row_stride;
+  return view;
+}
+
+View View::transposed() const {
+  View view = *this;
+  std::swap(view.extent.width, view.extent.height);
+  std::swap(view.row_stride, view.pixel_stride);
+  return view;
+}
+
+View View::with_channels(int first, int count, int step) const {
+  View view = *this;
+  view.data = at(0, 0, first);
+  view.channels = count;
+  view.channel_stride *= step;
+  return view;
+}
+
+void copy(const View& from, const View& to) {
+  const bool packed = from.has_packed_rows() && to.has_packed_rows();
+  // Captured by value: a byte store could alias the views, and force them to be read again.
+  dispatch(to.dtype, [=]<typename T>(T) {
+    for (int y = 0; y < to.extent.height; ++y) {
+      if (packed) {
+        std::memcpy(to.at(0, y), from.at(0, y), to.extent.width * to.pixel_stride);
+        continue;
+      }
+      for (int c = 0; c < to.channels; ++c) {
+        for (int x = 0; x < to.extent.width; ++x) *to.at<T>(x, y, c) = *from.at<T>(x, y, c);
+      }
+    }
+  });
+}
+
+void fill(const View& view, double value) {
+  dispatch(view.dtype, [=]<typename T>(T) {
+    const T element = saturate<T>(value);
+    for (int y = 0; y < view.extent.height; ++y) {
+      for (int c = 0; c < view.channels; ++c) {
+        for (int x = 0; x < view.extent.width; ++x) *view.at<T>(x, y, c) = element;
+      }
+    }
+  });
+}
+
+}  // namespace feedline::image
