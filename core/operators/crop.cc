@@ -1,0 +1,49 @@
+#include <optional>
+
+#include "operators/shared/cropping.h"
+#include "operators/shared/pending_image.h"
+
+namespace feedline {
+namespace {
+
+class Crop final : public Operator {
+ public:
+  explicit Crop(const Arguments& arguments)
+      : cropping_(arguments), dtype_(given_dtype(arguments)) {}
+
+  Fusion fuses() const override { return {.takes = true, .gives = true}; }
+
+  void run(Sample& sample) const override {
+    auto image = take_image(sample);
+    image::Plan& plan = image->plan;
+    const Cropping::Canvas canvas = cropping_.apply(plan, sample);
+    const DType dtype = dtype_.value_or(plan.dtype());
+    if (!canvas.is_padded() && dtype == plan.dtype()) return give_image(sample, std::move(image));
+
+    // A plan has no step for padding or conversion: they come with rendering.
+    const auto target =
+        allocate_image(sample, dtype, canvas.extent, plan.channels(), image->planar);
+    plan.render(cropping_.pad(target, canvas, plan.channels()));
+  }
+
+ private:
+  Cropping cropping_;
+  std::optional<DType> dtype_;
+};
+
+const Registration kCrop({
+    .name = "crop",
+    .doc = "Cuts a window out of an image, by default from its centre.",
+    .arguments = joined({
+        Cropping::arguments(),
+        {{.name = "dtype",
+          .type = ArgumentType::kDType,
+          .doc = "The type of the result. The default is the input's.",
+          .alias = "output_dtype"}},
+    }),
+    .hints = {"image_type"},
+    .create = make<Crop>,
+});
+
+}  // namespace
+}  // namespace feedline

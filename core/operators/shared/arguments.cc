@@ -1,0 +1,52 @@
+#include "operators/shared/arguments.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <string>
+
+#include "base/fail.h"
+
+namespace feedline {
+
+ArgumentList joined(std::initializer_list<ArgumentList> lists) {
+  ArgumentList all;
+  for (const ArgumentList& list : lists) all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
+std::size_t choice(const Arguments& arguments, std::string_view name,
+                   std::initializer_list<std::string_view> choices) {
+  const auto& value = arguments.get<std::string>(name);
+  const auto* found = std::find(choices.begin(), choices.end(), value);
+  if (found == choices.end()) {
+    fail<ErrorKind::kValue>("`{}` must be one of \"{}\", got \"{}\"", name,
+                            fmt::join(choices, "\", \""), value);
+  }
+  return found - choices.begin();
+}
+
+std::optional<DType> given_dtype(const Arguments& arguments) {
+  if (!arguments.has("dtype")) return std::nullopt;
+  return arguments.get<DType>("dtype");
+}
+
+HeightAndWidth height_and_width(std::string_view name, const std::vector<double>& values) {
+  if (values.empty() || values.size() > 2) {
+    fail<ErrorKind::kValue>("`{}` must be [height, width], or one number for a square, got [{}]",
+                            name, fmt::join(values, ", "));
+  }
+  return {values.front(), values.back()};
+}
+
+double for_channel(std::string_view name, const std::vector<double>& values, int channel,
+                   int channels) {
+  if (values.size() == 1) return values.front();
+  if (std::ssize(values) != channels) {
+    fail<ErrorKind::kValue>("`{}` needs one value, or one for each of {} channels, got {}", name,
+                            channels, values.size());
+  }
+  return values[channel];
+}
+
+}  // namespace feedline

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "graph/operator.h"
+#include "image/plan.h"
+#include "operators/shared/arguments.h"
+
+namespace feedline {
+
+/// What the operators that crop a window of a given size have in common.
+class Cropping {
+ public:
+  /// A window that may reach beyond the image.
+  struct Canvas {
+    image::Extent extent;
+    /// Where the image lies in it.
+    image::Rect inside;
+
+    bool is_padded() const { return inside.extent() != extent; }
+  };
+
+  static ArgumentList arguments();
+
+  explicit Cropping(const Arguments& arguments);
+
+  /// Crops the plan to the part of this sample's window that is inside the image.
+  Canvas apply(image::Plan& plan, const Sample& sample) const;
+
+  /// Fills what the image will not cover in `target`, whose channels may be more than the image's,
+  /// and returns the rest.
+  image::View pad(const image::View& target, const Canvas& canvas, int image_channels) const;
+
+ private:
+  enum class Policy : std::uint8_t { kError, kPad, kTrim };
+
+  image::Extent size(image::Extent image, const Sample& sample) const;
+  int offset(double position, int slack) const;
+
+  Parameter size_, width_, height_, position_x_, position_y_;
+  Policy policy_;
+  bool truncate_;
+  std::vector<double> fill_values_;
+};
+
+}  // namespace feedline

@@ -1,0 +1,61 @@
+#include "operators/shared/pending_image.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+
+namespace feedline {
+namespace {
+
+image::View view_of(const Tensor& tensor) {
+  const Shape& shape = tensor.shape();
+  const auto extent = [&](std::size_t axis) { return static_cast<int>(shape[axis]); };
+  return tensor.layout() == "CHW"
+             ? image::View::planar(tensor.data(), tensor.dtype(), {extent(2), extent(1)}, extent(0))
+             : image::View::interleaved(tensor.data(), tensor.dtype(), {extent(1), extent(0)},
+                                        extent(2));
+}
+
+}  // namespace
+
+std::unique_ptr<PendingImage> take_image(Sample& sample) {
+  if (auto deferred = sample.take_deferred()) {
+    return std::unique_ptr<PendingImage>(&dynamic_cast<PendingImage&>(*deferred.release()));
+  }
+  const Tensor& input = sample.input(0);
+  const std::string& layout = input.layout();
+  if (input.shape().rank() != 3 || !(layout.empty() || layout == "HWC" || layout == "CHW")) {
+    fail("expected an image of layout HWC or CHW, got shape {} and layout \"{}\"{}",
+         to_string(input.shape()), layout,
+         input.shape().rank() == 1 ? "; decode it first, with decoders.image" : "");
+  }
+  if (std::ranges::max(input.shape()) > image::kMaxPixels) {
+    fail("an image of shape {} is too large; no side may exceed {}", to_string(input.shape()),
+         image::kMaxPixels);
+  }
+  return std::make_unique<PendingImage>(image::Plan(view_of(input)), layout == "CHW");
+}
+
+void give_image(Sample& sample, std::unique_ptr<PendingImage> image) {
+  if (sample.may_defer()) return sample.defer(std::move(image));
+  image::Plan& plan = image->plan;
+  plan.render(allocate_image(sample, plan.dtype(), plan.extent(), plan.channels(), image->planar));
+}
+
+image::View allocate_image(Sample& sample, DType dtype, image::Extent extent, int channels,
+                           bool planar) {
+  const auto [width, height] = extent;
+  return view_of(planar ? sample.allocate(0, dtype, {channels, height, width}, "CHW")
+                        : sample.allocate(0, dtype, {height, width, channels}, "HWC"));
+}
+
+image::Extent checked_extent(double width, double height) {
+  // Written so that NaN fails too.
+  if (!(std::max(width, 1.0) * std::max(height, 1.0) <= image::kMaxPixels)) {
+    fail<ErrorKind::kValue>("cannot make an image of {}x{}: the limit is {} pixels", width, height,
+                            image::kMaxPixels);
+  }
+  return {static_cast<int>(width), static_cast<int>(height)};
+}
+
+}  // namespace feedline

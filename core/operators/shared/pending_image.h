@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "graph/operator.h"
+#include "image/plan.h"
+
+namespace feedline {
+
+/// An image on its way through a fused chain. Each operator takes it, adds its step to the plan and
+/// gives it on; whichever has no fused consumer does the work of all.
+struct PendingImage final : Deferred {
+  explicit PendingImage(image::Plan steps, bool is_planar = false)
+      : plan(std::move(steps)), planar(is_planar) {}
+
+  image::Plan plan;
+  /// Whether its layout is CHW, not HWC.
+  bool planar;
+};
+
+/// Input 0, deferred or not. Throws Error if it is not an image.
+std::unique_ptr<PendingImage> take_image(Sample& sample);
+
+/// Makes the image output 0, rendering it unless it may be deferred.
+void give_image(Sample& sample, std::unique_ptr<PendingImage> image);
+
+/// Allocates output 0 as an image.
+image::View allocate_image(Sample& sample, DType dtype, image::Extent extent, int channels,
+                           bool planar);
+
+/// A size that the user gave or implied. Throws Error, before it can overflow, if it is absurd.
+image::Extent checked_extent(double width, double height);
+
+}  // namespace feedline
