@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <vector>
 
@@ -41,20 +42,45 @@ std::vector<simd::Weight> to_fixed_point(const Taps& taps) {
   return fixed;
 }
 
+/// The bytes that one row of a view spans, from `lead` before its first pixel's first channel.
+struct RowBytes {
+  explicit RowBytes(const View& view) {
+    const std::ptrdiff_t last_channel = (view.channels - 1) * view.channel_stride;
+    lead = std::max<std::ptrdiff_t>(-last_channel, 0);
+    length = (view.extent.width - 1) * view.pixel_stride + std::abs(last_channel) + 1;
+  }
+  std::ptrdiff_t lead, length;
+};
+
+/// True also of BGR, of RGB beside alpha, and of grey shown as RGB, which so cost nothing extra.
+bool is_readable_in_place(const View& view) {
+  return view.pixel_stride > 0 && view.pixel_stride <= view.channels + 1 &&
+         std::abs(view.channel_stride) <= 1 && RowBytes(view).length >= simd::kTileBytes;
+}
+
+struct Arrangement {
+  /// Bytes between the source lines of neighbouring pixels, and of a pixel's channels.
+  std::ptrdiff_t pixel_step = 0;
+  std::ptrdiff_t channel_step = 0;
+  int channels = 1;
+  /// Whether the lines are listed channel by channel, or pixel by pixel.
+  bool planar = false;
+};
+
 /// The lines of one pass: one for each output and channel.
 class Lines {
  public:
-  /// A source pixel's channels are kBand bytes apart, and pixels `step`. The last line is repeated
-  /// up to a multiple of `multiple`.
-  Lines(const Taps& taps, std::ptrdiff_t step, int channels, bool planar, std::size_t multiple)
+  /// The last line is repeated up to a multiple of `multiple`.
+  Lines(const Taps& taps, const Arrangement& arrangement, std::size_t multiple)
       : weights_(to_fixed_point(taps)) {
+    const auto [pixel_step, channel_step, channels, planar] = arrangement;
     const std::size_t outputs = taps.outputs();
     const std::size_t count = outputs * channels;
     lines_.resize((count + multiple - 1) / multiple * multiple);
     for (std::size_t i = 0; i < outputs; ++i) {
       for (int c = 0; c < channels; ++c) {
-        lines_[planar ? c * outputs + i : i * channels + c] = {taps.first[i] * step + c * kBand,
-                                                               &weights_[i * taps.count]};
+        lines_[planar ? c * outputs + i : i * channels + c] = {
+            taps.first[i] * pixel_step + c * channel_step, &weights_[i * taps.count]};
       }
     }
     std::fill(lines_.begin() + count, lines_.end(), lines_[count - 1]);
@@ -143,29 +169,32 @@ bool suits_bytes(const Resample& job) {
 void resample_bytes(const Resample& job) {
   Scratch packed, after_first_pass, after_second_pass;
   View source = job.source;
-  const int channels = source.channels;
-  if (!source.has_packed_rows()) {
-    source = packed.image(source.extent, channels);
+  if (!is_readable_in_place(source)) {
+    source = packed.image(source.extent, source.channels);
     copy(job.source, source);
   }
+  const RowBytes bytes(source);
+  const View columns = after_first_pass.image({kBand, static_cast<int>(bytes.length)}, 1);
 
   const RowWriter writer(job);
-  const std::ptrdiff_t column_step = channels * kBand;
-  const Lines down(job.y, source.row_stride, 1, false, kBand);
-  const Lines across(job.x, column_step, channels, writer.wants_planar(), simd::kTileLines);
-  auto* columns =
-      after_first_pass.image({source.extent.width, kBand}, channels).at<std::uint8_t>(0, 0);
+  const Lines down(job.y, {.pixel_step = source.row_stride}, kBand);
+  const Lines across(job.x,
+                     {.pixel_step = source.pixel_stride * kBand,
+                      .channel_step = source.channel_stride * kBand,
+                      .channels = source.channels,
+                      .planar = writer.wants_planar()},
+                     simd::kTileLines);
   const View rows = after_second_pass.image({static_cast<int>(across.all().size()), kBand}, 1);
 
   for (int top = 0; top < job.y.outputs(); top += kBand) {
-    simd::filter_and_transpose({.source = source.at<std::uint8_t>(0, 0),
+    simd::filter_and_transpose({.source = source.at<std::uint8_t>(0, 0) - bytes.lead,
                                 .step = source.row_stride,
                                 .taps = job.y.count,
-                                .length = source.extent.width * source.pixel_stride,
+                                .length = bytes.length,
                                 .lines = down.all().subspan(top, kBand)},
-                               columns);
-    simd::filter_and_transpose({.source = columns,
-                                .step = column_step,
+                               columns.at<std::uint8_t>(0, 0));
+    simd::filter_and_transpose({.source = columns.at<std::uint8_t>(0, bytes.lead),
+                                .step = source.pixel_stride * kBand,
                                 .taps = job.x.count,
                                 .length = kBand,
                                 .lines = across.all()},
