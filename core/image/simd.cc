@@ -88,16 +88,20 @@ HWY_INLINE void store_blocks(Tag tag, hn::Vec<Tag> bytes, std::uint8_t* to, std:
 /// With kTaps of zero, their number is the pass's.
 template <int kTaps>
 void filter_tiles(const Pass pass, std::uint8_t* target) {
+  const int taps = kTaps > 0 ? kTaps : pass.taps;
   const std::ptrdiff_t stride = std::ssize(pass.lines);
   for (std::ptrdiff_t first = 0; first < stride; first += kTileLines) {
     for (std::ptrdiff_t next = 0; next < pass.length; next += kLanes) {
       // The last tile overlaps its neighbour, so that nothing is read past the end.
       const std::ptrdiff_t column = std::min(next, pass.length - kLanes);
+      const std::ptrdiff_t ahead = std::min(next + 4 * kTileBytes, pass.length - 1);
       Vector tile[kTileLines], spare[kTileLines];
       for (int i = 0; i < kTileLines; ++i) {
         const Line& line = pass.lines[first + i];
-        tile[i] = filter(pass.source + line.offset + column, pass.step, line.weights,
-                         kTaps > 0 ? kTaps : pass.taps);
+        const std::uint8_t* source = pass.source + line.offset;
+        // The hardware does not follow so many rows at once.
+        __builtin_prefetch(source + (taps - 1) * pass.step + ahead);
+        tile[i] = filter(source + column, pass.step, line.weights, taps);
       }
       riffle(tile, spare);
       riffle(spare, tile);
