@@ -53,6 +53,9 @@ class Resize final : public Operator {
     auto image = take_image(sample);
     const image::Extent input = Resizing::input_extent(image->plan);
     const HeightAndWidth asked = requested(sample);
+    if (!std::isfinite(asked.height + asked.width)) {
+      fail<ErrorKind::kValue>("the size must be finite, got {}x{}", asked.width, asked.height);
+    }
     const auto [height, width] = fitted({std::abs(asked.height), std::abs(asked.width)}, input);
     const image::Extent size =
         checked_extent(std::max(std::round(width), 1.0), std::max(std::round(height), 1.0));
