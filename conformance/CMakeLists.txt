@@ -1,0 +1,18 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# The suite spends its time waiting for testees, so it is built to compile quickly.
+add_compile_options($<$<CONFIG:Release>:-O1>)
+
+# Knows nothing of the engine, and so cannot use it as an oracle.
+file(GLOB sources CONFIGURE_DEPENDS history/*.cc checker/*.cc scenarios/*.cc runner/*.cc)
+list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+add_library(feedline_conformance STATIC ${sources})
+target_include_directories(feedline_conformance PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(feedline_conformance
+  PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json Threads::Threads ZLIB::ZLIB)
+
+add_executable(feedline-conformance runner/main.cc)
+target_link_libraries(feedline-conformance PRIVATE feedline_conformance CLI11::CLI11)
+install(TARGETS feedline-conformance RUNTIME DESTINATION bin)

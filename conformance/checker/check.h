@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "checker/checker.h"
+#include "history/history.h"
+
+namespace feedline::conformance {
+
+/// One event, with what the history has established before it.
+struct Moment {
+  Call call;
+  const Reply& reply;
+  /// The loader's; the default for an event that has no loader.
+  const Workload& workload;
+  /// `epoch` counts the loader's resets, and `step` its steps since the last one.
+  const Witness& at;
+  std::vector<Anomaly>& anomalies;
+
+  bool is(Call made, Outcome outcome = Outcome::kOk) const {
+    return call == made && reply.outcome == outcome;
+  }
+  /// `what` ends a sentence that begins with the place: "In epoch 1, step 3, loader 0 ...".
+  void report(std::string_view kind, std::string_view what, const Ids& ids = {}) const;
+};
+
+/// Holds a history to one promise. Sees every event in order, "end" included.
+class Check {
+ public:
+  virtual ~Check() = default;
+  virtual void observe(const Moment& now) = 0;
+};
+
+/// A check that gives each loader a `State` of its own to observe that loader's events.
+template <typename State>
+class EachLoader final : public Check {
+ public:
+  void observe(const Moment& now) override {
+    if (const auto loader = now.at.loader) states_[*loader].observe(now);
+  }
+
+ private:
+  std::map<int, State> states_;
+};
+
+std::unique_ptr<Check> check_payloads();
+std::unique_ptr<Check> check_errors();
+std::unique_ptr<Check> check_workers();
+std::unique_ptr<Check> check_order();
+std::unique_ptr<Check> check_coverage();
+std::unique_ptr<Check> check_positions();
+std::unique_ptr<Check> check_agreement();
+std::unique_ptr<Check> check_last_batch();
+
+/// Such as "[0, 1, 2]"; a long list is cut short.
+std::string spell(const Ids& ids);
+/// Those of every rank, in order.
+Ids ids_of(const Reply& reply);
+/// Reports an epoch that stopped though `owed` was still to come.
+void report_early_stop(const Moment& now, std::string_view owed, const Ids& ids = {});
+
+}  // namespace feedline::conformance

@@ -1,0 +1,135 @@
+// An error comes when one is due, after every good batch, with its own type and words. No other
+// does.
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "checker/check.h"
+
+namespace feedline::conformance {
+namespace {
+
+struct Due {
+  /// The anomaly if it never comes.
+  std::string_view kind;
+  std::string cause;
+  /// Empty for any.
+  std::string_view type;
+  std::string words;
+  /// Empty for a refusal, which must come by the time the loader is built.
+  std::optional<std::int64_t> step;
+};
+
+Due refused_fork() {
+  return {"unsafe-fork", "a fork after CUDA was initialised", "RuntimeError",
+          "Cannot fork a process when the CUDA has been initialized in the process."};
+}
+
+std::optional<Due> due_to_settings(const Workload& workload) {
+  constexpr std::string_view kKind = "bad-input-accepted";
+  if (workload.workers > 0 && workload.source == SourceKind::kNullary) {
+    return Due{kKind, "a parallel function that takes no position", "TypeError",
+               "must accept exactly one argument"};
+  }
+  if (workload.workers > 0 && !is_indexed(workload) && workload.source != SourceKind::kFiles &&
+      !workload.batched) {
+    return Due{kKind, "a parallel iterable of single samples", "TypeError",
+               "must be run in a batch mode"};
+  }
+  for (std::size_t i = 0; i < std::min(workload.layouts.size(), workload.fields.size()); ++i) {
+    const std::string& layout = workload.layouts[i];
+    const std::size_t rank = workload.fields[i].shape.size();
+    if (layout.empty() || layout.size() == rank) continue;
+    return Due{kKind, fmt::format("the layout '{}' on samples of rank {}", layout, rank),
+               "RuntimeError", "cannot describe", 0};
+  }
+  return std::nullopt;
+}
+
+std::optional<Due> due_to_mishap(const Workload& workload) {
+  const std::int64_t step = workload.mishap_at / workload.batch_size;
+  const auto at = [&](std::string_view what) {
+    return fmt::format("{} at sample {}", what, workload.mishap_at);
+  };
+  switch (workload.mishap) {
+    case Mishap::kNone:
+      break;
+    case Mishap::kRaise:
+      return Due{"swallowed-error", at("the source's failure"), "SourceFailure",
+                 fmt::format("cannot load sample {}", workload.mishap_at), step};
+    case Mishap::kChangeRank:
+      return Due{"bad-input-accepted", at("a change of rank"), "RuntimeError", "", step};
+    case Mishap::kChangeType:
+      return Due{"bad-input-accepted", at("a change of type"), "RuntimeError", "", step};
+    case Mishap::kCudaArray:
+    case Mishap::kCudaDlpack:
+      return Due{"bad-input-accepted", at("a worker's GPU tensor"), "", "GPU", step};
+  }
+  return std::nullopt;
+}
+
+class Errors final : public Check {
+ public:
+  void observe(const Moment& now) override {
+    if (now.is(Call::kInitCuda)) cuda_ = true;
+    Loader& loader = loaders_[now.at.loader];
+    if (now.call == Call::kOpen) {
+      const auto refusal = due_to_settings(now.workload);
+      loader = {.due = refusal ? refusal : due_to_mishap(now.workload)};
+    }
+    const bool builds = now.call == Call::kBuild || now.call == Call::kNext;
+    if ((builds || now.call == Call::kStartWorkers) && !std::exchange(loader.started, true)) {
+      if (cuda_ && now.workload.workers > 0 && now.workload.start == Start::kFork) {
+        loader.due = refused_fork();
+      }
+    }
+    if (builds && now.workload.on_gpu) cuda_ = true;
+
+    if (loader.settled) return;
+    if (now.reply.outcome == Outcome::kError) {
+      loader.settled = true;
+      observe_error(now, loader.due);
+    } else if (const auto& due = loader.due) {
+      loader.settled = due->step ? now.call == Call::kNext && now.at.step >= *due->step : builds;
+      if (loader.settled) now.report(due->kind, "raised no error for " + due->cause);
+    }
+  }
+
+ private:
+  struct Loader {
+    std::optional<Due> due;
+    bool started = false;
+    /// What a loader does after its first error is not judged here.
+    bool settled = false;
+  };
+
+  static void observe_error(const Moment& now, const std::optional<Due>& due) {
+    const Reply& error = now.reply;
+    const auto raised = fmt::format("raised {} \"{}\"", error.type, error.message);
+    if (!due) {
+      return now.report("unexpected-error",
+                        fmt::format("{} from '{}', with nothing wrong", raised, name_of(now.call)));
+    }
+    if (const std::int64_t step = due->step.value_or(0); now.at.step < step) {
+      now.report("early-error", fmt::format("raised {} ahead of good batches: {} is in step {}",
+                                            error.type, due->cause, step));
+    }
+    if (!due->type.empty() && error.type != due->type) {
+      now.report("wrong-error",
+                 fmt::format("raised {}, not {}, for {}", error.type, due->type, due->cause));
+    } else if (error.message.find(due->words) == std::string::npos) {
+      now.report("wrong-error", fmt::format("{} for {}, without the words \"{}\"", raised,
+                                            due->cause, due->words));
+    }
+  }
+
+  std::map<std::optional<int>, Loader> loaders_;
+  bool cuda_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Check> check_errors() { return std::make_unique<Errors>(); }
+
+}  // namespace feedline::conformance

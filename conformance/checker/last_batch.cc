@@ -1,0 +1,87 @@
+// A reader's epochs have the steps, rows, padding and length that its last-batch policy calls for.
+
+#include <fmt/format.h>
+
+#include "checker/check.h"
+#include "checker/reader_model.h"
+
+namespace feedline::conformance {
+namespace {
+
+class LastBatch {
+ public:
+  void observe(const Moment& now) {
+    if (!model_) model_.emplace(now.workload);
+    if (now.is(Call::kOpen) || now.is(Call::kReset)) epoch_ = model_->next_epoch();
+    if (now.is(Call::kLength) && now.reply.length != epoch_.length) {
+      now.report("wrong-length", fmt::format("gave its length as {}, not {}",
+                                             now.reply.length.value_or(-1), epoch_.length));
+    }
+    const std::int64_t steps = std::ssize(epoch_.steps);
+    if (now.is(Call::kNext, Outcome::kStop) && now.at.step < steps) {
+      report_early_stop(now, fmt::format("{} of {} steps", steps - now.at.step, steps));
+    }
+    if (!now.is(Call::kNext)) return;
+    if (now.at.step >= steps) {
+      const Ids ids = ids_of(now.reply);
+      return now.report("epoch-bleed",
+                        fmt::format("gave {} after the epoch's {} steps", spell(ids), steps), ids);
+    }
+    const auto& wanted = epoch_.steps[now.at.step];
+    const auto& got = now.reply.batches;
+    if (got.size() != wanted.size()) {
+      return now.report("uneven-ranks",
+                        fmt::format("gave batches to {} ranks, not {}", got.size(), wanted.size()));
+    }
+    for (std::size_t rank = 0; rank < got.size(); ++rank) {
+      observe_batch(now, got[rank], wanted[rank]);
+    }
+  }
+
+ private:
+  /// A shuffled pass may put any sample in any slot, but only one in each, and each in only one.
+  struct Pass {
+    std::map<std::int64_t, Id> id_at;
+    std::map<Id, std::int64_t> position_of;
+  };
+
+  void observe_batch(const Moment& now, const Batch& got, const ModelBatch& wanted) {
+    const auto gave = [&] { return fmt::format("gave rank {} {}", got.rank, spell(got.ids)); };
+    if (got.ids.size() != wanted.rows.size() || got.pad != wanted.pad) {
+      const bool too_many = std::ssize(got.ids) - got.pad > std::ssize(wanted.rows) - wanted.pad;
+      return now.report(too_many ? "padding-counted" : "wrong-batch",
+                        fmt::format("{} with {} marked as padding, not {} rows with {}", gave(),
+                                    got.pad, wanted.rows.size(), wanted.pad),
+                        got.ids);
+    }
+    for (std::size_t row = 0; row < got.ids.size(); ++row) {
+      const Id id = got.ids[row];
+      const auto [pass, position] = wanted.rows[row];
+      auto& [id_at, position_of] = passes_[pass];
+      const Id owed =
+          id_at.try_emplace(position, now.workload.shuffle ? id : position).first->second;
+      if (id != owed) {
+        return now.report(
+            "epoch-bleed",
+            fmt::format("{}, where row {} should be sample {}, not {}", gave(), row, owed, id),
+            {id, owed});
+      }
+      if (position_of.try_emplace(id, position).first->second != position) {
+        return now.report(
+            "epoch-bleed",
+            fmt::format("{}, where row {} repeats sample {} and is not padding", gave(), row, id),
+            {id});
+      }
+    }
+  }
+
+  std::optional<ReaderModel> model_;
+  ModelEpoch epoch_;
+  std::map<std::int64_t, Pass> passes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Check> check_last_batch() { return std::make_unique<EachLoader<LastBatch>>(); }
+
+}  // namespace feedline::conformance

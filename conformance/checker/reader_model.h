@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "history/workload.h"
+
+namespace feedline::conformance {
+
+/// A place in one of a reader's passes over the data. Unshuffled, it holds the sample whose id is
+/// `position`. Padding is the same slot again.
+struct Slot {
+  std::int64_t pass = 0;
+  std::int64_t position = 0;
+};
+
+struct ModelBatch {
+  std::vector<Slot> rows;
+  std::int64_t pad = 0;
+};
+
+struct ModelEpoch {
+  /// What the loader gives as its length.
+  std::int64_t length = 0;
+  /// By step, then by rank.
+  std::vector<std::vector<ModelBatch>> steps;
+};
+
+/// DALI's sharded readers and last-batch policies, played out row by row. It shares nothing with
+/// the engine, and differs from DALI in one way: a padded reader starts every epoch on a new pass.
+class ReaderModel {
+ public:
+  explicit ReaderModel(const Workload& workload);
+
+  ModelEpoch next_epoch();
+
+ private:
+  struct Rank {
+    std::int64_t pass = 0;
+    std::int64_t offset = 0;
+    /// Samples owed to this rank's epochs so far, less those read.
+    std::int64_t debt = 0;
+  };
+
+  ModelEpoch epoch_by_reader();
+  ModelEpoch epoch_by_size();
+  std::int64_t steps_to_pay_debts();
+  std::vector<std::vector<ModelBatch>> read(std::int64_t steps);
+  Slot read_row(int rank);
+  void mark_surplus(ModelBatch& batch, std::int64_t rows) const;
+
+  std::int64_t shard_of(int rank, std::int64_t pass) const;
+  std::int64_t shard_begin(std::int64_t shard) const;
+  std::int64_t shard_length(std::int64_t shard) const;
+  /// The length of the shard that a rank owes this epoch.
+  std::int64_t share(int rank) const;
+  /// Batches that hold the longest shard.
+  std::int64_t padded_steps() const;
+
+  Workload workload_;
+  std::vector<Rank> ranks_;
+  std::int64_t epoch_ = 0;
+  /// Samples that the last epoch read beyond its size.
+  std::int64_t credit_ = 0;
+};
+
+}  // namespace feedline::conformance

@@ -1,0 +1,157 @@
+#include "history/json.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "history/history.h"
+#include "runner/report.h"
+
+namespace feedline::conformance {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <typename T>
+concept Optional = requires(T value) {
+  value.has_value();
+};
+template <typename T>
+concept List = std::same_as<T, std::vector<typename T::value_type>>;
+
+// Each record's members, once for both directions.
+#define FEEDLINE_VISIT(member) visit(#member, record.member);
+#define FEEDLINE_RECORD(Type, ...)                                         \
+  template <typename T>                                                    \
+  requires std::same_as<std::remove_const_t<T>, Type>                      \
+  void members(T& record, const auto& visit) {                             \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(FEEDLINE_VISIT, __VA_ARGS__)) \
+  }
+
+FEEDLINE_RECORD(Field, dtype, shape, ragged)
+FEEDLINE_RECORD(Workload, source, size, fields, layouts, shuffle, seed, echo, mishap, mishap_at,
+                batch_size, batched, uneven, cycle, workers, force_parallel, start, depth,
+                source_depth, on_gpu, file_list, shards, stick_to_shard, pad_last_batch, epoch_end,
+                policy, count_padding)
+FEEDLINE_RECORD(Hello, protocol, name, version, features)
+FEEDLINE_RECORD(Header, history, name, testee, promises)
+FEEDLINE_RECORD(Request, call, loader, workload)
+FEEDLINE_RECORD(Output, dtype, layout, shapes, checksums)
+FEEDLINE_RECORD(Batch, rank, ids, outputs, positions, pad)
+FEEDLINE_RECORD(Reply, outcome, batches, type, message, length, started, workers, survivors)
+FEEDLINE_RECORD(Witness, line, loader, epoch, step, ids)
+FEEDLINE_RECORD(Anomaly, kind, sentence, witness)
+FEEDLINE_RECORD(CaseResult, name, verdict, reason, anomalies, output)
+FEEDLINE_RECORD(ScenarioResult, name, summary, verdict, seconds, cases)
+FEEDLINE_RECORD(Report, testee, version, scenarios)
+FEEDLINE_RECORD(Progress, done, total)
+
+template <typename T>
+requires std::same_as<std::remove_const_t<T>, Event>
+void members(T& event, const auto& visit) {
+  members(event.request, visit);
+  members(event.reply, visit);
+}
+
+template <typename T>
+concept Record = requires(T value) {
+  members(value, [](const char*, auto&) {});
+};
+
+template <typename T>
+Json write(const T& value) {
+  if constexpr (Named<T>) {
+    return name_of(value);
+  } else if constexpr (Optional<T>) {
+    return value ? write(*value) : Json();
+  } else if constexpr (List<T>) {
+    Json list = Json::array();
+    for (const auto& item : value) list.push_back(write(item));
+    return list;
+  } else if constexpr (Record<T>) {
+    Json object = Json::object();
+    members(value, [&](const char* key, const auto& member) {
+      Json json = write(member);
+      if (!json.empty() && json != "") object[key] = std::move(json);
+    });
+    return object;
+  } else {
+    return value;
+  }
+}
+
+template <typename T>
+void read(const Json& json, T& value) {
+  if constexpr (Named<T>) {
+    const auto known = names(value);
+    const auto found = std::ranges::find(known, json.get_ref<const std::string&>());
+    if (found == known.end()) {
+      throw Malformed(fmt::format("{} is none of {}", json.dump(), fmt::join(known, ", ")));
+    }
+    value = static_cast<T>(found - known.begin());
+  } else if constexpr (Optional<T>) {
+    if (!json.is_null()) read(json, value.emplace());
+  } else if constexpr (List<T>) {
+    value.clear();
+    for (const Json& item : json.get_ref<const Json::array_t&>()) read(item, value.emplace_back());
+  } else if constexpr (Record<T>) {
+    if (!json.is_object()) throw Malformed(fmt::format("{} is not an object", json.type_name()));
+    members(value, [&](const char* key, auto& member) {
+      if (const auto found = json.find(key); found != json.end()) read(*found, member);
+    });
+  } else {
+    json.get_to(value);
+  }
+}
+
+}  // namespace
+
+template <typename T>
+std::string encode(const T& record) {
+  // A loader's output and messages need not be UTF-8.
+  return write(record).dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+template <typename T>
+T decode(std::string_view line) {
+  try {
+    const Json json = Json::parse(line);
+    T record;
+    read(json, record);
+    if (std::same_as<T, Reply> && !json.contains("outcome")) throw Malformed("it has no outcome");
+    if (std::same_as<T, Event> && !json.contains("call")) throw Malformed("it has no call");
+    return record;
+  } catch (const Json::exception& error) {
+    throw Malformed(error.what());
+  }
+}
+
+std::vector<std::string> features_of(const Workload& workload) {
+  static const Json kDefaults = write(Workload{});
+  const Json settings = write(workload);
+  std::vector<std::string> features;
+  for (const auto& [key, value] : settings.items()) {
+    if (value == kDefaults.value(key, Json())) continue;
+    features.push_back(value.is_string() ? key + "=" + value.get<std::string>() : key);
+  }
+  return features;
+}
+
+template std::string encode(const Hello&);
+template std::string encode(const Header&);
+template std::string encode(const Request&);
+template std::string encode(const Reply&);
+template std::string encode(const Event&);
+template std::string encode(const Workload&);
+template std::string encode(const CaseResult&);
+template std::string encode(const Progress&);
+template std::string encode(const Report&);
+template Hello decode(std::string_view);
+template Header decode(std::string_view);
+template Request decode(std::string_view);
+template Reply decode(std::string_view);
+template Event decode(std::string_view);
+template Workload decode(std::string_view);
+
+}  // namespace feedline::conformance

@@ -1,0 +1,53 @@
+#include "runner/file_sets.h"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <fstream>
+#include <system_error>
+
+namespace feedline::conformance {
+namespace {
+
+void write_file(const std::filesystem::path& path, std::string_view bytes) {
+  if (!(std::ofstream(path, std::ios::binary) << bytes << std::flush)) {
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+  }
+}
+
+}  // namespace
+
+FileSets::FileSets() {
+  std::string name = std::filesystem::temp_directory_path() / "feedline-check-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) {
+    throw std::system_error(errno, std::generic_category(), "cannot create " + name);
+  }
+  root_ = name;
+}
+
+FileSets::~FileSets() {
+  std::error_code ignored;
+  std::filesystem::remove_all(root_, ignored);
+}
+
+std::filesystem::path FileSets::list_for(const Workload& workload) {
+  const Field& field = workload.fields.back();
+  const auto folder = root_ / fmt::format("{}-{}-{}-{}", workload.size, name_of(field.dtype),
+                                          fmt::join(field.shape, "x"), field.ragged);
+  auto list = folder / "list.txt";
+  const std::scoped_lock lock(mutex_);
+  if (std::filesystem::exists(list)) return list;
+  std::filesystem::create_directory(folder);
+  std::string lines;
+  for (Id id = 0; id < workload.size; ++id) {
+    const auto bytes = Payload(field, id).bytes;
+    write_file(folder / fmt::format("{}.bin", id),
+               {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    lines += fmt::format("{0}.bin {0}\n", id);
+  }
+  write_file(list, lines);
+  return list;
+}
+
+}  // namespace feedline::conformance

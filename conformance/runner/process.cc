@@ -1,0 +1,169 @@
+#include "runner/process.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <span>
+#include <system_error>
+
+namespace feedline::conformance {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using Deadline = std::chrono::time_point<Clock, Seconds>;
+
+constexpr std::size_t kLongestLine = 64 << 20;
+constexpr off_t kOutputKept = 2000;
+/// For a testee whose socket has closed to finish by itself, writing coverage data and the like.
+constexpr Seconds kTimeToExit{2};
+
+int checked(int result, const char* call) {
+  if (result < 0) throw std::system_error(errno, std::generic_category(), call);
+  return result;
+}
+
+int open_pidfd(pid_t pid) { return static_cast<int>(syscall(SYS_pidfd_open, pid, 0)); }
+
+/// Whether any of `watched` became ready in time.
+bool wait_for(std::span<pollfd> watched, Deadline deadline) {
+  while (true) {
+    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+    const int ready = poll(watched.data(), watched.size(), std::max<int>(left.count(), 0));
+    if (ready >= 0 || errno != EINTR) return ready > 0;
+  }
+}
+
+bool exits_by(const Descriptor& pidfd, Deadline deadline) {
+  pollfd exit{pidfd.get(), POLLIN};
+  return wait_for({&exit, 1}, deadline);
+}
+
+/// Leaves the child unreaped, so that its group's id stays its own.
+std::string describe_exit(pid_t pid) {
+  siginfo_t info{};
+  waitid(P_PID, pid, &info, WEXITED | WNOWAIT);
+  if (info.si_code == CLD_EXITED) return fmt::format("it exited with status {}", info.si_status);
+  return fmt::format("it died of signal {} ({})", info.si_status, strsignal(info.si_status));
+}
+
+std::vector<std::string> environment_with(const std::string& library_folder) {
+  std::vector<std::string> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    variables.emplace_back(*variable);
+  }
+  if (library_folder.empty()) return variables;
+  std::string path = "LD_LIBRARY_PATH=";
+  std::erase_if(variables, [&](const std::string& text) { return text.starts_with(path); });
+  path += library_folder;
+  if (const char* rest = std::getenv("LD_LIBRARY_PATH")) path += fmt::format(":{}", rest);
+  variables.push_back(path);
+  return variables;
+}
+
+std::vector<char*> c_strings(std::vector<std::string>& strings) {
+  std::vector<char*> pointers(strings.size() + 1);
+  std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
+  return pointers;
+}
+
+}  // namespace
+
+Process::Process(std::vector<std::string> command, const std::string& library_folder) {
+  std::array<int, 2> ends{};
+  checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+  socket_.reset(ends[0]);
+  const Descriptor theirs(ends[1]);
+  output_.reset(checked(memfd_create("testee-output", MFD_CLOEXEC), "memfd_create"));
+  checked(fcntl(output_.get(), F_SETFL, O_APPEND), "fcntl");
+
+  // Other threads may hold the allocator's lock at the fork, so the child allocates nothing.
+  auto environment = environment_with(library_folder);
+  const auto arguments = c_strings(command);
+  const auto variables = c_strings(environment);
+  const auto complaint = fmt::format("cannot run {}\n", command.at(0));
+  pid_ = checked(fork(), "fork");
+  if (pid_ == 0) {
+    setpgid(0, 0);
+    // Outside the terminal's group it gets no Ctrl-C, and a hung testee would not see the socket
+    // go.
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+    dup2(output_.get(), STDOUT_FILENO);
+    dup2(output_.get(), STDERR_FILENO);
+    dup2(theirs.get(), kTesteeDescriptor);
+    fcntl(kTesteeDescriptor, F_SETFD, 0);
+    execvpe(arguments[0], arguments.data(), variables.data());
+    std::ignore = write(STDERR_FILENO, complaint.data(), complaint.size());
+    _exit(127);
+  }
+  setpgid(pid_, pid_);  // Whichever of the two runs first.
+  exit_.reset(checked(open_pidfd(pid_), "pidfd_open"));
+}
+
+Process::~Process() {
+  shutdown(socket_.get(), SHUT_RDWR);
+  exits_by(exit_, Clock::now() + kTimeToExit);
+  kill(-pid_, SIGKILL);
+  waitpid(pid_, nullptr, 0);
+}
+
+void Process::send(std::string_view line) {
+  // A request is far smaller than the socket's buffer, unless the testee has stopped reading.
+  ::send(socket_.get(), line.data(), line.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+std::string Process::receive(Seconds patience) {
+  const Deadline deadline = Clock::now() + patience;
+  std::array<pollfd, 2> watched{{{socket_.get(), POLLIN}, {exit_.get(), POLLIN}}};
+  std::array<char, 1 << 16> buffer;
+  std::string line;
+  while (wait_for(watched, deadline)) {
+    const ssize_t count = recv(socket_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
+    if (count <= 0) {
+      if (!exits_by(exit_, deadline)) break;
+      give_up(Outcome::kCrash, describe_exit(pid_));
+    }
+    line.append(buffer.data(), count);
+    const std::size_t end = line.find('\n', line.size() - count);
+    if (end == line.size() - 1) return line;
+    if (end != std::string::npos) give_up(Outcome::kRubbish, "it sent more than one line");
+    if (line.size() > kLongestLine) give_up(Outcome::kRubbish, "it sent a line without end");
+  }
+  give_up(Outcome::kHang, fmt::format("nothing came in {:g} s", patience.count()));
+}
+
+std::string Process::take_output() {
+  const off_t size = lseek(output_.get(), 0, SEEK_END);
+  std::string text(std::min(size, kOutputKept), '\0');
+  checked(pread(output_.get(), text.data(), text.size(), size - std::ssize(text)), "pread");
+  checked(ftruncate(output_.get(), 0), "ftruncate");
+  return text;
+}
+
+void Process::give_up(Outcome how, const std::string& message) const {
+  kill(-pid_, SIGKILL);
+  throw NoAnswer(how, message);
+}
+
+std::vector<int> survivors(const std::vector<int>& pids, Seconds patience) {
+  const Deadline deadline = Clock::now() + patience;
+  std::vector<int> running;
+  for (const int pid : pids) {
+    const Descriptor pidfd(open_pidfd(pid));
+    if (pidfd.get() >= 0 && !exits_by(pidfd, deadline)) running.push_back(pid);
+  }
+  return running;
+}
+
+}  // namespace feedline::conformance

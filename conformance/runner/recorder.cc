@@ -1,0 +1,84 @@
+#include "runner/recorder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ostream>
+#include <set>
+
+#include "history/json.h"
+
+namespace feedline::conformance {
+namespace {
+
+class Recorder final : public Session {
+ public:
+  Recorder(Testee& testee, FileSets& files, std::ostream& history)
+      : testee_(testee), files_(files), history_(history) {}
+
+  Reply call(Request request) override {
+    const bool opens = request.call == Call::kOpen;
+    const bool has_target = opens || !request.loader || open_.contains(*request.loader);
+    if (!has_target || lost_ || !missing_.empty() || !supports(request)) {
+      return {.outcome = Outcome::kError};
+    }
+    if (auto& workload = request.workload; workload && workload->source == SourceKind::kFiles) {
+      workload->file_list = files_.list_for(*workload);
+    }
+    return exchange(request);
+  }
+
+  void finish() {
+    while (!open_.empty() && !lost_) exchange({Call::kClose, *open_.begin()});
+    if (!missing_.empty() && !lost_) {
+      throw Unsupported(fmt::format("the testee lacks {}", fmt::join(missing_, ", ")));
+    }
+    history_ << encode(Event{{Call::kEnd}});
+  }
+
+ private:
+  bool supports(const Request& request) {
+    if (request.workload) missing_ = features_of(*request.workload);
+    missing_.push_back(fmt::format("call={}", name_of(request.call)));
+    const auto& declared = testee_.hello().features;
+    std::erase_if(missing_, [&](const std::string& feature) {
+      return std::ranges::find(declared, feature) != declared.end();
+    });
+    return missing_.empty();
+  }
+
+  Reply exchange(const Request& request) {
+    Event event{request, testee_.ask(request)};
+    history_ << encode(event);
+    lost_ = event.reply.outcome >= Outcome::kHang;
+    if (const auto loader = request.loader) {
+      if (request.call == Call::kOpen && event.reply.outcome == Outcome::kOk) open_.insert(*loader);
+      if (request.call == Call::kClose) open_.erase(*loader);
+    }
+    return std::move(event.reply);
+  }
+
+  Testee& testee_;
+  FileSets& files_;
+  std::ostream& history_;
+  std::set<int> open_;
+  std::vector<std::string> missing_;
+  bool lost_ = false;
+};
+
+}  // namespace
+
+void record(const Case& subject, Testee& testee, FileSets& files, std::ostream& history) {
+  Header header{kFormatVersion,
+                subject.name,
+                fmt::format("{} {}", testee.hello().name, testee.hello().version),
+                {Promise::kPayloads, Promise::kErrors, Promise::kWorkers}};
+  std::ranges::copy(subject.scenario->promises, std::back_inserter(header.promises));
+  history << encode(header);
+
+  Recorder recorder(testee, files, history);
+  subject.scenario->script(recorder, subject.workload);
+  recorder.finish();
+}
+
+}  // namespace feedline::conformance

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "checker/checker.h"
+
+namespace feedline::conformance {
+
+/// A scenario takes the last of these that any of its cases has.
+enum class Verdict : std::uint8_t { kUnsupported, kPass, kInconclusive, kFail };
+constexpr auto names(Verdict) { return std::array{"unsupported", "pass", "inconclusive", "fail"}; }
+
+struct CaseResult {
+  std::string name;
+  Verdict verdict = Verdict::kInconclusive;
+  /// Why it is unsupported or inconclusive.
+  std::string reason;
+  std::vector<Anomaly> anomalies;
+  /// The end of what the testee printed, if it failed or was inconclusive.
+  std::string output;
+};
+
+struct ScenarioResult {
+  std::string name;
+  std::string summary;
+  Verdict verdict = Verdict::kUnsupported;
+  /// Summed over its cases.
+  double seconds = 0;
+  std::vector<CaseResult> cases;
+};
+
+/// Of one testee.
+struct Report {
+  std::string testee;
+  std::string version;
+  std::vector<ScenarioResult> scenarios;
+};
+
+/// In cases.
+struct Progress {
+  std::size_t done = 0;
+  std::size_t total = 0;
+};
+
+}  // namespace feedline::conformance

@@ -1,0 +1,133 @@
+#include "runner/runner.h"
+
+#include <algorithm>
+#include <atomic>
+#include <fstream>
+#include <future>
+#include <mutex>
+#include <optional>
+#include <sstream>
+
+#include "history/json.h"
+#include "runner/recorder.h"
+
+namespace feedline::conformance {
+namespace {
+
+/// Runs cases one after another on its thread, keeping its testee for as long as that is sound.
+class Lane {
+ public:
+  Lane(const RunOptions& options, FileSets& files)
+      : options_(options), files_(files), testee_(start(false)) {}
+
+  const Hello& hello() const { return testee_->hello(); }
+
+  CaseResult run(const Case& subject) {
+    try {
+      if (!subject.scenario->uses_cuda) return run_on(testee_, subject);
+      if (options_.driver_folder.empty()) throw std::runtime_error("no stand-in driver was given");
+      // A process cannot undo initialising CUDA.
+      std::unique_ptr<Testee> disposable;
+      return run_on(disposable, subject);
+    } catch (const Unsupported& gap) {
+      return {subject.name, Verdict::kUnsupported, gap.what()};
+    } catch (const std::runtime_error& error) {
+      testee_.reset();
+      return {subject.name, Verdict::kInconclusive, error.what()};
+    }
+  }
+
+ private:
+  std::unique_ptr<Testee> start(bool with_stand_in_driver) const {
+    return std::make_unique<Testee>(options_, with_stand_in_driver);
+  }
+
+  CaseResult run_on(std::unique_ptr<Testee>& testee, const Case& subject) {
+    if (!testee) testee = start(subject.scenario->uses_cuda);
+    testee->take_output();
+    std::stringstream history;
+    record(subject, *testee, files_, history);
+    if (!options_.history_folder.empty()) keep(subject.name, history.view());
+    CaseResult result = verdict_on(subject.name, history);
+    if (result.verdict != Verdict::kPass) {
+      result.output = testee->take_output();
+      testee.reset();
+    }
+    return result;
+  }
+
+  void keep(const std::string& name, std::string_view history) const {
+    const auto path = options_.history_folder / (name + ".jsonl");
+    std::filesystem::create_directories(path.parent_path());
+    if (!(std::ofstream(path) << history << std::flush)) {
+      throw std::runtime_error("cannot write " + path.string());
+    }
+  }
+
+  const RunOptions& options_;
+  FileSets& files_;
+  std::unique_ptr<Testee> testee_;
+};
+
+struct TimedResult {
+  CaseResult result;
+  Seconds took{};
+};
+
+std::vector<ScenarioResult> by_scenario(const std::vector<Case>& cases,
+                                        std::vector<TimedResult> results) {
+  std::vector<ScenarioResult> scenarios;
+  for (std::size_t i = 0; i < cases.size(); ++i) {
+    const Scenario& scenario = *cases[i].scenario;
+    if (scenarios.empty() || scenarios.back().name != scenario.name) {
+      scenarios.push_back({scenario.name, scenario.summary});
+    }
+    ScenarioResult& total = scenarios.back();
+    total.verdict = std::max(total.verdict, results[i].result.verdict);
+    total.seconds += results[i].took.count();
+    total.cases.push_back(std::move(results[i].result));
+  }
+  return scenarios;
+}
+
+}  // namespace
+
+Report run(const std::vector<Case>& cases, const RunOptions& options) {
+  FileSets files;
+  std::vector<TimedResult> results(cases.size());
+  std::atomic<std::size_t> next = 0;
+  std::mutex progress_mutex;
+  Progress progress{0, cases.size()};
+
+  const auto work = [&] {
+    Lane lane(options, files);
+    Hello hello = lane.hello();
+    for (std::size_t i = next++; i < cases.size(); i = next++) {
+      const auto began = std::chrono::steady_clock::now();
+      results[i] = {lane.run(cases[i]), std::chrono::steady_clock::now() - began};
+      const std::scoped_lock lock(progress_mutex);
+      ++progress.done;
+      if (options.on_progress) options.on_progress(progress);
+    }
+    return hello;
+  };
+  std::vector<std::future<Hello>> helpers;
+  for (std::size_t i = 1; i < std::min<std::size_t>(options.jobs, cases.size()); ++i) {
+    helpers.push_back(std::async(std::launch::async, work));
+  }
+  const Hello hello = work();
+  for (auto& helper : helpers) helper.get();
+  return {hello.name, hello.version, by_scenario(cases, std::move(results))};
+}
+
+CaseResult verdict_on(std::string name, std::istream& history) {
+  try {
+    auto anomalies = judge(history);
+    const Verdict verdict = anomalies.empty() ? Verdict::kPass : Verdict::kFail;
+    return {.name = std::move(name), .verdict = verdict, .anomalies = std::move(anomalies)};
+  } catch (const Malformed& error) {
+    return {std::move(name), Verdict::kInconclusive, error.what()};
+  }
+}
+
+}  // namespace feedline::conformance

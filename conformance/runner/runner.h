@@ -1,0 +1,37 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+#include "runner/report.h"
+#include "scenarios/registry.h"
+
+namespace feedline::conformance {
+
+struct RunOptions {
+  /// Starts the testee.
+  std::vector<std::string> command;
+  /// Testee processes at work at once.
+  unsigned jobs = 1;
+  /// For each answer.
+  std::chrono::duration<double> deadline{30};
+  /// Holds the stand-in libcuda.so.1. Without it, the scenarios that need it are inconclusive.
+  std::filesystem::path driver_folder;
+  /// If given, each case's history is kept here under the case's name.
+  std::filesystem::path history_folder;
+  /// Called after each case, by one thread at a time.
+  std::function<void(const Progress&)> on_progress;
+};
+
+/// Records and judges each case. Whatever the testee does in one costs that verdict only: a process
+/// goes on to another case only from a clean one. Throws if the testee cannot be started at all.
+Report run(const std::vector<Case>& cases, const RunOptions& options);
+
+/// Inconclusive, with the line to blame, if the history is malformed.
+CaseResult verdict_on(std::string name, std::istream& history);
+
+}  // namespace feedline::conformance

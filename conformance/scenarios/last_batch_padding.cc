@@ -1,0 +1,69 @@
+#include "scenarios/families.h"
+
+namespace feedline::conformance {
+namespace {
+
+/// A file's label, which is its id, and its bytes.
+Workload files(Workload settings) {
+  settings.source = SourceKind::kFiles;
+  settings.fields = {{Element::kInt32, {1}}, {Element::kUInt8, {16}}};
+  return settings;
+}
+
+/// Five, so that each of four ranks comes round to its first shard again.
+void measured_epochs(Session& session, const Workload& workload) {
+  const Loader loader(session, workload);
+  for (int epoch = 0; epoch < 5; ++epoch) {
+    if (!loader.call(Call::kLength) || !loader.finish_epoch()) return;
+  }
+}
+
+Scenario over_policies(const char* name, const char* summary, const Workload& settings) {
+  return {
+      .name = name,
+      .summary = summary,
+      .workload = files(settings),
+      .axes = {vary("policy", &Workload::policy, {Policy::kFill, Policy::kDrop, Policy::kPartial}),
+               vary("padded", &Workload::pad_last_batch, {false, true}),
+               vary("by", &Workload::epoch_end, {EpochEnd::kSize, EpochEnd::kReader}),
+               vary("shards", &Workload::shards, {1, 2, 3, 4}),
+               vary("stick", &Workload::stick_to_shard, {false, true}),
+               vary("N", &Workload::size, {7, 10, 12, 25}),
+               vary("B", &Workload::batch_size, {2, 3})},
+      // Dropping a shard's only batch would leave nothing to load.
+      .where =
+          [](const Workload& w) {
+            return w.policy != Policy::kDrop || w.size / w.shards >= w.batch_size;
+          },
+      .promises = {Promise::kLastBatch},
+      .script = measured_epochs,
+  };
+}
+
+}  // namespace
+
+std::vector<Scenario> last_batch_padding() {
+  return {
+      {
+          .name = "last-batch-padding/repeated-tail",
+          .summary = "A shuffled epoch has every sample, then its last one over again",
+          .workload = files({.shuffle = true,
+                             .batch_size = 100,
+                             .pad_last_batch = true,
+                             .epoch_end = EpochEnd::kSize}),
+          .axes = {vary("N", &Workload::size, {37, 101, 299})},
+          .promises = {Promise::kLastBatch},
+          .script = epochs<2>,
+      },
+      over_policies("last-batch-padding/policies",
+                    "Fill, drop and partial give the exact samples and length, on every shard", {}),
+      over_policies("last-batch-padding/shuffled",
+                    "Shuffled shards stay disjoint, and are padded and cut in the same places",
+                    {.shuffle = true}),
+      over_policies("last-batch-padding/pad-count",
+                    "Batches that keep their surplus rows say how many there are",
+                    {.count_padding = true}),
+  };
+}
+
+}  // namespace feedline::conformance
