@@ -1,0 +1,60 @@
+"""A workload's data as each kind of source that DALI's `external_source` takes."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from .workload import Position, Workload
+
+
+class Sources:
+    """Its methods are the sources, so that each pickles for a spawned worker."""
+
+    def __init__(self, workload: Workload) -> None:
+        self.workload = workload
+        self.outputs = len(workload.fields) + workload.echo
+
+    def arguments(self) -> dict[str, Any]:
+        """For `external_source`: the source, and how to call it."""
+        workload = self.workload
+        stateful = {"batch": workload.batched, "cycle": workload.cycle}
+        match workload.source:
+            case "sample":
+                return {"source": self.sample, "batch": False}
+            case "batch":
+                return {"source": self.batch, "batch": True, "batch_info": True}
+            case "batch_index":
+                return {"source": self.batch_index, "batch": True}
+            case "nullary":
+                items = iter(self)
+                return {"source": lambda: next(items), "batch": workload.batched}
+            case "iterable":
+                return {"source": self, **stateful}
+            case "generator_function":
+                return {"source": self.__iter__, **stateful}
+            case "one_shot":
+                return {"source": map(self._unwrap, workload.one_pass()), **stateful}
+        return {"source": iter(self), **stateful}
+
+    def sample(self, info: Any) -> Any:
+        if info.idx_in_epoch >= self.workload.size:
+            raise StopIteration
+        told = (info.idx_in_epoch, info.idx_in_batch, info.iteration, info.epoch_idx)
+        return self._unwrap(self.workload.sample(info.idx_in_epoch, told))
+
+    def batch(self, info: Any) -> Any:
+        return self._batch_at(info.iteration, (-1, -1, info.iteration, info.epoch_idx))
+
+    def batch_index(self, step: int) -> Any:
+        return self._batch_at(step, (-1, -1, step, getattr(step, "epoch_idx", -1)))
+
+    def __iter__(self) -> Iterator[Any]:
+        yield from map(self._unwrap, self.workload.one_pass())
+
+    def _batch_at(self, step: int, told: Position) -> Any:
+        length = self.workload.batch_size
+        if step * length >= self.workload.size:
+            raise StopIteration
+        return self._unwrap(self.workload.batch(step * length, length, told))
+
+    def _unwrap(self, outputs: list[Any]) -> Any:
+        return outputs if self.outputs > 1 else outputs[0]
