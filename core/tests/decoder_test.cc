@@ -144,7 +144,8 @@ TEST(Decoder, RefusesTooManyPixelsFromTheHeaderAlone) {
   EXPECT_NO_THROW(Decoder(file, {.max_pixels = 100}));
   EXPECT_THROW(Decoder(file, {.max_pixels = 99}), Error);
 
-  const auto frame = std::ranges::search(file, File{0xFF, 0xC0}).begin();
+  const File marker{0xFF, 0xC0};
+  const auto frame = std::search(file.begin(), file.end(), marker.begin(), marker.end());
   std::fill_n(frame + 5, 4, 0xF0);
   EXPECT_THAT([&] { Decoder(file, {}); }, ThrowsMessage<Error>(HasSubstr("61680x61680")));
 }

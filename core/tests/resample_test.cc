@@ -120,7 +120,7 @@ Resampling whole(int inputs, int size) { return {0, static_cast<double>(inputs),
 template <typename Compute>
 auto on_every_target(const Compute& compute) {
   static const auto kTargets = hwy::SupportedAndGeneratedTargets();
-  const auto best = compute();
+  auto best = compute();
   for (const auto target : kTargets) {
     hwy::SetSupportedTargetsForTest(target);
     EXPECT_TRUE(compute() == best) << "differs on " << hwy::TargetName(target);
@@ -194,9 +194,9 @@ void expect_normalized(DType dtype, bool planar) {
     Plan plan(image.view(DType::kUInt8));
     plan.flip(true, false);
     plan.render(target, normalizations);
-    std::vector<float> interleaved;
+    std::vector<float> interleaved(image.values.size());
     for (int i = 0; i < 37 * 41 * 3; ++i) {
-      interleaved.push_back(saturate<float>(*target.at<T>(36 - i / 3 % 37, i / 3 / 37, i % 3)));
+      interleaved[i] = saturate<float>(*target.at<T>(36 - i / 3 % 37, i / 3 / 37, i % 3));
     }
     return interleaved;
   });
