@@ -40,6 +40,19 @@ void Tensor::expect(DType dtype) const {
   if (dtype != dtype_) fail("expected data of type {}, not {}", name_of(dtype), name_of(dtype_));
 }
 
+void SampleSpec::check(const Tensor& sample) const {
+  if (dtype && sample.dtype() != *dtype) {
+    fail("expected data of type {}, but got {}; nothing is cast", name_of(*dtype),
+         name_of(sample.dtype()));
+  }
+  if (ndim && sample.shape().rank() != *ndim) {
+    fail("expected data with {} dimensions, but got {}", *ndim, sample.shape().rank());
+  }
+  if (!layout.empty() && sample.layout() != layout) {
+    fail(R"(expected data with layout "{}", but got "{}")", layout, sample.layout());
+  }
+}
+
 Batch::Batch(std::vector<Tensor> samples) : samples_(std::move(samples)) {
   if (samples_.empty()) fail("a batch needs at least one sample");
   const Tensor& first = samples_.front();

@@ -31,6 +31,8 @@ struct IteratorOptions {
   bool auto_reset = false;
   /// Under kPartial: whether surplus rows are cut off, or kept and only counted.
   bool trim = true;
+  /// Whether the constructor waits for the first batch, and throws if it fails or there is none.
+  bool prepare_first_batch = false;
 };
 
 /// One pipeline's share of a step.

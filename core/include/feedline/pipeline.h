@@ -44,6 +44,8 @@ struct PipelineOptions {
   StartMethod start_method = StartMethod::kFork;
   /// False runs each operator on its own: the reference for the fused path.
   bool fuse = true;
+  /// What each output must be, by position. Outputs past the end of the list are unconstrained.
+  std::vector<SampleSpec> outputs;
   Hooks hooks;
 };
 
@@ -63,8 +65,8 @@ using Outputs = std::vector<Batch>;
 /// it. The same seed gives the same bytes whatever the threads, workers, depths or start method.
 ///
 /// Any thread may call any member; calls take turns, except that feed_input never waits. Callbacks
-/// may call only feed_input and the const members. In a forked child an inherited pipeline throws
-/// when used and is safe to destroy.
+/// may call only feed_input, readers, reader, batch_size and seed. In a forked child an inherited
+/// pipeline throws when used and is safe to destroy.
 class Pipeline {
  public:
   /// Throws Error for options out of range. Opens and starts nothing.

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -84,13 +83,8 @@ struct SourceOptions {
   bool on_gpu = false;
 
   /// What each output must be, by position. Outputs past the end of a list are unconstrained.
-  /// Nothing is cast, and type and rank may never change between batches.
-  struct Output {
-    std::string layout;
-    std::optional<DType> dtype;
-    std::optional<std::size_t> ndim;
-  };
-  std::vector<Output> outputs;
+  /// Samples take on the layout. Nothing is cast, and type and rank may never change.
+  std::vector<SampleSpec> outputs;
 };
 
 /// Adds the user's own data to the graph and returns its outputs. The node owns the callback, and

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -79,6 +80,16 @@ class Tensor {
   Shape shape_;
   std::string layout_;
   DType dtype_ = DType::kUInt8;
+};
+
+/// What the samples of an output must be. A field left empty allows anything.
+struct SampleSpec {
+  std::string layout;
+  std::optional<DType> dtype;
+  std::optional<std::size_t> ndim;
+
+  /// Throws Error if `sample` is something else.
+  void check(const Tensor& sample) const;
 };
 
 /// One or more samples of one type, rank and layout; their shapes may differ. Ownership, lifetime

@@ -1,0 +1,203 @@
+#include "executor/engine.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <random>
+#include <utility>
+
+#include "base/fail.h"
+#include "cuda/driver.h"
+#include "sources/parallel_feed.h"
+#include "sources/remote.h"
+#include "workers/launchers.h"
+
+namespace feedline {
+namespace {
+
+void require_at_least(int least, int value, std::string_view name) {
+  if (value < least)
+    fail<ErrorKind::kValue>("`{}` must be at least {}, not {}", name, least, value);
+}
+
+PipelineOptions validated(PipelineOptions options) {
+  require_at_least(1, options.batch_size, "batch_size");
+  require_at_least(1, options.num_threads, "num_threads");
+  require_at_least(1, options.prefetch_queue_depth, "prefetch_queue_depth");
+  require_at_least(0, options.num_workers, "num_workers");
+  if (options.seed < 0) {
+    std::random_device entropy;
+    options.seed = static_cast<std::int64_t>((std::uint64_t{entropy()} << 32 | entropy()) >> 1);
+  }
+  return options;
+}
+
+std::int64_t rank_from_environment() {
+  const char* rank = std::getenv("RANK");
+  return rank == nullptr ? 0 : std::atoll(rank);
+}
+
+}  // namespace
+
+Pipeline::Impl::Turn::Turn(Impl& impl) : impl_(impl) {
+  impl.refuse_if_inherited();
+  const std::thread::id self = std::this_thread::get_id();
+  const auto is_free = [&] {
+    if (impl.turn_holder_ == self) fail("a pipeline cannot be run from its own callback");
+    return impl.turn_holder_ == std::thread::id();
+  };
+  // Claimed outside the wait, whose hook may throw after the condition has been met.
+  for (bool claimed = false; !claimed;) {
+    impl.monitor_.wait_until(is_free);
+    impl.monitor_.update([&] {
+      claimed = is_free();
+      if (claimed) impl.turn_holder_ = self;
+    });
+  }
+}
+
+Pipeline::Impl::Turn::~Turn() {
+  if (!impl_.inherited()) impl_.monitor_.update([&] { impl_.turn_holder_ = {}; });
+}
+
+Pipeline::Impl::Impl(std::vector<Node> outputs, PipelineOptions options)
+    : options_(validated(std::move(options))),
+      monitor_(options_.hooks),
+      plan_(std::move(outputs), static_cast<std::uint64_t>(options_.seed)),
+      context_{plan_,
+               buffers_,
+               options_.batch_size,
+               options_.outputs,
+               rank_from_environment(),
+               std::vector<std::atomic<bool>>(plan_.outputs.size())},
+      feeds_(plan_.sources.size()) {
+  if (plan_.outputs.empty()) fail<ErrorKind::kValue>("a pipeline needs at least one output");
+  if (options_.outputs.size() > plan_.outputs.size()) {
+    fail("{} outputs are described, but the pipeline has {}", options_.outputs.size(),
+         plan_.outputs.size());
+  }
+  // These exist from the start, since they may be fed before the pipeline is built.
+  for (std::size_t i = 0; i < plan_.sources.size(); ++i) {
+    const OperatorCall& call = *plan_.sources[i].call;
+    if (!call.source->is_fed()) continue;
+    if (call.name.empty()) {
+      fail<ErrorKind::kValue>("an external_source with no source needs a `name` to be fed by");
+    }
+    auto queue = std::make_unique<InputQueue>(call, options_.batch_size, buffers_);
+    input_queues_[call.name] = queue.get();
+    feeds_[i] = std::move(queue);
+  }
+}
+
+// The pool's thread starts jobs, so it must end before the prefetcher does.
+Pipeline::Impl::~Impl() { stop_workers(); }
+
+bool Pipeline::Impl::runs_in_workers(const PlannedCall& source) const {
+  return source.call->source->options.parallel && options_.num_workers > 0;
+}
+
+void Pipeline::Impl::start_workers() {
+  if (workers_) return;
+  const auto most = static_cast<std::size_t>(options_.num_workers);
+  std::size_t useful = 0;
+  for (const PlannedCall& source : plan_.sources) {
+    if (runs_in_workers(source)) useful += source.call->source->iterable() != nullptr ? 1 : most;
+  }
+  if (useful == 0) return;
+
+  std::shared_ptr<Launcher> launcher = options_.hooks.launcher;
+  if (!launcher && options_.start_method == StartMethod::kSpawn) launcher = spawn_launcher();
+  if (!launcher) {
+    launcher = fork_launcher([this](int socket) {
+      serve_ranges(socket, [this](std::size_t source, const std::string& /*recipe*/) {
+        return plan_.sources.at(source).call->source->source;
+      });
+    });
+  }
+  workers_ = std::make_unique<WorkerPool>(std::min(useful, most), std::move(launcher));
+}
+
+std::vector<Feed*> Pipeline::Impl::create_feeds() {
+  const auto batch_size = static_cast<std::size_t>(options_.batch_size);
+  std::vector<Feed*> feeds;
+  if (options_.hooks.before_batch) {
+    feeds.push_back(feeds_.emplace_back(hook_feed(options_.hooks.before_batch)).get());
+  }
+  std::size_t iterables = 0;
+  for (std::size_t i = 0; i < plan_.sources.size(); ++i) {
+    const PlannedCall& source = plan_.sources[i];
+    if (runs_in_workers(source)) {
+      ParallelSetup setup{.batch_size = batch_size,
+                          .source = i,
+                          .key = hash_of({source.key, static_cast<std::uint64_t>(context_.rank)})};
+      if (source.call->source->iterable() != nullptr) setup.worker = iterables++;
+      feeds_[i] = parallel_feed(*source.call, setup, *workers_);
+    } else if (!feeds_[i]) {
+      feeds_[i] = serial_feed(*source.call, batch_size, buffers_);
+    }
+    feeds.push_back(feeds_[i].get());
+  }
+  return feeds;
+}
+
+void Pipeline::Impl::build() {
+  if (built_) return;
+  start_workers();  // Before CUDA is initialised, and before there is a file list to inherit.
+  if (plan_.wants_gpu) settle_device([this](const std::string& message) { warn(message); });
+  monitor_.block_on([&] { plan_.instantiate(options_.batch_size, options_.fuse); });
+  prefetcher_ = std::make_unique<Prefetcher>(context_, create_feeds(), options_, monitor_);
+  built_ = true;
+}
+
+Prefetcher& Pipeline::Impl::drive(Driver driver) {
+  build();
+  if (driver_.value_or(driver) != driver) {
+    fail("Mixing pipeline API type: drive a pipeline with run() or with an iterator, not both");
+  }
+  driver_ = driver;
+  return *prefetcher_;
+}
+
+void Pipeline::Impl::reset() {
+  if (built_ && prefetcher_->epoch_delivered()) prefetcher_->next_epoch();
+}
+
+std::vector<pid_t> Pipeline::Impl::worker_pids() const {
+  return workers_ ? workers_->pids() : std::vector<pid_t>();
+}
+
+void Pipeline::Impl::stop_workers() {
+  if (workers_) workers_->close();
+}
+
+void Pipeline::Impl::feed_input(std::string_view name, const std::vector<TensorView>& samples,
+                                const std::string& layout) {
+  refuse_if_inherited();
+  if (const auto queue = input_queues_.find(name); queue != input_queues_.end()) {
+    queue->second->push(samples, layout);
+    monitor_.update([] {});
+    return;
+  }
+  for (const PlannedCall& source : plan_.sources) {
+    if (source.call->name == name) fail("{} has a `source`, so it cannot be fed", source.label);
+  }
+  fail<ErrorKind::kKey>("the pipeline's outputs use no external_source named \"{}\"", name);
+}
+
+const Plan& Pipeline::Impl::built_plan() const {
+  if (!built_) fail("build the pipeline first");
+  return plan_;
+}
+
+void Pipeline::Impl::warn(const std::string& message) const {
+  if (options_.hooks.warn) return options_.hooks.warn(message);
+  std::fprintf(stderr, "feedline: %s\n", message.c_str());
+}
+
+void Pipeline::Impl::refuse_if_inherited() const {
+  if (inherited()) {
+    fail("this pipeline belongs to the process that forked this one; create a new pipeline here");
+  }
+}
+
+}  // namespace feedline

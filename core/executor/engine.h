@@ -1,0 +1,79 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "base/process.h"
+#include "executor/prefetcher.h"
+#include "feedline/pipeline.h"
+#include "sources/input_queue.h"
+#include "workers/pool.h"
+
+namespace feedline {
+
+/// Owns the parts of one pipeline, and starts and stops them in the right order.
+class Pipeline::Impl {
+ public:
+  Impl(std::vector<Node> outputs, PipelineOptions options);
+  ~Impl();
+
+  /// The right to use the members below it. Callers on other threads wait for theirs.
+  class Turn {
+   public:
+    explicit Turn(Impl& impl);
+    ~Turn();
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+
+   private:
+    Impl& impl_;
+  };
+
+  enum class Driver : std::uint8_t { kRun, kIterator };
+
+  void start_workers();
+  void build();
+  /// Builds the pipeline, and throws Error if it has been driven another way.
+  Prefetcher& drive(Driver driver);
+  void reset();
+  std::vector<pid_t> worker_pids() const;
+  void stop_workers();
+
+  // These need no turn.
+  void feed_input(std::string_view name, const std::vector<TensorView>& samples,
+                  const std::string& layout);
+  /// Throws Error unless built.
+  const Plan& built_plan() const;
+  const PipelineOptions& options() const { return options_; }
+  bool inherited() const { return tag_.inherited(); }
+  void warn(const std::string& message) const;
+
+ private:
+  void refuse_if_inherited() const;
+  bool runs_in_workers(const PlannedCall& source) const;
+  std::vector<Feed*> create_feeds();
+
+  ProcessTag tag_;
+  const PipelineOptions options_;
+  Monitor monitor_;
+  /// Under the monitor's lock.
+  std::thread::id turn_holder_;
+  Plan plan_;
+  BufferPool buffers_;
+  JobContext context_;
+  std::map<std::string, InputQueue*, std::less<>> input_queues_;
+  std::unique_ptr<WorkerPool> workers_;
+  /// By source, then the hook's.
+  std::vector<std::unique_ptr<Feed>> feeds_;
+  std::unique_ptr<Prefetcher> prefetcher_;
+  std::atomic<bool> built_{false};
+  std::optional<Driver> driver_;
+};
+
+}  // namespace feedline

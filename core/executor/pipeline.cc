@@ -1,0 +1,83 @@
+#include "feedline/pipeline.h"
+
+#include <utility>
+
+#include "base/fail.h"
+#include "executor/engine.h"
+
+namespace feedline {
+
+Pipeline::Pipeline(std::vector<Node> outputs, PipelineOptions options)
+    : impl_(std::make_unique<Impl>(std::move(outputs), std::move(options))) {}
+
+Pipeline::~Pipeline() {
+  // A forked child has none of the threads, and the workers are not its to stop.
+  if (impl_->inherited()) [[maybe_unused]]
+    Impl* leaked = impl_.release();
+}
+
+void Pipeline::start_workers() {
+  const Impl::Turn turn(*impl_);
+  impl_->start_workers();
+}
+
+void Pipeline::build() {
+  const Impl::Turn turn(*impl_);
+  impl_->build();
+}
+
+std::optional<Outputs> Pipeline::run() {
+  const Impl::Turn turn(*impl_);
+  Prefetcher& batches = impl_->drive(Impl::Driver::kRun);
+  const Outputs* next = batches.peek();
+  if (next == nullptr) return std::nullopt;
+  Outputs outputs = *next;
+  batches.pop();
+  return outputs;
+}
+
+void Pipeline::reset() {
+  const Impl::Turn turn(*impl_);
+  impl_->reset();
+}
+
+void Pipeline::feed_input(std::string_view name, const std::vector<TensorView>& samples,
+                          const std::string& layout) {
+  impl_->feed_input(name, samples, layout);
+}
+
+std::map<std::string, ReaderMeta> Pipeline::readers() const {
+  std::map<std::string, ReaderMeta> readers;
+  for (const PlannedCall* reader : impl_->built_plan().readers) {
+    const std::string& name = reader->call->name;
+    readers[name.empty() ? fmt::format("__reader_{}", readers.size()) : name] =
+        reader->order->meta();
+  }
+  return readers;
+}
+
+ReaderMeta Pipeline::reader(std::string_view name) const {
+  std::string known;
+  for (const auto& [other, meta] : readers()) {
+    if (other == name) return meta;
+    known += fmt::format("{}\"{}\"", known.empty() ? "" : ", ", other);
+  }
+  fail("the pipeline has no reader named \"{}\" (it has: {}); pass `name=` to the reader", name,
+       known.empty() ? "none" : known);
+}
+
+int Pipeline::batch_size() const { return impl_->options().batch_size; }
+
+std::int64_t Pipeline::seed() const { return impl_->options().seed; }
+
+std::vector<pid_t> Pipeline::worker_pids() const {
+  const Impl::Turn turn(*impl_);
+  return impl_->worker_pids();
+}
+
+void Pipeline::stop_workers() {
+  const Impl::Turn turn(*impl_);
+  impl_->stop_workers();
+}
+
+}  // namespace feedline

@@ -1,0 +1,222 @@
+#include "executor/prefetcher.h"
+
+#include <algorithm>
+#include <atomic>
+#include <optional>
+#include <utility>
+
+#include "base/fail.h"
+#include "sources/input_queue.h"
+
+namespace feedline {
+namespace {
+
+using Fetches = std::vector<std::shared_ptr<Fetch>>;
+
+bool known_to_be_final(const std::shared_ptr<Fetch>& fetch) {
+  return fetch->ready() && (fetch->result().error || fetch->result().last);
+}
+
+/// The size of the batch, or nothing if the sources disagree with each other or with a reader.
+std::optional<std::size_t> rows_of(const Fetches& fetches, const JobContext& context) {
+  const auto full = static_cast<std::size_t>(context.batch_size);
+  std::optional<std::size_t> rows;
+  if (!context.plan.readers.empty()) rows = full;
+  for (const auto& fetch : fetches) {
+    for (const Batch& batch : fetch->result().outputs) {
+      if (rows.value_or(batch.size()) != batch.size()) return std::nullopt;
+      rows = batch.size();
+    }
+  }
+  return rows.value_or(full);
+}
+
+}  // namespace
+
+/// The part of a flight that other threads see. It holds no error of a serial source's, because
+/// those may own objects of an interpreter that the engine's threads must not touch.
+struct Prefetcher::Work {
+  Fetches fetches;
+  std::atomic<std::size_t> awaited{0};
+  // Under the monitor's lock.
+  std::shared_ptr<Job> job;
+  bool done = false;
+  bool abandoned = false;
+};
+
+Prefetcher::Prefetcher(JobContext& context, std::vector<Feed*> feeds,
+                       const PipelineOptions& options, Monitor& monitor)
+    : context_(context),
+      feeds_(std::move(feeds)),
+      depth_(static_cast<std::size_t>(options.prefetch_queue_depth)),
+      monitor_(monitor),
+      scheduler_(static_cast<std::size_t>(options.num_threads)) {}
+
+void Prefetcher::fill() {
+  while (!ended_ && flights_.size() < depth_) {
+    if (!flights_.empty() && std::ranges::any_of(flights_.back().fetches, known_to_be_final))
+      return;
+    if (start_flight() != nullptr) return;
+  }
+}
+
+/// Returns the feed that has not been fed, if that is why no flight could start.
+Feed* Prefetcher::start_flight() {
+  Flight flight{.cursor = cursor_};
+  bool usable = true;
+  try {
+    for (auto feed = feeds_.begin(); usable && feed != feeds_.end(); ++feed) {
+      auto fetch = (*feed)->take(cursor_.batch);
+      if (!fetch) {
+        give_back(flight);
+        return *feed;
+      }
+      usable = !fetch->ready() || fetch->result().usable();
+      flight.fetches.push_back(std::move(fetch));
+    }
+  } catch (...) {
+    give_back(flight);
+    throw;
+  }
+  if (usable) launch(flight);
+  flights_.push_back(std::move(flight));
+  ++cursor_.batch.iteration;
+  cursor_.rows += context_.batch_size;
+  return nullptr;
+}
+
+/// Starts the operators as soon as the last source has answered, on whichever thread that happens.
+void Prefetcher::launch(Flight& flight) {
+  flight.work = std::make_shared<Work>();
+  flight.work->fetches = flight.fetches;
+  flight.work->awaited = flight.fetches.size() + 1;
+
+  const auto arrive = [this, weak = std::weak_ptr(flight.work), cursor = flight.cursor,
+                       sequence = sequence_++] {
+    const auto work = weak.lock();
+    if (!work || --work->awaited > 0) return;
+    const auto finished = [this, weak] {
+      if (const auto waiting = weak.lock()) monitor_.update([&] { waiting->done = true; });
+    };
+    std::vector<const Batch*> inputs;
+    for (const auto& fetch : work->fetches) {
+      if (!fetch->result().usable()) return finished();
+      for (const Batch& batch : fetch->result().outputs) inputs.push_back(&batch);
+    }
+    const auto rows = rows_of(work->fetches, context_);
+    if (!rows) return finished();
+
+    auto job = std::make_shared<Job>(context_, cursor, *rows, inputs);
+    monitor_.update([&] {
+      work->job = job;
+      if (work->abandoned) job->cancel();
+    });
+    if (context_.plan.stages.empty()) {
+      job->work(0);
+      return finished();
+    }
+    scheduler_.submit(sequence, std::move(job), finished);
+  };
+  for (const auto& fetch : flight.fetches) fetch->when_ready(arrive);
+  arrive();
+}
+
+void Prefetcher::give_back(Flight& flight) {
+  for (std::size_t i = 0; i < flight.fetches.size(); ++i) {
+    feeds_[i]->give_back(std::move(flight.fetches[i]));
+  }
+  if (!flight.work) return;
+  monitor_.update([&] {
+    flight.work->abandoned = true;
+    if (flight.work->job) flight.work->job->cancel();
+  });
+}
+
+void Prefetcher::undo_flights() {
+  for (; !flights_.empty(); flights_.pop_back()) {
+    cursor_ = flights_.back().cursor;
+    give_back(flights_.back());
+  }
+}
+
+/// Requires a flight. Returns once it has run, or its sources have shown that it cannot.
+const Prefetcher::Flight& Prefetcher::await_front() {
+  const Flight& flight = flights_.front();
+  if (flight.work) {
+    monitor_.wait_until([&] { return flight.work->done; });
+    return flight;
+  }
+  // An earlier source's stop or error comes before the one that is already known.
+  for (const auto& fetch : flight.fetches) {
+    fetch->when_ready([this] { monitor_.update([] {}); });
+    monitor_.wait_until([&] { return fetch->ready(); });
+  }
+  return flight;
+}
+
+const Outputs* Prefetcher::settle(const Flight& flight) {
+  for (std::size_t i = 0; i < flight.fetches.size(); ++i) {
+    feeds_[i]->check(*flight.fetches[i]);
+    if (!flight.fetches[i]->result().usable()) return nullptr;
+  }
+  if (flight.work->job) return &flight.work->job->outputs();
+
+  std::string sizes;
+  if (!context_.plan.readers.empty()) sizes = fmt::format(", the reader {}", context_.batch_size);
+  for (std::size_t i = 0; i < feeds_.size(); ++i) {
+    const auto& outputs = flight.fetches[i]->result().outputs;
+    if (!outputs.empty()) sizes += fmt::format(", {} {}", feeds_[i]->label(), outputs[0].size());
+  }
+  fail("the sources must agree on the size of batch {}, but gave: {}",
+       flight.cursor.batch.iteration, sizes.substr(2));
+}
+
+const Outputs* Prefetcher::peek() {
+  if (ended_) return nullptr;
+  while (flights_.empty()) {
+    const auto* dry = static_cast<const InputQueue*>(start_flight());
+    if (dry == nullptr) break;
+    if (!dry->blocking()) {
+      fail<ErrorKind::kIndex>("{} has no data: call feed_input before each run", dry->label());
+    }
+    monitor_.wait_until([&] { return dry->has_input(); });
+  }
+  fill();
+  const Flight& flight = await_front();
+  try {
+    if (const Outputs* outputs = settle(flight)) return outputs;
+  } catch (const std::exception&) {
+    undo_flights();
+    throw;
+  }
+  undo_flights();
+  ended_ = true;
+  return nullptr;
+}
+
+void Prefetcher::pop() {
+  ended_ = std::ranges::any_of(flights_.front().fetches, known_to_be_final);
+  flights_.pop_front();
+  if (ended_) undo_flights();
+  context_.buffers.trim();
+}
+
+bool Prefetcher::epoch_delivered() {
+  if (ended_) return true;
+  const Cursor& next = flights_.empty() ? cursor_ : flights_.front().cursor;
+  if (feeds_.empty() || next.batch.iteration == 0) return false;
+  if (flights_.empty() && start_flight() != nullptr) return false;
+  for (const auto& fetch : await_front().fetches) {
+    if (!fetch->result().usable()) return !fetch->result().error;
+  }
+  return false;
+}
+
+void Prefetcher::next_epoch() {
+  undo_flights();
+  for (Feed* feed : feeds_) feed->rewind();
+  cursor_.batch = {.iteration = 0, .epoch_idx = cursor_.batch.epoch_idx + 1};
+  ended_ = false;
+}
+
+}  // namespace feedline

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "executor/job.h"
+#include "executor/monitor.h"
+#include "executor/scheduler.h"
+#include "sources/feed.h"
+
+namespace feedline {
+
+/// Keeps batches in flight and delivers them, their errors and the epoch's end in order. Whatever
+/// was started beyond an error or an end is undone, so the depth cannot be seen in the results.
+/// Used on the caller's thread; everything it is given must outlive it.
+class Prefetcher {
+ public:
+  /// `feeds` are those of the plan's sources, in order, after any that have no outputs.
+  Prefetcher(JobContext& context, std::vector<Feed*> feeds, const PipelineOptions& options,
+             Monitor& monitor);
+
+  /// Starts batches until the depth is reached.
+  void fill();
+  /// Waits for the next batch and leaves it in place. Null at the end of the epoch.
+  const Outputs* peek();
+  /// Moves past the batch that peek() returned.
+  void pop();
+
+  /// Whether no batch of this epoch remains. May have to ask the sources, but throws none of their
+  /// errors, and is false at the start of an epoch.
+  bool epoch_delivered();
+  /// Abandons this epoch and rewinds the sources.
+  void next_epoch();
+
+ private:
+  struct Work;
+  struct Flight {
+    Cursor cursor;
+    /// By feed, up to the first that is known to be unusable.
+    std::vector<std::shared_ptr<Fetch>> fetches;
+    /// Null if the batch cannot run.
+    std::shared_ptr<Work> work;
+  };
+
+  Feed* start_flight();
+  void launch(Flight& flight);
+  void give_back(Flight& flight);
+  void undo_flights();
+  const Flight& await_front();
+  const Outputs* settle(const Flight& flight);
+
+  JobContext& context_;
+  const std::vector<Feed*> feeds_;
+  const std::size_t depth_;
+  Monitor& monitor_;
+  std::deque<Flight> flights_;
+  /// Of the next batch to start.
+  Cursor cursor_;
+  std::uint64_t sequence_ = 0;
+  bool ended_ = false;
+  /// Last, so that its threads end first.
+  Scheduler scheduler_;
+};
+
+}  // namespace feedline

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "graph/call.h"
+#include "graph/operator.h"
+#include "readers/reader.h"
+
+namespace feedline {
+
+/// One call of the graph. Each sample keeps its values in numbered slots, one per output.
+struct PlannedCall {
+  const OperatorCall* call = nullptr;
+  /// Slots, in the order of OperatorCall::all_inputs.
+  std::vector<std::size_t> inputs;
+  std::size_t first_output = 0;
+  /// From the seed and the operator's id, which is fixed before fusion.
+  std::uint64_t key = 0;
+  /// For messages. A fused operator also names those whose work it does.
+  std::string label;
+
+  // Set by Plan::instantiate.
+  std::unique_ptr<Operator> op;
+  const Reader* reader = nullptr;
+  std::optional<Order> order;
+  /// Whether output 0 may be passed on as Deferred.
+  bool defers = false;
+};
+
+/// Operators that each sample runs through on one thread, then operators on the whole batch.
+struct Stage {
+  std::vector<const PlannedCall*> per_sample;
+  std::vector<const PlannedCall*> per_batch;
+  /// The slots that no output and no later operator needs, once a sample's chain has run.
+  std::vector<std::size_t> spent;
+};
+
+/// The calls that the outputs depend on, producers first. Immutable once instantiated.
+struct Plan {
+  /// Opens nothing. Throws Error if two calls have one name.
+  Plan(std::vector<Node> graph, std::uint64_t pipeline_seed);
+
+  /// Creates the operators, which opens the readers, and arranges them in stages. Repeatable.
+  void instantiate(std::int64_t batch_size, bool fuse);
+
+  std::vector<Node> nodes;
+  std::uint64_t seed;
+  std::vector<PlannedCall> sources;
+  std::vector<PlannedCall> operators;
+  /// The slot of each node.
+  std::vector<std::size_t> outputs;
+  std::size_t slots = 0;
+  bool wants_gpu = false;
+
+  std::vector<Stage> stages;
+  std::vector<const PlannedCall*> readers;
+};
+
+/// Lets each operator that can defer its output do so, where its only consumer can take it on.
+void fuse_operators(Plan& plan);
+
+}  // namespace feedline

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "feedline/iterator.h"
+
+namespace feedline {
+
+/// The arithmetic of epochs: how many steps each has and which rows are surplus. It sees no data.
+class EpochPlan {
+ public:
+  virtual ~EpochPlan() = default;
+
+  /// Steps to deliver in this epoch. Negative if only the sources know.
+  virtual std::int64_t steps() const = 0;
+  /// Batches to take from each pipeline in this epoch; those beyond steps() are thrown away.
+  virtual std::int64_t batches() const { return steps(); }
+  /// How many trailing rows of a pipeline's batch lie outside the epoch.
+  virtual std::int64_t surplus(std::int64_t /*step*/, std::size_t /*pipeline*/) const { return 0; }
+  /// Iterator::size().
+  virtual std::int64_t size() const = 0;
+  virtual void advance() {}
+};
+
+/// `readers` has the named reader of each pipeline, or is empty if the options name none. Throws
+/// Error if they disagree.
+std::unique_ptr<EpochPlan> plan_epochs(const IteratorOptions& options, std::int64_t batch_size,
+                                       std::size_t pipelines, std::vector<ReaderMeta> readers);
+
+}  // namespace feedline

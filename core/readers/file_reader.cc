@@ -1,0 +1,133 @@
+#include <filesystem>
+#include <utility>
+
+#include "base/fail.h"
+#include "readers/files.h"
+#include "readers/listing.h"
+#include "readers/reader.h"
+
+namespace feedline {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+Listing list_given(const Arguments& arguments) {
+  const auto& files = arguments.get<Strings>("files");
+  const auto* labels =
+      arguments.has("labels") ? &arguments.get<std::vector<std::int64_t>>("labels") : nullptr;
+  if (labels != nullptr && labels->size() != files.size()) {
+    fail("there are {} `files` but {} `labels`", files.size(), labels->size());
+  }
+  Listing listing;
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const auto label = labels != nullptr ? (*labels)[i] : static_cast<std::int64_t>(i);
+    if (!std::in_range<std::int32_t>(label)) fail("the label {} does not fit in 32 bits", label);
+    listing.add(files[i], static_cast<std::int32_t>(label));
+  }
+  if (listing.size() == 0) fail("`files` is empty");
+  return listing;
+}
+
+Listing list_from_file(const std::string& path) {
+  std::string text;
+  read_file(path, [&](std::size_t size) {
+    text.resize(size);
+    return reinterpret_cast<std::byte*>(text.data());
+  });
+  Listing listing = parse_file_list(text, path);
+  if (listing.size() == 0) fail("{} lists no files", path);
+  return listing;
+}
+
+Listing list_root(const Arguments& arguments) {
+  const auto& root = arguments.get<std::string>("file_root");
+  Listing listing =
+      list_folders(root, {.folders = arguments.get<Strings>("dir_filters"),
+                          .files = arguments.get<Strings>("file_filters"),
+                          .case_sensitive = arguments.get<bool>("case_sensitive_filter")});
+  if (listing.size() == 0) {
+    fail(
+        "no files found under {}. It should hold a folder per class, with files that match "
+        "`file_filters`; for any other layout, give `file_list` or `files`",
+        root);
+  }
+  return listing;
+}
+
+class FileReader : public Reader {
+ public:
+  explicit FileReader(const Arguments& arguments) {
+    if (arguments.has("file_root")) root_ = arguments.get<std::string>("file_root");
+    if (arguments.has("files") && arguments.has("file_list")) {
+      fail("give `files` or `file_list`, not both");
+    }
+    if (arguments.has("labels") && !arguments.has("files")) fail("`labels` needs `files`");
+
+    if (arguments.has("files")) {
+      listing_ = list_given(arguments);
+    } else if (arguments.has("file_list")) {
+      const auto& path = arguments.get<std::string>("file_list");
+      listing_ = list_from_file(path);
+      if (root_.empty()) root_ = std::filesystem::path(path).parent_path();
+    } else if (arguments.has("file_root")) {
+      listing_ = list_root(arguments);
+    } else {
+      fail("give one of `file_root`, `file_list` and `files`");
+    }
+  }
+
+  std::int64_t size() const override { return static_cast<std::int64_t>(listing_.size()); }
+
+  void read(std::int64_t index, Sample& sample) const override {
+    read_file(describe(index), [&](std::size_t size) {
+      return sample.allocate(0, DType::kUInt8, {static_cast<std::int64_t>(size)}).data();
+    });
+    sample.allocate(1, DType::kInt32, {1}).values<std::int32_t>()[0] = listing_.label(index);
+  }
+
+  std::string describe(std::int64_t index) const override {
+    return path_under(root_, listing_.name(index));
+  }
+
+ private:
+  std::string root_;
+  Listing listing_;
+};
+
+const Registration kFileReader(reader_schema({
+    .name = "readers.file",
+    .doc = "Reads files and gives their bytes (uint8) and their labels (int32, shape [1]).",
+    .aliases = {"file_reader"},
+    .arguments =
+        {{.name = "file_root",
+          .type = ArgumentType::kString,
+          .doc = "Alone: a folder with a subfolder per class, labelled in byte order from 0. With "
+                 "`file_list` or `files`: the folder that their names are relative to."},
+         {.name = "file_list",
+          .type = ArgumentType::kString,
+          .doc = "A UTF-8 text file whose lines are a path, white space and a label. Without "
+                 "`file_root`, paths are relative to the list."},
+         {.name = "files", .type = ArgumentType::kStrings, .doc = "The paths to read."},
+         {.name = "labels",
+          .type = ArgumentType::kInts,
+          .doc = "One for each of `files`. By default a file's label is its index."},
+         {.name = "file_filters",
+          .type = ArgumentType::kStrings,
+          .doc = "Shell patterns for the files to take from `file_root`'s subfolders.",
+          .default_value = Strings{"*.jpg", "*.jpeg", "*.png", "*.bmp", "*.tif", "*.tiff", "*.pnm",
+                                   "*.ppm", "*.pgm", "*.pbm", "*.jp2", "*.webp", "*.flac", "*.ogg",
+                                   "*.wav"}},
+         {.name = "dir_filters",
+          .type = ArgumentType::kStrings,
+          .doc = "Shell patterns for the subfolders to take. Only those taken get a label.",
+          .default_value = Strings{"*"}},
+         {.name = "case_sensitive_filter",
+          .type = ArgumentType::kBool,
+          .doc = "Whether the patterns tell upper case from lower.",
+          .default_value = false}},
+    .count_outputs = [](const Arguments&) { return std::size_t{2}; },
+    .create = make<FileReader>,
+}));
+
+}  // namespace
+}  // namespace feedline

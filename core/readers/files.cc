@@ -1,0 +1,37 @@
+#include "readers/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/fail.h"
+#include "base/process.h"
+
+namespace feedline {
+
+std::string path_under(const std::string& root, std::string_view name) {
+  if (root.empty() || name.starts_with('/')) return std::string(name);
+  return fmt::format("{}{}{}", root, root.ends_with('/') ? "" : "/", name);
+}
+
+void read_file(const std::string& path, const std::function<std::byte*(std::size_t)>& allocate) {
+  // O_NONBLOCK, so that a named pipe is refused rather than waited for.
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) fail_system("open " + path);
+  if (!S_ISREG(status.st_mode)) fail("{} is not a regular file", path);
+  if (status.st_size == 0) fail("{} is empty", path);
+
+  const auto size = static_cast<std::size_t>(status.st_size);
+  std::byte* data = allocate(size);
+  for (std::size_t done = 0; done < size;) {
+    const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), data + done, size - done));
+    if (count < 0) fail_system("read " + path);
+    if (count == 0) fail("{} shrank while it was being read", path);
+    done += static_cast<std::size_t>(count);
+  }
+}
+
+}  // namespace feedline

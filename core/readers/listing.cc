@@ -1,0 +1,100 @@
+#include "readers/listing.h"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <charconv>
+#include <filesystem>
+
+#include "base/fail.h"
+
+namespace feedline {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kBlank = " \t";
+
+/// A broken link counts as a file, so that it is reported rather than silently left out.
+std::vector<std::string> sorted_entries(const fs::path& folder, bool want_folders,
+                                        const std::vector<std::string>& patterns, int flags) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    std::string name = entry->path().filename();
+    const bool matches =
+        patterns.empty() || std::any_of(patterns.begin(), patterns.end(), [&](const auto& pattern) {
+          return fnmatch(pattern.c_str(), name.c_str(), flags) == 0;
+        });
+    std::error_code broken_link;
+    if (matches && entry->is_directory(broken_link) == want_folders) {
+      names.push_back(std::move(name));
+    }
+  }
+  if (error) fail("cannot list the folder {}: {}", folder.string(), error.message());
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+std::string_view trimmed(std::string_view text) {
+  const std::size_t begin = text.find_first_not_of(kBlank);
+  if (begin == std::string_view::npos) return {};
+  return text.substr(begin, text.find_last_not_of(kBlank) - begin + 1);
+}
+
+/// Removes and returns the first line, which may end in LF, CRLF or CR.
+std::string_view take_line(std::string_view& text) {
+  const auto* end =
+      std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; });
+  const std::string_view line(text.begin(), end);
+  text.remove_prefix(line.size());
+  if (text.starts_with('\r')) text.remove_prefix(1);
+  if (text.starts_with('\n')) text.remove_prefix(1);
+  return line;
+}
+
+}  // namespace
+
+Listing list_folders(const std::string& root, const Filters& filters) {
+  const int flags = filters.case_sensitive ? 0 : FNM_CASEFOLD;
+  Listing listing;
+  std::int32_t label = 0;
+  for (const std::string& folder : sorted_entries(root, true, filters.folders, flags)) {
+    for (const auto& file : sorted_entries(fs::path(root) / folder, false, filters.files, flags)) {
+      listing.add(fmt::format("{}/{}", folder, file), label);
+    }
+    ++label;
+  }
+  return listing;
+}
+
+Listing parse_file_list(std::string_view text, const std::string& path) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  constexpr std::size_t kMostQuoted = 200;
+  if (text.find('\0') != std::string_view::npos) {
+    fail("{} is not UTF-8 text (it may be UTF-16); save it as UTF-8", path);
+  }
+  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+
+  Listing listing;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = trimmed(take_line(text));
+    if (line.empty()) continue;
+    const std::size_t gap = line.find_last_of(kBlank);
+    const std::string_view digits = gap == std::string_view::npos ? "" : line.substr(gap + 1);
+    std::int32_t label = -1;
+    const auto parsed = std::from_chars(digits.begin(), digits.end(), label);
+    if (parsed.ec != std::errc() || parsed.ptr != digits.end() || label < 0) {
+      fail(
+          "{}, line {}: expected a path, white space and a label from 0 to 2147483647, as in "
+          "\"cats/1.jpg 0\", but got {:?}",
+          path, number, line.substr(0, kMostQuoted));
+    }
+    listing.add(trimmed(line.substr(0, gap)), label);
+  }
+  return listing;
+}
+
+}  // namespace feedline

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+
+#include "feedline/pipeline.h"
+
+namespace feedline {
+
+/// Where a row of a batch stands in the data. Random streams are keyed by it.
+struct Position {
+  std::int64_t epoch = 0;
+  std::int64_t shard = 0;
+  std::int64_t index = 0;
+};
+
+/// The first sample of shard `shard` of `shards`; the shard ends where the next begins.
+std::int64_t shard_begin(std::int64_t size, std::int64_t shards, std::int64_t shard);
+/// The length of the shard that `meta`'s rank reads in pass `epoch`.
+std::int64_t shard_length(const ReaderMeta& meta, std::int64_t epoch);
+/// The batches that the longest shard needs.
+std::int64_t batches_per_pass(const ReaderMeta& meta, std::int64_t batch_size);
+
+/// Which sample a reader gives when: a pure function, so that it needs no state and no replay.
+class Order {
+ public:
+  enum class Shuffle : std::uint8_t {
+    kNone,
+    kWithinShards,  ///< Shards are dealt once; each is reshuffled for every pass.
+    kAcrossShards,  ///< Shards are dealt anew for every pass.
+  };
+  struct Options {
+    ReaderMeta meta;
+    std::int64_t batch_size = 1;
+    Shuffle shuffle = Shuffle::kNone;
+    /// Deals samples to shards, so all ranks must agree on it.
+    std::uint64_t shared_key = 0;
+    /// Orders a shard, and may differ between ranks.
+    std::uint64_t own_key = 0;
+  };
+
+  explicit Order(const Options& options) : options_(options) {}
+
+  const ReaderMeta& meta() const { return options_.meta; }
+  /// Where the reader is `rows` rows after the start of pass `epoch`.
+  Position locate(std::int64_t epoch, std::int64_t rows) const;
+  /// The sample at a position. Past the end of its shard, that is the last one again.
+  std::int64_t sample_at(const Position& position) const;
+
+ private:
+  Options options_;
+};
+
+}  // namespace feedline

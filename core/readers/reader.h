@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "graph/operator.h"
+#include "readers/order.h"
+
+namespace feedline {
+
+/// An operator that serves a fixed list of samples. It only reads the sample it is told to:
+/// sharding, shuffling and padding are the same for all readers, and are Order's.
+class Reader : public Operator {
+ public:
+  virtual std::int64_t size() const = 0;
+  /// Sets every output. Called on many threads at once.
+  virtual void read(std::int64_t index, Sample& sample) const = 0;
+  /// For messages: the sample's file.
+  virtual std::string describe(std::int64_t index) const = 0;
+
+ private:
+  void run(Sample& /*sample*/) const final {}
+};
+
+/// Adds what all readers share to a reader's schema.
+Schema reader_schema(Schema schema);
+
+/// The order that a reader's arguments ask for; throws Error if they contradict each other. `seed`
+/// is the reader's own or the pipeline's, and `key` also depends on which operator it is.
+Order order_of(const Arguments& arguments, std::int64_t size, std::int64_t batch_size,
+               std::uint64_t seed, std::uint64_t key);
+
+}  // namespace feedline

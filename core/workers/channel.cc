@@ -1,0 +1,139 @@
+#include "workers/channel.h"
+
+#include <cxxabi.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <typeinfo>
+
+#include "base/wire.h"
+
+namespace feedline {
+namespace {
+
+struct alignas(cmsghdr) Control {
+  std::array<char, CMSG_SPACE(sizeof(int))> bytes{};
+};
+
+msghdr message_of(iovec& data, Control& control) {
+  return {.msg_iov = &data,
+          .msg_iovlen = 1,
+          .msg_control = control.bytes.data(),
+          .msg_controllen = control.bytes.size()};
+}
+
+/// Empty for the engine's own errors, which keep their kind instead.
+std::string type_name_of(const std::exception& error) {
+  if (const auto* remote = dynamic_cast<const WorkerError*>(&error)) return remote->type_name();
+  if (typeid(error) == typeid(Error)) return {};
+  const std::unique_ptr<char, decltype(&std::free)> name(
+      abi::__cxa_demangle(typeid(error).name(), nullptr, nullptr, nullptr), &std::free);
+  return name ? name.get() : typeid(error).name();
+}
+
+std::string payload_of(const std::exception& error) {
+  const auto* remote = dynamic_cast<const WorkerError*>(&error);
+  return remote == nullptr ? "" : remote->payload();
+}
+
+ErrorKind kind_of(const std::exception& error) {
+  const auto* own = dynamic_cast<const Error*>(&error);
+  return own == nullptr ? ErrorKind::kRuntime : own->kind();
+}
+
+}  // namespace
+
+bool send_packet(int socket, std::string_view bytes, int descriptor) {
+  iovec data{const_cast<char*>(bytes.data()), bytes.size()};
+  Control control;
+  msghdr message = message_of(data, control);
+  if (descriptor >= 0) {
+    cmsghdr* header = CMSG_FIRSTHDR(&message);
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    header->cmsg_len = CMSG_LEN(sizeof(int));
+    std::memcpy(CMSG_DATA(header), &descriptor, sizeof(int));
+  } else {
+    message.msg_controllen = 0;
+  }
+  return TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL)) >= 0;
+}
+
+Packet receive_packet(int socket, std::span<char> buffer) {
+  iovec data{buffer.data(), buffer.size()};
+  Control control;
+  msghdr message = message_of(data, control);
+  ssize_t received = 0;
+  // A peer that dies with requests unread resets the connection once; its replies are still there.
+  do {
+    received = recvmsg(socket, &message, MSG_CMSG_CLOEXEC);
+  } while (received < 0 && (errno == EINTR || errno == ECONNRESET));
+  if (received <= 0) return {};
+  if ((message.msg_flags & MSG_CTRUNC) != 0) {
+    fail("cannot receive a worker's memory: too many open files; raise the limit with `ulimit -n`");
+  }
+  int descriptor = -1;
+  if (const cmsghdr* header = CMSG_FIRSTHDR(&message)) {
+    std::memcpy(&descriptor, CMSG_DATA(header), sizeof(int));
+  }
+  return {{buffer.data(), static_cast<std::size_t>(received)}, Descriptor(descriptor)};
+}
+
+Descriptor open_pidfd(pid_t pid) {
+  // Through syscall(), as glibc 2.36's <sys/pidfd.h> does not link from C++.
+  Descriptor pidfd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0)));
+  if (!pidfd) fail_system("watch a process with pidfd_open (workers need Linux 5.3 or later)");
+  return pidfd;
+}
+
+bool wait_readable(int descriptor, int milliseconds) {
+  pollfd watched{.fd = descriptor, .events = POLLIN};
+  return TEMP_FAILURE_RETRY(poll(&watched, 1, milliseconds)) > 0;
+}
+
+Mapping::Mapping(const Descriptor& memory) {
+  struct stat status {};
+  if (fstat(memory.get(), &status) != 0) fail_system("measure shared memory");
+  size_ = static_cast<std::size_t>(status.st_size);
+  void* address = mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_SHARED, memory.get(), 0);
+  if (address == MAP_FAILED) fail_system("map shared memory");  // NOLINT(performance-no-int-to-ptr)
+  data_ = static_cast<std::byte*>(address);
+}
+
+Mapping::~Mapping() { munmap(data_, size_); }
+
+void rethrow_with_context(const std::exception& error, std::string_view context) {
+  const std::string message = fmt::format("{}: {}", context, error.what());
+  const std::string type_name = type_name_of(error);
+  if (type_name.empty()) throw Error(message, kind_of(error));
+  throw WorkerError(message, type_name, payload_of(error));
+}
+
+std::string encode_error(const std::exception& error) {
+  std::string bytes;
+  put(bytes, kind_of(error));
+  put_text(bytes, error.what());
+  put_text(bytes, type_name_of(error));
+  put_text(bytes, payload_of(error));
+  return bytes;
+}
+
+std::exception_ptr decode_error(std::string_view bytes) {
+  WireReader reader(bytes);
+  const auto kind = reader.get<ErrorKind>();
+  const std::string message(reader.text());
+  const std::string type_name(reader.text());
+  if (type_name.empty()) return std::make_exception_ptr(Error(message, kind));
+  return std::make_exception_ptr(WorkerError(message, type_name, std::string(reader.text())));
+}
+
+}  // namespace feedline

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "base/process.h"
+
+// What both ends of a worker's socket share. The pool first sends a pidfd of its own process. After
+// that, each request is answered by one reply, in order, whose bytes lie in a chunk of shared
+// memory that the request named. A chunk's descriptor travels only when the chunk is new.
+namespace feedline {
+
+constexpr std::size_t kMaxRequestBytes = std::size_t{64} << 10;
+
+/// The request's own bytes follow.
+struct RequestHeader {
+  std::uint64_t chunk;
+};
+
+struct ReplyHeader {
+  std::uint64_t bytes;
+  /// Nonzero if the bytes are an encoded error.
+  std::uint64_t failed;
+};
+
+/// False if the other end has gone. Attaches `descriptor` unless it is negative.
+bool send_packet(int socket, std::string_view bytes, int descriptor = -1);
+
+struct Packet {
+  /// Empty if the other end has gone.
+  std::string_view bytes;
+  Descriptor descriptor;
+};
+/// Waits for a packet, which is stored in `buffer`.
+Packet receive_packet(int socket, std::span<char> buffer);
+
+/// Becomes readable when the process has exited.
+Descriptor open_pidfd(pid_t pid);
+/// Whether `descriptor` became readable in time. A negative time is no limit.
+bool wait_readable(int descriptor, int milliseconds);
+
+/// The whole of a memfd, mapped. It does not need the descriptor to stay open.
+class Mapping {
+ public:
+  explicit Mapping(const Descriptor& memory);
+  ~Mapping();
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+
+  std::byte* data() const { return data_; }
+  std::size_t size() const { return size_; }
+
+ private:
+  std::byte* data_;
+  std::size_t size_;
+};
+
+/// Throws `error` again with `context` before its message: an Error stays what it is, and any other
+/// type becomes a WorkerError that names it.
+[[noreturn]] void rethrow_with_context(const std::exception& error, std::string_view context);
+std::string encode_error(const std::exception& error);
+std::exception_ptr decode_error(std::string_view bytes);
+
+}  // namespace feedline

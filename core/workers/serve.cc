@@ -1,0 +1,94 @@
+#include "workers/serve.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <bit>
+#include <csignal>
+#include <thread>
+
+#include "base/wire.h"
+
+namespace feedline {
+namespace {
+
+// Not PR_SET_PDEATHSIG, which fires when the forking thread ends, and not the socket's end of file,
+// which a stuck callback never reads and a later fork hides.
+void exit_with(Descriptor parent) {
+  std::thread([parent = std::move(parent)] {
+    if (wait_readable(parent.get(), -1)) _exit(1);
+  }).detach();
+}
+
+}  // namespace
+
+std::size_t ReplyWriter::append(const void* data, std::size_t bytes, std::size_t alignment) {
+  const std::size_t offset = (size_ + alignment - 1) / alignment * alignment;
+  if (!chunks_[chunk_] || offset + bytes > chunks_[chunk_]->size()) grow(offset + bytes);
+  std::copy_n(static_cast<const std::byte*>(data), bytes, chunks_[chunk_]->data() + offset);
+  size_ = offset + bytes;
+  return offset;
+}
+
+void ReplyWriter::begin(std::size_t chunk) {
+  if (chunk >= chunks_.size()) chunks_.resize(chunk + 1);
+  chunk_ = chunk;
+  size_ = 0;
+}
+
+// A new memfd rather than a longer one, so that no descriptor has to be kept per chunk.
+void ReplyWriter::grow(std::size_t bytes) {
+  const std::size_t capacity = std::max(capacity_, std::bit_ceil(bytes));
+  Descriptor memory(memfd_create("feedline", MFD_CLOEXEC));
+  if (!memory || ftruncate(memory.get(), static_cast<off_t>(capacity)) != 0) {
+    fail_system("create shared memory");
+  }
+  auto larger = std::make_unique<Mapping>(memory);
+  if (size_ > 0) std::copy_n(chunks_[chunk_]->data(), size_, larger->data());
+  chunks_[chunk_] = std::move(larger);
+  unsent_ = std::move(memory);
+  capacity_ = capacity;
+}
+
+void ReplyWriter::send(int socket, bool failed) {
+  std::string message;
+  put(message, ReplyHeader{.bytes = size_, .failed = failed ? 1U : 0U});
+  send_packet(socket, message, unsent_.get());  // If the pool has gone, the next receive says so.
+  unsent_ = Descriptor();
+}
+
+void serve(int socket, const std::function<void(std::string_view, ReplyWriter&)>& handler) {
+  // Ctrl-C reaches the whole process group, and is the parent's to handle. The parent's handler for
+  // SIGTERM, inherited by a fork, must not run here.
+  std::signal(SIGINT, SIG_IGN);
+  std::signal(SIGTERM, SIG_DFL);
+  fcntl(socket, F_SETFD, FD_CLOEXEC);
+
+  std::vector<char> buffer(sizeof(RequestHeader) + kMaxRequestBytes);
+  Packet hello = receive_packet(socket, buffer);
+  if (!hello.descriptor) return;
+  exit_with(std::move(hello.descriptor));
+
+  ReplyWriter reply;
+  for (;;) {
+    const Packet packet = receive_packet(socket, buffer);
+    if (packet.bytes.empty()) return;
+    WireReader request(packet.bytes);
+    const std::size_t chunk = request.get<RequestHeader>().chunk;
+    bool failed = false;
+    try {
+      reply.begin(chunk);
+      handler(request.rest(), reply);
+    } catch (const std::exception& error) {
+      const std::string encoded = encode_error(error);
+      reply.begin(chunk);
+      reply.append(encoded.data(), encoded.size());
+      failed = true;
+    }
+    reply.send(socket, failed);
+  }
+}
+
+}  // namespace feedline

@@ -1,0 +1,130 @@
+#include "workers/worker.h"
+
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <mutex>
+
+#include "base/buffer_pool.h"
+#include "base/wire.h"
+
+namespace feedline {
+namespace {
+
+/// Replies are lent out in place, but each chunk is a mapping and a process may have only so many.
+/// For a user who holds more batches than this, replies are copied.
+constexpr std::size_t kMaxChunksOnLoan = 256;
+
+}  // namespace
+
+/// Which chunks the worker may write to. Shared with the replies, which may outlive the worker.
+struct Worker::Chunks {
+  std::size_t take() {
+    const std::lock_guard lock(mutex);
+    if (unused.empty()) return count++;
+    const std::size_t chunk = unused.back();
+    unused.pop_back();
+    return chunk;
+  }
+  void give_back(std::size_t chunk) {
+    if (tag.inherited()) return;
+    const std::lock_guard lock(mutex);
+    unused.push_back(chunk);
+  }
+
+  ProcessTag tag;
+  std::mutex mutex;
+  std::vector<std::size_t> unused;
+  std::size_t count = 0;
+};
+
+Worker::Worker(Launcher& launcher) : launcher_(launcher), chunks_(std::make_shared<Chunks>()) {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    fail_system("create a socket for a worker");
+  }
+  socket_ = Descriptor(ends[0]);
+  const Descriptor theirs(ends[1]);
+  // Queued before the launch, so that the worker cannot miss our death.
+  if (!send_packet(socket(), "hello", open_pidfd(getpid()).get())) fail_system("greet a worker");
+  pid_ = launcher.launch(theirs.get());
+  try {
+    pidfd_ = open_pidfd(pid_);
+  } catch (const Error&) {
+    kill(pid_, SIGKILL);
+    launcher.reap(pid_);
+    throw;
+  }
+}
+
+Worker::~Worker() {
+  stop(0);
+  launcher_.reap(pid_);
+}
+
+std::size_t Worker::send(std::string_view request) {
+  const std::size_t chunk = chunks_->take();
+  std::string message;
+  put(message, RequestHeader{.chunk = chunk});
+  message.append(request);
+  // Whatever the cause, hanging up makes sure that the request is not waited for in vain.
+  if (!send_packet(socket(), message)) shutdown(socket(), SHUT_WR);
+  return chunk;
+}
+
+std::optional<Reply> Worker::receive(std::size_t chunk) {
+  std::array<char, sizeof(ReplyHeader)> buffer{};
+  if (!wait_readable(socket(), 0)) return std::nullopt;
+  const Packet packet = receive_packet(socket(), buffer);
+  if (packet.bytes.empty()) return std::nullopt;
+
+  const auto header = WireReader(packet.bytes).get<ReplyHeader>();
+  if (chunk >= mappings_.size()) mappings_.resize(chunk + 1);
+  if (packet.descriptor) mappings_[chunk] = std::make_shared<Mapping>(packet.descriptor);
+  const std::shared_ptr<Mapping>& mapping = mappings_[chunk];
+  if (header.bytes > (mapping ? mapping->size() : 0)) fail("a worker's reply overruns its memory");
+
+  Reply reply{.size = header.bytes};
+  reply.data = {mapping ? mapping->data() : nullptr,
+                [mapping, chunk, chunks = chunks_](std::byte*) { chunks->give_back(chunk); }};
+  if (header.failed != 0) {
+    return Reply{.error = decode_error({reinterpret_cast<char*>(reply.data.get()), reply.size})};
+  }
+  if (chunk >= kMaxChunksOnLoan) {
+    auto copy = allocate_bytes(reply.size);
+    std::copy_n(reply.data.get(), reply.size, copy.get());
+    reply.data = std::move(copy);
+  }
+  return reply;
+}
+
+// Unlike close(), this reaches the worker even if a later fork holds a copy of the socket.
+void Worker::hang_up() { shutdown(socket(), SHUT_RDWR); }
+
+void Worker::stop(int milliseconds) {
+  if (wait_readable(pidfd(), milliseconds)) return;
+  syscall(SYS_pidfd_send_signal, pidfd(), SIGKILL, nullptr, 0);
+  wait_readable(pidfd(), -1);
+}
+
+std::string Worker::fate() const {
+  siginfo_t info{};
+  // WNOWAIT leaves the reaping to the launcher.
+  if (waitid(P_PID, static_cast<id_t>(pid_), &info, WEXITED | WNOWAIT | WNOHANG) != 0 ||
+      info.si_pid == 0) {
+    return "ended";
+  }
+  if (info.si_code == CLD_EXITED) return fmt::format("exited with status {}", info.si_status);
+  const char* name = sigabbrev_np(info.si_status);
+  return fmt::format("was killed by SIG{} (signal {}){}", name == nullptr ? "RT" : name,
+                     info.si_status,
+                     info.si_status == SIGKILL ? ", perhaps for running out of memory" : "");
+}
+
+}  // namespace feedline
