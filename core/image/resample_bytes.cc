@@ -168,11 +168,7 @@ bool suits_bytes(const Resample& job) {
 
 void resample_bytes(const Resample& job) {
   Scratch packed, after_first_pass, after_second_pass;
-  View source = job.source;
-  if (!is_readable_in_place(source)) {
-    source = packed.image(source.extent, source.channels);
-    copy(job.source, source);
-  }
+  const View source = is_readable_in_place(job.source) ? job.source : packed.copy_of(job.source);
   const RowBytes bytes(source);
   const View columns = after_first_pass.image({kBand, static_cast<int>(bytes.length)}, 1);
 

@@ -1,71 +1,76 @@
 #include <algorithm>
 #include <cstddef>
+#include <span>
 #include <vector>
 
 #include "base/dispatch.h"
 #include "base/saturate.h"
 #include "image/resample.h"
+#include "image/scratch.h"
 
 namespace feedline::image {
 namespace {
 
-// Rows in the making are planar. Taps of no weight are skipped, or an infinity would spread.
-
-void filter_down(const Resample& job, int y, std::vector<double>& row) {
-  const View& source = job.source;
-  std::ranges::fill(row, 0);
+/// Requires packed rows, which the compiler can vectorise.
+template <typename Real>
+void filter_down(const View& source, const Taps& taps, int y, std::span<Real> sums) {
+  std::fill(sums.begin(), sums.end(), 0);
   dispatch(source.dtype, [&]<typename T>(T) {
-    for (int tap = 0; tap < job.y.count; ++tap) {
-      const double weight = job.y.weights_of(y)[tap];
-      if (weight == 0) continue;
-      double* sum = row.data();
-      for (int c = 0; c < source.channels; ++c) {
-        for (int x = 0; x < source.extent.width; ++x) {
-          *sum++ += weight * saturate<double>(*source.at<T>(x, job.y.first[y] + tap, c));
-        }
-      }
+    int row = taps.first[y];
+    for (const float weight : taps.weights_of(y)) {
+      const T* values = source.at<T>(0, row++);
+      for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += weight * saturate<Real>(values[i]);
     }
   });
 }
 
-void filter_across(const Taps& taps, const double* from, std::vector<double>& row) {
-  for (int x = 0; x < taps.outputs(); ++x) {
-    const double* value = from + taps.first[x];
-    double sum = 0;
-    for (const float weight : taps.weights_of(x)) {
-      if (weight != 0) sum += weight * *value;
-      ++value;
+/// One channel, whose values are `step` apart. Tap by tap, so that no sum waits for the last.
+template <typename Real>
+void filter_across(const Real* values, std::ptrdiff_t step, const Taps& taps,
+                   std::span<Real> sums) {
+  std::fill(sums.begin(), sums.end(), 0);
+  for (int tap = 0; tap < taps.count; ++tap, values += step) {
+    for (std::size_t x = 0; x < sums.size(); ++x) {
+      sums[x] += taps.weights_of(x)[tap] * values[taps.first[x] * step];
     }
-    row[x] = sum;
   }
 }
 
-void store(const Resample& job, int y, int channel, std::vector<double>& row) {
+template <typename Real>
+void store(const Resample& job, int y, int channel, std::span<Real> row) {
   dispatch(job.dtype, [&]<typename T>(T) {
-    for (double& value : row) value = saturate<double>(saturate<T>(value));
+    for (Real& value : row) value = saturate<Real>(saturate<T>(value));
   });
   if (!job.normalizations.empty()) {
-    for (double& value : row) value = job.normalizations[channel](static_cast<float>(value));
+    const Normalization normalize = job.normalizations[channel];
+    for (Real& value : row) value = normalize(static_cast<float>(value));
   }
-  dispatch(job.target.dtype, [&]<typename T>(T) {
-    for (int x = 0; x < job.x.outputs(); ++x)
-      *job.target.at<T>(x, y, channel) = saturate<T>(row[x]);
+  dispatch(job.target.dtype, [=, target = job.target]<typename T>(T) {
+    for (int x = 0; x < target.extent.width; ++x)
+      *target.at<T>(x, y, channel) = saturate<T>(row[x]);
   });
+}
+
+template <typename Real>
+void resample_in(const Resample& job) {
+  Scratch scratch;
+  const View source = job.source.has_packed_rows() ? job.source : scratch.copy_of(job.source);
+  std::vector<Real> filtered_down(static_cast<std::size_t>(source.extent.width) * source.channels);
+  std::vector<Real> row(job.x.outputs());
+  for (int y = 0; y < job.y.outputs(); ++y) {
+    filter_down<Real>(source, job.y, y, filtered_down);
+    for (int c = 0; c < source.channels; ++c) {
+      filter_across<Real>(&filtered_down[c], source.channels, job.x, row);
+      store<Real>(job, y, c, row);
+    }
+  }
 }
 
 }  // namespace
 
 void resample_floats(const Resample& job) {
-  const std::size_t width = job.source.extent.width;
-  std::vector<double> filtered_down(width * job.source.channels);
-  std::vector<double> row(job.x.outputs());
-  for (int y = 0; y < job.y.outputs(); ++y) {
-    filter_down(job, y, filtered_down);
-    for (int c = 0; c < job.source.channels; ++c) {
-      filter_across(job.x, &filtered_down[c * width], row);
-      store(job, y, c, row);
-    }
-  }
+  const bool fits_float = size_of(job.source.dtype) <= 2 || job.source.dtype == DType::kFloat32;
+  fits_float ? resample_in<float>(job) : resample_in<double>(job);
 }
 
 }  // namespace feedline::image

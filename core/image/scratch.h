@@ -18,6 +18,8 @@ class Scratch {
 
   /// Room for an interleaved image. Invalidates what an earlier call returned.
   View image(Extent extent, int channels, DType dtype = DType::kUInt8);
+  /// The same, filled with the pixels of `view`.
+  View copy_of(const View& view);
 
   struct Block {
     std::unique_ptr<std::byte[]> data;
