@@ -1,0 +1,21 @@
+if(NOT FEEDLINE_TESTS)
+  return()
+endif()
+
+find_package(benchmark REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_executable(rn50_benchmark rn50/loader.cc rn50/main.cc rn50/source.cc rn50/workload.cc)
+target_include_directories(rn50_benchmark PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(rn50_benchmark PRIVATE
+  benchmark::benchmark CLI11::CLI11 feedline_fixtures feedline_internals nlohmann_json::nlohmann_json)
+set_source_files_properties(rn50/main.cc PROPERTIES COMPILE_OPTIONS -O0)
+
+# The program fails unless every pipeline, in every mode, delivers whole epochs of full batches.
+add_test(NAME Rn50Benchmark.Delivers COMMAND rn50_benchmark
+  --photographs 12 --batch-size 3 --devices 2 --epochs 3)
+add_test(NAME Rn50Benchmark.NamesAMissingFolder COMMAND rn50_benchmark no-such-folder)
+set_tests_properties(Rn50Benchmark.Delivers PROPERTIES TIMEOUT 120)
+set_tests_properties(Rn50Benchmark.NamesAMissingFolder PROPERTIES
+  PASS_REGULAR_EXPRESSION "does not exist: no-such-folder")
