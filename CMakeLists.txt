@@ -1,7 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(feedline VERSION 0.1.0 LANGUAGES C CXX)
 
-option(FEEDLINE_PYTHON "Build the Python package's native parts" ${SKBUILD})
 option(FEEDLINE_TESTS "Build the tests and the Google Benchmark suites" OFF)
 option(FEEDLINE_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -44,6 +43,6 @@ add_subdirectory(core)
 add_subdirectory(fixtures)
 add_subdirectory(conformance)
 add_subdirectory(perf)
-if(FEEDLINE_PYTHON)
+if(SKBUILD)
   add_subdirectory(pyharness)
 endif()

@@ -1,0 +1,136 @@
+#include <pybind11/native_enum.h>
+
+#include <string>
+#include <utility>
+
+#include "bindings.h"
+#include "feedline/iterator.h"
+
+namespace feedline::python {
+namespace {
+
+/// Starts workers through `_workers.Launcher`: an interpreter must not be forked behind its back.
+class PythonLauncher : public Launcher {
+ public:
+  explicit PythonLauncher(py::handle launcher)
+      : launcher_(launcher), forks_(launcher.attr("forks").cast<bool>()) {}
+
+  bool forks() const override { return forks_; }
+
+  pid_t launch(int socket) override {
+    const py::object process = launcher_.get().attr("launch")(socket);
+    const auto pid = process.attr("pid").cast<pid_t>();
+    processes_[pid] = process;
+    return pid;
+  }
+
+  void reap(pid_t pid) noexcept override {
+    const py::error_scope keep_pending_exception;
+    const py::object process = std::move(processes_[pid]);
+    processes_.erase(pid);
+    Py_XDECREF(PyObject_CallMethod(process.ptr(), "join", nullptr));
+    PyErr_Clear();  // It can fail only while the interpreter is being torn down.
+  }
+
+ private:
+  WeakObject launcher_;
+  bool forks_;
+  std::map<pid_t, py::object> processes_;
+};
+
+std::shared_ptr<Pipeline> create_pipeline(std::vector<Node> nodes, int batch_size, int num_threads,
+                                          std::int64_t seed, int depth, int num_workers, bool fuse,
+                                          std::vector<SampleSpec> outputs, py::handle launcher,
+                                          py::handle before_batch) {
+  PipelineOptions options{
+      .batch_size = batch_size,
+      .num_threads = num_threads,
+      .seed = seed,
+      .prefetch_queue_depth = depth,
+      .num_workers = num_workers,
+      .fuse = fuse,
+      .outputs = std::move(outputs),
+      .hooks = {.around_wait = wait_without_gil,
+                .warn =
+                    [](const std::string& message) {
+                      py::module_::import("feedline._exceptions").attr("warn")(message);
+                    },
+                .launcher = std::make_shared<PythonLauncher>(launcher)}};
+  if (!before_batch.is_none()) {
+    options.hooks.before_batch = [callback = WeakObject(before_batch)] {
+      return call_back(callback, "function");
+    };
+  }
+  return std::make_shared<Pipeline>(std::move(nodes), std::move(options));
+}
+
+py::dict as_dict(const ReaderMeta& meta) {
+  using py::literals::operator""_a;
+  return py::dict("epoch_size"_a = meta.epoch_size, "epoch_size_padded"_a = meta.epoch_size_padded,
+                  "number_of_shards"_a = meta.number_of_shards, "shard_id"_a = meta.shard_id,
+                  "pad_last_batch"_a = meta.pad_last_batch ? 1 : 0,
+                  "stick_to_shard"_a = meta.stick_to_shard ? 1 : 0);
+}
+
+void bind_iterator(py::module_& module) {
+  py::native_enum<LastBatchPolicy>(module, "LastBatchPolicy", "enum.Enum")
+      .value("FILL", LastBatchPolicy::kFill)
+      .value("DROP", LastBatchPolicy::kDrop)
+      .value("PARTIAL", LastBatchPolicy::kPartial)
+      .finalize();
+
+  py::class_<StepPart>(module, "StepPart")
+      .def_property_readonly("outputs", [](const StepPart& self) { return self.outputs; })
+      .def_readonly("pad", &StepPart::pad);
+
+  py::class_<Iterator>(module, "Iterator")
+      .def(py::init([](std::vector<std::shared_ptr<Pipeline>> pipelines, std::int64_t size,
+                       std::string reader_name, LastBatchPolicy policy, bool last_batch_padded,
+                       bool auto_reset, bool trim, bool prepare_first_batch) {
+             return std::make_unique<Iterator>(
+                 std::move(pipelines),
+                 IteratorOptions{size, std::move(reader_name), policy, last_batch_padded,
+                                 auto_reset, trim, prepare_first_batch});
+           }),
+           py::arg("pipelines"), py::kw_only(), py::arg("size"), py::arg("reader_name"),
+           py::arg("policy"), py::arg("last_batch_padded"), py::arg("auto_reset"), py::arg("trim"),
+           py::arg("prepare_first_batch"))
+      .def("next", &Iterator::next)
+      .def("reset", &Iterator::reset)
+      .def("steps", &Iterator::steps)
+      .def("size", &Iterator::size);
+}
+
+}  // namespace
+
+void bind_pipeline(py::module_& module) {
+  py::class_<Pipeline, std::shared_ptr<Pipeline>>(module, "Pipeline")
+      .def(py::init(&create_pipeline), py::arg("nodes"), py::kw_only(), py::arg("batch_size"),
+           py::arg("num_threads"), py::arg("seed"), py::arg("prefetch_queue_depth"),
+           py::arg("num_workers"), py::arg("fuse"), py::arg("outputs"), py::arg("launcher"),
+           py::arg("before_batch"))
+      .def("start_workers", &Pipeline::start_workers)
+      .def("build", &Pipeline::build)
+      .def("run", &Pipeline::run)
+      .def("reset", &Pipeline::reset)
+      .def("feed_input",
+           [](Pipeline& self, std::string_view name, py::handle batch, const std::string& layout) {
+             Samples samples;
+             samples.add_batch(batch);
+             self.feed_input(name, samples.views(), layout);
+           })
+      .def("reader_names",
+           [](const Pipeline& self) {
+             py::list names;
+             for (const auto& [name, meta] : self.readers()) names.append(name);
+             return names;
+           })
+      .def("reader",
+           [](const Pipeline& self, std::string_view name) { return as_dict(self.reader(name)); })
+      .def("seed", &Pipeline::seed)
+      .def("worker_pids", &Pipeline::worker_pids)
+      .def("stop_workers", &Pipeline::stop_workers);
+  bind_iterator(module);
+}
+
+}  // namespace feedline::python

@@ -1,0 +1,106 @@
+"""Starts worker processes with `multiprocessing`, and is what they run."""
+
+import functools
+import multiprocessing
+import os
+import pickle
+import random
+import sys
+from collections.abc import Callable, Iterable
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from feedline import _core
+from feedline._callbacks import Callback
+from feedline._sources import Source
+
+
+class Launcher:
+    """Starts one pipeline's workers. The engine's pool watches and stops them."""
+
+    def __init__(self, sources: Iterable[Source], start_method: str, pickler: Any) -> None:
+        if start_method not in ("fork", "spawn"):
+            raise ValueError(f'`py_start_method` must be "fork" or "spawn", not {start_method!r}')
+        self.forks = start_method == "fork"
+        self._context: Any = multiprocessing.get_context(start_method)
+        self._sources = {source.recipe: source for source in sources if source.parallel}
+        self._pickler = pickler
+
+    def launch(self, socket: int) -> BaseProcess:
+        # multiprocessing passes a descriptor to a spawned child only inside a Connection.
+        with Connection(os.dup(socket)) as channel:
+            if self.forks:
+                return self._start(_serve, channel, lambda: self._sources)
+            # In memory, as the pipe that carries arguments can block for ever if the child dies.
+            with Connection(os.memfd_create("feedline-sources")) as memory:
+                _file_of(memory).write_bytes(self._pickled)
+                loads = pickle.loads if self._pickler is None else self._pickler.loads
+                return self._start(_serve, channel, functools.partial(_load, memory, loads))
+
+    @functools.cached_property
+    def _pickled(self) -> bytes:
+        import cloudpickle
+
+        try:
+            data: bytes = (self._pickler or cloudpickle).dumps(self._sources)
+        except (TypeError, pickle.PicklingError) as error:
+            raise TypeError(
+                f'a parallel source must be picklable under py_start_method="spawn": {error}'
+            ) from error
+        return data
+
+    def _start(self, target: Callable[..., None], *args: object) -> BaseProcess:
+        process: BaseProcess = self._context.Process(
+            target=target, args=args, name="feedline-worker", daemon=True
+        )
+        process.start()
+        return process
+
+
+class Pool:
+    """A pipeline's running workers."""
+
+    def __init__(self, engine: _core.Pipeline) -> None:
+        self._engine = engine
+
+    def pids(self) -> list[int]:
+        return self._engine.worker_pids()
+
+    def close(self) -> None:
+        self._engine.stop_workers()
+
+
+def _file_of(memory: Connection) -> Path:
+    return Path(f"/proc/self/fd/{memory.fileno()}")
+
+
+def _load(memory: Connection, loads: Callable[[bytes], dict[str, Source]]) -> dict[str, Source]:
+    with memory:
+        return loads(_file_of(memory).read_bytes())
+
+
+def _serve(channel: Connection, load: Callable[[], dict[str, Source]]) -> None:
+    # Loaded on the first request, so that a failure is that request's error.
+    sources = functools.cache(load)
+
+    def find(recipe: str) -> Source:
+        source = sources()[recipe]
+        source.in_worker = True
+        if torch := sys.modules.get("torch"):
+            torch.set_num_threads(1)  # Its thread pool does not survive a fork.
+        return source
+
+    _core.serve_sources(channel.fileno(), Callback(find, "a worker", in_worker=True))
+
+
+def seed_globals(seed: int) -> None:
+    """Before each range of work, so that workers never repeat each other's draws."""
+    random.seed(seed)
+    # The extra word keeps NumPy's stream apart from Python's: they share an algorithm.
+    np.random.seed([seed & 0xFFFFFFFF, seed >> 32, 1])
+    if torch := sys.modules.get("torch"):
+        torch.default_generator.manual_seed(seed)

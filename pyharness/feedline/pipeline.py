@@ -1,0 +1,295 @@
+"""Pipelines, in all three styles of defining one."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import threading
+import weakref
+from collections.abc import Callable
+from typing import Any, overload
+
+from feedline import _core, _graph, _workers
+from feedline._callbacks import Callback
+from feedline._graph import DataNode
+
+__all__ = ["DataNode", "Pipeline", "pipeline_def"]
+
+
+class _Scopes(threading.local):
+    def __init__(self) -> None:
+        self.stack: list[Pipeline] = []
+
+
+_scopes = _Scopes()
+
+
+class Pipeline:
+    """Runs a graph of operators, batch after batch.
+
+    Define the graph with `@pipeline_def`, by calling `set_outputs`, or in a subclass's
+    `define_graph`. The same seed gives the same bytes whatever the threads, workers and depths.
+
+    Args:
+        batch_size: The most samples in a batch.
+        num_threads: Threads for the operators.
+        device_id: The GPU to use, or None.
+        seed: None or a negative number draws one from the operating system.
+        exec_pipelined: False means a `prefetch_queue_depth` of 1.
+        prefetch_queue_depth: Batches in flight.
+        py_num_workers: Processes for parallel sources. With 0, they run serially.
+        py_start_method: "fork" or "spawn". Forking is refused once CUDA is initialised.
+        py_callback_pickler: A module with `dumps` and `loads`, for "spawn" (default cloudpickle).
+        output_dtype: What the outputs must be, as are `output_ndim` and `output_layout`: one value
+            for all, or a list.
+        fuse: False runs each operator on its own, as a reference for the fused path.
+
+    The other arguments are DALI's tuning hints, accepted and ignored.
+    """
+
+    # Subclasses use all the obvious names, so the state is name-mangled.
+    def __init__(
+        self,
+        batch_size: int | None = None,
+        num_threads: int | None = None,
+        device_id: int | None = None,
+        seed: int | None = None,
+        exec_pipelined: bool = True,
+        prefetch_queue_depth: int | dict[str, int] = 2,
+        exec_async: bool = True,
+        bytes_per_sample: int = 0,
+        set_affinity: bool = False,
+        max_streams: int | None = None,
+        default_cuda_stream_priority: int | None = None,
+        *,
+        py_num_workers: int = 1,
+        py_start_method: str = "fork",
+        py_callback_pickler: Any = None,
+        output_dtype: Any = None,
+        output_ndim: Any = None,
+        output_layout: Any = None,
+        fuse: bool = True,
+        exec_dynamic: bool | None = None,
+        enable_memory_stats: bool = False,
+    ) -> None:
+        if isinstance(prefetch_queue_depth, dict):
+            prefetch_queue_depth = max(prefetch_queue_depth.values())
+        self.__batch_size = batch_size
+        self.__num_threads = num_threads
+        self.__device_id = device_id
+        self.__seed = -1 if seed is None else seed
+        self.__depth = prefetch_queue_depth if exec_pipelined else 1
+        self.__num_workers = py_num_workers
+        self.__start_method = py_start_method
+        self.__pickler = py_callback_pickler
+        self.__expected = (output_layout, output_dtype, output_ndim)
+        self.__fuse = fuse
+        self.__outputs: list[DataNode] | None = None
+        self.__engine: _core.Pipeline | None = None
+        # The engine refers to these only weakly.
+        self.__helpers: tuple[object, ...] = ()
+
+    @property
+    def batch_size(self) -> int | None:
+        return self.__batch_size
+
+    max_batch_size = batch_size
+
+    @property
+    def num_threads(self) -> int | None:
+        return self.__num_threads
+
+    @property
+    def device_id(self) -> int | None:
+        return self.__device_id
+
+    @property
+    def seed(self) -> int | None:
+        """The seed in use. If none was given, it is known once the pipeline is built."""
+        if self.__engine is not None:
+            return self.__engine.seed()
+        return self.__seed if self.__seed >= 0 else None
+
+    @property
+    def prefetch_queue_depth(self) -> int:
+        return self.__depth
+
+    @property
+    def py_num_workers(self) -> int:
+        return self.__num_workers
+
+    @property
+    def py_start_method(self) -> str:
+        return self.__start_method
+
+    @staticmethod
+    def current() -> Pipeline | None:
+        """The pipeline of the innermost `with`, or the one whose graph is being defined."""
+        return _scopes.stack[-1] if _scopes.stack else None
+
+    def __enter__(self) -> Pipeline:
+        _scopes.stack.append(self)
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        _scopes.stack.pop()
+
+    def define_graph(self) -> Any:
+        """For a subclass to return its outputs from."""
+        raise RuntimeError("the pipeline has no graph: call set_outputs or override define_graph")
+
+    def iter_setup(self) -> None:
+        """For a subclass: runs before each batch, and may feed it or raise StopIteration."""
+
+    def set_outputs(self, *outputs: Any) -> None:
+        """Names the nodes to return. Numbers and arrays become constant batches."""
+        if self.__engine is not None:
+            raise RuntimeError("the outputs cannot change once the pipeline has been built")
+        for index, output in enumerate(outputs):
+            nested = isinstance(output, (list, tuple)) and any(
+                isinstance(item, DataNode) for item in output
+            )
+            if nested or output is None:
+                fix = "unpack it with *" if nested else "does the graph's function return it?"
+                raise TypeError(f"output {index} is {type(output).__name__}, not a node; {fix}")
+        self.__outputs = [_graph.as_node(output) for output in outputs]
+
+    def start_py_workers(self) -> None:
+        """Starts the workers. To fork, call it on every pipeline before anything uses the GPU."""
+        self._get_engine().start_workers()
+
+    def build(self) -> None:
+        """Opens the readers and starts the threads and workers. `run` does it if you do not."""
+        self._get_engine().build()
+
+    def run(self, **inputs: Any) -> tuple[_core.TensorListCPU, ...]:
+        """The next batch of each output, after feeding any `inputs` to the sources they name.
+
+        Raises StopIteration from the end of a source's epoch until `reset()`. An error comes after
+        every good batch before it, and the next call tries the same batch again.
+        """
+        for name, data in inputs.items():
+            self.feed_input(name, data)
+        outputs = self._get_engine().run()
+        if outputs is None:
+            raise StopIteration
+        return tuple(outputs)
+
+    def reset(self) -> None:
+        """Starts the next epoch if this one has been wholly delivered, and is ignored before."""
+        if self.__engine is not None:
+            self.__engine.reset()
+
+    def feed_input(self, data_node: DataNode | str, data: Any, layout: str | None = None) -> None:
+        """Queues a copy of one batch for an `external_source` that has no source."""
+        name = data_node.name if isinstance(data_node, DataNode) else data_node
+        if not layout and isinstance(data, _core.TensorListCPU):
+            layout = data.layout()
+        self._get_engine().feed_input(name, data, layout or "")
+
+    def reader_meta(self, name: str | None = None) -> Any:
+        """The named reader's size and sharding, or with no name a dict of every reader's."""
+        engine = self._get_engine()
+        engine.build()
+        if name is not None:
+            return engine.reader(name)
+        return {reader: engine.reader(reader) for reader in engine.reader_names()}
+
+    def epoch_size(self, name: str | None = None) -> Any:
+        """The named reader's samples over all shards, padding included; with no name, a dict."""
+        meta = Pipeline.reader_meta(self, name)
+        if name is not None:
+            return meta["epoch_size_padded"]
+        return {reader: one["epoch_size_padded"] for reader, one in meta.items()}
+
+    @property
+    def _py_pool(self) -> _workers.Pool | None:
+        engine = self.__engine
+        return _workers.Pool(engine) if engine is not None and engine.worker_pids() else None
+
+    @property
+    def _py_pool_started(self) -> bool:
+        return self._py_pool is not None
+
+    def _define_with(self, function: Callable[[], Any]) -> None:
+        with self:
+            outputs = function()
+        if outputs is not None or self.__outputs is None:
+            many = isinstance(outputs, (list, tuple))
+            Pipeline.set_outputs(self, *(outputs if many else [outputs]))
+
+    def _get_outputs(self) -> list[DataNode]:
+        if self.__outputs is None:
+            self._define_with(self.define_graph)
+        return self.__outputs or []
+
+    def _get_engine(self) -> _core.Pipeline:
+        if self.__engine is not None:
+            return self.__engine
+        if self.__batch_size is None:
+            raise ValueError("the pipeline needs a `batch_size`")
+        if self.__num_threads is None:
+            raise TypeError("the pipeline needs `num_threads`")
+        outputs = self._get_outputs()
+        launcher = _workers.Launcher(
+            _graph.sources_of(outputs), self.__start_method, self.__pickler
+        )
+        setup = None
+        if getattr(self.iter_setup, "__func__", None) is not Pipeline.iter_setup:
+            proxy = weakref.proxy(self)
+            setup = Callback(lambda: proxy.iter_setup(), "iter_setup")
+        self.__helpers = (launcher, setup)
+        self.__engine = _core.Pipeline(
+            [output._node for output in outputs],
+            batch_size=_integer("batch_size", self.__batch_size),
+            num_threads=_integer("num_threads", self.__num_threads),
+            seed=_integer("seed", self.__seed, bits=64),
+            prefetch_queue_depth=_integer("prefetch_queue_depth", self.__depth),
+            num_workers=_integer("py_num_workers", self.__num_workers),
+            fuse=self.__fuse,
+            outputs=_graph.sample_specs(len(outputs), *self.__expected),
+            launcher=launcher,
+            before_batch=setup,
+        )
+        return self.__engine
+
+
+def _integer(name: str, value: Any, bits: int = 32) -> int:
+    if not hasattr(value, "__index__"):
+        raise TypeError(f"`{name}` must be an integer, not {value!r}")
+    if abs(int(value)) >= 2 ** (bits - 1):
+        raise ValueError(f"`{name}` must be below 2**{bits - 1}, not {value}")
+    return int(value)
+
+
+_OPTIONS = frozenset(inspect.signature(Pipeline).parameters)
+
+
+@overload
+def pipeline_def(fn: Callable[..., Any], **options: Any) -> Callable[..., Pipeline]: ...
+@overload
+def pipeline_def(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Pipeline]]: ...
+def pipeline_def(fn: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Turns a function that returns nodes into one that returns a Pipeline.
+
+    Pipeline's arguments may be given here or in the call, which wins. A parameter of the function
+    with the same name as one of them takes the call's value instead.
+    """
+    if fn is None:
+        return functools.partial(pipeline_def, **options)
+    parameters = inspect.signature(fn).parameters
+
+    @functools.wraps(fn)
+    def create(*args: Any, **kwargs: Any) -> Pipeline:
+        if any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
+            raise TypeError(f"{fn.__name__} may not take **kwargs: they could be the pipeline's")
+        ours = (_OPTIONS | {"enable_conditionals"}) - parameters.keys()
+        merged = {**options, **{key: value for key, value in kwargs.items() if key in ours}}
+        if merged.pop("enable_conditionals", False):
+            raise NotImplementedError("feedline does not support `enable_conditionals`")
+        theirs = {key: value for key, value in kwargs.items() if key not in ours}
+        pipeline = Pipeline(**merged)
+        pipeline._define_with(lambda: fn(*args, **theirs))
+        return pipeline
+
+    return create

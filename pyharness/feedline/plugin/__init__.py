@@ -1,0 +1,1 @@
+"""Iterators that deliver a framework's tensors. Import the one you need."""

@@ -1,0 +1,59 @@
+"""Iterators that give NumPy arrays, and need no framework."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from feedline import _core
+from feedline.pipeline import Pipeline
+from feedline.plugin.base_iterator import LastBatchPolicy, _check_output_map, _DaliBaseIterator
+
+__all__ = ["DALIClassificationIterator", "DALIGenericIterator", "LastBatchPolicy"]
+
+
+class DALIGenericIterator(_DaliBaseIterator):
+    """Each step is a list with one dict per pipeline, from `output_map`'s names to arrays.
+
+    The arrays are yours to keep. `dynamic_shape` is accepted and ignored, since shapes may always
+    change between batches. The other arguments are explained by the base class.
+    """
+
+    def __init__(
+        self,
+        pipelines: Pipeline | Sequence[Pipeline],
+        output_map: Sequence[str],
+        size: int | None = -1,
+        reader_name: str | None = None,
+        auto_reset: bool | str | None = False,
+        fill_last_batch: bool | None = None,
+        dynamic_shape: bool | None = False,
+        last_batch_padded: bool = False,
+        last_batch_policy: LastBatchPolicy = LastBatchPolicy.FILL,
+        prepare_first_batch: bool = True,
+    ) -> None:
+        _check_output_map(pipelines, output_map)
+        self.output_map = output_map
+        super().__init__(
+            pipelines,
+            size,
+            reader_name,
+            auto_reset,
+            fill_last_batch,
+            last_batch_padded,
+            last_batch_policy,
+            prepare_first_batch,
+        )
+
+    def _convert(self, tensor: _core.TensorCPU) -> Any:
+        return np.asarray(tensor)
+
+    def _wrap(self, part: _core.StepPart) -> Any:
+        return dict(zip(self.output_map, map(self._convert, part.outputs), strict=True))
+
+
+class DALIClassificationIterator(DALIGenericIterator):
+    """DALIGenericIterator with the outputs "data" and "label"."""
+
+    def __init__(self, pipelines: Pipeline | Sequence[Pipeline], *args: Any, **kwargs: Any) -> None:
+        super().__init__(pipelines, ["data", "label"], *args, **kwargs)
