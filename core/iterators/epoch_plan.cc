@@ -29,6 +29,9 @@ class BySize : public EpochPlan {
     return options_.policy == kDrop ? size() / rows_per_step() : batches();
   }
   std::int64_t batches() const override { return ceil_div(size() - credit_, rows_per_step()); }
+  std::int64_t nominal_steps() const override {
+    return options_.policy == kFill ? ceil_div(size(), rows_per_step()) : steps();
+  }
   std::int64_t size() const override { return options_.size; }
 
   std::int64_t surplus(std::int64_t step, std::size_t pipeline) const override {

@@ -19,6 +19,8 @@ class EpochPlan {
   virtual std::int64_t batches() const { return steps(); }
   /// How many trailing rows of a pipeline's batch lie outside the epoch.
   virtual std::int64_t surplus(std::int64_t /*step*/, std::size_t /*pipeline*/) const { return 0; }
+  /// Iterator::steps().
+  virtual std::int64_t nominal_steps() const { return steps(); }
   /// Iterator::size().
   virtual std::int64_t size() const = 0;
   virtual void advance() {}

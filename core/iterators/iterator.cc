@@ -174,7 +174,9 @@ std::optional<Step> Iterator::next() { return impl_->next(); }
 
 void Iterator::reset() { impl_->reset(); }
 
-std::int64_t Iterator::steps() const { return std::max<std::int64_t>(impl_->plan().steps(), 0); }
+std::int64_t Iterator::steps() const {
+  return std::max<std::int64_t>(impl_->plan().nominal_steps(), 0);
+}
 
 std::int64_t Iterator::size() const { return impl_->plan().size(); }
 
