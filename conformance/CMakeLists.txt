@@ -16,3 +16,10 @@ target_link_libraries(feedline_conformance
 add_executable(feedline-conformance runner/main.cc)
 target_link_libraries(feedline-conformance PRIVATE feedline_conformance CLI11::CLI11)
 install(TARGETS feedline-conformance RUNTIME DESTINATION bin)
+
+if(FEEDLINE_TESTS)
+  add_executable(native_testee native/engine_loader.cc native/main.cc native/sources.cc)
+  target_compile_definitions(native_testee PRIVATE FEEDLINE_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(native_testee PRIVATE feedline_conformance feedline ${CMAKE_DL_LIBS})
+  add_subdirectory(tests)
+endif()

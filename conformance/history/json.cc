@@ -73,7 +73,8 @@ Json write(const T& value) {
     Json object = Json::object();
     members(value, [&](const char* key, const auto& member) {
       Json json = write(member);
-      if (!json.empty() && json != "") object[key] = std::move(json);
+      const bool empty = json.is_string() ? json.get_ref<std::string&>().empty() : json.empty();
+      if (!empty) object[key] = std::move(json);
     });
     return object;
   } else {

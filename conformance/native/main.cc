@@ -1,0 +1,94 @@
+// The testee for the engine's C++ interface.
+
+#include <dlfcn.h>
+
+#include <iostream>
+#include <iterator>
+#include <map>
+#include <sstream>
+
+#include "feedline/error.h"
+#include "history/json.h"
+#include "history/serve.h"
+#include "native/engine_loader.h"
+#include "native/sources.h"
+
+namespace feedline::conformance {
+namespace {
+
+constexpr auto kFeatures = R"(
+  call=open call=start_workers call=build call=next call=reset call=length call=pool
+  call=stop_workers call=close call=init_cuda
+  source=batch source=iterable source=one_shot source=files
+  size fields layouts shuffle seed echo batch_size batched uneven cycle=quiet cycle=raise
+  mishap=raise mishap=change_rank mishap=change_type mishap_at
+  workers force_parallel start=spawn depth source_depth on_gpu
+  shards stick_to_shard pad_last_batch epoch_end=size epoch_end=reader policy=drop policy=partial
+  count_padding)";
+
+Hello hello() {
+  std::istringstream words(kFeatures);
+  return {
+      kFormatVersion, "native", FEEDLINE_VERSION, {std::istream_iterator<std::string>(words), {}}};
+}
+
+void init_cuda() {
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW);
+  if (driver == nullptr) throw Error(dlerror());
+  reinterpret_cast<int (*)(unsigned)>(dlsym(driver, "cuInit"))(0);
+}
+
+Reply failure(std::string type, const std::exception& error) {
+  return {.outcome = Outcome::kError, .type = std::move(type), .message = error.what()};
+}
+
+class EngineTestee {
+ public:
+  Reply operator()(const Request& request) {
+    try {
+      return answer(request);
+    } catch (const SourceFailure& error) {
+      return failure("SourceFailure", error);
+    } catch (const WorkerError& error) {
+      const std::string& qualified = error.type_name();
+      return failure(qualified.substr(qualified.rfind(':') + 1), error);
+    } catch (const Error& error) {
+      constexpr std::array kTypes{"RuntimeError", "ValueError", "TypeError", "IndexError",
+                                  "KeyError"};
+      return failure(kTypes[static_cast<std::size_t>(error.kind())], error);
+    }
+  }
+
+ private:
+  Reply answer(const Request& request) {
+    if (!request.loader) {
+      init_cuda();
+      return {};
+    }
+    if (request.workload) {
+      loaders_.try_emplace(*request.loader, *request.workload);
+      return {};
+    }
+    Reply reply = loaders_.at(*request.loader).answer(request.call);
+    if (request.call == Call::kClose) loaders_.erase(*request.loader);
+    return reply;
+  }
+
+  std::map<int, EngineLoader> loaders_;
+};
+
+}  // namespace
+}  // namespace feedline::conformance
+
+int main() {
+  using namespace feedline::conformance;
+  try {
+    feedline::serve_if_worker(
+        [](const std::string& recipe) { return make_source(decode<Workload>(recipe)); });
+    EngineTestee testee;
+    serve(hello(), std::ref(testee));
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+  }
+}

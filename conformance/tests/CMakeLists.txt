@@ -1,0 +1,12 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(conformance_tests ${sources})
+target_compile_options(conformance_tests PRIVATE -O0)
+target_link_libraries(conformance_tests PRIVATE
+  feedline_conformance GTest::gmock GTest::gtest_main)
+target_compile_definitions(conformance_tests PRIVATE
+  HISTORIES="${PROJECT_SOURCE_DIR}/fixtures/histories"
+  NATIVE_TESTEE="$<TARGET_FILE:native_testee>"
+  STAND_IN_DRIVER_FOLDER="$<TARGET_FILE_DIR:stand_in_driver>")
+add_dependencies(conformance_tests native_testee stand_in_driver)
+gtest_discover_tests(conformance_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+  PROPERTIES TIMEOUT 600)

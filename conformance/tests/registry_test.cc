@@ -1,0 +1,63 @@
+#include "scenarios/registry.h"
+
+#include <gmock/gmock.h>
+
+#include <set>
+#include <sstream>
+
+namespace feedline::conformance {
+namespace {
+
+using testing::ElementsAre;
+
+/// Each two choices, as they are spelt in the cases' names, that meet in a case.
+std::set<std::pair<std::string, std::string>> pairs_in(const std::vector<Case>& cases) {
+  std::set<std::pair<std::string, std::string>> pairs;
+  for (const Case& subject : cases) {
+    std::istringstream point(subject.name.substr(subject.scenario->name.size()));
+    std::vector<std::string> choices;
+    while (std::getline(point, choices.emplace_back(), ',')) {
+      for (const std::string& earlier : choices) pairs.emplace(earlier, choices.back());
+    }
+  }
+  return pairs;
+}
+
+TEST(Registry, HasTheSevenFoundingFamilies) {
+  for (const char* family :
+       {"permutation-coverage", "epoch-indices", "cycle-modes", "exception-propagation", "layouts",
+        "fork-and-cuda", "last-batch-padding"}) {
+    EXPECT_NO_THROW(select_cases({{family}})) << family;
+  }
+}
+
+TEST(Registry, CasesHaveNamesOfTheirOwn) {
+  std::set<std::string> names;
+  for (const Case& subject : select_cases({.full = true})) {
+    EXPECT_TRUE(names.insert(subject.name).second) << subject.name;
+  }
+}
+
+TEST(Registry, TheDefaultSubsetKeepsEveryPairOfChoices) {
+  for (const Scenario& scenario : scenarios()) {
+    EXPECT_EQ(pairs_in(cases_of(scenario, false)), pairs_in(cases_of(scenario, true)))
+        << scenario.name;
+  }
+  EXPECT_LT(select_cases({}).size() * 5, select_cases({.full = true}).size());
+}
+
+TEST(Registry, AGlobReachesCasesOutsideTheDefaultSubset) {
+  const auto whole = select_cases({{"layouts/carried"}, true});
+  EXPECT_LT(select_cases({{"layouts/carried"}}).size(), whole.size());
+  for (const Case& subject : whole) {
+    EXPECT_THAT(select_cases({{subject.name}}),
+                ElementsAre(testing::Field(&Case::name, subject.name)));
+  }
+}
+
+TEST(Registry, AGlobThatMatchesNothingIsRefused) {
+  EXPECT_THROW(select_cases({{"layouts", "layout"}}), std::invalid_argument);
+}
+
+}  // namespace
+}  // namespace feedline::conformance
