@@ -6,9 +6,11 @@ from typing import Annotated
 
 import typer
 
+from feedline.cli import bench
 from feedline.cli.errors import CommandError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.add_typer(bench.app, name="bench")
 
 
 def _print_version(asked: bool) -> None:

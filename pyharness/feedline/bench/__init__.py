@@ -1,0 +1,1 @@
+"""Times loaders against each other. docs/performance.md explains the method."""

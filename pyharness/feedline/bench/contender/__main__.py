@@ -1,0 +1,66 @@
+"""Speaks JSON lines: takes the loader to open, then numbers of iterations, and answers each."""
+
+import importlib.metadata
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .pipelines import open_pipelines
+from .workload import CROP, Step, Workload
+
+
+def _open(library: str, pipeline: str, workload: Workload) -> tuple[str, Iterator[Step]]:
+    """The library's version, and the loader's iterations."""
+    if library == "torch":
+        from .dataloaders import VERSION, open_dataloaders
+
+        return VERSION, open_dataloaders(pipeline, workload)
+    dali = importlib.import_module("nvidia.dali" if library == "dali" else library)
+    version = dali.__version__ if library == "dali" else importlib.metadata.version(library)
+    return version, open_pipelines(dali, pipeline, workload)
+
+
+def _check(step: Step, batch_size: int) -> None:
+    for images, labels in step:
+        last = np.asarray(images[len(images) - 1])
+        got = (len(images), len(labels), last.shape, last.dtype.name)
+        wanted = (batch_size, batch_size, (3, CROP, CROP), "float32")
+        if got != wanted:
+            raise RuntimeError(f"images, labels, shape and type are {got}, not {wanted}")
+
+
+def _answers(requests: Iterator[Any]) -> Iterator[dict[str, Any]]:
+    opening = next(requests)
+    workload = Workload(**opening["workload"])
+    version, steps = _open(opening["library"], opening["pipeline"], workload)
+    yield {"version": version}
+    for iterations in requests:
+        worst = 0.0
+        for _ in range(iterations):
+            start = time.perf_counter()
+            step = next(steps)
+            worst = max(worst, time.perf_counter() - start)
+            _check(step, workload.batch_size)
+        yield {"worst_seconds": worst}
+
+
+def main() -> None:
+    # Loaders print, so the answers keep standard output to themselves.
+    with os.fdopen(os.dup(1), "w", buffering=1) as channel:
+        os.dup2(2, 1)
+        try:
+            for answer in _answers(map(json.loads, sys.stdin)):
+                print(json.dumps(answer), file=channel)
+        except ModuleNotFoundError as error:
+            print(json.dumps({"missing": error.name}), file=channel)
+        except Exception as error:
+            print(json.dumps({"error": f"{type(error).__name__}: {error}"}), file=channel)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""The RN50 training work, as PyTorch DataLoader set-ups."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+import torchvision
+from PIL import Image
+from torchvision.transforms import v2
+
+from .workload import CROP, MEAN, SEED, STD, Shard, Step, Workload
+
+VERSION = f"{torch.__version__}, torchvision {torchvision.__version__}"
+
+
+def _normalize(images: Any) -> Any:
+    return images.to(torch.float32).sub_(MEAN).div_(STD)
+
+
+class _Images:
+    """Indexed by path and label, so that the order is the sampler's affair alone."""
+
+    def __init__(self, setup: str) -> None:
+        self._setup = setup
+        self._crop = v2.RandomResizedCrop(CROP)
+        self._mirror = v2.RandomHorizontalFlip()
+
+    def __getitem__(self, item: tuple[str, int]) -> tuple[Any, int]:
+        path, label = item
+        if self._setup == "pillow":
+            with Image.open(path) as file:
+                rgb = file if file.mode == "RGB" else file.convert("RGB")
+                image = v2.functional.pil_to_tensor(self._crop(rgb))
+        else:
+            image = self._crop(torchvision.io.decode_image(path, mode="RGB"))
+        # The remaining steps are three times as fast on planar bytes as on interleaved ones.
+        image = self._mirror(image.contiguous())
+        return image if self._setup == "torchvision_uint8" else _normalize(image), label
+
+
+def _sampler(workload: Workload, device: int) -> Iterator[tuple[str, int]]:
+    # Endless, so that the workers persist and, like a file reader, never drain between epochs.
+    shard = Shard(workload, device)
+    for epoch in itertools.count():
+        for position in range(workload.iterations * workload.batch_size):
+            yield shard.at(epoch, position)
+
+
+def open_dataloaders(setup: str, workload: Workload) -> Iterator[Step]:
+    torch.manual_seed(SEED)
+    torch.set_num_threads(1)  # The workers already fill the cores.
+    loaders = [
+        torch.utils.data.DataLoader(
+            _Images(setup),
+            batch_size=workload.batch_size,
+            sampler=_sampler(workload, device),
+            num_workers=max(workload.threads, workload.workers),
+            prefetch_factor=workload.prefetch,
+            multiprocessing_context=workload.start_method,
+        )
+        for device in range(workload.devices)
+    ]
+    for batches in zip(*loaders, strict=True):
+        if setup == "torchvision_uint8":
+            yield [(_normalize(images), labels) for images, labels in batches]
+        else:
+            yield list(batches)

@@ -1,0 +1,68 @@
+"""The work that every loader is given."""
+
+import os
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+StartMethod = Literal["fork", "spawn"]
+SourceMode = Literal["sample", "batch", "generator"]
+Decode = Literal["engine", "callback"]
+
+# An iteration: images and labels from each device, in the loader's own types.
+Step = list[Any]
+
+CROP = 224
+VALIDATION_SHORTER_SIDE = 256
+MEAN = 125.0
+STD = 255.0
+SEED = 7
+
+
+@dataclass(frozen=True)
+class Workload:
+    folder: str
+    batch_size: int
+    threads: int
+    workers: int
+    start_method: StartMethod
+    prefetch: int
+    source_prefetch: int
+    source_mode: SourceMode
+    decode: Decode
+    devices: int
+    epochs: int
+    iterations: int
+
+
+def list_images(folder: str) -> list[tuple[str, int]]:
+    """Every image under `folder`, in a fixed order, labelled by the rank of its own folder."""
+    classes = sorted(
+        (parent, sorted(name for name in names if name.lower().endswith((".jpg", ".jpeg", ".png"))))
+        for parent, _, names in os.walk(folder, followlinks=True)
+    )
+    return [
+        (os.path.join(parent, name), label)
+        for label, (parent, names) in enumerate(entry for entry in classes if entry[1])
+        for name in names
+    ]
+
+
+class Shard:
+    """One device's images, reshuffled each epoch. An epoch longer than the shard wraps around."""
+
+    def __init__(self, workload: Workload, device: int) -> None:
+        images = list_images(workload.folder)
+        start, end = (len(images) * edge // workload.devices for edge in (device, device + 1))
+        self.images = images[start:end]
+        self._epoch = -1
+        self._order: list[int] = []
+
+    def at(self, epoch: int, position: int) -> tuple[str, int]:
+        if epoch != self._epoch:
+            self._epoch = epoch
+            self._order = (
+                np.random.default_rng((SEED, epoch)).permutation(len(self.images)).tolist()
+            )
+        return self.images[self._order[position % len(self._order)]]

@@ -1,0 +1,125 @@
+"""A run's figures, for a terminal and as JSON."""
+
+import os
+import platform
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from rich import box
+from rich.console import Group
+from rich.table import Column, Table
+from rich.text import Text
+
+from feedline.bench.contender.workload import Workload
+from feedline.bench.results import Comparison, Result
+
+_FORMAT_VERSION = 1
+_MB = 1e6
+
+
+@dataclass(frozen=True)
+class Machine:
+    processor: str
+    cores: int
+
+
+def this_machine() -> Machine:
+    model = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.M)
+    return Machine(model[1] if model else platform.machine(), len(os.sched_getaffinity(0)))
+
+
+def _table(names: Sequence[str], figures: Sequence[str], caption: str) -> Table:
+    return Table(
+        *(Column(name, no_wrap=True) for name in names),
+        *(Column(figure, justify="right") for figure in figures),
+        caption=caption,
+        caption_justify="left",
+        box=box.SIMPLE_HEAD,
+        collapse_padding=True,
+    )
+
+
+@dataclass(frozen=True)
+class Report:
+    machine: Machine
+    workload: Workload
+    images: int
+    generated: bool
+    results: Sequence[Result]
+    comparisons: Sequence[Comparison]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "format": "feedline-bench",
+            "version": _FORMAT_VERSION,
+            "benchmark": "rn50",
+            "machine": asdict(self.machine),
+            "data": {"images": self.images, "generated": self.generated},
+            "workload": asdict(self.workload),
+            "results": [
+                {**asdict(result), "summary": asdict(result.summary())} for result in self.results
+            ],
+            "comparisons": [asdict(comparison) for comparison in self.comparisons],
+        }
+
+    def __rich__(self) -> Group:
+        ratios = [self._ratios()] if self.comparisons else []
+        return Group(self._conditions(), self._figures(), *ratios)
+
+    def _conditions(self) -> Text:
+        work = self.workload
+        data = "generated photographs" if self.generated else f"images in {work.folder}"
+        versions = {result.entry.library: result.version for result in self.results}
+        lines = [
+            f"RN50 on {self.images:,} {data}",
+            f"{self.machine.processor}, cores {self.machine.cores}",
+            "; ".join(f"{library} {version}" for library, version in versions.items()),
+            f"batch size {work.batch_size}, threads {work.threads}, workers {work.workers} "
+            f"({work.start_method}), prefetch {work.prefetch} + {work.source_prefetch}, "
+            f"devices {work.devices}",
+            f"source mode {work.source_mode}, decode in the {work.decode}, "
+            f"{work.epochs} epochs of {work.iterations:,} iterations",
+        ]
+        return Text("\n".join(lines))
+
+    def _figures(self) -> Table:
+        table = _table(
+            ["loader"],
+            ["images/s", "first\nepoch", "mean\nms", "worst\nms", "peak\nMB", "growth\nMB"],
+            "The first epoch (images/s) is warm-up. Times are per iteration. Growth is the peak of "
+            "the run's later half less that of its earlier half.",
+        )
+        libraries = [result.entry.library for result in self.results]
+        for result in sorted(self.results, key=lambda each: libraries.index(each.entry.library)):
+            summary = result.summary()
+            growth = summary.memory_growth_bytes
+            table.add_row(
+                str(result.entry),
+                f"{summary.images_per_second:,.0f}",
+                f"{summary.first_epoch_images_per_second:,.0f}",
+                f"{summary.mean_iteration_seconds * 1e3:.1f}",
+                f"{summary.worst_iteration_seconds * 1e3:.1f}",
+                f"{summary.peak_memory_bytes / _MB:,.0f}",
+                "" if growth is None else f"{round(growth / _MB):+}",
+            )
+        return table
+
+    def _ratios(self) -> Table:
+        table = _table(
+            ["feedline", "against"],
+            ["speed", "spread", "memory"],
+            "Ours divided by the peer's. The spread runs from the lowest round to the highest, of "
+            f"{len(self.results[0].timed)}.",
+        )
+        for each in self.comparisons:
+            table.add_row(
+                each.ours.pipeline,
+                f"{each.peer} ({each.role})",
+                Text(f"{each.speed:.2f}x", "bold"),
+                f"{each.lowest_round:.2f}-{each.highest_round:.2f}",
+                f"{each.memory:.2f}x",
+            )
+        return table

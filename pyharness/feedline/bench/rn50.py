@@ -1,0 +1,55 @@
+"""The RN50 benchmark: its data, who runs it, and who is compared with whom."""
+
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+
+from feedline import _native
+from feedline.bench.errors import BenchError
+from feedline.bench.results import Comparison, Entry, Result, compare
+
+PIPELINES = ("file_reader", "serial", "parallel", "validation")
+PEERS = ("dali", "torch")
+
+# Other ways to do the training pipelines' work, among which each peer's fastest is found.
+_ALTERNATIVES = {
+    "dali": ("random_crop",),
+    "torch": ("torchvision", "torchvision_uint8", "pillow"),
+}
+
+
+def generate_photographs(folder: Path) -> None:
+    program = _native.path("bin/feedline-photographs")
+    done = subprocess.run(
+        [program, folder, "--count", "200", "--seed", "0"], capture_output=True, text=True
+    )
+    if done.returncode != 0:
+        raise BenchError(f"cannot generate photographs: {done.stderr.strip()}")
+
+
+def line_up(pipelines: Sequence[str], peers: Sequence[str]) -> list[Entry]:
+    """Each of our pipelines runs right beside DALI's, as that ratio matters most."""
+    libraries = ["feedline", "dali"] if "dali" in peers else ["feedline"]
+    entries = [Entry(library, pipeline) for pipeline in pipelines for library in libraries]
+    if any(pipeline != "validation" for pipeline in pipelines):
+        entries += [Entry(peer, pipeline) for peer in peers for pipeline in _ALTERNATIVES[peer]]
+    return entries
+
+
+def comparisons(results: Sequence[Result]) -> list[Comparison]:
+    by_entry = {result.entry: result for result in results}
+    training = [result for result in results if result.entry.pipeline != "validation"]
+    fastest = [
+        max(rivals, key=lambda rival: rival.summary().images_per_second)
+        for peer in PEERS
+        if (rivals := [result for result in training if result.entry.library == peer])
+    ]
+    found = []
+    for ours in results:
+        if ours.entry.library != "feedline":
+            continue
+        if same := by_entry.get(Entry("dali", ours.entry.pipeline)):
+            found.append(compare(ours, same, "same"))
+        if ours in training:
+            found += [compare(ours, peer, "fastest") for peer in fastest]
+    return found

@@ -1,0 +1,54 @@
+"""Runs contenders in turns, so that a machine's drift reaches them all alike."""
+
+import math
+import sys
+import tempfile
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from rich.progress import Progress
+
+from feedline.bench.contender.workload import Workload
+from feedline.bench.process import ContenderProcess
+from feedline.bench.results import Entry, Result
+
+# Short enough for neighbours to meet the same machine, long enough to hide a cold cache.
+_ITERATIONS_PER_TURN = 10
+
+
+def split_into_rounds(iterations: int) -> list[int]:
+    count = math.ceil(iterations / _ITERATIONS_PER_TURN)
+    return [(iterations + index) // count for index in range(count)]
+
+
+def run_rounds(
+    entries: Sequence[Entry], workload: Workload, peer_python: Path, progress: Progress
+) -> list[Result]:
+    """`progress` is redrawn only between turns: it should not refresh by itself."""
+    warm_up = split_into_rounds(workload.iterations)
+    timed = split_into_rounds(workload.iterations * (workload.epochs - 1))
+    task = progress.add_task("Starting", total=len(entries) * (1 + len(warm_up) + len(timed)))
+    with ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="feedline-")))
+        processes = []
+        for entry in entries:
+            python = Path(sys.executable) if entry.library == "feedline" else peer_python
+            process = ContenderProcess(entry, workload, python, scratch)
+            processes.append(stack.enter_context(closing(process)))
+
+        results = []
+        for entry, process in zip(entries, processes, strict=True):
+            results.append(Result(entry, process.wait_ready()))
+            progress.update(task, advance=1, refresh=True)
+
+        contenders = list(zip(processes, results, strict=True))
+        for number, iterations in enumerate(warm_up + timed):
+            warming = number < len(warm_up)
+            progress.update(task, description="Warming up" if warming else "Measuring")
+            for process, result in contenders:
+                (result.warm_up if warming else result.timed).append(process.take_turn(iterations))
+                progress.update(task, advance=1, refresh=True)
+            # There and back, so that nobody always runs first.
+            contenders.reverse()
+    return results

@@ -1,0 +1,139 @@
+"""`feedline bench`."""
+
+import json
+import math
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from shutil import which
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import Progress
+from typer import Argument, Option
+
+from feedline.bench import rn50
+from feedline.bench.contender.workload import Decode, SourceMode, StartMethod, Workload, list_images
+from feedline.bench.errors import BenchError
+from feedline.bench.report import Report, this_machine
+from feedline.bench.rounds import run_rounds
+from feedline.cli.errors import CommandError
+
+app = typer.Typer(no_args_is_help=True, help="Measure the engine, alone or against its peers.")
+
+_TIMED_ITERATIONS = 100
+
+
+def _choose(option: str, text: str, known: Sequence[str]) -> list[str]:
+    names = {name.strip() for name in text.split(",")} - {""}
+    if unknown := names.difference(known):
+        raise CommandError(f"{option} does not know {min(unknown)!r}; use {', '.join(known)}")
+    return [name for name in known if name in names]
+
+
+def _peer_python(given: str | None) -> Path:
+    found = which(given or ".peers/bin/python")
+    if given and not found:
+        raise CommandError(f"--python {given} is not a program; give it a Python interpreter")
+    # Not resolved: following the link would leave a virtual environment.
+    return Path(found or sys.executable).absolute()
+
+
+@contextmanager
+def _images_in(folder: Path | None) -> Iterator[str]:
+    if folder is None:
+        with tempfile.TemporaryDirectory(prefix="feedline-") as generated:
+            with Console(stderr=True).status("Generating photographs"):
+                rn50.generate_photographs(Path(generated))
+            yield generated
+    elif folder.is_dir():
+        yield str(folder.resolve())
+    else:
+        raise CommandError(f"{folder} is not a folder; name one that holds images, or none")
+
+
+@app.command("rn50")
+def run_rn50(
+    folder: Annotated[
+        Path | None,
+        Argument(help="JPEG or PNG images, a folder per class.", show_default="generated"),
+    ] = None,
+    against: Annotated[str, Option(help="Peers to run too: dali,torch.", show_default=False)] = "",
+    python: Annotated[
+        str | None, Option(help="The peers' interpreter.", show_default=".peers, or this one")
+    ] = None,
+    pipelines: Annotated[str, Option(help="The pipelines to run.")] = ", ".join(rn50.PIPELINES),
+    batch_size: Annotated[int, Option(min=1, help="Images per batch and device.")] = 50,
+    threads: Annotated[int, Option(min=1, help="Threads per pipeline.")] = 2,
+    workers: Annotated[int, Option(min=1, help="Processes per parallel source.")] = 2,
+    start_method: Annotated[StartMethod, Option(help="How workers start.")] = "fork",
+    prefetch: Annotated[int, Option(min=1, help="The pipeline's prefetch depth.")] = 2,
+    source_prefetch: Annotated[int, Option(min=1, help="A parallel source's own depth.")] = 1,
+    source_mode: Annotated[SourceMode, Option(help="What an external source is.")] = "sample",
+    decode: Annotated[Decode, Option(help="Where an external source is decoded.")] = "engine",
+    devices: Annotated[int, Option(min=1, help="Sharded pipelines, stepped together.")] = 1,
+    epochs: Annotated[
+        int | None,
+        Option(
+            min=2,
+            help="Epochs, of which the first is warm-up.",
+            show_default=f"enough to time {_TIMED_ITERATIONS} iterations",
+        ),
+    ] = None,
+    iterations: Annotated[
+        int | None, Option(min=1, help="Iterations per epoch.", show_default="the data set's")
+    ] = None,
+    json_file: Annotated[Path | None, Option("--json", help="Also write the figures here.")] = None,
+) -> None:
+    """Time ResNet-50's input pipeline: decode, random resized crop, mirror and normalise."""
+    entries = rn50.line_up(
+        _choose("--pipelines", pipelines, rn50.PIPELINES), _choose("--against", against, rn50.PEERS)
+    )
+    if not entries:
+        raise CommandError(f"--pipelines is empty; use {', '.join(rn50.PIPELINES)}")
+    if json_file and (json_file.is_dir() or not json_file.parent.is_dir()):
+        raise CommandError(f"cannot write {json_file}; give --json a file in an existing folder")
+    peer_python = _peer_python(python)
+
+    terminal = Console(stderr=True)
+    # No refreshing thread: it would take processor time from whoever is being measured.
+    progress = Progress(
+        console=terminal, auto_refresh=False, transient=True, disable=not terminal.is_terminal
+    )
+    try:
+        with _images_in(folder) as data, progress:
+            images = len(list_images(data))
+            if images < devices:
+                raise CommandError(
+                    f"{data} holds {images} JPEG or PNG images; each device needs at least one"
+                )
+            iterations = iterations or max(1, images // (devices * batch_size))
+            workload = Workload(
+                folder=data,
+                batch_size=batch_size,
+                threads=threads,
+                workers=workers,
+                start_method=start_method,
+                prefetch=prefetch,
+                source_prefetch=source_prefetch,
+                source_mode=source_mode,
+                decode=decode,
+                devices=devices,
+                epochs=epochs or 1 + math.ceil(_TIMED_ITERATIONS / iterations),
+                iterations=iterations,
+            )
+            results = run_rounds(entries, workload, peer_python, progress)
+    except BenchError as error:
+        raise CommandError(str(error)) from error
+
+    comparisons = rn50.comparisons(results)
+    report = Report(this_machine(), workload, images, folder is None, results, comparisons)
+    Console().print(report)
+    if json_file:
+        try:
+            json_file.write_text(json.dumps(report.as_json(), indent=2) + "\n")
+        except OSError as error:
+            raise CommandError(f"cannot write {json_file}: {error.strerror}") from error
