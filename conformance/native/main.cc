@@ -53,9 +53,9 @@ class EngineTestee {
       const std::string& qualified = error.type_name();
       return failure(qualified.substr(qualified.rfind(':') + 1), error);
     } catch (const Error& error) {
-      constexpr std::array kTypes{"RuntimeError", "ValueError", "TypeError", "IndexError",
-                                  "KeyError"};
-      return failure(kTypes[static_cast<std::size_t>(error.kind())], error);
+      constexpr std::array kTypes{"RuntimeError", "ValueError", "TypeError",
+                                  "IndexError",   "KeyError",   "AssertionError"};
+      return failure(kTypes.at(static_cast<std::size_t>(error.kind())), error);
     }
   }
 

@@ -63,8 +63,7 @@ class Iterator {
   void reset();
 
   /// Steps in the current epoch, equal on all ranks; 0 where only the source knows. As in DALI,
-  /// filling by `size` always gives the first epoch's, though one that was read into may be
-  /// shorter.
+  /// filling by `size` always gives the first epoch's, though later ones may be a step shorter.
   std::int64_t steps() const;
   /// Samples per epoch, as DALI's iterator reports it: per pipeline with `reader_name`.
   std::int64_t size() const;
