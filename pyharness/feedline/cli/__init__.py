@@ -11,6 +11,10 @@ from feedline.cli.errors import CommandError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(bench.app, name="bench")
+from feedline.cli.check import check
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(check)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,6 +1,7 @@
 """One adapter for DALI's Python interface, whether DALI or feedline is behind it."""
 
 import importlib
+import importlib.metadata
 from typing import Any
 
 import numpy as np
@@ -90,6 +91,11 @@ class Feedline(Dali):
     # DALI refuses a parallel source with no workers, has dropped the iterator that counted padding,
     # and needs a real GPU.
     more_features = "force_parallel count_padding on_gpu call=init_cuda"
+
+    def __init__(self) -> None:
+        super().__init__()
+        # `__version__` names the DALI whose interface it follows.
+        self.version = importlib.metadata.version(self.package)
 
 
 class PipelineLoader:

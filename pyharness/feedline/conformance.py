@@ -1,0 +1,83 @@
+"""Runs the conformance suite's native runner against a Python testee."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from feedline import _native
+
+
+class CouldNotRun(Exception):
+    """The runner gave no report. The message says why."""
+
+
+@dataclass(frozen=True)
+class Run:
+    #: As `conformance/runner/report.h` defines it.
+    report: dict[str, Any]
+    #: 0 if clean, 1 with anomalies, and otherwise 2 if anything was inconclusive.
+    status: int
+
+
+def scenario_names() -> list[str]:
+    return subprocess.check_output([_runner(), "list"], text=True).split()
+
+
+def testee_command(adapter: str) -> list[str]:
+    return [sys.executable, str(Path(__file__).with_name("testees") / "launch.py"), adapter]
+
+
+def run(
+    testee: Sequence[str],
+    *,
+    only: Sequence[str] = (),
+    full: bool = False,
+    histories: Path | None = None,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Run:
+    driver = _native.path("stand-in-driver")
+    command = [_runner(), "run", f"--driver={driver}"]
+    for glob in only:
+        command += ["--only", glob]
+    if full:
+        command.append("--full")
+    if histories:
+        command += ["--histories", str(histories)]
+
+    report = None
+    # The scratch folder is ours, so that it goes even when Ctrl-C kills the runner.
+    with (
+        tempfile.TemporaryDirectory(prefix="feedline-") as scratch,
+        subprocess.Popen(
+            [*command, "--", *testee],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            # NumPy's idle threads would otherwise spin up in every testee and worker.
+            env={**os.environ, "TMPDIR": scratch, "OPENBLAS_NUM_THREADS": "1"},
+        ) as runner,
+    ):
+        assert runner.stdout is not None
+        assert runner.stderr is not None
+        try:
+            for record in map(json.loads, runner.stdout):
+                if "scenarios" in record:
+                    report = record
+                else:
+                    on_progress(record["done"], record["total"])
+        except BaseException:
+            runner.kill()
+            raise
+        complaint = runner.stderr.read().decode(errors="replace").strip()
+    if report is None:
+        raise CouldNotRun(complaint or f"the runner ended with status {runner.returncode}")
+    return Run(report, runner.returncode)
+
+
+def _runner() -> str:
+    return str(_native.path("bin/feedline-conformance"))
