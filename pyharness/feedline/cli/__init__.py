@@ -7,13 +7,11 @@ from typing import Annotated
 import typer
 
 from feedline.cli import bench
+from feedline.cli.check import check
 from feedline.cli.errors import CommandError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(bench.app, name="bench")
-from feedline.cli.check import check
-
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.command()(check)
 
 
