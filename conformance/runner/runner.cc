@@ -98,6 +98,7 @@ Report run(const std::vector<Case>& cases, const RunOptions& options) {
   std::atomic<std::size_t> next = 0;
   std::mutex progress_mutex;
   Progress progress{0, cases.size()};
+  options.on_progress(progress);
 
   const auto work = [&] {
     Lane lane(options, files);
@@ -107,7 +108,7 @@ Report run(const std::vector<Case>& cases, const RunOptions& options) {
       results[i] = {lane.run(cases[i]), std::chrono::steady_clock::now() - began};
       const std::scoped_lock lock(progress_mutex);
       ++progress.done;
-      if (options.on_progress) options.on_progress(progress);
+      options.on_progress(progress);
     }
     return hello;
   };

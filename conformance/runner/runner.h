@@ -23,8 +23,8 @@ struct RunOptions {
   std::filesystem::path driver_folder;
   /// If given, each case's history is kept here under the case's name.
   std::filesystem::path history_folder;
-  /// Called after each case, by one thread at a time.
-  std::function<void(const Progress&)> on_progress;
+  /// Called at the start and after each case, by one thread at a time.
+  std::function<void(const Progress&)> on_progress = [](const Progress&) {};
 };
 
 /// Records and judges each case. Whatever the testee does in one costs that verdict only: a process
