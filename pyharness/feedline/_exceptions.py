@@ -15,7 +15,7 @@ class WorkerTraceback(Exception):
 class _Packed(NamedTuple):
     whole: bytes | None
     # For exceptions that pickle cannot rebuild: local classes, and those with an __init__ of their
-    # own. The classes are the exception's and its bases, as (qualified name, address).
+    # own. The classes are the exception's and its bases, as (name, address).
     classes: list[tuple[str, int]]
     args: bytes | None
     attributes: bytes | None
@@ -34,7 +34,7 @@ def add_note(error: BaseException, note: str) -> None:
 
 
 def _name_of(cls: type) -> str:
-    return f"{cls.__module__.replace('__mp_main__', '__main__')}.{cls.__qualname__}"
+    return f"{cls.__module__.replace('__mp_main__', '__main__')}.{cls.__name__}"
 
 
 def _pickled(value: object) -> bytes | None:
@@ -77,8 +77,8 @@ def _rebuild(packed: _Packed) -> Exception:
     known = list(_subclasses(Exception))
     for name, address in packed.classes:
         # After a fork a class keeps its address; otherwise the newest of its name is the likeliest.
-        namesakes = [cls for cls in known if _name_of(cls) == name]
-        for cls in sorted(namesakes[::-1], key=lambda cls: id(cls) != address):
+        namesakes = [cls for cls in reversed(known) if _name_of(cls) == name]
+        for cls in sorted(namesakes, key=lambda cls: id(cls) != address):
             with contextlib.suppress(Exception):
                 error = cls.__new__(cls)
                 error.args = pickle.loads(packed.args) if packed.args else (packed.text,)

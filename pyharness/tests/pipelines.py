@@ -1,0 +1,39 @@
+"""Small pipelines and readers of their results, shared by the tests."""
+
+import numpy as np
+
+import feedline as dali
+
+
+def pipeline(outputs, batch_size=2, num_threads=2, **options):
+    pipe = dali.Pipeline(batch_size, num_threads, None, **options)
+    pipe.set_outputs(*(outputs if isinstance(outputs, (list, tuple)) else [outputs]))
+    return pipe
+
+
+def flat(batch):
+    return [value for sample in batch for value in np.asarray(sample).ravel().tolist()]
+
+
+def drain(pipe, output=0):
+    """One list of values per batch, up to the end of the epoch."""
+    batches = []
+    while True:
+        try:
+            batches.append(flat(pipe.run()[output]))
+        except StopIteration:
+            return batches
+
+
+def counting(size):
+    def sample(info):
+        if info.idx_in_epoch >= size:
+            raise StopIteration
+        return np.array([info.idx_in_epoch])
+
+    return sample
+
+
+def id_reader(size, **options):
+    """A file reader's labels, which are the samples' ids."""
+    return dali.fn.readers.file(files=[__file__] * size, name="Reader", **options)[1]

@@ -1,0 +1,168 @@
+import gc
+import os
+import random
+import signal
+import subprocess
+import sys
+import textwrap
+import threading
+
+import numpy as np
+import psutil
+import pytest
+from pipelines import counting, drain, flat, pipeline
+
+import feedline as dali
+from feedline import fn
+
+both_methods = pytest.mark.parametrize("method", ["fork", "spawn"])
+
+
+def parallel(source, batch_size=2, **options):
+    node = fn.external_source(source, batch=False, parallel=True, name="mine")
+    return pipeline(node, batch_size, **options)
+
+
+def test_global_generators_differ_by_sample_but_not_by_worker_count_or_start_method():
+    def draws(seed=1, **options):
+        source = lambda _: np.array([random.random(), np.random.rand()])  # noqa: E731
+        pipe = parallel(source, 10, seed=seed, **options)
+        return [value for _ in range(3) for value in flat(pipe.run()[0])]
+
+    states = random.getstate(), np.random.get_state()[1].tolist()
+    reference = draws()
+    assert len(set(reference)) == 60
+    assert draws(py_num_workers=3, prefetch_queue_depth=1) == reference
+    assert draws(py_num_workers=2, py_start_method="spawn") == reference
+    assert set(draws(seed=2)).isdisjoint(reference)
+    assert (random.getstate(), np.random.get_state()[1].tolist()) == states
+
+
+@both_methods
+def test_an_exception_that_pickle_cannot_rebuild_keeps_its_type_and_traceback(method):
+    class Awkward(LookupError):
+        def __init__(self, table, row):
+            super().__init__(f"{table} lacks {row}")
+            self.row = row
+
+    def lookup(info):
+        if info.idx_in_epoch == 5:
+            raise Awkward("index", 5)
+        return np.array(info.idx_in_epoch)
+
+    pipe = parallel(lookup, py_start_method=method, prefetch_queue_depth=4)
+    assert [flat(pipe.run()[0]) for _ in range(2)] == [[0, 1], [2, 3]]
+    with pytest.raises(Awkward, match="index lacks 5") as caught:
+        pipe.run()
+    assert caught.value.row == 5
+    assert '"mine", batch 2 of epoch 0: sample 5' in caught.value.__notes__[0]
+    assert "in lookup" in str(caught.value.__cause__)
+
+
+def test_an_exit_in_a_worker_is_an_error_not_an_exit():
+    with pytest.raises(RuntimeError, match="SystemExit"):
+        parallel(lambda _: sys.exit(0)).run()
+    with pytest.raises(RuntimeError, match="exited with status 3"):
+        parallel(lambda _: os._exit(3)).run()
+
+
+def test_an_unpicklable_source_is_refused_under_spawn():
+    lock = threading.Lock()
+    with pytest.raises(TypeError, match="must be picklable"):
+        parallel(lambda _: lock, py_start_method="spawn").build()
+
+
+def test_a_source_that_cannot_be_unpickled_gives_the_reason():
+    class Broken:
+        def __call__(self, info):
+            return np.zeros(1)
+
+        def __reduce__(self):
+            return open, ("/no/such/file",)
+
+    with pytest.raises(FileNotFoundError):
+        parallel(Broken(), py_start_method="spawn").run()
+
+
+def test_with_no_workers_a_parallel_source_runs_here():
+    pipe = parallel(lambda _: np.array(os.getpid()), py_num_workers=0)
+    assert flat(pipe.run()[0]) == [os.getpid()] * 2
+    assert pipe._py_pool is None
+
+
+def test_closing_the_pool_ends_the_workers_and_later_batches_fail():
+    pipe = parallel(counting(999), py_num_workers=2)
+    pipe.run()
+    pids = pipe._py_pool.pids()
+    pipe._py_pool.close()
+    assert [psutil.pid_exists(pid) for pid in pids] == [False, False]
+    with pytest.raises(RuntimeError, match="have been stopped"):
+        drain(pipe)
+
+
+def test_a_pipeline_whose_source_is_its_own_method_is_collected_with_its_workers():
+    class Cyclic(dali.Pipeline):
+        def define_graph(self):
+            return [
+                fn.external_source(self.batches, parallel=True),
+                fn.external_source(self.batches),
+                fn.external_source(self.fails_later),
+            ]
+
+        def batches(self):
+            while True:
+                yield np.zeros(1)
+
+        def fails_later(self, iteration):
+            return np.zeros(1 - iteration) if iteration < 1 else self.missing
+
+    pipe = Cyclic(1, 1, None)
+    pipe.run()
+    (pid,) = pipe._py_pool.pids()
+    del pipe
+    gc.collect()
+    assert not psutil.pid_exists(pid)
+
+
+STUCK_SCRIPT = """
+    import os, sys, threading, time
+    import numpy as np
+    import feedline as dali
+
+    def source(info):
+        if info.iteration > 0:
+            os.write(1, b"stuck\\n")
+            time.sleep(600)
+        return np.zeros(1)
+
+    if __name__ == "__main__":
+        pipe = dali.Pipeline(1, 1, None, py_start_method=sys.argv[1])
+        pipe.set_outputs(dali.fn.external_source(source, batch=False, parallel=True))
+        pipe.run()
+        if sys.argv[2] == "exit":
+            threading.Thread(target=pipe.run, daemon=True).start()
+            sys.stdin.read()
+        else:
+            pipe.run()
+"""
+
+
+@both_methods
+@pytest.mark.parametrize("ending", ["ctrl-c", "kill", "exit"])
+def test_nothing_outlives_the_parent_even_with_a_stuck_worker(tmp_path, method, ending):
+    script = tmp_path / "train.py"
+    script.write_text(textwrap.dedent(STUCK_SCRIPT))
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with psutil.Popen(
+        [sys.executable, script, method, ending], start_new_session=True, text=True, **pipes
+    ) as parent:
+        assert parent.stdout.readline() == "stuck\n"
+        if ending == "ctrl-c":
+            os.killpg(parent.pid, signal.SIGINT)
+        elif ending == "kill":
+            parent.kill()
+        # The pipes close only when every process that inherited them has gone.
+        _, errors = parent.communicate(timeout=30)
+    expected = {"ctrl-c": -signal.SIGINT, "kill": -signal.SIGKILL, "exit": 0}[ending]
+    assert parent.returncode == expected, errors
+    assert errors.count("KeyboardInterrupt") == (ending == "ctrl-c")
