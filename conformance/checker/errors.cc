@@ -54,7 +54,12 @@ std::optional<Due> due_to_mishap(const Workload& workload) {
   };
   switch (workload.mishap) {
     case Mishap::kNone:
+    case Mishap::kDelay:
+    case Mishap::kStall:
+    case Mishap::kUnreadable:
       break;
+    case Mishap::kDie:
+      return Due{"swallowed-error", at("a worker's death"), "", "", step};
     case Mishap::kRaise:
       return Due{"swallowed-error", at("the source's failure"), "SourceFailure",
                  fmt::format("cannot load sample {}", workload.mishap_at), step};

@@ -55,17 +55,28 @@ enum class Call : std::uint8_t {
   kStartWorkers,  ///< Starts its workers and nothing else.
   kBuild,         ///< Readies it, fetching nothing.
   kNext,          ///< Takes one step.
-  kReset,         ///< Starts the next epoch.
+  kReset,         ///< Starts the next epoch, after a stop.
   kLength,        ///< Asks how many steps this epoch has.
   kPool,          ///< Asks for its workers.
   kStopWorkers,   ///< Ends its workers and keeps it.
   kClose,         ///< Lets go of it.
   kInitCuda,      ///< Initialises CUDA as a training framework would. Has no loader.
-  kEnd,           ///< Shows that the history is whole. Never sent.
+  kAbandon,       ///< Leaves the epoch as `break` does, and starts the next as a new loop would.
+  kSetEpoch,      ///< Goes to the start of any epoch, at any time.
+  kSave,          ///< Asks for the state after the last step taken, and changes nothing.
+  kRestore,       ///< Follows "open". Goes on from the state of a loader of the same workload.
+  kRehash,        ///< Describes the batches that are held, as they are now.
+  kSkipped,       ///< Asks what it has passed over.
+  // The runner makes these itself. They are never sent, and no testee declares them.
+  kMeasure,  ///< Reads what the testee's processes use.
+  kKill,     ///< Sends SIGKILL to the testee's own process, and sees what is left. Has no loader.
+  kEnd,      ///< Shows that the history is whole.
 };
 constexpr auto names(Call) {
-  return std::array{"open", "start_workers", "build", "next",      "reset", "length",
-                    "pool", "stop_workers",  "close", "init_cuda", "end"};
+  return std::array{"open",    "start_workers", "build",        "next",    "reset",
+                    "length",  "pool",          "stop_workers", "close",   "init_cuda",
+                    "abandon", "set_epoch",     "save",         "restore", "rehash",
+                    "skipped", "measure",       "kill",         "end"};
 }
 
 struct Request {
@@ -74,6 +85,14 @@ struct Request {
   std::optional<int> loader;
   /// With "open".
   std::optional<Workload> workload;
+  /// With "reset", "abandon" and "set_epoch": the epoch to start, counted from 0. One method, which
+  /// sets the epoch and makes a new iterator, can serve all three. With "restore": the epoch of the
+  /// save, which a training script would know.
+  std::optional<std::int64_t> epoch;
+  /// With "restore": the steps of that epoch before the save. For the checker, not for the loader.
+  std::optional<std::int64_t> step;
+  /// With "restore": what "save" gave as `state`. Workers and depths may have changed since.
+  std::string saved;
 };
 
 /// One field of a batch, as it arrived.
@@ -91,6 +110,7 @@ using Position = std::array<std::int64_t, 4>;
 
 /// One rank's share of a step.
 struct Batch {
+  /// Which of the workload's `shards`. It stays 0 for a loader that serves one `rank`.
   int rank = 0;
   Ids ids;
   std::vector<Output> outputs;
@@ -98,6 +118,18 @@ struct Batch {
   std::vector<Position> positions;
   /// Trailing rows that the loader says to ignore.
   std::int64_t pad = 0;
+  /// By row, if the loader gives a mask: false for filler.
+  std::vector<bool> valid;
+  /// By row, if the workload asks for draws: a number for each generator.
+  std::vector<std::vector<std::int64_t>> draws;
+};
+
+/// What the testee's process and its descendants use, summed.
+struct Usage {
+  std::int64_t processes = 0;
+  std::int64_t descriptors = 0;
+  /// Resident bytes that no file on a disk backs.
+  std::int64_t memory = 0;
 };
 
 enum class Outcome : std::uint8_t {
@@ -125,7 +157,21 @@ struct Reply {
   /// Process ids: with "pool", and as they were before "stop_workers" or "close".
   std::vector<int> workers;
   /// Those of `workers` that outlived the call, as the runner saw for itself.
+  /// With "kill", any of the testee's descendants.
   std::vector<int> survivors;
+  /// The text of each warning that the loader gave during the call, logged ones included.
+  std::vector<std::string> warnings;
+  /// With "save": any text that is not empty, such as a pickle in base 64. The loader that saved it
+  /// may be gone by the time it is restored.
+  std::string state;
+  /// With "rehash": every batch that "next" has given, in order.
+  std::vector<Batch> held;
+  /// With "skipped": the loader's words on each sample, which hold its file's name or its error.
+  std::vector<std::string> skipped;
+  /// With "measure".
+  std::optional<Usage> usage;
+  /// With "kill": files in /dev/shm that the testee had open or mapped, and that outlived it.
+  std::vector<std::string> leftovers;
 };
 
 /// On its line, the members of both stand side by side.

@@ -33,13 +33,16 @@ FEEDLINE_RECORD(Field, dtype, shape, ragged)
 FEEDLINE_RECORD(Workload, source, size, fields, layouts, shuffle, seed, echo, mishap, mishap_at,
                 batch_size, batched, uneven, cycle, workers, force_parallel, start, depth,
                 source_depth, on_gpu, file_list, shards, stick_to_shard, pad_last_batch, epoch_end,
-                policy, count_padding)
+                policy, count_padding, draws, recycle, stacked, longer_by, exact, rank, ranks,
+                shuffle_all, skip_bad, resumable, hold)
 FEEDLINE_RECORD(Hello, protocol, name, version, features)
 FEEDLINE_RECORD(Header, history, name, testee, promises)
-FEEDLINE_RECORD(Request, call, loader, workload)
+FEEDLINE_RECORD(Request, call, loader, workload, epoch, step, saved)
 FEEDLINE_RECORD(Output, dtype, layout, shapes, checksums)
-FEEDLINE_RECORD(Batch, rank, ids, outputs, positions, pad)
-FEEDLINE_RECORD(Reply, outcome, batches, type, message, length, started, workers, survivors)
+FEEDLINE_RECORD(Batch, rank, ids, outputs, positions, pad, valid, draws)
+FEEDLINE_RECORD(Usage, processes, descriptors, memory)
+FEEDLINE_RECORD(Reply, outcome, batches, type, message, length, started, workers, survivors,
+                warnings, state, held, skipped, usage, leftovers)
 FEEDLINE_RECORD(Witness, line, loader, epoch, step, ids)
 FEEDLINE_RECORD(Anomaly, kind, sentence, witness)
 FEEDLINE_RECORD(CaseResult, name, verdict, reason, anomalies, output)
@@ -67,7 +70,7 @@ Json write(const T& value) {
     return value ? write(*value) : Json();
   } else if constexpr (List<T>) {
     Json list = Json::array();
-    for (const auto& item : value) list.push_back(write(item));
+    for (const typename T::value_type& item : value) list.push_back(write(item));
     return list;
   } else if constexpr (Record<T>) {
     Json object = Json::object();
@@ -95,7 +98,11 @@ void read(const Json& json, T& value) {
     if (!json.is_null()) read(json, value.emplace());
   } else if constexpr (List<T>) {
     value.clear();
-    for (const Json& item : json.get_ref<const Json::array_t&>()) read(item, value.emplace_back());
+    for (const Json& item : json.get_ref<const Json::array_t&>()) {
+      typename T::value_type element{};
+      read(item, element);
+      value.push_back(std::move(element));
+    }
   } else if constexpr (Record<T>) {
     if (!json.is_object()) throw Malformed(fmt::format("{} is not an object", json.type_name()));
     members(value, [&](const char* key, auto& member) {

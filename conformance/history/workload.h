@@ -16,7 +16,7 @@ using Extents = std::vector<std::int64_t>;
 
 /// How the data reaches the loader.
 enum class SourceKind : std::uint8_t {
-  kSample,             ///< A function from a position to one sample.
+  kSample,             ///< A function from a position to one sample: a map-style data set.
   kBatch,              ///< A function from a step and an epoch to one batch.
   kBatchIndex,         ///< The same, told only the step.
   kNullary,            ///< A function of no arguments that keeps its own place.
@@ -35,25 +35,49 @@ constexpr auto names(SourceKind) {
 enum class Cycle : std::uint8_t { kNo, kQuiet, kRaise };
 constexpr auto names(Cycle) { return std::array{"no", "quiet", "raise"}; }
 
-/// What goes wrong in the source.
+/// What goes wrong in the source, with the samples whose id is `mishap_at` or more.
 enum class Mishap : std::uint8_t {
   kNone,
-  kRaise,       ///< It throws SourceFailure.
+  kRaise,       ///< It throws SourceFailure("cannot load sample ID").
   kChangeRank,  ///< Samples gain a leading axis.
   kChangeType,  ///< Samples become float64.
   kCudaArray,   ///< Samples claim to be on a GPU, through the CUDA array interface.
   kCudaDlpack,  ///< The same, through DLPack.
+  // These strike the sample `mishap_at` alone.
+  kDelay,       ///< It takes 0.1 s longer.
+  kDie,         ///< The process that loads it sends itself SIGKILL. Only with workers.
+  kStall,       ///< It sleeps for an hour. Only with workers.
+  kUnreadable,  ///< It throws as kRaise does, and its file, "sample ID.bin", is missing.
 };
 constexpr auto names(Mishap) {
-  return std::array{"none", "raise", "change_rank", "change_type", "cuda_array", "cuda_dlpack"};
+  return std::array{"none",        "raise", "change_rank", "change_type", "cuda_array",
+                    "cuda_dlpack", "delay", "die",         "stall",       "unreadable"};
 }
+
+/// Random numbers that come with each sample, as an augmentation would draw them. They travel as
+/// an output after the fields, and are reported as Batch::draws.
+enum class Draws : std::uint8_t {
+  kNone,
+  /// The source draws one number below 2^48 from each global generator that the loader's users
+  /// would reach for: in Python `random`, `numpy.random` and, if it is imported, `torch`.
+  kSource,
+  /// The loader's own random operator, or the generator that it hands to a transform, draws at
+  /// least 32 bits. They are reported as one number, such as their CRC-32.
+  kLoader,
+};
+constexpr auto names(Draws) { return std::array{"none", "source", "loader"}; }
 
 enum class Start : std::uint8_t { kFork, kSpawn };
 constexpr auto names(Start) { return std::array{"fork", "spawn"}; }
 
 /// What tells the loader that an epoch is over.
-enum class EpochEnd : std::uint8_t { kSource, kSize, kReader };
-constexpr auto names(EpochEnd) { return std::array{"source", "size", "reader"}; }
+enum class EpochEnd : std::uint8_t {
+  kSource,
+  kSize,     ///< It is given the reader's size, padding included.
+  kReader,   ///< It is given the reader's name.
+  kSamples,  ///< As kSize, but it is given `size` itself.
+};
+constexpr auto names(EpochEnd) { return std::array{"source", "size", "reader", "samples"}; }
 
 enum class Policy : std::uint8_t { kFill, kDrop, kPartial };
 constexpr auto names(Policy) { return std::array{"fill", "drop", "partial"}; }
@@ -73,6 +97,8 @@ struct Field {
 
 /// The data, and how to load it, in no loader's own terms. A setting that is not at its default is
 /// a feature that a testee has to declare, so a new one is unsupported until a testee says so.
+///
+/// The defaults describe a map-style data set, read in order, with a short last batch dropped.
 struct Workload {
   SourceKind source = SourceKind::kSample;
   /// Samples in one pass. Their ids count from 0.
@@ -83,12 +109,40 @@ struct Workload {
   std::vector<std::string> layouts;
   /// Whether the order is drawn anew for each epoch, from `seed`.
   bool shuffle = false;
+  /// The job's, which all ranks share. Where a loader takes a seed for each process, as for its
+  /// augmentations or its workers, that is `seed + rank`.
   std::int64_t seed = 0;
   /// Whether the source sends back the position that it was asked for.
   bool echo = false;
-  /// Strikes the samples whose id is `mishap_at` or more.
   Mishap mishap = Mishap::kNone;
   Id mishap_at = 0;
+  Draws draws = Draws::kNone;
+  /// Whether a source of single samples refills one array for each field, and returns it each time.
+  bool recycle = false;
+  /// Whether a source of batches gives each field as one array, rows first, and not as a list.
+  bool stacked = false;
+  /// If not 0, each of the two fields has a source of its own, and the first field's has this many
+  /// more samples. They are alike in all else.
+  std::int64_t longer_by = 0;
+
+  /// Whether the loader is set up as its own docs recommend for giving each sample once in an
+  /// epoch, over all ranks. It owns the order and the sharding, keeps a short last batch, and marks
+  /// any filler in Batch::valid. The testee may call the source, or read `file_list`: either way
+  /// the fields are an int32 of shape {1}, which is the id, and perhaps uint8 bytes, and `workers`
+  /// is only a hint. The settings from `shards` on keep their defaults.
+  bool exact = false;
+  /// With `exact`: this loader serves one of `ranks`. Each of the others has a loader of its own.
+  int rank = 0;
+  int ranks = 1;
+  /// With `exact` and `shuffle`: insists on a shuffle that moves samples between ranks, of a loader
+  /// that has two kinds (DALI's shuffle_after_epoch, not random_shuffle). Others ignore it.
+  bool shuffle_all = false;
+  /// Whether the loader is told to pass over samples that it cannot read.
+  bool skip_bad = false;
+  /// Whether the loader is readied for "save" and "restore", if it needs to be.
+  bool resumable = false;
+  /// Whether the testee keeps every batch as the loader gave it, without a copy, until "close".
+  bool hold = false;
 
   std::int64_t batch_size = 1;
   /// Whether a source that keeps its own place gives batches rather than samples.
@@ -106,7 +160,8 @@ struct Workload {
   int source_depth = 1;
   bool on_gpu = false;
 
-  /// For files: lines of a path and an id. The runner fills it in.
+  /// For files and for `exact`: lines of a path and an id. The runner fills it in. A file holds the
+  /// second field. If there is none, only the ids matter and every line names the same file.
   std::string file_list;
   /// Ranks that share the data. One loader steps through all of them together.
   int shards = 1;

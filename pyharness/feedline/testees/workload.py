@@ -85,7 +85,8 @@ class Workload:
 
     @staticmethod
     def from_json(settings: dict[str, Any]) -> "Workload":
-        return Workload(**{**settings, "fields": [Field(**field) for field in settings["fields"]]})
+        known = {key: value for key, value in settings.items() if key in Workload.__annotations__}
+        return Workload(**{**known, "fields": [Field(**field) for field in settings["fields"]]})
 
     def sample(self, index: int, told: Position = UNTOLD) -> list[Any]:
         """An array for each field of the sample at `index`, then one for any echo of `told`."""
