@@ -2,104 +2,219 @@
 
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
+from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
-from typer.testing import CliRunner
 
-from feedline import conformance
-from feedline.cli import app
+from feedline._conformance import known_failures, runner, testee
 
+ROOT = Path(__file__).parents[2]
 CASE = "cycle-modes/raise/source=iterable,N=9,B=4,D=1,Q=2"
+RAISES = "exception-propagation/error/source=sample,W=0,B=15"
 
-# Declares all that feedline does, and answers every request with its first argument.
-PARROT = """
-import json, sys
-from feedline.testees.dali_api import Feedline
-with open(3, "w", buffering=1) as replies:
-    hello = {"protocol": 1, "name": "parrot", "version": "1", "features": Feedline().features}
-    print(json.dumps(hello), file=replies)
-    for _ in open(3, closefd=False):
-        print(sys.argv[1], file=replies)
+ADAPTERS = """
+import os
+from feedline.testees import Adapter
+
+class Plain(Adapter):
+    def batches(self, epoch):
+        size = self.workload.batch_size
+        for first in range(0, len(self.workload) - size + 1, size):
+            yield list(zip(*(self.workload[i] for i in range(first, first + size))))
+
+class Swallows(Plain):
+    def batches(self, epoch):
+        try:
+            yield from super().batches(epoch)
+        except Exception:
+            pass
+
+class Shouts(Plain):
+    def batches(self, epoch):
+        raise OSError("[/bold] \\x1b[2J")
+
+class Babbles(Plain):
+    def batches(self, epoch):
+        os.write(3, b"rubbish\\n")
+        return []
+
+class Idle(Adapter):
+    pass
 """
 
 
-def feedline_check(*arguments, **options):
-    command = [sys.executable, "-m", "feedline", "check", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, **options)
+@pytest.fixture
+def check(tmp_path):
+    """Runs the command in a folder that has ADAPTERS, in a file with an awkward name."""
+    (tmp_path / "mes données.py").write_text(ADAPTERS)
+
+    def run(*arguments, **environment):
+        command = [sys.executable, "-m", "feedline", "check", *arguments]
+        environment = {**os.environ, "COLUMNS": "200", **environment}
+        return subprocess.run(
+            command, capture_output=True, text=True, cwd=tmp_path, env=environment
+        )
+
+    return run
 
 
-def check_parrot(monkeypatch, reply):
-    parrot = [sys.executable, "-c", PARROT, reply]
-    monkeypatch.setattr(conformance, "testee_command", lambda adapter: parrot)
-    return CliRunner().invoke(app, ["check", "--only", CASE])
+def cases_of(report):
+    return [case for scenario in report["scenarios"] for case in scenario["cases"]]
 
 
-@pytest.mark.parametrize("scenario", conformance.scenario_names())
+def listing(kinds, case=RAISES):
+    entry = '[[failure]]\nkind = "{}"\ndocumented = false\nreason = "Known."\ncases = ["{}"]\n'
+    return "version = 1\n" + "".join(entry.format(kind, case) for kind in kinds)
+
+
+@pytest.mark.parametrize("scenario", runner.scenario_names())
 def test_python_interface_passes(scenario):
-    run = conformance.run(conformance.testee_command("feedline"), only=[scenario])
-    [result] = run.report["scenarios"]
-    assert [case for case in result["cases"] if case["verdict"] != "pass"] == []
+    cases = cases_of(runner.run(testee.command("feedline"), only=[scenario]))
+    assert [case for case in cases if case["verdict"] not in ("pass", "unsupported")] == []
 
 
-def test_check_prints_only_the_report_when_piped(tmp_path):
+def test_check_prints_only_the_report_when_piped(check, tmp_path):
     scratch = tmp_path / "scratch"
     scratch.mkdir()
-    done = feedline_check("--only", "*/repeated-tail", env={**os.environ, "TMPDIR": str(scratch)})
+    done = check("--only", "*/repeated-tail", TMPDIR=str(scratch))
     assert (done.returncode, done.stderr) == (0, "")
-    assert "last-batch-padding/repeated-tail" in done.stdout
-    assert "Cases: 3 pass" in done.stdout
+    assert "repeated-tail" in done.stdout
+    assert "3 pass" in done.stdout
     assert "Checking" not in done.stdout
     assert "\x1b" not in done.stdout
     assert list(scratch.iterdir()) == []
 
 
-def test_full_runs_the_whole_grid():
-    assert "Cases: 18 pass" in feedline_check("--full", "--only", "*/stop").stdout
+def test_full_runs_the_whole_grid(check):
+    assert "18 pass" in check("--full", "--only", "*/stop").stdout
 
 
-def test_histories_are_kept_under_their_cases_names(tmp_path):
-    assert feedline_check("--only", CASE, "--histories", tmp_path).returncode == 0
+def test_histories_are_kept_under_their_cases_names(check, tmp_path):
+    assert check("--only", CASE, "--histories", tmp_path).returncode == 0
     header, *events = map(json.loads, (tmp_path / f"{CASE}.jsonl").read_text().splitlines())
     assert header["name"] == CASE
     ids = [batch["ids"] for event in events for batch in event.get("batches", [])]
     assert ids == 3 * [[0, 1, 2, 3], [4, 5, 6], [7, 8]]
 
 
-def test_a_glob_that_matches_nothing_is_refused():
-    done = feedline_check("--only", "$(no such)")
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--only", "$(no such)"], "no scenario matches '$(no such)'"),
+        (["pytorch"], "there is no loader 'pytorch'; use feedline, dali, torch,"),
+        (["gone.py:Plain"], "there is no file gone.py"),
+        (["mes données.py:Gone"], "no subclass of feedline.testees.Adapter named Gone"),
+        (["mes données.py:Idle"], "needs the method batches"),
+        (["dali", "--python", "no-such-python"], "--python no-such-python is not a program"),
+        (["dali"], "give --python an interpreter that has it"),
+        (["dali", "torch", "--expect", "x"], "--expect describes one loader"),
+        (["--expect", "gone.toml"], "cannot read gone.toml"),
+    ],
+)
+def test_what_cannot_run_exits_with_2_and_says_why(check, arguments, words):
+    done = check(*arguments, "--only", CASE)
     assert (done.returncode, done.stdout) == (2, "")
-    assert "no scenario matches '$(no such)'" in done.stderr
+    assert words in done.stderr
+    assert "Traceback" not in done.stderr
 
 
-def test_an_anomaly_exits_with_1_and_keeps_the_loaders_words_as_text(monkeypatch):
-    error = {"outcome": "error", "type": "OSError", "message": "[/bold] \x1b[2J"}
-    result = check_parrot(monkeypatch, json.dumps(error))
-    assert result.exit_code == 1
-    assert "unexpected-error: In epoch 0, step 0, loader 0 raised OSError" in result.output
-    assert r"[/bold] \x1b[2J" in result.output
-    assert f"feedline check --only {CASE}" in result.output
+def test_an_anomaly_exits_with_1_and_prints_a_command_that_repeats_it(check):
+    done = check("mes données.py:Shouts", "--only", "exception-propagation/error")
+    assert done.returncode == 1
+    assert r"[/bold] \x1b[2J" in done.stdout
+    again = check(*shlex.split(re.search("feedline check (.*)", done.stdout)[1]))
+    assert again.returncode == 1
+    assert "1 fail" in again.stdout
 
 
-def test_rubbish_exits_with_2(monkeypatch):
-    result = check_parrot(monkeypatch, "rubbish")
-    assert result.exit_code == 2
-    assert "1 inconclusive" in result.output
+def test_rubbish_exits_with_2(check):
+    done = check("mes données.py:Babbles", "--only", RAISES)
+    assert done.returncode == 2
+    assert "1 inconclusive" in done.stdout
 
 
-def test_a_testee_that_cannot_start_is_quoted():
-    with pytest.raises(conformance.CouldNotRun, match="No module named 'no_such_loader'"):
-        conformance.run([sys.executable, "-c", "import no_such_loader"], only=[CASE])
+def test_a_loader_that_cannot_start_does_not_cost_the_others_their_reports(check, tmp_path):
+    files = ["--json", "r.json", "--junit", "r.xml", "--html", "r.html", "--histories", "kept"]
+    done = check("dali", "mes données.py:Plain", "--only", RAISES, *files)
+    assert done.returncode == 2
+    assert "lacks the module nvidia" in done.stdout
+    assert "1 pass" in done.stdout
+    assert RAISES in json.dumps(json.loads((tmp_path / "r.json").read_text()))
+    assert ElementTree.parse(tmp_path / "r.xml").find(".//testcase") is not None
+    assert "Plain" in (tmp_path / "r.html").read_text()
+    assert (tmp_path / "kept" / "mes données.py:Plain" / f"{RAISES}.jsonl").exists()
 
 
-def test_the_dali_adapter_imports_nothing_of_the_engine(tmp_path):
-    (tmp_path / "nvidia").mkdir()
-    (tmp_path / "nvidia" / "__init__.py").touch()
-    (tmp_path / "nvidia" / "dali.py").write_text(
-        "import sys\n__version__ = str([name for name in sys.modules if name == 'feedline'])"
+@pytest.mark.parametrize(
+    ("adapter", "listed", "status", "words"),
+    [
+        ("Swallows", listing(["swallowed-error", "lost-in-flight"]), 0, "1 expected failure"),
+        ("Swallows", listing(["early-error"]), 1, "1 fail"),
+        ("Swallows", listing(["swallowed-error", "lost-in-flight"], RAISES[:-1]), 1, "1 fail"),
+        ("Plain", listing(["swallowed-error"]), 1, "1 unexpected pass"),
+    ],
+    ids=["as listed", "in another way", "only a prefix listed", "unexpected pass"],
+)
+def test_a_list_excuses_just_what_it_names(check, tmp_path, adapter, listed, status, words):
+    (tmp_path / "known.toml").write_text(listed, encoding="utf-8-sig", newline="\r\n")
+    done = check(f"mes données.py:{adapter}", "--only", RAISES, "--expect", "known.toml")
+    assert done.returncode == status
+    assert words in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", "must start with version = 1"),
+        (b"version = 2", "must start with version = 1"),
+        (b"version = 1\n[[failure]\n", "line 2"),
+        (b"version = 1\n[[failures]]\n", "may hold only"),
+        (listing(["a"]).replace("false", '"no"').encode(), "failure 1 of"),
+        (listing(["a"]).encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_malformed_list_is_refused(tmp_path, content, words):
+    (tmp_path / "known.toml").write_bytes(content)
+    with pytest.raises(known_failures.BadList, match=words):
+        known_failures.read(tmp_path / "known.toml")
+
+
+def test_a_list_of_version_1_still_opens():
+    [failure] = known_failures.read(ROOT / "fixtures" / "expected-failures-v1.toml")
+    assert (failure.kind, failure.documented, failure.cases) == ("early-error", False, [RAISES])
+
+
+def test_the_shipped_lists_name_cases_that_run_by_default():
+    hello = json.dumps({"protocol": 1, "name": "supports nothing"})
+    idle = ["sh", "-c", f"echo '{hello}' >&3; cat <&3"]
+    names = {case["name"] for case in cases_of(runner.run(idle))}
+    for peer in testee.PEERS:
+        for failure in known_failures.read(known_failures.shipped_for(peer)):
+            assert set(failure.cases) - names == set(), peer
+
+
+def test_adapters_import_nothing_of_the_engine(tmp_path):
+    (tmp_path / "spy.py").write_text(
+        "import sys\nfrom feedline.testees import Adapter\nimport feedline_testees._dali_api\n"
+        "class Spy(Adapter):\n"
+        "    version = [name for name in sys.modules if name.startswith('feedline._')]\n"
+        "    def batches(self, epoch): ...\n"
     )
-    testee = ["env", f"PYTHONPATH={tmp_path}", *conformance.testee_command("dali")]
-    report = conformance.run(testee, only=["*/pad-count"]).report
-    assert (report["testee"], report["version"]) == ("dali", "[]")
-    assert report["scenarios"][0]["verdict"] == "unsupported"
+    report = runner.run(testee.command(f"{tmp_path}/spy.py:Spy"), only=[CASE])
+    assert (report["testee"], report["version"]) == ("Spy", "[]")
+
+
+def test_the_manuals_adapter_passes(check, tmp_path):
+    page = (ROOT / "docs" / "adapters.md").read_text()
+    loader, adapter = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    arguments = shlex.split(re.search(r"```sh\nfeedline check (.*)", page)[1])
+    assert adapter.count("\n") < 60
+    (tmp_path / "tiny_adapter.py").write_text(adapter)
+    (tmp_path / "tiny.py").write_text(loader)
+    done = check(*arguments)
+    assert done.returncode == 0, done.stdout

@@ -2,12 +2,10 @@
 
 import json
 import math
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from shutil import which
 from typing import Annotated
 
 import typer
@@ -20,6 +18,7 @@ from feedline.bench.contender.workload import Decode, SourceMode, StartMethod, W
 from feedline.bench.errors import BenchError
 from feedline.bench.report import Report, this_machine
 from feedline.bench.rounds import run_rounds
+from feedline.cli import interpreter
 from feedline.cli.errors import CommandError
 
 app = typer.Typer(no_args_is_help=True, help="Measure the engine, alone or against its peers.")
@@ -32,14 +31,6 @@ def _choose(option: str, text: str, known: Sequence[str]) -> list[str]:
     if unknown := names.difference(known):
         raise CommandError(f"{option} does not know {min(unknown)!r}; use {', '.join(known)}")
     return [name for name in known if name in names]
-
-
-def _peer_python(given: str | None) -> Path:
-    found = which(given or ".peers/bin/python")
-    if given and not found:
-        raise CommandError(f"--python {given} is not a program; give it a Python interpreter")
-    # Not resolved: following the link would leave a virtual environment.
-    return Path(found or sys.executable).absolute()
 
 
 @contextmanager
@@ -96,7 +87,7 @@ def run_rn50(
         raise CommandError(f"--pipelines is empty; use {', '.join(rn50.PIPELINES)}")
     if json_file and (json_file.is_dir() or not json_file.parent.is_dir()):
         raise CommandError(f"cannot write {json_file}; give --json a file in an existing folder")
-    peer_python = _peer_python(python)
+    peer_python = interpreter.for_peers(python)
 
     terminal = Console(stderr=True)
     # No refreshing thread: it would take processor time from whoever is being measured.

@@ -1,99 +1,127 @@
-"""`feedline check`: runs the conformance suite and shows its report."""
+"""`feedline check`: runs the conformance suite against loaders."""
 
-import re
-import shlex
-from collections import Counter
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
-import typer
 from rich.console import Console
+from rich.markup import escape
 from rich.progress import MofNCompleteColumn, Progress
-from rich.table import Table
-from rich.text import Text
+from typer import Argument, Option
 
-from feedline import conformance
+from feedline._conformance import known_failures, runner, testee
+from feedline._reports import Check, Loader, printable
+from feedline.cli import interpreter
 from feedline.cli.errors import CommandError
+from feedline.cli.reporting import HtmlFile, JsonFile, JunitFile, Reporter
 
-_STYLES = {"pass": "green", "fail": "bold red", "inconclusive": "yellow", "unsupported": "dim"}
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+@dataclass(frozen=True)
+class _Subject:
+    name: str
+    testee: list[str]
+    failures: list[known_failures.KnownFailure]
+    #: What `feedline check` needs to run it again in the same way.
+    arguments: list[str]
 
 
 def check(
-    full: Annotated[
-        bool, typer.Option("--full", help="Run whole grids rather than pairwise subsets.")
-    ] = False,
+    loaders: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[LOADER]...",
+            help=f"{', '.join(testee.BUILT_IN)}, or an adapter as FILE.py:CLASS.",
+            show_default="feedline",
+        ),
+    ] = None,
+    python: Annotated[
+        str | None,
+        Option(
+            metavar="PATH",
+            help="The interpreter for loaders other than feedline.",
+            show_default="./.peers for a built-in loader, if it is there; else this one",
+        ),
+    ] = None,
     only: Annotated[
         list[str] | None,
-        typer.Option(metavar="GLOB", help="Run the families, scenarios or cases that match."),
+        Option(metavar="GLOB", help="Run the families, scenarios or cases that match."),
+    ] = None,
+    full: Annotated[
+        bool, Option("--full", help="Run whole grids rather than pairwise subsets.")
+    ] = False,
+    expect: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The one loader's list of expected failures."),
     ] = None,
     histories: Annotated[
         Path | None,
-        typer.Option(metavar="FOLDER", file_okay=False, help="Keep each case's history here."),
+        Option(metavar="FOLDER", file_okay=False, help="Keep each case's history here."),
     ] = None,
+    json_file: JsonFile = None,
+    junit_file: JunitFile = None,
+    html_file: HtmlFile = None,
 ) -> None:
-    """Run the conformance suite against the engine.
+    """Run the conformance suite against the engine, or against other loaders.
 
     Exits with 0 if it is clean, 1 on anomalies, and 2 if it is inconclusive or cannot run.
     """
-    console = Console(highlight=False)
+    names = list(dict.fromkeys(loaders or ["feedline"]))
+    if expect and len(names) > 1:
+        raise CommandError("--expect describes one loader; check the others separately")
+    subjects = [_subject(name, python, expect) for name in names]
+    reporter = Reporter(json_file, junit_file, html_file)
+
+    console = Console(stderr=True)
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
+    results = []
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task("Checking", total=None)
-        try:
-            run = conformance.run(
-                conformance.testee_command("feedline"),
-                only=only or (),
-                full=full,
-                histories=histories,
-                on_progress=lambda done, total: bar.update(task, completed=done, total=total),
-            )
-        except conformance.CouldNotRun as error:
-            raise CommandError(_printable(str(error))) from error
-    _show(run.report, console)
-    raise typer.Exit(run.status)
+    ) as progress:
+        for subject in subjects:
+            folder = histories
+            if histories and len(subjects) > 1:
+                folder = histories / subject.name.replace("/", "_")
+            results.append(_run(subject, only or (), full, folder, progress))
+    if all(result.problem for result in results):
+        raise CommandError(printable("\n".join(dict.fromkeys(r.problem for r in results))))
+    reporter.finish(Check(results))
 
 
-def _show(report: dict[str, Any], console: Console) -> None:
-    title = Text(_printable(f"Conformance of {report['testee']} {report['version']}"))
-    table = Table("Scenario", "Verdict", "Passed", title=title)
-    table.columns[0].no_wrap = True
-    table.columns[2].justify = "right"
-    wide = console.width >= 100
-    if wide:
-        table.add_column("What a pass shows")
-    for scenario in report["scenarios"]:
-        verdicts = [case["verdict"] for case in scenario["cases"]]
-        table.add_row(
-            scenario["name"],
-            Text(scenario["verdict"], _STYLES[scenario["verdict"]]),
-            f"{verdicts.count('pass')}/{len(verdicts)}",
-            *([scenario["summary"]] if wide else []),
+def _subject(name: str, python: str | None, expect: Path | None) -> _Subject:
+    arguments = [name]
+    if expect:
+        arguments += ["--expect", str(expect)]
+    elif name in testee.PEERS:
+        expect = known_failures.shipped_for(name)
+    runs_in = Path(sys.executable)
+    if name in testee.PEERS or (python and name != "feedline"):
+        runs_in = interpreter.for_peers(python)
+        arguments += ["--python", python] if python else []
+    try:
+        failures = known_failures.read(expect) if expect else []
+        return _Subject(name, testee.command(name, runs_in), failures, arguments)
+    except (testee.UnknownLoader, known_failures.BadList) as error:
+        raise CommandError(printable(str(error))) from error
+
+
+def _run(
+    subject: _Subject, only: Sequence[str], full: bool, histories: Path | None, progress: Progress
+) -> Loader:
+    task = progress.add_task(escape(printable(f"Checking {subject.name}")), total=None)
+    try:
+        report = runner.run(
+            subject.testee,
+            only=only,
+            full=full,
+            histories=histories,
+            on_progress=lambda done, total: progress.update(task, completed=done, total=total),
         )
-    console.print(table)
-
-    for scenario in report["scenarios"]:
-        if scenario["verdict"] != "pass":
-            first = next(c for c in scenario["cases"] if c["verdict"] == scenario["verdict"])
-            console.print(_explain(first), soft_wrap=True)
-    totals = Counter(c["verdict"] for scenario in report["scenarios"] for c in scenario["cases"])
-    counts = ", ".join(f"{totals[verdict]} {verdict}" for verdict in _STYLES if totals[verdict])
-    console.print(f"Cases: {counts}")
-
-
-def _explain(case: dict[str, Any]) -> Text:
-    lines = [f"{anomaly['kind']}: {anomaly['sentence']}" for anomaly in case.get("anomalies", [])]
-    if "reason" in case:
-        lines.append(case["reason"])
-    if "output" in case:
-        lines.append(f"The testee printed:\n{case['output'].rstrip()}")
-    lines.append(f"Reproduce: feedline check --only {shlex.quote(case['name'])} --histories .")
-    details = _printable("\n".join(lines)).replace("\n", "\n  ")
-    return Text.assemble((case["name"], _STYLES[case["verdict"]]), f"\n  {details}\n")
-
-
-def _printable(text: str) -> str:
-    """A loader's words must not drive the terminal."""
-    return _CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text)
+    except runner.CouldNotRun as error:
+        return Loader(subject.name, problem=str(error))
+    return Loader.from_runner(
+        report,
+        command=lambda case: ["feedline", "check", *subject.arguments, "--only", case],
+        expected=known_failures.expectations(subject.failures, report),
+    )

@@ -1,5 +1,10 @@
-"""Adapters that put a Python loader behind the conformance suite's testee protocol.
+"""What it takes to put a Python loader before the conformance suite: subclass `Adapter`.
 
-They run in the loader's own environment, where feedline may not be installed, so they import each
-other relatively and need only NumPy. `launch.py` starts one.
+An adapter runs in its loader's own environment, where feedline may not be installed. So the modules
+here import each other relatively, and need only NumPy. `_launch.py` starts one.
 """
+
+from ._adapter import Adapter, Batch
+from ._workload import Workload
+
+__all__ = ["Adapter", "Batch", "Workload"]

@@ -1,12 +1,10 @@
-"""Runs the conformance suite's native runner against a Python testee."""
+"""Starts the native runner, and reads what it prints."""
 
 import json
 import os
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,20 +15,8 @@ class CouldNotRun(Exception):
     """The runner gave no report. The message says why."""
 
 
-@dataclass(frozen=True)
-class Run:
-    #: As `conformance/runner/report.h` defines it.
-    report: dict[str, Any]
-    #: 0 if clean, 1 with anomalies, and otherwise 2 if anything was inconclusive.
-    status: int
-
-
 def scenario_names() -> list[str]:
     return subprocess.check_output([_runner(), "list"], text=True).split()
-
-
-def testee_command(adapter: str) -> list[str]:
-    return [sys.executable, str(Path(__file__).with_name("testees") / "launch.py"), adapter]
 
 
 def run(
@@ -40,7 +26,8 @@ def run(
     full: bool = False,
     histories: Path | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Run:
+) -> dict[str, Any]:
+    """Gives the report that `conformance/runner/report.h` defines."""
     driver = _native.path("stand-in-driver")
     command = [_runner(), "run", f"--driver={driver}"]
     for glob in only:
@@ -50,7 +37,7 @@ def run(
     if histories:
         command += ["--histories", str(histories)]
 
-    report = None
+    report: dict[str, Any] | None = None
     # The scratch folder is ours, so that it goes even when Ctrl-C kills the runner.
     with (
         tempfile.TemporaryDirectory(prefix="feedline-") as scratch,
@@ -76,7 +63,7 @@ def run(
         complaint = runner.stderr.read().decode(errors="replace").strip()
     if report is None:
         raise CouldNotRun(complaint or f"the runner ended with status {runner.returncode}")
-    return Run(report, runner.returncode)
+    return report
 
 
 def _runner() -> str:

@@ -1,9 +1,20 @@
 """A workload's data as each kind of source that DALI's `external_source` takes."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
-from .workload import Position, Workload
+import numpy as np
+
+from ._workload import Array, Workload
+
+Position = tuple[int, int, int, int]
+UNTOLD: Position = (-1, -1, -1, -1)
+
+
+@functools.lru_cache(maxsize=8)
+def _permutation(size: int, seed: int, epoch: int) -> Array:
+    return np.random.default_rng([seed, epoch + 1]).permutation(size)
 
 
 class Sources:
@@ -11,7 +22,7 @@ class Sources:
 
     def __init__(self, workload: Workload) -> None:
         self.workload = workload
-        self.outputs = len(workload.fields) + workload.echo
+        self.outputs = len(workload.fields) + (workload.draws == "source") + workload.echo
 
     def arguments(self) -> dict[str, Any]:
         """For `external_source`: the source, and how to call it."""
@@ -32,14 +43,14 @@ class Sources:
             case "generator_function":
                 return {"source": self.__iter__, **stateful}
             case "one_shot":
-                return {"source": map(self._unwrap, workload.one_pass()), **stateful}
+                return {"source": map(self._unwrap, self._one_pass()), **stateful}
         return {"source": iter(self), **stateful}
 
     def sample(self, info: Any) -> Any:
         if info.idx_in_epoch >= self.workload.size:
             raise StopIteration
         told = (info.idx_in_epoch, info.idx_in_batch, info.iteration, info.epoch_idx)
-        return self._unwrap(self.workload.sample(info.idx_in_epoch, told))
+        return self._unwrap(self._row(info.idx_in_epoch, told))
 
     def batch(self, info: Any) -> Any:
         return self._batch_at(info.iteration, (-1, -1, info.iteration, info.epoch_idx))
@@ -48,13 +59,36 @@ class Sources:
         return self._batch_at(step, (-1, -1, step, getattr(step, "epoch_idx", -1)))
 
     def __iter__(self) -> Iterator[Any]:
-        yield from map(self._unwrap, self.workload.one_pass())
+        yield from map(self._unwrap, self._one_pass())
+
+    def _one_pass(self) -> Iterator[list[Any]]:
+        workload = self.workload
+        if not workload.batched:
+            yield from map(self._row, range(workload.size))
+            return
+        first = step = 0
+        while first < workload.size:
+            length = workload.batch_size - (step % workload.batch_size if workload.uneven else 0)
+            yield self._rows(first, length)
+            first, step = first + length, step + 1
 
     def _batch_at(self, step: int, told: Position) -> Any:
         length = self.workload.batch_size
         if step * length >= self.workload.size:
             raise StopIteration
-        return self._unwrap(self.workload.batch(step * length, length, told))
+        return self._unwrap(self._rows(step * length, length, told))
+
+    def _row(self, index: int, told: Position = UNTOLD) -> list[Any]:
+        workload = self.workload
+        if workload.shuffle:
+            index = int(_permutation(workload.size, workload.seed, told[-1])[index])
+        return [*workload[index], np.array(told)] if workload.echo else list(workload[index])
+
+    def _rows(self, first: int, length: int, told: Position = UNTOLD) -> list[Any]:
+        """Those of `length` samples from `first` that exist, by output."""
+        indices = range(first, min(first + length, self.workload.size))
+        outputs = zip(*(self._row(index, told) for index in indices), strict=True)
+        return [np.stack(rows) if self.workload.stacked else list(rows) for rows in outputs]
 
     def _unwrap(self, outputs: list[Any]) -> Any:
         return outputs if self.outputs > 1 else outputs[0]

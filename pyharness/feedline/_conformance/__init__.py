@@ -1,0 +1,1 @@
+"""Runs the conformance suite's native runner against Python loaders."""

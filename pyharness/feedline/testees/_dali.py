@@ -1,0 +1,14 @@
+"""NVIDIA DALI."""
+
+import nvidia.dali
+
+from ._dali_api import DaliApi
+
+
+class Dali(DaliApi):
+    name = "dali"
+    version = nvidia.dali.__version__
+    features = "exact resumable"
+    api = nvidia.dali
+    plugin = "pytorch"
+    exact_policy = "partial"

@@ -1,0 +1,195 @@
+"""One adapter for DALI's Python interface, whether DALI or feedline is behind it."""
+
+import importlib
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from ._adapter import Adapter, Batch
+from ._calls import Record
+from ._dali_sources import Sources
+from ._workload import Workload
+
+READER = "Reader"
+
+_SHARED_FEATURES = """
+    call=open call=start_workers call=build call=next call=reset call=length call=pool
+    call=stop_workers call=close call=abandon call=save call=restore call=rehash
+    source=batch source=batch_index source=nullary source=iterable source=generator_function
+    source=one_shot source=generator source=files
+    size fields layouts shuffle seed echo batch_size batched uneven cycle=quiet cycle=raise
+    mishap=raise mishap=change_rank mishap=change_type mishap=cuda_array mishap=cuda_dlpack
+    mishap=delay mishap=die mishap=stall mishap=unreadable mishap_at
+    draws=source draws=loader recycle stacked longer_by
+    rank ranks shuffle_all hold workers start=spawn depth source_depth
+    shards stick_to_shard pad_last_batch epoch_end=size epoch_end=reader epoch_end=samples
+    policy=drop policy=partial
+"""
+
+
+class DaliApi(Adapter):
+    """A pipeline that is run directly, or one for each shard behind a plugin's iterator."""
+
+    #: The top module.
+    api: ClassVar[Any]
+    #: The plugin whose iterator yields a dict of arrays per pipeline.
+    plugin: ClassVar[str]
+    #: The last-batch policy that its docs recommend for giving each sample once.
+    exact_policy: ClassVar[str]
+
+    def __init__(self, workload: Workload) -> None:
+        super().__init__(workload)
+        self._make([None] * workload.shards)
+
+    def batches(self, epoch: int) -> "DaliApi":
+        # Not a generator, which would answer for the loader once it had stopped.
+        return self
+
+    def __iter__(self) -> "DaliApi":
+        return self
+
+    def __next__(self) -> Any:
+        return self._pipeline.run() if self._iterator is None else next(self._iterator)
+
+    def length(self) -> int:
+        return len(self._iterator)
+
+    def save(self, iterator: Any) -> object:
+        if self._iterator is None:
+            return [self._pipeline.checkpoint()]
+        return self._iterator.checkpoints()
+
+    def restore(self, epoch: int, state: Any) -> "DaliApi":
+        self._make(state)
+        return self
+
+    @classmethod
+    def _declared(cls) -> list[str]:
+        return f"{_SHARED_FEATURES} {cls.features}".split()
+
+    def _turn(self, call: str, epoch: int) -> None:
+        if self._iterator is None:
+            self._pipeline.reset()
+        elif call == "reset":
+            self._iterator.reset()
+        elif call == "abandon":
+            iter(self._iterator)
+        else:
+            self._iterator.set_epoch(epoch)
+
+    def _unpack_ranks(self, step: Any) -> list[Batch]:
+        if self._iterator is None:
+            return [Batch(step, layouts=[output.layout() for output in step])]
+        if self.workload.count_padding:
+            return [Batch(part.data, pad=part.pad) for part in step]
+        return [Batch([part[key] for key in self._keys], valid=part.get("valid")) for part in step]
+
+    def _start_workers(self) -> None:
+        self._pipeline.start_py_workers()
+
+    def _build(self) -> None:
+        self._pipeline.build()
+
+    def _pool(self) -> Record:
+        return {"started": self._pipeline._py_pool_started, "workers": self._workers()}
+
+    def _stop_workers(self) -> Record:
+        workers = self._workers()
+        if self._pipeline._py_pool is not None:
+            self._pipeline._py_pool.close()
+        return {"workers": workers}
+
+    def _workers(self) -> list[int]:
+        pool = self._pipeline._py_pool
+        return [] if pool is None else list(pool.pids())
+
+    def _make(self, checkpoints: list[Any]) -> None:
+        workload = self.workload
+        if workload.exact:
+            workload = replace(
+                workload,
+                source="files",
+                pad_last_batch=True,
+                epoch_end="reader",
+                policy=self.exact_policy,
+            )
+        pipelines = [
+            self._make_pipeline(workload, workload.rank + shard, checkpoint)
+            for shard, checkpoint in enumerate(checkpoints)
+        ]
+        self._pipeline = pipelines[0]
+        self._keys = [str(i) for i in range(len(workload.fields) + (workload.draws != "none"))]
+        self._iterator: Any = None
+        if workload.epoch_end != "source":
+            self._iterator = self._make_iterator(workload, pipelines)
+
+    def _make_pipeline(self, workload: Workload, rank: int, checkpoint: Any) -> Any:
+        options: Record = {}
+        if workload.resumable:
+            options.update(enable_checkpointing=True, checkpoint=checkpoint)
+        if workload.skip_bad:
+            options.update(on_error="skip")
+        pipeline = self.api.Pipeline(
+            batch_size=workload.batch_size,
+            num_threads=2,
+            device_id=0 if workload.on_gpu else None,
+            # As in real scripts, each rank has a seed of its own.
+            seed=workload.seed + rank,
+            prefetch_queue_depth=workload.depth,
+            py_num_workers=workload.workers,
+            py_start_method=workload.start,
+            **options,
+        )
+        with pipeline:
+            files = workload.source == "files"
+            outputs = self._read_files(workload, rank) if files else self._call_sources(workload)
+            if workload.draws == "loader":
+                outputs.append(self.api.fn.random.uniform(shape=[3]))
+            pipeline.set_outputs(*(node.gpu() if workload.on_gpu else node for node in outputs))
+        return pipeline
+
+    def _read_files(self, workload: Workload, rank: int) -> list[Any]:
+        contents, labels = self.api.fn.readers.file(
+            name=READER,
+            file_list=workload.file_list,
+            random_shuffle=workload.shuffle and not workload.shuffle_all,
+            shuffle_after_epoch=workload.shuffle and workload.shuffle_all,
+            shard_id=rank,
+            num_shards=workload.shards * workload.ranks,
+            stick_to_shard=workload.stick_to_shard,
+            pad_last_batch=workload.pad_last_batch,
+        )
+        return [labels, contents][: len(workload.fields)]
+
+    def _call_sources(self, workload: Workload) -> list[Any]:
+        if not workload.longer_by:
+            return self._call_source(workload)
+        first, second = workload.fields
+        longer = replace(workload, fields=[first], size=workload.size + workload.longer_by)
+        return self._call_source(longer) + self._call_source(replace(workload, fields=[second]))
+
+    def _call_source(self, workload: Workload) -> list[Any]:
+        sources = Sources(workload)
+        arguments = sources.arguments()
+        if workload.workers or workload.force_parallel:
+            arguments.update(parallel=True, prefetch_queue_depth=workload.source_depth)
+        source = self.api.fn.external_source
+        if sources.outputs > 1:
+            return list(source(num_outputs=sources.outputs, layout=workload.layouts, **arguments))
+        return [source(layout=workload.layouts[0] if workload.layouts else None, **arguments)]
+
+    def _make_iterator(self, workload: Workload, pipelines: list[Any]) -> Any:
+        name = "mxnet" if workload.count_padding else self.plugin
+        plugin = importlib.import_module(f"{self.api.__name__}.plugin.{name}")
+        options = {"last_batch_policy": plugin.LastBatchPolicy[workload.policy.upper()]}
+        if workload.epoch_end == "reader":
+            options["reader_name"] = READER
+        else:
+            pipelines[0].build()
+            padded = workload.epoch_end == "size"
+            options["size"] = pipelines[0].epoch_size(READER) if padded else workload.size
+            options["last_batch_padded"] = workload.pad_last_batch
+        iterator = plugin.DALIGenericIterator
+        keys: list[Any] = self._keys
+        if workload.count_padding:
+            keys = [(key, iterator.DATA_TAG) for key in keys]
+        return iterator(pipelines, keys, **options)

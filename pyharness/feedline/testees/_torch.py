@@ -1,0 +1,53 @@
+"""PyTorch's DataLoader, set up as its notes on DistributedSampler and reproducibility say."""
+
+from typing import Any
+
+import torch
+from torch.utils.data import DataLoader, DistributedSampler
+
+from ._adapter import Adapter
+from ._workload import Workload
+
+#: Its remedy for a stuck worker, which it otherwise waits for without end.
+_TIMEOUT_SECONDS = 2
+
+
+class Torch(Adapter):
+    name = "torch"
+    version = torch.__version__
+    features = """
+        shuffle shuffle_all exact rank ranks workers start=spawn depth draws=source recycle
+    """
+    loader_type: Any = DataLoader
+    # Even for one rank: no other sampler of its own can be sent to an epoch.
+    sampler_type: Any = DistributedSampler
+
+    def __init__(self, workload: Workload) -> None:
+        super().__init__(workload)
+        self.sampler = self.sampler_type(
+            workload, workload.ranks, workload.rank, shuffle=workload.shuffle, seed=workload.seed
+        )
+        with_workers = {
+            "multiprocessing_context": workload.start,
+            "prefetch_factor": workload.depth,
+            # A spawned worker takes seconds to import PyTorch.
+            "persistent_workers": workload.start == "spawn",
+            "timeout": _TIMEOUT_SECONDS if workload.mishap == "stall" else 0,
+        }
+        self.loader = self.loader_type(
+            workload,
+            batch_size=workload.batch_size,
+            sampler=self.sampler,
+            drop_last=not workload.exact,
+            collate_fn=workload.collate,
+            generator=torch.Generator().manual_seed(workload.seed + workload.rank),
+            num_workers=workload.workers,
+            **(with_workers if workload.workers else {}),
+        )
+
+    def batches(self, epoch: int) -> Any:
+        self.sampler.set_epoch(epoch)
+        return self.loader
+
+    def length(self) -> int:
+        return len(self.loader)
