@@ -17,7 +17,7 @@ _SHARED_FEATURES = """
     source=batch source=batch_index source=nullary source=iterable source=generator_function
     source=one_shot source=generator source=files
     size fields layouts shuffle seed echo batch_size batched uneven cycle=quiet cycle=raise
-    mishap=raise mishap=change_rank mishap=change_type mishap=cuda_array mishap=cuda_dlpack
+    mishap=raise mishap=change_rank mishap=change_type
     mishap=delay mishap=die mishap=stall mishap=unreadable mishap_at
     draws=source draws=loader recycle stacked longer_by
     rank ranks shuffle_all hold workers start=spawn depth source_depth

@@ -13,8 +13,10 @@ class Feedline(DaliApi):
     # `__version__` names the DALI whose interface it follows.
     version = importlib.metadata.version("feedline")
     # DALI refuses a parallel source with no workers, has dropped the iterator that counted padding,
-    # and needs a real GPU.
-    features = "force_parallel count_padding on_gpu call=init_cuda"
+    # and needs a real GPU and real tensors on it.
+    features = """
+        force_parallel count_padding on_gpu call=init_cuda mishap=cuda_array mishap=cuda_dlpack
+    """
     api: ClassVar[Any] = feedline
     plugin = "numpy"
     exact_policy = "mask"

@@ -13,7 +13,7 @@ class Grain(Adapter):
     version = grain.__version__
     # Its workers are spawned, whatever is asked. It hands transforms a generator, and makes no
     # promise about the global ones.
-    features = "shuffle shuffle_all exact rank ranks workers start=spawn depth draws=loader recycle"
+    features = "shuffle shuffle_all exact rank ranks workers start=spawn depth draws=loader"
 
     def batches(self, epoch: int) -> Any:
         options = grain.MultiprocessingOptions(self.workload.workers, self.workload.depth)

@@ -8,16 +8,11 @@ from torch.utils.data import DataLoader, DistributedSampler
 from ._adapter import Adapter
 from ._workload import Workload
 
-#: Its remedy for a stuck worker, which it otherwise waits for without end.
-_TIMEOUT_SECONDS = 2
-
 
 class Torch(Adapter):
     name = "torch"
     version = torch.__version__
-    features = """
-        shuffle shuffle_all exact rank ranks workers start=spawn depth draws=source recycle
-    """
+    features = "shuffle shuffle_all exact rank ranks workers start=spawn depth draws=source"
     loader_type: Any = DataLoader
     # Even for one rank: no other sampler of its own can be sent to an epoch.
     sampler_type: Any = DistributedSampler
@@ -32,7 +27,6 @@ class Torch(Adapter):
             "prefetch_factor": workload.depth,
             # A spawned worker takes seconds to import PyTorch.
             "persistent_workers": workload.start == "spawn",
-            "timeout": _TIMEOUT_SECONDS if workload.mishap == "stall" else 0,
         }
         self.loader = self.loader_type(
             workload,
