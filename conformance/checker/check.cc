@@ -12,16 +12,31 @@ std::span<const Id> first_few(const Ids& ids) {
   return std::span(ids).first(std::min<std::size_t>(ids.size(), 8));
 }
 
+Anomaly anomaly(std::string_view kind, std::string sentence, Witness at, const Ids& ids) {
+  const auto few = first_few(ids);
+  at.ids.assign(few.begin(), few.end());
+  return {std::string(kind), std::move(sentence), std::move(at)};
+}
+
 }  // namespace
 
 void Moment::report(std::string_view kind, std::string_view what, const Ids& ids) const {
-  if (std::ranges::find(anomalies, kind, &Anomaly::kind) != anomalies.end()) return;
+  if (has_reported(kind)) return;
   const std::string place =
       at.loader ? fmt::format("In epoch {}, step {}, loader {}", at.epoch, at.step, *at.loader)
                 : "The testee";
-  const auto few = first_few(ids);
-  anomalies.push_back({std::string(kind), fmt::format("{} {}.", place, what), at});
-  anomalies.back().witness.ids.assign(few.begin(), few.end());
+  anomalies.push_back(anomaly(kind, fmt::format("{} {}.", place, what), at, ids));
+}
+
+void Moment::report_epoch(const Witness& where, std::string_view kind, std::string_view what,
+                          const Ids& ids) const {
+  if (has_reported(kind)) return;
+  anomalies.push_back(
+      anomaly(kind, fmt::format("In epoch {}, {}.", where.epoch, what), where, ids));
+}
+
+bool Moment::has_reported(std::string_view kind) const {
+  return std::ranges::find(anomalies, kind, &Anomaly::kind) != anomalies.end();
 }
 
 std::string spell(const Ids& ids) {

@@ -11,6 +11,8 @@
 
 namespace feedline::conformance {
 
+class Ledger;
+
 /// One event, with what the history has established before it.
 struct Moment {
   Call call;
@@ -20,12 +22,17 @@ struct Moment {
   /// `epoch` counts the loader's resets, and `step` its steps since the last one.
   const Witness& at;
   std::vector<Anomaly>& anomalies;
+  const Ledger& ledger;
 
   bool is(Call made, Outcome outcome = Outcome::kOk) const {
     return call == made && reply.outcome == outcome;
   }
   /// `what` ends a sentence that begins with the place: "In epoch 1, step 3, loader 0 ...".
   void report(std::string_view kind, std::string_view what, const Ids& ids = {}) const;
+  /// Reports what showed earlier, at `where`. `what` ends a sentence that begins "In epoch 1, ".
+  void report_epoch(const Witness& where, std::string_view kind, std::string_view what,
+                    const Ids& ids = {}) const;
+  bool has_reported(std::string_view kind) const;
 };
 
 /// Holds a history to one promise. Sees every event in order, "end" included.
@@ -55,6 +62,9 @@ std::unique_ptr<Check> check_coverage();
 std::unique_ptr<Check> check_positions();
 std::unique_ptr<Check> check_agreement();
 std::unique_ptr<Check> check_last_batch();
+std::unique_ptr<Check> check_partition();
+std::unique_ptr<Check> check_steps();
+std::unique_ptr<Check> check_shuffle();
 
 /// Such as "[0, 1, 2]"; a long list is cut short.
 std::string spell(const Ids& ids);

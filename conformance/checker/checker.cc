@@ -4,16 +4,19 @@
 
 #include <algorithm>
 #include <istream>
+#include <set>
 
 #include "checker/check.h"
+#include "checker/ledger.h"
 #include "history/json.h"
 
 namespace feedline::conformance {
 namespace {
 
 /// In the order of Promise.
-constexpr std::array kChecks{check_payloads, check_errors,    check_workers,   check_order,
-                             check_coverage, check_positions, check_agreement, check_last_batch};
+constexpr std::array kChecks{check_payloads,  check_errors,    check_workers,   check_order,
+                             check_coverage,  check_positions, check_agreement, check_last_batch,
+                             check_partition, check_steps,     check_shuffle};
 static_assert(kChecks.size() == names(Promise{}).size());
 
 bool is_sound(const Field& field) {
@@ -21,7 +24,11 @@ bool is_sound(const Field& field) {
 }
 
 bool is_sound(const Workload& workload) {
-  return workload.batch_size > 0 && workload.shards > 0 && workload.size >= workload.shards &&
+  constexpr std::int64_t kMostRanks = 1 << 20;
+  const std::int64_t least_size = workload.identity == Identity::kCounted ? workload.shards : 0;
+  return workload.batch_size > 0 && workload.shards > 0 && workload.size >= least_size &&
+         workload.rank >= 0 && workload.rank < workload.ranks &&
+         workload.ranks <= kMostRanks / workload.shards &&
          std::ranges::all_of(workload.fields, [](const Field& field) { return is_sound(field); });
 }
 
@@ -32,7 +39,9 @@ class Checker {
     if (header.history != kFormatVersion) {
       throw Malformed(fmt::format("it is not the header of a version {} history", kFormatVersion));
     }
-    for (const Promise promise : header.promises) {
+    // In a fixed order, so that a check can keep quiet about a symptom of what an earlier one
+    // found.
+    for (const Promise promise : std::set(header.promises.begin(), header.promises.end())) {
       checks_.push_back(kChecks[static_cast<std::size_t>(promise)]());
     }
   }
@@ -40,7 +49,8 @@ class Checker {
   void observe(const Event& event, std::int64_t line, std::vector<Anomaly>& anomalies) {
     auto& [workload, at] = loader_of(event.request);
     at.line = line;
-    const Moment now{event.request.call, event.reply, workload, at, anomalies};
+    const Moment now{event.request.call, event.reply, workload, at, anomalies, ledger_};
+    ledger_.observe(now);
     const auto failure = [&] {
       return fmt::format("did not answer '{}': {}", name_of(now.call), now.reply.message);
     };
@@ -70,7 +80,9 @@ class Checker {
     const int number = *request.loader;
     if (request.call == Call::kOpen) {
       if (!request.workload || !is_sound(*request.workload)) {
-        throw Malformed("it needs a workload with a sample for each shard and no empty extent");
+        throw Malformed(
+            "it needs a workload with a possible rank, a sample for each shard and no empty "
+            "extent");
       }
       loaders_[number] = {*request.workload, {.loader = number}};
     }
@@ -81,6 +93,7 @@ class Checker {
   std::vector<std::unique_ptr<Check>> checks_;
   std::map<int, Loader> loaders_;
   Loader nobody_;
+  Ledger ledger_;
 };
 
 }  // namespace

@@ -36,10 +36,13 @@ enum class Promise : std::uint8_t {
   kPositions,
   kAgreement,
   kLastBatch,
+  kPartition,
+  kSteps,
+  kShuffle,
 };
 constexpr auto names(Promise) {
-  return std::array{"payloads", "errors",    "workers",   "order",
-                    "coverage", "positions", "agreement", "last_batch"};
+  return std::array{"payloads",  "errors",     "workers",   "order", "coverage", "positions",
+                    "agreement", "last_batch", "partition", "steps", "shuffle"};
 }
 
 struct Header {
@@ -113,6 +116,8 @@ struct Batch {
   /// Which of the workload's `shards`. It stays 0 for a loader that serves one `rank`.
   int rank = 0;
   Ids ids;
+  /// In place of `ids`, if samples are known by keys.
+  std::vector<std::string> keys;
   std::vector<Output> outputs;
   /// By row, if the workload asks for an echo.
   std::vector<Position> positions;

@@ -34,12 +34,12 @@ FEEDLINE_RECORD(Workload, source, size, fields, layouts, shuffle, seed, echo, mi
                 batch_size, batched, uneven, cycle, workers, force_parallel, start, depth,
                 source_depth, on_gpu, file_list, shards, stick_to_shard, pad_last_batch, epoch_end,
                 policy, count_padding, draws, recycle, stacked, longer_by, exact, rank, ranks,
-                shuffle_all, skip_bad, resumable, hold)
+                shuffle_all, skip_bad, resumable, hold, identity)
 FEEDLINE_RECORD(Hello, protocol, name, version, features)
 FEEDLINE_RECORD(Header, history, name, testee, promises)
 FEEDLINE_RECORD(Request, call, loader, workload, epoch, step, saved)
 FEEDLINE_RECORD(Output, dtype, layout, shapes, checksums)
-FEEDLINE_RECORD(Batch, rank, ids, outputs, positions, pad, valid, draws)
+FEEDLINE_RECORD(Batch, rank, ids, keys, outputs, positions, pad, valid, draws)
 FEEDLINE_RECORD(Usage, processes, descriptors, memory)
 FEEDLINE_RECORD(Reply, outcome, batches, type, message, length, started, workers, survivors,
                 warnings, state, held, skipped, usage, leftovers)

@@ -87,6 +87,17 @@ constexpr auto names(Element) {
   return std::array{"uint8", "int16", "int32", "int64", "float32", "float64"};
 }
 
+/// What tells one sample from another.
+enum class Identity : std::uint8_t {
+  kCounted,  ///< The suite's ids, which count from 0.
+  // A user's own loader, of which little is known: `size` and `workers` are 0 if nobody has said,
+  // `shuffle` and `policy` are set only if it says so itself, and `batch_size` means nothing.
+  kIds,      ///< Any integers.
+  kKeys,     ///< Any text.
+  kContent,  ///< A hash of the row, which two samples may share and an augmentation changes.
+};
+constexpr auto names(Identity) { return std::array{"counted", "ids", "keys", "content"}; }
+
 /// One array of every sample.
 struct Field {
   Element dtype = Element::kInt64;
@@ -103,6 +114,7 @@ struct Workload {
   SourceKind source = SourceKind::kSample;
   /// Samples in one pass. Their ids count from 0.
   std::int64_t size = 0;
+  Identity identity = Identity::kCounted;
   /// The first element of the first field is the sample's id.
   std::vector<Field> fields = {Field{}};
   /// Declared to the loader, by field.

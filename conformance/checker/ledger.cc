@@ -1,0 +1,189 @@
+#include "checker/ledger.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+#include <tuple>
+
+#include "history/json.h"
+
+namespace feedline::conformance {
+namespace {
+
+/// Renumbers samples in the order of their keys, so that keys given in order are ids in order.
+void sort_keys(Job& job, const std::unordered_map<std::string, Id>& ids_by_key) {
+  if (ids_by_key.empty()) return;
+  std::vector<std::pair<std::string, Id>> sorted(ids_by_key.begin(), ids_by_key.end());
+  std::ranges::sort(sorted);
+  Ids places(sorted.size());
+  for (auto& [key, id] : sorted) {
+    places[id] = std::ssize(job.keys);
+    job.keys.push_back(std::move(key));
+  }
+  for (Epoch& epoch : job.epochs) {
+    for (Share& share : epoch.shares) {
+      for (Id& id : share.ids) id = places[id];
+    }
+  }
+}
+
+struct Row {
+  Id id;
+  std::int32_t row;
+  std::int32_t rank;
+};
+
+/// `copies` are the rows of one sample, in the order they came.
+void tally_sample(Epoch& epoch, std::span<Row> copies) {
+  epoch.samples.push_back(copies[0].id);
+  ++epoch.samples_by_copies[std::ssize(copies)];
+  if (copies.size() == 1) return;
+  for (const Row& copy : copies.subspan(1)) epoch.shares[copy.rank].repeats[copy.row] = true;
+  if (auto& first = epoch.first_repeat; !first || copies[1].row < first->row) {
+    first = {copies[0].id, copies[0].rank, copies[1].rank, copies[0].row, copies[1].row};
+  }
+  std::ranges::sort(copies, {}, &Row::rank);
+  epoch.own_repeats += std::ssize(std::ranges::unique(copies, {}, &Row::rank));
+}
+
+void tally(Epoch& epoch) {
+  for (const Share& share : epoch.shares) epoch.rows += std::ssize(share.ids);
+  std::vector<Row> rows;
+  rows.reserve(epoch.rows);
+  for (Share& share : epoch.shares) {
+    share.repeats.resize(share.ids.size());
+    for (std::int32_t row = 0; const Id id : share.ids) rows.push_back({id, row++, share.rank});
+  }
+  std::ranges::sort(rows, [](const Row& a, const Row& b) {
+    return a.id != b.id ? a.id < b.id : std::tie(a.row, a.rank) < std::tie(b.row, b.rank);
+  });
+  epoch.samples.reserve(epoch.rows);
+  for (auto first = rows.begin(); first != rows.end();) {
+    const auto last = std::find_if(first, rows.end(), [&](Row row) { return row.id != first->id; });
+    tally_sample(epoch, {first, last});
+    first = last;
+  }
+}
+
+}  // namespace
+
+std::int64_t Share::step_of(std::int64_t row) const {
+  return std::ranges::upper_bound(steps, row, {}, &Step::end) - steps.begin();
+}
+
+Witness Share::at_step(std::int64_t step) const {
+  Witness at = last;
+  at.step = step;
+  if (step < std::ssize(steps)) at.line = steps[step].line;
+  return at;
+}
+
+bool Epoch::whole() const {
+  return std::ranges::all_of(shares, [](const Share& share) {
+    return !share.resumed && (share.stopped || share.length == std::ssize(share.steps));
+  });
+}
+
+std::int64_t Epoch::number() const {
+  return std::ranges::max_element(shares, {}, [](const Share& share) { return share.last.epoch; })
+      ->last.epoch;
+}
+
+std::string Job::spell(Id id) const {
+  if (workload.identity == Identity::kContent) return fmt::format("the row with hash {}", id);
+  return keys.empty() ? fmt::format("sample {}", id) : fmt::format("sample '{}'", keys[id]);
+}
+
+std::string Job::spell(const Ids& ids) const {
+  if (keys.empty()) return conformance::spell(ids);
+  std::vector<std::string_view> few;
+  for (std::size_t i = 0; i < std::min<std::size_t>(ids.size(), 4); ++i) {
+    few.push_back(keys[ids[i]]);
+  }
+  return fmt::format("['{}'{}]", fmt::join(few, "', '"), few.size() < ids.size() ? ", ..." : "");
+}
+
+void Ledger::observe(const Moment& now) {
+  if (now.call == Call::kEnd) {
+    for (auto& [job, ids_by_key] : drafts_) {
+      sort_keys(job, ids_by_key);
+      std::ranges::for_each(job.epochs, tally);
+      jobs_.push_back(std::move(job));
+    }
+  }
+  if (!now.at.loader) return;
+  if (now.call == Call::kOpen) return open(now);
+  Place& place = places_by_loader_[*now.at.loader];
+  if (now.is(Call::kReset) || now.is(Call::kAbandon) || now.is(Call::kSetEpoch)) ++place.epoch;
+  if (now.call != Call::kNext && !now.is(Call::kLength) && !now.is(Call::kRestore)) return;
+
+  Draft& draft = drafts_[place.draft];
+  while (draft.job.epochs.size() <= place.epoch) {
+    auto& shares = draft.job.epochs.emplace_back().shares;
+    for (int rank = 0; rank < draft.job.ranks(); ++rank) shares.push_back({.rank = rank});
+  }
+  const auto shares = std::span(draft.job.epochs[place.epoch].shares)
+                          .subspan(now.workload.rank * now.workload.shards, now.workload.shards);
+  for (Share& share : shares) {
+    if (!share.stopped) share.last = now.at;
+    share.stopped |= now.is(Call::kNext, Outcome::kStop);
+    share.resumed |= now.call == Call::kRestore;
+    if (now.call == Call::kLength) share.length = now.reply.length;
+  }
+  for (const Batch& batch : now.reply.batches) {
+    if (batch.rank < 0 || batch.rank >= std::ssize(shares)) {
+      throw Malformed(fmt::format("its loader has no rank {}", batch.rank));
+    }
+    add_step(now, batch, draft, shares[batch.rank]);
+  }
+}
+
+void Ledger::open(const Moment& now) {
+  const Workload& workload = now.workload;
+  const auto fits = [&](const Workload& other) {
+    return workload.ranks == other.ranks && workload.shards == other.shards;
+  };
+  std::size_t& next = opened_by_rank_[workload.rank];
+  while (next < drafts_.size() && !fits(drafts_[next].job.workload)) ++next;
+  if (next == drafts_.size()) drafts_.push_back({.job = {.workload = workload}});
+  places_by_loader_[now.at.loader.value_or(0)] = {.draft = next++};
+}
+
+void Ledger::add_step(const Moment& now, const Batch& batch, Draft& draft, Share& share) {
+  const bool keyed = now.workload.identity == Identity::kKeys;
+  if (keyed != (draft.job.workload.identity == Identity::kKeys)) {
+    throw Malformed("only some ranks give their samples keys");
+  }
+  const std::int64_t rows = keyed ? std::ssize(batch.keys) : std::ssize(batch.ids);
+  if (!batch.valid.empty() && std::ssize(batch.valid) != rows) {
+    throw Malformed(fmt::format("it has a mask of {} for {} rows", batch.valid.size(), rows));
+  }
+  for (std::int64_t row = 0; row < rows - std::clamp<std::int64_t>(batch.pad, 0, rows); ++row) {
+    if (!batch.valid.empty() && !batch.valid[row]) continue;
+    auto& known = draft.ids_by_key;
+    share.ids.push_back(keyed ? known.try_emplace(batch.keys[row], std::ssize(known)).first->second
+                              : batch.ids[row]);
+  }
+  share.steps.push_back({now.at.line, std::ssize(share.ids), rows});
+}
+
+void JobCheck::observe(const Moment& now) {
+  for (const Job& job : now.ledger.jobs()) judge_(job, now);
+}
+
+const Share* never_restarted(const Job& job, std::size_t epoch) {
+  if (epoch == 0) return nullptr;
+  for (const Share& share : job.epochs[epoch].shares) {
+    const auto ran = [&](const Epoch& earlier) {
+      return !earlier.shares[share.rank].steps.empty();
+    };
+    if (share.stopped && share.steps.empty() &&
+        std::ranges::any_of(std::span(job.epochs).first(epoch), ran)) {
+      return &share;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace feedline::conformance

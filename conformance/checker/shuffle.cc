@@ -1,0 +1,149 @@
+// A shuffled order changes from one epoch to the next, and does not follow the ids.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "checker/ledger.h"
+
+namespace feedline::conformance {
+namespace {
+
+/// A fair shuffle is accused about once in this many comparisons.
+constexpr double kOdds = 4e8;
+/// The same odds, in standard deviations.
+constexpr double kDeviations = 6;
+
+using Orders = std::vector<Ids>;
+
+/// By rank, without repeats: filler would blur both the pattern and the odds.
+Orders orders_of(const Epoch& epoch) {
+  Orders orders;
+  for (const Share& share : epoch.shares) {
+    Ids& order = orders.emplace_back();
+    for (std::size_t row = 0; row < share.ids.size(); ++row) {
+      if (!share.repeats[row]) order.push_back(share.ids[row]);
+    }
+  }
+  return orders;
+}
+
+/// Whether ids keep rising, or keep falling, from one row to the next or to one a few further on,
+/// as they do in sorted, strided and worker-interleaved orders. In a shuffle half of them rise.
+bool is_patterned(const Orders& orders) {
+  constexpr std::size_t kLongestLag = 12;
+  for (std::size_t lag = 1; lag <= kLongestLag; ++lag) {
+    double pairs = 0;
+    double rises = 0;
+    for (const Ids& order : orders) {
+      if (lag > 1 && 3 * lag > order.size()) continue;
+      for (std::size_t row = lag; row < order.size(); ++row, ++pairs) {
+        rises += order[row] > order[row - lag] ? 1 : 0;
+      }
+    }
+    if (pairs > 0 && std::max(rises, pairs - rises) >= (lag == 1 ? 0.75 : 0.9) * pairs) return true;
+  }
+  return false;
+}
+
+/// Spearman's, between id and position within each rank, averaged by weight.
+struct Correlation {
+  explicit Correlation(const Orders& orders) {
+    double weight = 0;
+    for (const Ids& order : orders) {
+      const auto n = static_cast<double>(order.size());
+      if (n < 2) continue;
+      std::vector<std::pair<Id, double>> rows;
+      rows.reserve(order.size());
+      for (const Id id : order) rows.emplace_back(id, rows.size());
+      std::ranges::sort(rows, {}, &std::pair<Id, double>::first);
+      double squares = 0;
+      for (double place = 0; const auto& [id, row] : rows) squares += std::pow(row - place++, 2);
+      // Under a fair shuffle, each rank's has the variance 1 / (n - 1).
+      value += (n - 1) * (1 - 6 * squares / (n * (n * n - 1)));
+      weight += n - 1;
+    }
+    if (weight > 0) value /= weight;
+    deviations = value * std::sqrt(weight);
+  }
+
+  double value = 0;
+  double deviations = 0;
+};
+
+/// The logarithm of the odds against a fair shuffle's repeating itself as far as both epochs went,
+/// or nothing if they differ.
+std::optional<double> surprise_at_sameness(const Epoch& before, const Epoch& after) {
+  double surprise = 0;
+  for (const Share& share : after.shares) {
+    const Share& earlier = before.shares[share.rank];
+    const std::int64_t rows = std::min(std::ssize(share.ids), std::ssize(earlier.ids));
+    if (!std::equal(share.ids.begin(), share.ids.begin() + rows, earlier.ids.begin())) return {};
+    const auto fresh = std::count(share.repeats.begin(), share.repeats.begin() + rows, false);
+    for (std::int64_t choices = 2; choices <= fresh; ++choices) surprise += std::log(choices);
+  }
+  return surprise;
+}
+
+/// A user's loader seldom says whether it shuffles, and then its order has to show it.
+bool is_shuffled(const Job& job, const Epoch& epoch) {
+  if (job.workload.shuffle) return true;
+  const Identity identity = job.workload.identity;
+  return (identity == Identity::kIds || identity == Identity::kKeys) &&
+         !is_patterned(orders_of(epoch));
+}
+
+void judge_change(const Job& job, const Moment& end) {
+  double surprise = 0;
+  for (std::size_t index = 1; index < job.epochs.size(); ++index) {
+    const Epoch& before = job.epochs[index - 1];
+    const Epoch& after = job.epochs[index];
+    if (before.number() == after.number()) continue;
+    const auto more = surprise_at_sameness(before, after);
+    surprise = more ? surprise + *more : 0;
+    if (surprise < std::log(kOdds)) continue;
+    if (!is_shuffled(job, before.rows > after.rows ? before : after)) return;
+    const Share& share = *std::ranges::max_element(after.shares, {}, [](const Share& candidate) {
+      return std::ranges::count(candidate.repeats, false);
+    });
+    return end.report_epoch(
+        share.at_step(0), "frozen-shuffle",
+        fmt::format("each rank gave its samples in the same order as in epoch {}: rank {} gave {}",
+                    before.number(), share.rank, job.spell(share.ids)),
+        share.ids);
+  }
+}
+
+void judge_strength(const Job& job, const Moment& end) {
+  if (job.workload.identity == Identity::kContent) return;
+  // A few files in a random order can correlate by chance, but not in every epoch.
+  const Epoch* first = nullptr;
+  double correlation = 0;
+  for (const Epoch& epoch : job.epochs) {
+    if (!epoch.whole() || epoch.rows == 0) continue;
+    const Correlation found(orders_of(epoch));
+    if (found.value < 0.5 || found.deviations < kDeviations || !is_shuffled(job, epoch)) return;
+    if (first != nullptr) continue;
+    first = &epoch;
+    correlation = found.value;
+  }
+  if (first == nullptr) return;
+  const Share& share = first->shares[0];
+  end.report_epoch(share.at_step(0), "weak-shuffle",
+                   fmt::format("id and position had a rank correlation of {:.2f}, where a shuffle "
+                               "has about 0: rank 0 gave {}",
+                               correlation, job.spell(share.ids)),
+                   share.ids);
+}
+
+void judge_shuffle(const Job& job, const Moment& end) {
+  judge_change(job, end);
+  judge_strength(job, end);
+}
+
+}  // namespace
+
+std::unique_ptr<Check> check_shuffle() { return std::make_unique<JobCheck>(judge_shuffle); }
+
+}  // namespace feedline::conformance

@@ -1,0 +1,63 @@
+// Every rank takes as many steps as the others and as it announced, and none of them is empty.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "checker/ledger.h"
+
+namespace feedline::conformance {
+namespace {
+
+void judge_evenness(const Epoch& epoch, const Moment& end) {
+  const auto steps = [](const Share& share) { return share.steps.size(); };
+  const Share& longest = *std::ranges::max_element(epoch.shares, {}, steps);
+  for (const Share& share : epoch.shares) {
+    if (!share.stopped || share.resumed || steps(share) == steps(longest)) continue;
+    return end.report_epoch(share.last, "uneven-ranks",
+                            fmt::format("rank {} stopped after {} steps, and rank {} took {}",
+                                        share.rank, steps(share), longest.rank, steps(longest)));
+  }
+}
+
+void judge_batches(const Share& share, const Moment& end) {
+  const auto empty = std::ranges::find(share.steps, 0, &Share::Step::rows);
+  if (empty == share.steps.end()) return;
+  const std::int64_t step = empty - share.steps.begin();
+  end.report_epoch(share.at_step(step), "empty-batch",
+                   fmt::format("rank {} gave a batch with no rows at step {}", share.rank, step));
+}
+
+void judge_length(const Share& share, const Moment& end) {
+  const std::int64_t steps = std::ssize(share.steps);
+  const std::int64_t length = share.length.value_or(steps);
+  if (share.resumed || steps == length || (steps < length && !share.stopped)) return;
+  // After these faults it is the steps that are wrong.
+  for (const char* cause : {"stale-iterator", "replicated-stream", "double-sharding",
+                            "per-worker-tail", "lost-in-flight"}) {
+    if (end.has_reported(cause)) return;
+  }
+  end.report_epoch(
+      share.last, "wrong-length",
+      fmt::format("rank {} gave its length as {} steps, and took {}", share.rank, length, steps));
+}
+
+void judge_steps(const Job& job, const Moment& end) {
+  for (std::size_t index = 0; index < job.epochs.size(); ++index) {
+    if (const Share* share = never_restarted(job, index)) {
+      return end.report_epoch(share->last, "stale-iterator",
+                              fmt::format("rank {} stopped without giving a batch", share->rank));
+    }
+    judge_evenness(job.epochs[index], end);
+    for (const Share& share : job.epochs[index].shares) {
+      judge_batches(share, end);
+      judge_length(share, end);
+    }
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<Check> check_steps() { return std::make_unique<JobCheck>(judge_steps); }
+
+}  // namespace feedline::conformance
