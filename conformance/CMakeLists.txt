@@ -18,8 +18,13 @@ target_link_libraries(feedline-conformance PRIVATE feedline_conformance CLI11::C
 install(TARGETS feedline-conformance RUNTIME DESTINATION bin)
 
 if(FEEDLINE_TESTS)
-  add_executable(native_testee native/engine_loader.cc native/main.cc native/sources.cc)
+  file(GLOB native CONFIGURE_DEPENDS native/*.cc)
+  add_executable(native_testee ${native})
   target_compile_definitions(native_testee PRIVATE FEEDLINE_VERSION="${PROJECT_VERSION}")
   target_link_libraries(native_testee PRIVATE feedline_conformance feedline ${CMAKE_DL_LIBS})
+
+  file(GLOB planted CONFIGURE_DEPENDS planted/*.cc)
+  add_executable(planted_testee ${planted})
+  target_link_libraries(planted_testee PRIVATE feedline_conformance)
   add_subdirectory(tests)
 endif()

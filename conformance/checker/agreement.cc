@@ -1,10 +1,11 @@
-// Loaders with the same seed give the same samples at the same step.
+// Loaders with the same seed and rank give the same samples, and draws, at the same step.
 
 #include <fmt/format.h>
 
 #include <tuple>
 
 #include "checker/check.h"
+#include "checker/delivery.h"
 
 namespace feedline::conformance {
 namespace {
@@ -13,25 +14,27 @@ class Agreement final : public Check {
  public:
   void observe(const Moment& now) override {
     if (now.call != Call::kNext || now.reply.outcome == Outcome::kError) return;
-    const Ids ids = ids_of(now.reply);
-    const Step& first =
-        steps_.try_emplace({now.workload.seed, now.at.epoch, now.at.step}, Step{now.at.line, ids})
-            .first->second;
-    if (ids == first.ids) return;
+    const Delivery got(now.reply);
+    const Key key{now.workload.seed, now.workload.rank, now.at.epoch, now.at.step};
+    const Step& first = steps_.try_emplace(key, Step{now.at.line, got}).first->second;
+    if (got == first.delivery) return;
     now.report("unrepeatable-run",
-               fmt::format("gave {} where the loader with the same seed on line {} gave {}",
-                           spell(ids), first.line, spell(first.ids)),
-               ids);
+               got.beside(first.delivery,
+                          fmt::format("the loader with the same seed on line {}", first.line)),
+               got.ids);
   }
 
  private:
+  /// The seed, rank, epoch and step.
+  using Key = std::tuple<std::int64_t, int, std::int64_t, std::int64_t>;
+
   struct Step {
     std::int64_t line;
-    Ids ids;
+    Delivery delivery;
   };
 
-  /// The first to arrive, by seed, epoch and step.
-  std::map<std::tuple<std::int64_t, std::int64_t, std::int64_t>, Step> steps_;
+  /// The first to arrive.
+  std::map<Key, Step> steps_;
 };
 
 }  // namespace

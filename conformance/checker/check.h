@@ -23,6 +23,7 @@ struct Moment {
   const Witness& at;
   std::vector<Anomaly>& anomalies;
   const Ledger& ledger;
+  const Request& request;
 
   bool is(Call made, Outcome outcome = Outcome::kOk) const {
     return call == made && reply.outcome == outcome;
@@ -65,6 +66,13 @@ std::unique_ptr<Check> check_last_batch();
 std::unique_ptr<Check> check_partition();
 std::unique_ptr<Check> check_steps();
 std::unique_ptr<Check> check_shuffle();
+std::unique_ptr<Check> check_seeds();
+std::unique_ptr<Check> check_draws();
+std::unique_ptr<Check> check_resume();
+std::unique_ptr<Check> check_buffers();
+std::unique_ptr<Check> check_resources();
+std::unique_ptr<Check> check_skips();
+std::unique_ptr<Check> check_fair_warning();
 
 /// Such as "[0, 1, 2]"; a long list is cut short.
 std::string spell(const Ids& ids);

@@ -14,9 +14,11 @@ namespace feedline::conformance {
 namespace {
 
 /// In the order of Promise.
-constexpr std::array kChecks{check_payloads,  check_errors,    check_workers,   check_order,
-                             check_coverage,  check_positions, check_agreement, check_last_batch,
-                             check_partition, check_steps,     check_shuffle};
+constexpr std::array kChecks{check_payloads,  check_errors,      check_workers,   check_order,
+                             check_coverage,  check_positions,   check_agreement, check_last_batch,
+                             check_partition, check_steps,       check_shuffle,   check_seeds,
+                             check_draws,     check_resume,      check_buffers,   check_resources,
+                             check_skips,     check_fair_warning};
 static_assert(kChecks.size() == names(Promise{}).size());
 
 bool is_sound(const Field& field) {
@@ -49,7 +51,8 @@ class Checker {
   void observe(const Event& event, std::int64_t line, std::vector<Anomaly>& anomalies) {
     auto& [workload, at] = loader_of(event.request);
     at.line = line;
-    const Moment now{event.request.call, event.reply, workload, at, anomalies, ledger_};
+    const Moment now{event.request.call, event.reply, workload,     at,
+                     anomalies,          ledger_,     event.request};
     ledger_.observe(now);
     const auto failure = [&] {
       return fmt::format("did not answer '{}': {}", name_of(now.call), now.reply.message);
@@ -65,7 +68,15 @@ class Checker {
         for (const auto& check : checks_) check->observe(now);
     }
     if (now.is(Call::kNext)) ++at.step;
-    if (now.is(Call::kReset)) at = {.loader = at.loader, .epoch = at.epoch + 1};
+    if (now.is(Call::kReset) || now.is(Call::kAbandon)) {
+      at = {.loader = at.loader, .epoch = at.epoch + 1};
+    }
+    if (now.is(Call::kSetEpoch) || now.is(Call::kRestore)) {
+      const Request& request = event.request;
+      at = {.loader = at.loader,
+            .epoch = request.epoch.value_or(0),
+            .step = request.step.value_or(0)};
+    }
   }
 
  private:
@@ -75,7 +86,7 @@ class Checker {
   };
 
   Loader& loader_of(const Request& request) {
-    if (request.call == Call::kInitCuda || request.call == Call::kEnd) return nobody_;
+    if (request.call == Call::kInitCuda || is_the_runners(request.call)) return nobody_;
     if (!request.loader) throw Malformed("it names no loader");
     const int number = *request.loader;
     if (request.call == Call::kOpen) {

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <limits>
 #include <utility>
 
 #include "checker/check.h"
@@ -19,7 +20,12 @@ struct Due {
   std::string words;
   /// Empty for a refusal, which must come by the time the loader is built.
   std::optional<std::int64_t> step;
+  /// The anomaly if it comes without its words.
+  std::string_view if_unclear = "wrong-error";
 };
+
+/// For an error whose step is the loader's to choose. It is due by the end of the epoch.
+constexpr std::int64_t kAnyStep = std::numeric_limits<std::int64_t>::max();
 
 Due refused_fork() {
   return {"unsafe-fork", "a fork after CUDA was initialised", "RuntimeError",
@@ -56,10 +62,17 @@ std::optional<Due> due_to_mishap(const Workload& workload) {
     case Mishap::kNone:
     case Mishap::kDelay:
     case Mishap::kStall:
-    case Mishap::kUnreadable:
       break;
+    case Mishap::kUnreadable:
+      if (workload.skip_bad) break;
+      return Due{"swallowed-error",
+                 at("a failure to read"),
+                 "",
+                 fmt::format("sample {}", workload.mishap_at),
+                 kAnyStep,
+                 "poison-sample"};
     case Mishap::kDie:
-      return Due{"swallowed-error", at("a worker's death"), "", "", step};
+      return Due{"swallowed-error", at("a worker's death"), "", "", kAnyStep};
     case Mishap::kRaise:
       return Due{"swallowed-error", at("the source's failure"), "SourceFailure",
                  fmt::format("cannot load sample {}", workload.mishap_at), step};
@@ -96,7 +109,7 @@ class Errors final : public Check {
       loader.settled = true;
       observe_error(now, loader.due);
     } else if (const auto& due = loader.due) {
-      loader.settled = due->step ? now.call == Call::kNext && now.at.step >= *due->step : builds;
+      loader.settled = due->step ? has_reached(now, *due->step) : builds;
       if (loader.settled) now.report(due->kind, "raised no error for " + due->cause);
     }
   }
@@ -109,14 +122,22 @@ class Errors final : public Check {
     bool settled = false;
   };
 
+  static bool has_reached(const Moment& now, std::int64_t step) {
+    if (step == kAnyStep) return now.is(Call::kNext, Outcome::kStop);
+    return now.call == Call::kNext && now.at.step >= step;
+  }
+
   static void observe_error(const Moment& now, const std::optional<Due>& due) {
     const Reply& error = now.reply;
     const auto raised = fmt::format("raised {} \"{}\"", error.type, error.message);
+    if (!due && now.workload.skip_bad) {
+      return now.report("poison-sample", raised + ", though it was told to skip bad samples");
+    }
     if (!due) {
       return now.report("unexpected-error",
                         fmt::format("{} from '{}', with nothing wrong", raised, name_of(now.call)));
     }
-    if (const std::int64_t step = due->step.value_or(0); now.at.step < step) {
+    if (const std::int64_t step = due->step.value_or(0); step != kAnyStep && now.at.step < step) {
       now.report("early-error", fmt::format("raised {} ahead of good batches: {} is in step {}",
                                             error.type, due->cause, step));
     }
@@ -124,8 +145,8 @@ class Errors final : public Check {
       now.report("wrong-error",
                  fmt::format("raised {}, not {}, for {}", error.type, due->type, due->cause));
     } else if (error.message.find(due->words) == std::string::npos) {
-      now.report("wrong-error", fmt::format("{} for {}, without the words \"{}\"", raised,
-                                            due->cause, due->words));
+      now.report(due->if_unclear, fmt::format("{} for {}, without the words \"{}\"", raised,
+                                              due->cause, due->words));
     }
   }
 

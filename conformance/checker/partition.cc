@@ -252,6 +252,8 @@ class Diagnosis {
 
 /// If nobody has said, the data is at least as large as its largest epoch.
 std::int64_t size_of(const Job& job) {
+  if (job.workload.skip_bad && job.workload.mishap == Mishap::kUnreadable)
+    return job.workload.size - 1;
   std::int64_t largest = 0;
   for (const Epoch& epoch : job.epochs) {
     if (epoch.whole()) largest = std::max(largest, std::ssize(epoch.samples));

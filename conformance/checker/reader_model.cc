@@ -41,8 +41,8 @@ ModelEpoch ReaderModel::epoch_by_reader() {
 ModelEpoch ReaderModel::epoch_by_size() {
   const std::int64_t ranks = workload_.shards;
   const std::int64_t stride = ranks * workload_.batch_size;
-  const std::int64_t size =
-      workload_.pad_last_batch ? ranks * ceil_div(workload_.size, ranks) : workload_.size;
+  const bool padded = workload_.pad_last_batch && workload_.epoch_end == EpochEnd::kSize;
+  const std::int64_t size = padded ? ranks * ceil_div(workload_.size, ranks) : workload_.size;
 
   auto steps = read(ceil_div(size - credit_, stride));
   std::int64_t excess = credit_ + std::ssize(steps) * stride - size;

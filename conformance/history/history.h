@@ -39,10 +39,19 @@ enum class Promise : std::uint8_t {
   kPartition,
   kSteps,
   kShuffle,
+  kSeeds,
+  kDraws,
+  kResume,
+  kBuffers,
+  kResources,
+  kSkips,
+  kFairWarning,
 };
 constexpr auto names(Promise) {
-  return std::array{"payloads",  "errors",     "workers",   "order", "coverage", "positions",
-                    "agreement", "last_batch", "partition", "steps", "shuffle"};
+  return std::array{"payloads",  "errors",    "workers",     "order",     "coverage",
+                    "positions", "agreement", "last_batch",  "partition", "steps",
+                    "shuffle",   "seeds",     "draws",       "resume",    "buffers",
+                    "resources", "skips",     "fair_warning"};
 }
 
 struct Header {
@@ -70,9 +79,9 @@ enum class Call : std::uint8_t {
   kRestore,       ///< Follows "open". Goes on from the state of a loader of the same workload.
   kRehash,        ///< Describes the batches that are held, as they are now.
   kSkipped,       ///< Asks what it has passed over.
-  // The runner makes these itself. They are never sent, and no testee declares them.
+  // The runner makes these itself. They are never sent or declared, and have no loader.
   kMeasure,  ///< Reads what the testee's processes use.
-  kKill,     ///< Sends SIGKILL to the testee's own process, and sees what is left. Has no loader.
+  kKill,     ///< Sends SIGKILL to the testee's own process, and sees what is left.
   kEnd,      ///< Shows that the history is whole.
 };
 constexpr auto names(Call) {
@@ -81,6 +90,8 @@ constexpr auto names(Call) {
                     "abandon", "set_epoch",     "save",         "restore", "rehash",
                     "skipped", "measure",       "kill",         "end"};
 }
+
+constexpr bool is_the_runners(Call call) { return call >= Call::kMeasure; }
 
 struct Request {
   Call call = Call::kEnd;
@@ -94,7 +105,7 @@ struct Request {
   std::optional<std::int64_t> epoch;
   /// With "restore": the steps of that epoch before the save. For the checker, not for the loader.
   std::optional<std::int64_t> step;
-  /// With "restore": what "save" gave as `state`. Workers and depths may have changed since.
+  /// With "restore": what "save" gave as `state`.
   std::string saved;
 };
 
@@ -131,7 +142,6 @@ struct Batch {
 
 /// What the testee's process and its descendants use, summed.
 struct Usage {
-  std::int64_t processes = 0;
   std::int64_t descriptors = 0;
   /// Resident bytes that no file on a disk backs.
   std::int64_t memory = 0;
@@ -162,7 +172,8 @@ struct Reply {
   /// Process ids: with "pool", and as they were before "stop_workers" or "close".
   std::vector<int> workers;
   /// Those of `workers` that outlived the call, as the runner saw for itself.
-  /// With "kill", any of the testee's descendants.
+  /// With "kill", any of the testee's descendants. With "measure" while no loader is open, any that
+  /// have come since the first such reading.
   std::vector<int> survivors;
   /// The text of each warning that the loader gave during the call, logged ones included.
   std::vector<std::string> warnings;

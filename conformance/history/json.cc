@@ -40,7 +40,7 @@ FEEDLINE_RECORD(Header, history, name, testee, promises)
 FEEDLINE_RECORD(Request, call, loader, workload, epoch, step, saved)
 FEEDLINE_RECORD(Output, dtype, layout, shapes, checksums)
 FEEDLINE_RECORD(Batch, rank, ids, keys, outputs, positions, pad, valid, draws)
-FEEDLINE_RECORD(Usage, processes, descriptors, memory)
+FEEDLINE_RECORD(Usage, descriptors, memory)
 FEEDLINE_RECORD(Reply, outcome, batches, type, message, length, started, workers, survivors,
                 warnings, state, held, skipped, usage, leftovers)
 FEEDLINE_RECORD(Witness, line, loader, epoch, step, ids)

@@ -3,6 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <iterator>
+#include <sstream>
+
 #include "history/json.h"
 
 namespace feedline::conformance {
@@ -31,7 +34,13 @@ std::string receive() {
 
 }  // namespace
 
-void serve(const Hello& hello, const std::function<Reply(const Request&)>& answer) {
+void serve(std::string_view name, std::string_view version, const std::string& features,
+           const std::function<Reply(const Request&)>& answer) {
+  std::istringstream words(features);
+  const Hello hello{kFormatVersion,
+                    std::string(name),
+                    std::string(version),
+                    {std::istream_iterator<std::string>(words), {}}};
   if (fcntl(kTesteeDescriptor, F_SETFD, FD_CLOEXEC) < 0 || !send(encode(hello))) {
     throw std::runtime_error("this is a testee: start it with `feedline-conformance run`");
   }

@@ -3,12 +3,11 @@
 #include <dlfcn.h>
 
 #include <iostream>
-#include <iterator>
 #include <map>
-#include <sstream>
 
 #include "feedline/error.h"
 #include "history/json.h"
+#include "history/mishap.h"
 #include "history/serve.h"
 #include "native/engine_loader.h"
 #include "native/sources.h"
@@ -25,12 +24,6 @@ constexpr auto kFeatures = R"(
   workers force_parallel start=spawn depth source_depth on_gpu
   shards stick_to_shard pad_last_batch epoch_end=size epoch_end=reader policy=drop policy=partial
   count_padding)";
-
-Hello hello() {
-  std::istringstream words(kFeatures);
-  return {
-      kFormatVersion, "native", FEEDLINE_VERSION, {std::istream_iterator<std::string>(words), {}}};
-}
 
 void init_cuda() {
   void* driver = dlopen("libcuda.so.1", RTLD_NOW);
@@ -86,7 +79,7 @@ int main() {
     feedline::serve_if_worker(
         [](const std::string& recipe) { return make_source(decode<Workload>(recipe)); });
     EngineTestee testee;
-    serve(hello(), std::ref(testee));
+    serve("native", FEEDLINE_VERSION, kFeatures, std::ref(testee));
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

@@ -7,6 +7,7 @@
 
 #include "history/history.h"
 #include "history/json.h"
+#include "history/mishap.h"
 
 namespace feedline::conformance {
 namespace {
@@ -14,6 +15,11 @@ namespace {
 /// In the order of Element.
 constexpr std::array kDTypes{DType::kUInt8, DType::kInt16,   DType::kInt32,
                              DType::kInt64, DType::kFloat32, DType::kFloat64};
+
+std::mt19937_64& global_generator() {
+  static std::mt19937_64 generator;
+  return generator;
+}
 
 class Samples {
  public:
@@ -25,6 +31,10 @@ class Samples {
     for (std::int64_t index = first; index < end; ++index) {
       write_fields(id_at(index, told.back()), out);
       if (workload_.echo) out.add(workload_.fields.size(), TensorView::of(told.data(), {4}));
+      if (workload_.draws == Draws::kSource) {
+        const auto draw = static_cast<std::int64_t>(global_generator()() >> 16);
+        out.add(workload_.fields.size(), TensorView::of(&draw, {1}));
+      }
     }
     return first < end;
   }
@@ -42,19 +52,21 @@ class Samples {
     return order_[index];
   }
 
-  void write_fields(Id id, SampleWriter& out) const {
-    const Mishap mishap = id >= workload_.mishap_at ? workload_.mishap : Mishap::kNone;
-    if (mishap == Mishap::kRaise) throw SourceFailure("cannot load sample " + std::to_string(id));
+  void write_fields(Id id, SampleWriter& out) {
+    const Mishap mishap = suffer_mishap(workload_, id);
     for (std::size_t output = 0; Field field : workload_.fields) {
       if (mishap == Mishap::kChangeRank) field.shape.insert(field.shape.begin(), 1);
       if (mishap == Mishap::kChangeType) field.dtype = Element::kFloat64;
       const Payload payload(field, id);
       const DType dtype = kDTypes[static_cast<std::size_t>(field.dtype)];
-      out.add(output++, {payload.bytes.data(), dtype, Shape(payload.shape)});
+      if (workload_.recycle) recycled_ = payload.bytes;
+      const auto& bytes = workload_.recycle ? recycled_ : payload.bytes;
+      out.add(output++, {bytes.data(), dtype, Shape(payload.shape)});
     }
   }
 
   Workload workload_;
+  std::vector<std::byte> recycled_;
   Ids order_;
   std::int64_t order_epoch_ = 0;
 };
@@ -80,7 +92,8 @@ Iterable make_iterable(const Workload& workload) {
 }  // namespace
 
 Source make_source(const Workload& workload) {
-  Source source{.recipe = encode(workload)};
+  Source source{.recipe = encode(workload),
+                .seed = [](std::uint64_t seed) { global_generator().seed(seed); }};
   if (workload.source == SourceKind::kSample) {
     source.callback = SampleCallback(
         [samples = Samples(workload)](const SampleInfo& info, SampleWriter& out) mutable {

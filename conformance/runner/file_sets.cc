@@ -33,18 +33,23 @@ FileSets::~FileSets() {
 
 std::filesystem::path FileSets::list_for(const Workload& workload) {
   const Field& field = workload.fields.back();
-  const auto folder = root_ / fmt::format("{}-{}-{}-{}", workload.size, name_of(field.dtype),
-                                          fmt::join(field.shape, "x"), field.ragged);
+  const bool ids_only = workload.fields.size() == 1;
+  const Id missing = workload.mishap == Mishap::kUnreadable ? workload.mishap_at : -1;
+  const auto folder =
+      root_ / fmt::format("{}-{}-{}-{}-{}-{}", workload.size, name_of(field.dtype),
+                          fmt::join(field.shape, "x"), field.ragged, ids_only, missing);
   auto list = folder / "list.txt";
   const std::scoped_lock lock(mutex_);
   if (std::filesystem::exists(list)) return list;
   std::filesystem::create_directory(folder);
   std::string lines;
   for (Id id = 0; id < workload.size; ++id) {
+    const Id file = ids_only ? 0 : id;
+    const auto name = fmt::format("sample {}.bin", file);
+    lines += fmt::format("{} {}\n", name, id);
+    if (file != id || id == missing) continue;
     const auto bytes = Payload(field, id).bytes;
-    write_file(folder / fmt::format("{}.bin", id),
-               {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-    lines += fmt::format("{0}.bin {0}\n", id);
+    write_file(folder / name, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   }
   write_file(list, lines);
   return list;

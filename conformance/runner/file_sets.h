@@ -15,8 +15,8 @@ class FileSets {
   FileSets(const FileSets&) = delete;
   FileSets& operator=(const FileSets&) = delete;
 
-  /// A list of the workload's files, each holding its sample's last field and labelled with its id.
-  /// Workloads with the same data share them.
+  /// A list of the workload's files, as Workload::file_list describes it. Workloads with the same
+  /// data share them.
   std::filesystem::path list_for(const Workload& workload);
 
  private:

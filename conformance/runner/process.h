@@ -51,6 +51,7 @@ class Process {
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
+  pid_t pid() const { return pid_; }
   /// A child that has gone shows in the next receive().
   void send(std::string_view line);
   /// Throws NoAnswer, having killed the group, unless exactly one line comes in time.

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "history/json.h"
+#include "runner/usage.h"
 
 namespace feedline::conformance {
 namespace {
@@ -22,7 +23,8 @@ class Recorder final : public Session {
     if (!has_target || lost_ || !missing_.empty() || !supports(request)) {
       return {.outcome = Outcome::kError};
     }
-    if (auto& workload = request.workload; workload && workload->source == SourceKind::kFiles) {
+    auto& workload = request.workload;
+    if (workload && (workload->source == SourceKind::kFiles || workload->exact)) {
       workload->file_list = files_.list_for(*workload);
     }
     return exchange(request);
@@ -38,6 +40,7 @@ class Recorder final : public Session {
 
  private:
   bool supports(const Request& request) {
+    if (is_the_runners(request.call)) return true;
     if (request.workload) missing_ = features_of(*request.workload);
     missing_.push_back(fmt::format("call={}", name_of(request.call)));
     const auto& declared = testee_.hello().features;
@@ -48,9 +51,9 @@ class Recorder final : public Session {
   }
 
   Reply exchange(const Request& request) {
-    Event event{request, testee_.ask(request)};
+    Event event{request, answer(request)};
     history_ << encode(event);
-    lost_ = event.reply.outcome >= Outcome::kHang;
+    lost_ = event.reply.outcome >= Outcome::kHang || request.call == Call::kKill;
     if (const auto loader = request.loader) {
       if (request.call == Call::kOpen && event.reply.outcome == Outcome::kOk) open_.insert(*loader);
       if (request.call == Call::kClose) open_.erase(*loader);
@@ -58,11 +61,25 @@ class Recorder final : public Session {
     return std::move(event.reply);
   }
 
+  Reply answer(const Request& request) {
+    if (request.call == Call::kKill) return testee_.kill();
+    if (request.call != Call::kMeasure) return testee_.ask(request);
+    Reply reply;
+    if (open_.empty()) {
+      // A library may keep helpers of its own, which the first loader will have started.
+      if (!helpers_) helpers_ = testee_.processes();
+      reply.survivors = testee_.survivors_beside(*helpers_);
+    }
+    reply.usage = usage_of(testee_.processes());
+    return reply;
+  }
+
   Testee& testee_;
   FileSets& files_;
   std::ostream& history_;
   std::set<int> open_;
   std::vector<std::string> missing_;
+  std::optional<std::vector<int>> helpers_;
   bool lost_ = false;
 };
 

@@ -49,10 +49,8 @@ class Lane {
     record(subject, *testee, files_, history);
     if (!options_.history_folder.empty()) keep(subject.name, history.view());
     CaseResult result = verdict_on(subject.name, history);
-    if (result.verdict != Verdict::kPass) {
-      result.output = testee->take_output();
-      testee.reset();
-    }
+    if (result.verdict != Verdict::kPass) result.output = testee->take_output();
+    if (result.verdict != Verdict::kPass || testee->was_killed()) testee.reset();
     return result;
   }
 

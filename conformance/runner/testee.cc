@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "history/json.h"
+#include "runner/usage.h"
 
 namespace feedline::conformance {
 namespace {
@@ -36,7 +38,7 @@ Reply Testee::ask(const Request& request) {
     process_.send(encode(request));
     auto reply = decode<Reply>(process_.receive(deadline_));
     if (request.call == Call::kStopWorkers || request.call == Call::kClose) {
-      reply.survivors = survivors(reply.workers, std::min(deadline_, kTimeForWorkersToEnd));
+      reply.survivors = survivors(reply.workers, time_to_end());
     }
     return reply;
   } catch (const NoAnswer& failure) {
@@ -45,5 +47,28 @@ Reply Testee::ask(const Request& request) {
     return {.outcome = Outcome::kRubbish, .message = error.what()};
   }
 }
+
+Reply Testee::kill() {
+  const std::vector<int> family = processes();
+  Reply reply{.leftovers = shared_memory_files(family)};
+  ::kill(process_.pid(), SIGKILL);
+  killed_ = true;
+  reply.survivors = survivors(family, time_to_end());
+  std::erase_if(reply.leftovers,
+                [](const std::string& path) { return !std::filesystem::exists(path); });
+  // They may have left the group, which is all that Process ends.
+  for (const int pid : reply.survivors) ::kill(pid, SIGKILL);
+  return reply;
+}
+
+std::vector<int> Testee::processes() const { return family_of(process_.pid()); }
+
+std::vector<int> Testee::survivors_beside(const std::vector<int>& expected) const {
+  std::vector<int> others = processes();
+  std::erase_if(others, [&](int pid) { return std::ranges::count(expected, pid) > 0; });
+  return survivors(others, time_to_end());
+}
+
+Seconds Testee::time_to_end() const { return std::min(deadline_, kTimeForWorkersToEnd); }
 
 }  // namespace feedline::conformance

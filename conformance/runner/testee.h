@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "history/history.h"
 #include "runner/process.h"
@@ -17,12 +18,23 @@ class Testee {
   const Hello& hello() const { return hello_; }
   /// A hang, a crash or rubbish comes back as the outcome, and the testee is then of no more use.
   Reply ask(const Request& request);
+  /// Kills the testee's own process, as the kernel does when memory runs out, and replies with what
+  /// is left behind.
+  Reply kill();
+  bool was_killed() const { return killed_; }
+  /// Its own, and its descendants.
+  std::vector<int> processes() const;
+  /// Those of its processes that are not `expected`, and do not end in good time.
+  std::vector<int> survivors_beside(const std::vector<int>& expected) const;
   std::string take_output() { return process_.take_output(); }
 
  private:
+  Seconds time_to_end() const;
+
   Process process_;
   Seconds deadline_;
   Hello hello_;
+  bool killed_ = false;
 };
 
 }  // namespace feedline::conformance

@@ -4,7 +4,7 @@ namespace feedline::conformance {
 namespace {
 
 void build_then_run(Session& session, const Workload& workload) {
-  const Loader loader(session, workload);
+  Loader loader(session, workload);
   if (loader.call(Call::kBuild)) loader.run_epochs(1);
 }
 

@@ -4,8 +4,8 @@
 
 #include "scenarios/registry.h"
 
-// Each family has a file of its own. Axes are named B for the batch size, N for the samples, W for
-// the workers, D for the loader's prefetch depth and Q for the source's.
+// Axes are named B for the batch size, N for the samples, W for
+// the workers, R for the ranks, D for the loader's prefetch depth and Q for the source's.
 namespace feedline::conformance {
 
 std::vector<Scenario> permutation_coverage();
@@ -15,10 +15,23 @@ std::vector<Scenario> exception_propagation();
 std::vector<Scenario> layouts();
 std::vector<Scenario> fork_and_cuda();
 std::vector<Scenario> last_batch_padding();
+std::vector<Scenario> exact_epochs();
+std::vector<Scenario> shuffling();
+std::vector<Scenario> random_draws();
+std::vector<Scenario> resume();
+std::vector<Scenario> batches();
+std::vector<Scenario> worker_mishaps();
+std::vector<Scenario> bad_samples();
+std::vector<Scenario> resources();
 
 /// Sizes the data to `count` batches. For an axis that follows the batch size's.
-inline void fill_batches(Workload& workload, int count) {
-  workload.size = count * workload.batch_size;
-}
+void fill_batches(Workload& workload, int count);
+/// The steps of an epoch in which every rank has a full batch.
+std::int64_t full_steps(const Workload& workload);
+
+/// `settings`, with exact epochs of samples that are an id and a few bytes.
+Workload exact(Workload settings);
+/// The same without the bytes, and so without a file for each of many samples.
+Workload ids_only(const Workload& settings);
 
 }  // namespace feedline::conformance

@@ -3,9 +3,9 @@
 namespace feedline::conformance {
 namespace {
 
-void start_all_then_build(const std::vector<Loader>& loaders) {
-  for (const Loader& loader : loaders) loader.call(Call::kStartWorkers);
-  for (const Loader& loader : loaders) loader.call(Call::kBuild);
+void start_all_then_build(std::vector<Loader>& loaders) {
+  for (Loader& loader : loaders) loader.call(Call::kStartWorkers);
+  for (Loader& loader : loaders) loader.call(Call::kBuild);
 }
 
 void four_pairs(Session& session, const Workload& workload) {
@@ -16,20 +16,20 @@ void four_pairs(Session& session, const Workload& workload) {
   }
   start_all_then_build(loaders);
   for (int step = 0; step < 40; ++step) {
-    for (const Loader& loader : loaders) loader.take(1);
+    for (Loader& loader : loaders) loader.take(1);
   }
 }
 
 void beside_serial(Session& session, const Workload& workload) {
   Workload serial = workload;
   serial.workers = 0;
-  const std::vector<Loader> loaders{{session, serial}, {session, workload}};
+  std::vector<Loader> loaders{{session, serial}, {session, workload}};
   start_all_then_build(loaders);
-  for (const Loader& loader : loaders) loader.run_epochs(1);
+  for (Loader& loader : loaders) loader.run_epochs(1);
 }
 
 void start_then_run(Session& session, const Workload& workload) {
-  const Loader loader(session, workload);
+  Loader loader(session, workload);
   if (loader.call(Call::kStartWorkers)) loader.run_epochs(1);
 }
 
@@ -44,14 +44,14 @@ void after_framework(Session& session, const Workload& workload) {
 }
 
 void before_framework(Session& session, const Workload& workload) {
-  const Loader loader(session, workload);
+  Loader loader(session, workload);
   loader.call(Call::kStartWorkers);
   session.call({Call::kInitCuda});
   loader.run_epochs(1);
 }
 
 void inspect_pool(Session& session, const Workload& workload) {
-  const Loader loader(session, workload);
+  Loader loader(session, workload);
   if (loader.call(Call::kBuild) && loader.call(Call::kPool) && loader.finish_epoch()) {
     loader.call(Call::kStopWorkers);
   }

@@ -12,9 +12,17 @@ Workload files(Workload settings) {
 
 /// Five, so that each of four ranks comes round to its first shard again.
 void measured_epochs(Session& session, const Workload& workload) {
-  const Loader loader(session, workload);
+  Loader loader(session, workload);
   for (int epoch = 0; epoch < 5; ++epoch) {
     if (!loader.call(Call::kLength) || !loader.finish_epoch()) return;
+  }
+}
+
+/// One shard goes first. Nothing is lost there, so it shows which warnings come regardless.
+void beside_one_shard(Session& session, const Workload& workload) {
+  for (Workload settings = workload; const int shards : {1, workload.shards}) {
+    settings.shards = shards;
+    Loader(session, settings).run_epochs(1);
   }
 }
 
@@ -63,6 +71,31 @@ std::vector<Scenario> last_batch_padding() {
       over_policies("last-batch-padding/pad-count",
                     "Batches that keep their surplus rows say how many there are",
                     {.count_padding = true}),
+      {
+          .name = "last-batch-padding/dropped-padding",
+          .summary = "Dropping the last batch of padded shards never leaves an epoch of padding",
+          .workload = files({.size = 10,
+                             .batch_size = 3,
+                             .shards = 3,
+                             .pad_last_batch = true,
+                             .epoch_end = EpochEnd::kReader,
+                             .policy = Policy::kDrop}),
+          .promises = {Promise::kLastBatch},
+          .script = measured_epochs,
+      },
+      {
+          .name = "last-batch-padding/unpadded-size",
+          .summary =
+              "Given the true size of padded shards, PARTIAL loses no sample or warns that it will",
+          .workload = files({.batch_size = 2,
+                             .shards = 3,
+                             .pad_last_batch = true,
+                             .epoch_end = EpochEnd::kSamples,
+                             .policy = Policy::kPartial}),
+          .axes = {vary("N", &Workload::size, {10, 25})},
+          .promises = {Promise::kFairWarning},
+          .script = beside_one_shard,
+      },
   };
 }
 

@@ -1,5 +1,8 @@
 #include "scenarios/script.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace feedline::conformance {
 
 Loader::Loader(Session& session, const Workload& workload)
@@ -7,20 +10,58 @@ Loader::Loader(Session& session, const Workload& workload)
   session.call({Call::kOpen, number_, workload});
 }
 
-bool Loader::call(Call what) const { return ask(what) == Outcome::kOk; }
+bool Loader::call(Call what) {
+  Request request{what};
+  if (what == Call::kReset || what == Call::kAbandon) request.epoch = epoch_ + 1;
+  return ask(request).outcome == Outcome::kOk;
+}
 
-Outcome Loader::take(std::int64_t steps) const {
+Outcome Loader::take(std::int64_t steps) {
   Outcome outcome = Outcome::kOk;
-  while (outcome == Outcome::kOk && steps-- > 0) outcome = ask(Call::kNext);
+  while (outcome == Outcome::kOk && steps-- > 0) {
+    outcome = ask({Call::kNext}).outcome;
+    if (outcome == Outcome::kOk) ++step_;
+  }
   return outcome;
 }
 
-bool Loader::finish_epoch() const {
+bool Loader::finish_epoch() {
   return take(too_many_steps_) == Outcome::kStop && take(1) == Outcome::kStop && call(Call::kReset);
 }
 
-void Loader::run_epochs(int count) const {
+void Loader::run_epochs(int count) {
   while (count > 0 && finish_epoch()) --count;
+}
+
+void Loader::set_epoch(std::int64_t epoch) { ask({.call = Call::kSetEpoch, .epoch = epoch}); }
+
+Request Loader::save() {
+  return {
+      .call = Call::kRestore, .epoch = epoch_, .step = step_, .saved = ask({Call::kSave}).state};
+}
+
+void Loader::restore(const Request& saved) { ask(saved); }
+
+Reply Loader::ask(Request request) {
+  request.loader = number_;
+  if (request.epoch) {
+    epoch_ = *request.epoch;
+    step_ = request.step.value_or(0);
+  }
+  return session_->call(std::move(request));
+}
+
+std::vector<Loader> open_ranks(Session& session, Workload workload) {
+  std::vector<Loader> loaders;
+  for (workload.rank = 0; workload.rank < workload.ranks; ++workload.rank) {
+    loaders.emplace_back(session, workload);
+  }
+  return loaders;
+}
+
+void run_ranks(Session& session, const Workload& workload, int count) {
+  auto loaders = open_ranks(session, workload);
+  while (count > 0 && std::ranges::all_of(loaders, &Loader::finish_epoch)) --count;
 }
 
 }  // namespace feedline::conformance

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "history/history.h"
 
@@ -22,33 +23,46 @@ class Session {
   int loaders_ = 0;
 };
 
-/// One loader in a testee. It stays open until the script is over.
+/// One loader in a testee. It stays open until it is closed or the script is over.
 class Loader {
  public:
   Loader(Session& session, const Workload& workload);
 
   /// Whether it succeeded.
-  bool call(Call what) const;
+  bool call(Call what);
   /// Takes up to `steps` steps. The outcome is that of the last.
-  Outcome take(std::int64_t steps) const;
+  Outcome take(std::int64_t steps);
   /// Steps to the end of the epoch, asks once more, and resets. False if it met an error instead,
   /// or the epoch would not end.
-  bool finish_epoch() const;
-  void run_epochs(int count) const;
+  bool finish_epoch();
+  void run_epochs(int count);
+  void set_epoch(std::int64_t epoch);
+
+  /// The request that restores another loader to this point.
+  Request save();
+  void restore(const Request& saved);
 
  private:
-  Outcome ask(Call what) const { return session_->call({what, number_}).outcome; }
+  Reply ask(Request request);
 
   Session* session_;
   int number_;
   /// More than any epoch of this workload has.
   std::int64_t too_many_steps_;
+  std::int64_t epoch_ = 0;
+  std::int64_t step_ = 0;
 };
 
-/// The commonest script: opens one loader and runs it for `kCount` epochs.
+/// A loader for each of the workload's ranks.
+std::vector<Loader> open_ranks(Session& session, Workload workload);
+
+/// Opens every rank, and takes them through `count` epochs together.
+void run_ranks(Session& session, const Workload& workload, int count);
+
+/// The commonest script: runs the workload for `kCount` epochs.
 template <int kCount>
 void epochs(Session& session, const Workload& workload) {
-  Loader(session, workload).run_epochs(kCount);
+  run_ranks(session, workload, kCount);
 }
 
 }  // namespace feedline::conformance

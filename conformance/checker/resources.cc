@@ -1,0 +1,53 @@
+// Descriptors and memory do not keep rising, and no shared memory outlives a killed job.
+
+#include <fmt/format.h>
+
+#include "checker/check.h"
+
+namespace feedline::conformance {
+namespace {
+
+constexpr std::int64_t kMebibyte = 1 << 20;
+// Scripts do enough between two readings for a leak of one descriptor, or of one batch, each time
+// to pass these.
+constexpr std::int64_t kTellingDescriptors = 4;
+constexpr std::int64_t kTellingMebibytes = 12;
+
+class Resources final : public Check {
+ public:
+  void observe(const Moment& now) override {
+    if (const auto& files = now.reply.leftovers; !files.empty()) {
+      now.report("shm-trouble",
+                 fmt::format("left {} behind when it was killed", fmt::join(files, ", ")));
+    }
+    if (!now.reply.usage) return;
+    descriptors_.push_back(now.reply.usage->descriptors);
+    mebibytes_.push_back(now.reply.usage->memory / kMebibyte);
+    if (keeps_rising(descriptors_, kTellingDescriptors)) {
+      now.report("fd-leak",
+                 fmt::format("had {} descriptors open", fmt::join(descriptors_, ", then ")));
+    }
+    if (keeps_rising(mebibytes_, kTellingMebibytes)) {
+      now.report("memory-growth", fmt::format("used {} MiB", fmt::join(mebibytes_, ", then ")));
+    }
+  }
+
+ private:
+  /// One rise may be a pool or a cache that is filling, so it takes three in a row.
+  static bool keeps_rising(const std::vector<std::int64_t>& readings, std::int64_t by) {
+    int rises = 0;
+    for (std::size_t i = 1; i < readings.size(); ++i) {
+      rises = readings[i] - readings[i - 1] >= by ? rises + 1 : 0;
+    }
+    return rises >= 3;
+  }
+
+  std::vector<std::int64_t> descriptors_;
+  std::vector<std::int64_t> mebibytes_;
+};
+
+}  // namespace
+
+std::unique_ptr<Check> check_resources() { return std::make_unique<Resources>(); }
+
+}  // namespace feedline::conformance

@@ -1,0 +1,111 @@
+#include "planted/load.h"
+
+#include <algorithm>
+#include <random>
+#include <utility>
+
+#include "history/mishap.h"
+#include "planted/quirk.h"
+
+namespace feedline::conformance {
+namespace {
+
+using enum Quirk;
+
+Position position_of(const Workload& workload, const Request& at, std::int64_t row) {
+  const std::int64_t epoch = has(kEpochNeverTold) ? 0 : at.epoch.value_or(0);
+  std::int64_t step = at.step.value_or(0);
+  if (has(kStepRunsOn)) step += epoch * (workload.size / workload.batch_size);
+  if (workload.source == SourceKind::kSample) {
+    return {step * workload.batch_size + row, row, step, epoch};
+  }
+  return {-1, -1, step, workload.source == SourceKind::kBatch ? epoch : -1};
+}
+
+void draw(const Workload& workload, const Request& at, Batch& batch) {
+  // Global, so that a fork copies it.
+  static std::mt19937_64 generator;
+  std::seed_seq key{has(kUnseededDraws) ? std::random_device{}() : workload.seed,
+                    std::int64_t{workload.rank},
+                    has(kSameDrawsEachEpoch) ? 0 : at.epoch.value_or(0), at.step.value_or(0)};
+  if (!has(kClonedGenerators)) generator.seed(key);
+  batch.draws.resize(batch.ids.size());
+  for (auto& numbers : batch.draws) numbers = {static_cast<std::int64_t>(generator() >> 16)};
+}
+
+/// Lets the source do its worst. A row that is skipped becomes filler.
+void call_source(const Workload& workload, Batch& batch, std::vector<std::string>& skipped) {
+  for (std::size_t row = 0; row < batch.ids.size(); ++row) {
+    try {
+      const Mishap mishap = suffer_mishap(workload, batch.ids[row]);
+      if (mishap != Mishap::kNone && mishap != Mishap::kDelay && !has(kChecksNothing)) {
+        throw std::invalid_argument("a sample changed its rank or type, or is on a GPU");
+      }
+    } catch (const SourceFailure& error) {
+      if (!workload.skip_bad || has(kCannotSkip)) throw;
+      if (!has(kSkipsSilently)) skipped.emplace_back(error.what());
+      batch.valid.resize(batch.ids.size(), true);
+      batch.valid[row] = false;
+      batch.ids[row] = 0;
+    }
+  }
+}
+
+Output collate(const Workload& workload, std::size_t index, Ids ids, std::int64_t epoch) {
+  Field field = workload.fields[index];
+  if (has(kStretchesRagged) && std::exchange(field.ragged, false)) field.shape[0] += 2;
+  if (has(kFieldsDrift) && index > 0) std::ranges::sort(ids);
+  if (has(kRewindsOnlyTheShorter) && index == 0) {
+    for (Id& id : ids) id = (id + epoch * workload.size) % (workload.size + workload.longer_by);
+  }
+  Output output{std::string(name_of(field.dtype))};
+  if (index < workload.layouts.size() && !has(kDropsLayout))
+    output.layout = workload.layouts[index];
+  for (const Id id : ids) {
+    const Payload payload(field, id);
+    output.shapes.push_back(payload.shape);
+    output.checksums.push_back(checksum(payload.bytes.data(), payload.bytes.size()));
+  }
+  return output;
+}
+
+void fill(const Workload& workload, const Request& at, Batch& batch) {
+  Ids& ids = batch.ids;
+  if (has(kWorkersReorderRows) && workload.workers > 0) std::ranges::reverse(ids);
+  // By the time the rows are copied, the source's one array holds the last of them.
+  if (has(kCopiesLate) && workload.recycle) std::ranges::fill(ids, Id{ids.back()});
+  if (has(kSqueezesColumn) && workload.stacked && workload.fields[0].shape == Extents{1}) {
+    ids.resize(1);
+  }
+  for (std::size_t field = 0; field < workload.fields.size(); ++field) {
+    batch.outputs.push_back(collate(workload, field, ids, at.epoch.value_or(0)));
+  }
+  for (std::int64_t row = 0; workload.echo && row < std::ssize(ids); ++row) {
+    batch.positions.push_back(position_of(workload, at, row));
+  }
+  if (workload.draws != Draws::kNone) draw(workload, at, batch);
+}
+
+}  // namespace
+
+Reply load(const Workload& workload, const Event& task) {
+  Reply reply = task.reply;
+  try {
+    for (Batch& batch : reply.batches) {
+      call_source(workload, batch, reply.skipped);
+      fill(workload, task.request, batch);
+    }
+  } catch (const SourceFailure& error) {
+    return failure(has(kErrorsLoseType) ? "Exception" : "SourceFailure",
+                   has(kErrorsNameNothing) ? "a read failed" : error.what());
+  } catch (const std::invalid_argument& error) {
+    return failure("RuntimeError", error.what());
+  }
+  return reply;
+}
+
+Reply failure(std::string type, std::string message) {
+  return {.outcome = Outcome::kError, .type = std::move(type), .message = std::move(message)};
+}
+
+}  // namespace feedline::conformance

@@ -1,0 +1,165 @@
+#include "planted/plan.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <random>
+
+#include "checker/reader_model.h"
+#include "planted/quirk.h"
+
+namespace feedline::conformance {
+namespace {
+
+using enum Quirk;
+
+std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
+
+Ids order_of(const Workload& workload, std::int64_t epoch, int rank) {
+  Ids order(workload.size);
+  std::iota(order.begin(), order.end(), has(kCountsFromOne) ? 1 : 0);
+  if (has(kBackwards) && workload.exact) std::ranges::reverse(order);
+  if (!workload.shuffle) return order;
+
+  std::int64_t seed = has(kConstantSeed) ? 0 : workload.seed;
+  if (has(kUnseededShuffle)) seed = std::random_device{}();
+  if (has(kSeedPerRank)) seed += rank;
+  if (has(kCheckpointsReseed) && workload.resumable) ++seed;
+  std::seed_seq key{seed, has(kFrozenShuffle) ? 0 : epoch};
+  std::mt19937 random(key);
+  const std::int64_t window = has(kSmallShuffleBuffer) ? 100 : workload.size;
+  for (std::int64_t first = 0; first < workload.size; first += window) {
+    std::shuffle(order.begin() + first, order.begin() + std::min(first + window, workload.size),
+                 random);
+  }
+  if (has(kSixteenBitIndices)) {
+    for (Id& id : order) id &= 0xffff;
+  }
+  return order;
+}
+
+Ids slice(const Ids& ids, std::int64_t first, std::int64_t count) {
+  const std::int64_t size = std::ssize(ids);
+  return {ids.begin() + std::min(first, size), ids.begin() + std::min(first + count, size)};
+}
+
+Ids shard_of(const Ids& ids, int shard, int shards) {
+  const std::int64_t size = std::ssize(ids);
+  if (!has(kStridedShards)) {
+    const std::int64_t first = size * shard / shards;
+    return slice(ids, first, size * (shard + 1) / shards - first);
+  }
+  Ids taken;
+  for (std::int64_t i = shard; i < size; i += shards) taken.push_back(ids[i]);
+  return taken;
+}
+
+Plan plan_source(const Workload& workload, std::int64_t epoch) {
+  const Ids order = order_of(workload, epoch, 0);
+  Plan plan;
+  for (std::int64_t first = 0; first < workload.size;) {
+    const std::int64_t length = batch_length(workload, std::ssize(plan));
+    Ids ids = slice(order, first, length);
+    first += length;
+    if (has(kWrapsAround)) ids.resize(length, order[0]);
+    if (std::ssize(ids) == length || gives_batches(workload)) plan.push_back({{.ids = ids}});
+  }
+  return plan;
+}
+
+Batch masked_batch(const Ids& ids, Id filler, std::int64_t rows) {
+  if (has(kTrimsToEmpty) || (has(kShortLastBatch) && !ids.empty())) return {.ids = ids};
+  Batch batch{.ids = ids, .valid = std::vector(ids.size(), true)};
+  batch.ids.resize(rows, filler);
+  batch.valid.resize(rows, false);
+  if (has(kPaddingUnmarked)) batch.valid.clear();
+  if (has(kFillerFirst)) {
+    std::ranges::reverse(batch.ids);
+    std::reverse(batch.valid.begin(), batch.valid.end());
+  }
+  return batch;
+}
+
+Plan plan_exact(const Workload& workload, std::int64_t epoch) {
+  const std::int64_t rows = workload.batch_size;
+  Ids mine = order_of(workload, epoch, workload.rank);
+  const int ranks = has(kNoSharding) ? 1 : workload.ranks;
+  std::int64_t steps = ceil_div(ceil_div(workload.size, ranks), rows);
+  if (has(kReaderRunsOn)) {
+    // A whole number of batches, from wherever the last epoch ended.
+    const std::int64_t first = workload.size * workload.rank / ranks + epoch * steps * rows;
+    std::ranges::rotate(mine, mine.begin() + first % workload.size);
+    mine = slice(mine, 0, steps * rows);
+  } else {
+    mine = shard_of(mine, workload.rank % ranks, ranks);
+  }
+  if (has(kShardsTwice)) mine = shard_of(mine, workload.rank, ranks);
+  if (has(kShardsTwice) || has(kUnevenShards)) steps = ceil_div(std::ssize(mine), rows);
+
+  Plan plan;
+  if (has(kTailPerWorker) && workload.workers > 0) {
+    for (int worker = 0; worker < workload.workers; ++worker) {
+      const Ids part = shard_of(mine, worker, workload.workers);
+      for (std::int64_t first = 0; first < std::ssize(part); first += rows) {
+        plan.push_back({{.ids = slice(part, first, rows)}});
+      }
+    }
+    return plan;
+  }
+  for (std::int64_t step = 0; step < steps; ++step) {
+    plan.push_back({masked_batch(slice(mine, step * rows, rows), mine.back(), rows)});
+  }
+  return plan;
+}
+
+/// The checker's model of a reader stands in for one. The engine's tests hold it to a real one.
+ModelEpoch model_epoch(const Workload& workload, std::int64_t epoch) {
+  ReaderModel model(workload);
+  while (epoch-- > 0) model.next_epoch();
+  return model.next_epoch();
+}
+
+Batch read_slots(const Workload& workload, const ModelBatch& slots, int shard) {
+  Batch batch{.rank = shard, .pad = has(kPaddingUnmarked) ? 0 : slots.pad};
+  std::map<std::int64_t, Ids> orders;
+  for (std::int64_t previous = -1; const auto [pass, position] : slots.rows) {
+    Ids& order = orders[pass];
+    if (order.empty()) order = order_of(workload, pass, shard);
+    batch.ids.push_back(order[has(kPadsWithTheFirst) && position == previous ? 0 : position]);
+    previous = position;
+  }
+  return batch;
+}
+
+Plan plan_reader(const Workload& workload, std::int64_t epoch) {
+  // A reader that keeps the dropped batch of padding gives it as the next epoch.
+  const bool drifted = has(kDriftsIntoPadding) && epoch % 2 == 1;
+  Plan plan;
+  for (const auto& step : model_epoch(workload, drifted ? epoch - 1 : epoch).steps) {
+    auto& batches = plan.emplace_back();
+    for (const ModelBatch& slots : step) {
+      Batch batch = read_slots(workload, slots, static_cast<int>(batches.size()));
+      if (drifted) std::ranges::fill(batch.ids, Id{batch.ids.back()});
+      batches.push_back(std::move(batch));
+    }
+  }
+  return plan;
+}
+
+}  // namespace
+
+Plan plan_epoch(const Workload& workload, std::int64_t epoch) {
+  if (workload.exact) return plan_exact(workload, epoch);
+  if (workload.source == SourceKind::kFiles) return plan_reader(workload, epoch);
+  return plan_source(workload, epoch);
+}
+
+std::int64_t length_of(const Workload& workload, std::int64_t epoch) {
+  if (has(kLengthIgnoresTail)) {
+    return workload.size / (workload.shards * workload.ranks * workload.batch_size);
+  }
+  if (workload.source == SourceKind::kFiles) return model_epoch(workload, epoch).length;
+  return std::ssize(plan_epoch(workload, epoch));
+}
+
+}  // namespace feedline::conformance

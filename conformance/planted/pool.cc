@@ -1,0 +1,112 @@
+#include "planted/pool.h"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <string>
+#include <system_error>
+
+#include "history/json.h"
+#include "planted/load.h"
+#include "planted/quirk.h"
+
+namespace feedline::conformance {
+namespace {
+
+using enum Quirk;
+
+int checked(int result) {
+  if (result < 0) throw std::system_error(errno, std::generic_category(), "cannot start a worker");
+  return result;
+}
+
+/// Empty once the other end has gone.
+std::string receive(std::FILE* socket) {
+  std::string line;
+  for (int next = 0; (next = std::getc(socket)) != EOF && next != '\n';) {
+    line += static_cast<char>(next);
+  }
+  return line;
+}
+
+void send(std::FILE* socket, const std::string& line) {
+  ::send(fileno(socket), line.data(), line.size(), MSG_NOSIGNAL);
+}
+
+[[noreturn]] void idle() {
+  while (true) pause();
+}
+
+[[noreturn]] void work(const Workload& workload, int descriptor) {
+  if (!has(kNoParentWatch)) prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // Inherited sockets would keep other workers from seeing that theirs have closed.
+  dup2(descriptor, STDIN_FILENO);
+  closefrom(STDERR_FILENO + 1);
+  for (std::string line = receive(stdin); !line.empty(); line = receive(stdin)) {
+    send(stdin, encode(load(workload, decode<Event>(line))));
+  }
+  if (has(kNoParentWatch)) idle();
+  _exit(0);
+}
+
+}  // namespace
+
+Pool::Pool(const Workload& workload, int workers) {
+  while (std::ssize(workers_) < workers) {
+    std::array<int, 2> ends{};
+    checked(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()));
+    const int pid = checked(fork());
+    if (pid == 0) work(workload, ends[1]);
+    // While the parent holds the worker's end too, it never reads the end of the file.
+    if (!has(kWaitsForTheDead)) close(ends[1]);
+    workers_.push_back({pid, fdopen(ends[0], "r")});
+  }
+}
+
+Pool::~Pool() {
+  if (has(kNoTeardown)) return;
+  for (const auto& [pid, socket] : workers_) {
+    if (!has(kLeaksSockets)) std::fclose(socket);
+    if (has(kOnlyAsksWorkersToEnd)) continue;
+    kill(pid, SIGKILL);
+    waitpid(pid, nullptr, 0);
+  }
+}
+
+std::vector<int> Pool::pids() const {
+  std::vector<int> pids;
+  pids.reserve(workers_.size());
+  for (const Worker& worker : workers_) pids.push_back(worker.pid);
+  return pids;
+}
+
+void Pool::submit(const Event& task) { send(worker_of(submitted_++).socket, encode(task)); }
+
+bool Pool::has_result() const {
+  pollfd result{fileno(worker_of(collected_).socket), POLLIN};
+  return poll(&result, 1, 0) > 0;
+}
+
+Reply Pool::collect() {
+  const std::string line = receive(worker_of(collected_++).socket);
+  if (!line.empty()) return decode<Reply>(line);
+  if (has(kDiesWithWorker)) _exit(1);
+  if (has(kDeathEndsEpoch)) return {.outcome = Outcome::kStop};
+  return failure("RuntimeError", "a worker died");
+}
+
+void start_helper() {
+  const int parent = getpid();
+  if (checked(fork()) > 0) return;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(0);
+  idle();
+}
+
+}  // namespace feedline::conformance

@@ -1,0 +1,185 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+// A small model loader that passes every scenario, and the switches that each change one thing in
+// it. They show that the suite can fail, and that it does not fail what is merely unusual.
+namespace feedline::conformance {
+
+enum class Quirk : std::uint8_t {
+  kNone,
+
+  // Faults in the order and the sharding.
+  kWrapsAround,
+  kFrozenShuffle,
+  kConstantSeed,
+  kUnseededShuffle,
+  kSeedPerRank,
+  kCheckpointsReseed,
+  kSmallShuffleBuffer,
+  kSixteenBitIndices,
+  kNoSharding,
+  kShardsTwice,
+  kUnevenShards,
+  kReaderRunsOn,
+  kPaddingUnmarked,
+  kTrimsToEmpty,
+  kTailPerWorker,
+  kPadsWithTheFirst,
+  kDriftsIntoPadding,
+  kCountsFromOne,
+
+  // In epochs and their ends.
+  kLengthIgnoresTail,
+  kQuietCycleStops,
+  kNeverRewinds,
+  kRewindsOneShot,
+  kRewindsOnlyTheShorter,
+  kGoesOnAfterBreak,
+  kCountsEpochsItself,
+  kNeverWarns,
+  kAlwaysWarns,
+
+  // In making a batch.
+  kEpochNeverTold,
+  kStepRunsOn,
+  kDropsLayout,
+  kStretchesRagged,
+  kCopiesLate,
+  kFieldsDrift,
+  kSqueezesColumn,
+  kRingOfBuffers,
+  kWorkersReorderRows,
+  kClonedGenerators,
+  kSameDrawsEachEpoch,
+  kUnseededDraws,
+
+  // In checkpoints.
+  kStateLacksStep,
+  kStateLacksEpoch,
+  kStateCountsPrefetch,
+  kEndReadAsStart,
+  kStateStopsAdvancing,
+  kStateAppliedEachEpoch,
+
+  // In errors.
+  kSwallowsErrors,
+  kErrorsOvertake,
+  kErrorsLoseType,
+  kErrorsNameNothing,
+  kChecksNothing,
+  kCannotSkip,
+  kSkipsSilently,
+  kForksAfterCuda,
+  kChecksCudaLate,
+
+  // In workers and resources.
+  kSpareWorker,
+  kEndOvertakesWork,
+  kWaitsForTheDead,
+  kDeathEndsEpoch,
+  kDiesWithWorker,
+  kOnlyAsksWorkersToEnd,
+  kNoTeardown,
+  kNoParentWatch,
+  kNamedSharedMemory,
+  kLeaksSockets,
+  kDescriptorPerBatch,
+  kKeepsEveryBatch,
+
+  // Odd, but legal.
+  kStridedShards,
+  kShortLastBatch,
+  kFillerFirst,
+  kBackwards,
+  kFreshWorkersEachEpoch,
+  kKeepsHelper,
+  kWarmsCache,
+  kTalkative,
+};
+constexpr auto names(Quirk) {
+  return std::array{"none",
+                    "wraps_around",
+                    "frozen_shuffle",
+                    "constant_seed",
+                    "unseeded_shuffle",
+                    "seed_per_rank",
+                    "checkpoints_reseed",
+                    "small_shuffle_buffer",
+                    "sixteen_bit_indices",
+                    "no_sharding",
+                    "shards_twice",
+                    "uneven_shards",
+                    "reader_runs_on",
+                    "padding_unmarked",
+                    "trims_to_empty",
+                    "tail_per_worker",
+                    "pads_with_the_first",
+                    "drifts_into_padding",
+                    "counts_from_one",
+                    "length_ignores_tail",
+                    "quiet_cycle_stops",
+                    "never_rewinds",
+                    "rewinds_one_shot",
+                    "rewinds_only_the_shorter",
+                    "goes_on_after_break",
+                    "counts_epochs_itself",
+                    "never_warns",
+                    "always_warns",
+                    "epoch_never_told",
+                    "step_runs_on",
+                    "drops_layout",
+                    "stretches_ragged",
+                    "copies_late",
+                    "fields_drift",
+                    "squeezes_column",
+                    "ring_of_buffers",
+                    "workers_reorder_rows",
+                    "cloned_generators",
+                    "same_draws_each_epoch",
+                    "unseeded_draws",
+                    "state_lacks_step",
+                    "state_lacks_epoch",
+                    "state_counts_prefetch",
+                    "end_read_as_start",
+                    "state_stops_advancing",
+                    "state_applied_each_epoch",
+                    "swallows_errors",
+                    "errors_overtake",
+                    "errors_lose_type",
+                    "errors_name_nothing",
+                    "checks_nothing",
+                    "cannot_skip",
+                    "skips_silently",
+                    "forks_after_cuda",
+                    "checks_cuda_late",
+                    "spare_worker",
+                    "end_overtakes_work",
+                    "waits_for_the_dead",
+                    "death_ends_epoch",
+                    "dies_with_worker",
+                    "only_asks_workers_to_end",
+                    "no_teardown",
+                    "no_parent_watch",
+                    "named_shared_memory",
+                    "leaks_sockets",
+                    "descriptor_per_batch",
+                    "keeps_every_batch",
+                    "strided_shards",
+                    "short_last_batch",
+                    "filler_first",
+                    "backwards",
+                    "fresh_workers_each_epoch",
+                    "keeps_helper",
+                    "warms_cache",
+                    "talkative"};
+}
+static_assert(names(Quirk{}).size() == static_cast<int>(Quirk::kTalkative) + 1);
+
+/// This process's one quirk, set before the first loader is made.
+inline Quirk planted_quirk = Quirk::kNone;
+
+inline bool has(Quirk quirk) { return planted_quirk == quirk; }
+
+}  // namespace feedline::conformance

@@ -1,0 +1,23 @@
+#include "scenarios/families.h"
+
+namespace feedline::conformance {
+
+void fill_batches(Workload& workload, int count) { workload.size = count * workload.batch_size; }
+
+std::int64_t full_steps(const Workload& workload) {
+  return workload.size / (workload.ranks * workload.batch_size);
+}
+
+Workload exact(Workload settings) {
+  settings.exact = true;
+  settings.fields = {{Element::kInt32, {1}}, {Element::kUInt8, {16}}};
+  return settings;
+}
+
+Workload ids_only(const Workload& settings) {
+  Workload workload = exact(settings);
+  workload.fields.resize(1);
+  return workload;
+}
+
+}  // namespace feedline::conformance

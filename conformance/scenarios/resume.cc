@@ -1,0 +1,98 @@
+#include "scenarios/families.h"
+
+namespace feedline::conformance {
+namespace {
+
+/// The run that the others are held to.
+void run_unbroken(Session& session, const Workload& workload, int epochs) {
+  Loader loader(session, workload);
+  loader.run_epochs(epochs);
+  loader.call(Call::kClose);
+}
+
+/// Saves, ends `loader`, and puts a restored one in its place.
+void restart(Session& session, const Workload& workload, Loader& loader) {
+  const Request saved = loader.save();
+  loader.call(Call::kClose);
+  loader = Loader(session, workload);
+  loader.restore(saved);
+}
+
+/// In the second epoch, so that a state without the epoch shows.
+void at_every_step(Session& session, const Workload& workload) {
+  run_unbroken(session, workload, 2);
+  Loader saver(session, workload);
+  saver.finish_epoch();
+  std::vector<Request> saves;
+  for (std::int64_t step = 0; step <= full_steps(workload); ++step) {
+    if (step > 0) saver.take(1);
+    saves.push_back(saver.save());
+  }
+  saver.call(Call::kClose);
+  for (const Request& saved : saves) {
+    Loader restored(session, workload);
+    restored.restore(saved);
+    restored.finish_epoch();
+    restored.call(Call::kClose);
+  }
+}
+
+void twice_in_an_epoch(Session& session, const Workload& workload) {
+  run_unbroken(session, workload, 3);
+  Loader loader(session, workload);
+  for (int restarts = 0; restarts < 2; ++restarts) {
+    loader.take(1);
+    restart(session, workload, loader);
+  }
+  loader.run_epochs(3);
+}
+
+/// After the last step, when the loader has yet to say that the epoch is over.
+void at_the_end(Session& session, const Workload& workload) {
+  run_unbroken(session, workload, 3);
+  Loader loader(session, workload);
+  loader.take(full_steps(workload));
+  restart(session, workload, loader);
+  loader.run_epochs(3);
+}
+
+Scenario resuming(const char* name, const char* summary, decltype(Scenario::script) script) {
+  const Axis data{"data",
+                  {{"exact", [](Workload& workload) { workload = exact(workload); }},
+                   {"rank",
+                    [](Workload& workload) {
+                      workload = exact(workload);
+                      workload.size *= 2;
+                      workload.rank = 1;
+                      workload.ranks = 2;
+                    }},
+                   {"augmented",
+                    [](Workload& workload) {
+                      workload = exact(workload);
+                      workload.draws = Draws::kLoader;
+                    }},
+                   {"source", [](Workload&) {}}}};
+  return {
+      .name = name,
+      .summary = summary,
+      .workload = {.size = 16, .shuffle = true, .resumable = true, .batch_size = 4},
+      .axes = {data, vary("W", &Workload::workers, {0, 2})},
+      .promises = {Promise::kResume},
+      .script = script,
+  };
+}
+
+}  // namespace
+
+std::vector<Scenario> resume() {
+  return {
+      resuming("resume/every-step", "A loader restored at any step finishes the same epoch",
+               at_every_step),
+      resuming("resume/twice", "A second restore works, and so do the epochs after it",
+               twice_in_an_epoch),
+      resuming("resume/epoch-end",
+               "A restore after the last step neither repeats nor loses an epoch", at_the_end),
+  };
+}
+
+}  // namespace feedline::conformance
