@@ -1,5 +1,6 @@
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
+find_package(nlohmann_json REQUIRED)
 pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
@@ -16,7 +17,8 @@ target_include_directories(feedline
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(feedline PRIVATE
-  fmt::fmt JPEG::JPEG PNG::PNG PkgConfig::hwy PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
+  fmt::fmt nlohmann_json::nlohmann_json
+  JPEG::JPEG PNG::PNG PkgConfig::hwy PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
 install(TARGETS feedline LIBRARY DESTINATION lib)
 
 # For tests and benchmarks that reach below the public headers.

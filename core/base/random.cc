@@ -19,6 +19,10 @@ std::uint64_t hash_of(std::initializer_list<std::uint64_t> values) {
   return XXH3_64bits(values.begin(), values.size() * sizeof(std::uint64_t));
 }
 
+std::uint64_t hash_of_text(std::string_view bytes) {
+  return XXH3_64bits(bytes.data(), bytes.size());
+}
+
 std::uint64_t Random::bits() {
   if (drawn_ % 2 == 0) {
     const auto block = r123::Philox2x64()({{drawn_ / 2, 0}}, {{key_}});

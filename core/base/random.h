@@ -3,11 +3,13 @@
 #include <array>
 #include <cstdint>
 #include <initializer_list>
+#include <string_view>
 
 namespace feedline {
 
 /// A 64-bit hash of a tuple. Tuples are hashed, never added, so neighbouring seeds share nothing.
 std::uint64_t hash_of(std::initializer_list<std::uint64_t> values);
+std::uint64_t hash_of_text(std::string_view bytes);
 
 /// A counter-based stream (Philox): the draws are a pure function of the key. The distributions
 /// are our own because those of `std::` differ between libraries.

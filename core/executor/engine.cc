@@ -29,12 +29,14 @@ PipelineOptions validated(PipelineOptions options) {
     std::random_device entropy;
     options.seed = static_cast<std::int64_t>((std::uint64_t{entropy()} << 32 | entropy()) >> 1);
   }
+  if (options.rank < 0) {
+    const char* rank = std::getenv("RANK");
+    options.rank = rank == nullptr ? 0 : std::atoll(rank);
+  }
+  if (options.max_skipped < 0 || !(options.max_skipped_fraction >= 0)) {
+    fail<ErrorKind::kValue>("`max_skipped` and `max_skipped_fraction` must not be negative");
+  }
   return options;
-}
-
-std::int64_t rank_from_environment() {
-  const char* rank = std::getenv("RANK");
-  return rank == nullptr ? 0 : std::atoll(rank);
 }
 
 }  // namespace
@@ -61,15 +63,14 @@ Pipeline::Impl::Turn::~Turn() {
 }
 
 Pipeline::Impl::Impl(std::vector<Node> outputs, PipelineOptions options)
-    : options_(validated(std::move(options))),
+    : unseeded_(options.seed < 0),
+      options_(validated(std::move(options))),
+      seed_(options_.seed),
       monitor_(options_.hooks),
-      plan_(std::move(outputs), static_cast<std::uint64_t>(options_.seed)),
-      context_{plan_,
-               buffers_,
-               options_.batch_size,
-               options_.outputs,
-               rank_from_environment(),
+      plan_(std::move(outputs)),
+      context_{plan_, buffers_, options_, unseeded_,
                std::vector<std::atomic<bool>>(plan_.outputs.size())},
+      skips_(context_, [this](const std::string& message) { warn(message); }),
       feeds_(plan_.sources.size()) {
   if (plan_.outputs.empty()) fail<ErrorKind::kValue>("a pipeline needs at least one output");
   if (options_.outputs.size() > plan_.outputs.size()) {
@@ -127,9 +128,10 @@ std::vector<Feed*> Pipeline::Impl::create_feeds() {
   for (std::size_t i = 0; i < plan_.sources.size(); ++i) {
     const PlannedCall& source = plan_.sources[i];
     if (runs_in_workers(source)) {
-      ParallelSetup setup{.batch_size = batch_size,
-                          .source = i,
-                          .key = hash_of({source.key, static_cast<std::uint64_t>(context_.rank)})};
+      ParallelSetup setup{
+          .batch_size = batch_size, .source = i, .key = [this, &source] {
+            return hash_of({source.key(seed_), static_cast<std::uint64_t>(options_.rank)});
+          }};
       if (source.call->source->iterable() != nullptr) setup.worker = iterables++;
       feeds_[i] = parallel_feed(*source.call, setup, *workers_);
     } else if (!feeds_[i]) {
@@ -145,7 +147,7 @@ void Pipeline::Impl::build() {
   start_workers();  // Before CUDA is initialised, and before there is a file list to inherit.
   if (plan_.wants_gpu) settle_device([this](const std::string& message) { warn(message); });
   monitor_.block_on([&] { plan_.instantiate(options_.batch_size, options_.fuse); });
-  prefetcher_ = std::make_unique<Prefetcher>(context_, create_feeds(), options_, monitor_);
+  prefetcher_ = std::make_unique<Prefetcher>(context_, create_feeds(), skips_, monitor_);
   built_ = true;
 }
 
@@ -155,11 +157,36 @@ Prefetcher& Pipeline::Impl::drive(Driver driver) {
     fail("Mixing pipeline API type: drive a pipeline with run() or with an iterator, not both");
   }
   driver_ = driver;
+  if (driver == Driver::kRun) iterator_place.reset();
   return *prefetcher_;
 }
 
 void Pipeline::Impl::reset() {
   if (built_ && prefetcher_->epoch_delivered()) prefetcher_->next_epoch();
+}
+
+Prefetcher& Pipeline::Impl::stream() {
+  build();
+  return *prefetcher_;
+}
+
+Checkpoint Pipeline::Impl::save() {
+  const Cursor cursor = stream().cursor();
+  if (!identity_) monitor_.block_on([&] { identity_ = identity_of(plan_, options_, unseeded_); });
+  return {*identity_, cursor, iterator_place};
+}
+
+Cursor Pipeline::Impl::accept(const Checkpoint& saved) {
+  return resume_point(plan_, save(), saved);
+}
+
+void Pipeline::Impl::move_to(const Cursor& cursor) {
+  seed_ = static_cast<std::int64_t>(cursor.seed);
+  stream().seek(cursor);
+}
+
+void Pipeline::Impl::refuse_if_iterated() const {
+  if (iterated()) fail("the pipeline has an iterator; call this on the iterator");
 }
 
 std::vector<pid_t> Pipeline::Impl::worker_pids() const {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/process.h"
+#include "checkpoint/checkpoint.h"
 #include "executor/prefetcher.h"
 #include "feedline/pipeline.h"
 #include "sources/input_queue.h"
@@ -42,6 +43,18 @@ class Pipeline::Impl {
   /// Builds the pipeline, and throws Error if it has been driven another way.
   Prefetcher& drive(Driver driver);
   void reset();
+  /// These build the pipeline.
+  Prefetcher& stream();
+  Checkpoint save();
+  /// Where `saved` leaves this pipeline. Throws Error if it cannot resume from there.
+  Cursor accept(const Checkpoint& saved);
+  void move_to(const Cursor& cursor);
+  bool iterated() const { return driver_ == Driver::kIterator; }
+  /// Throws Error if an iterator drives the pipeline, and so would lose count.
+  void refuse_if_iterated() const;
+  /// Kept up to date by the pipeline's iterator, or left by a checkpoint for one to take up.
+  std::optional<IteratorPlace> iterator_place;
+  const SkipLog& skips() const { return skips_; }
   std::vector<pid_t> worker_pids() const;
   void stop_workers();
 
@@ -51,6 +64,7 @@ class Pipeline::Impl {
   /// Throws Error unless built.
   const Plan& built_plan() const;
   const PipelineOptions& options() const { return options_; }
+  std::int64_t seed() const { return seed_; }
   bool inherited() const { return tag_.inherited(); }
   void warn(const std::string& message) const;
 
@@ -60,13 +74,18 @@ class Pipeline::Impl {
   std::vector<Feed*> create_feeds();
 
   ProcessTag tag_;
+  const bool unseeded_;
   const PipelineOptions options_;
+  /// The options' seed, unless a checkpoint has replaced it.
+  std::atomic<std::int64_t> seed_;
   Monitor monitor_;
   /// Under the monitor's lock.
   std::thread::id turn_holder_;
   Plan plan_;
   BufferPool buffers_;
   JobContext context_;
+  SkipLog skips_;
+  std::optional<Identity> identity_;
   std::map<std::string, InputQueue*, std::less<>> input_queues_;
   std::unique_ptr<WorkerPool> workers_;
   /// By source, then the hook's.

@@ -35,9 +35,10 @@ class Job::Row final : public Sample {
   }
 
   Random random() const override {
-    return Random(hash_of({planned_.key, static_cast<std::uint64_t>(position_.epoch),
-                           static_cast<std::uint64_t>(position_.shard),
-                           static_cast<std::uint64_t>(position_.index)}));
+    return Random(
+        hash_of({planned_.key(job_.cursor_.seed), static_cast<std::uint64_t>(position_.epoch),
+                 static_cast<std::uint64_t>(position_.shard),
+                 static_cast<std::uint64_t>(position_.index)}));
   }
 
   std::unique_ptr<Deferred> take_deferred() override {
@@ -57,12 +58,13 @@ class Job::Row final : public Sample {
 
 namespace {
 
-Position reader_position(const PlannedCall& reader, const Cursor& cursor, std::size_t row) {
-  return reader.order->locate(cursor.reader_epoch, cursor.rows + static_cast<std::int64_t>(row));
-}
+/// If so many other samples fail too, there is no good one to be had.
+constexpr std::uint64_t kMostStandIns = 1000;
 
-std::int64_t sample_of(const PlannedCall& reader, const Cursor& cursor, std::size_t row) {
-  return reader.order->sample_at(reader_position(reader, cursor, row));
+Error with_place(const std::exception& error, const std::string& place) {
+  const auto* own = dynamic_cast<const Error*>(&error);
+  return Error(fmt::format("{}: {}", place, error.what()),
+               own != nullptr ? own->kind() : ErrorKind::kRuntime);
 }
 
 }  // namespace
@@ -75,7 +77,9 @@ Job::Job(JobContext& context, const Cursor& cursor, std::size_t rows,
       rows_(rows),
       slots_(rows * plan_.slots),
       columns_(plan_.slots),
-      counters_(plan_.stages.size()) {
+      counters_(plan_.stages.size()),
+      failures_(rows),
+      delivery_{.rows = rows} {
   auto input = inputs.begin();
   for (const PlannedCall& source : plan_.sources) {
     for (std::size_t output = 0; output < source.call->num_outputs; ++output, ++input) {
@@ -91,54 +95,141 @@ Job::Job(JobContext& context, const Cursor& cursor, std::size_t rows,
 }
 
 Job::Progress Job::work(std::size_t stage) {
+  bool has_rows = true;
   if (stage < plan_.stages.size()) {
     Counters& counters = counters_[stage];
     for (bool last = false; !last;) {
       const std::size_t row = counters.started++;
       if (row >= rows_) return Progress::kNothingLeft;
-      if (!cancelled_) run_sample(plan_.stages[stage], row);
+      if (!cancelled_) failures_[row] = run_sample(plan_.stages[stage], row);
       last = ++counters.finished == rows_;
     }
-    if (!failure_ && !cancelled_) run_batch(plan_.stages[stage]);
-    if (!failure_ && stage + 1 < plan_.stages.size()) return Progress::kNextStage;
+    has_rows = !cancelled_ && settle_failures(stage);
+    if (has_rows) run_batch(plan_.stages[stage]);
+    if (has_rows && !error_ && stage + 1 < plan_.stages.size()) return Progress::kNextStage;
   }
-  if (!failure_ && !cancelled_) gather();
+  if (has_rows && !error_) gather();
   slots_.clear();
   columns_.clear();
   return Progress::kFinished;
 }
 
-const Outputs& Job::outputs() const {
-  if (failure_) std::rethrow_exception(failure_);
-  return outputs_;
+Delivery& Job::delivery() {
+  if (error_) throw Error(*error_);
+  return delivery_;
 }
 
-Position Job::position_of(std::size_t row) const {
-  if (!plan_.readers.empty()) return reader_position(*plan_.readers.front(), cursor_, row);
-  return {cursor_.batch.epoch_idx, context_.rank,
-          cursor_.batch.iteration * context_.batch_size + static_cast<std::int64_t>(row)};
+/// In `reader`'s data or, if it is null, in the first reader's or the external sources'.
+Position Job::position_of(const PlannedCall* reader, std::size_t row) const {
+  const auto offset = static_cast<std::int64_t>(row);
+  if (reader == nullptr && !plan_.readers.empty()) reader = plan_.readers.front();
+  if (reader != nullptr) {
+    return reader->order->locate(cursor_.reader_epoch, cursor_.rows + offset, cursor_.exact);
+  }
+  return {cursor_.batch.epoch_idx, context_.options.rank,
+          cursor_.batch.iteration * context_.options.batch_size + offset};
 }
 
-void Job::run_sample(const Stage& stage, std::size_t row) {
-  const Position position = position_of(row);
+/// The row's own sample or, if `stand_in` is not 0, one that may take its place.
+std::int64_t Job::sample_of(const PlannedCall& reader, std::size_t row,
+                            std::uint64_t stand_in) const {
+  const Order& order = *reader.order;
+  const Position position = position_of(&reader, row);
+  if (stand_in != 0) {
+    Random random(hash_of({static_cast<std::uint64_t>(position.index), stand_in}));
+    return static_cast<std::int64_t>(random.below(order.meta().epoch_size));
+  }
+  // Each rank draws a seed of its own, so an order that followed it could not be restored from
+  // another rank's checkpoint.
+  const bool shared = context_.unseeded && order.meta().number_of_shards > 1;
+  const std::uint64_t seed = shared ? 0 : cursor_.seed;
+  // Scripts pair two readers that redeal, for images and masks, and count on their staying in step.
+  const bool paired = order.shuffle() == Order::Shuffle::kAcrossShards && !reader.call->seed;
+  return order.sample_at(position, paired ? seed : reader.key(seed));
+}
+
+std::string Job::describe(std::size_t row) const {
+  std::string files;
+  for (const PlannedCall* planned : plan_.readers) {
+    if (!files.empty()) files += " and ";
+    files += planned->reader->describe(sample_of(*planned, row, 0));
+  }
+  if (!files.empty()) return files;
+  return fmt::format("sample {} (row {} of batch {}) of epoch {}", position_of(nullptr, row).index,
+                     row, cursor_.batch.iteration, cursor_.batch.epoch_idx);
+}
+
+std::optional<Job::Failure> Job::run_sample(const Stage& stage, std::size_t row,
+                                            std::uint64_t stand_in) {
+  const Position position = position_of(nullptr, row);
   for (const PlannedCall* planned : stage.per_sample) {
     Row sample(*this, *planned, row, position);
     try {
       if (planned->reader != nullptr) {
-        planned->reader->read(sample_of(*planned, cursor_, row), sample);
+        planned->reader->read(sample_of(*planned, row, stand_in), sample);
       } else {
         planned->op->run(sample);
       }
     } catch (const std::exception& error) {
+      const std::string name = describe(row);
+      const Error reason = with_place(error, planned->label);
       // A reader's errors name the file themselves.
-      const std::string place =
-          planned->reader != nullptr ? planned->label : planned->label + ", on " + describe(row);
-      record_failure(error, place, row);
-      break;
+      return Failure{
+          {name, reason.what()},
+          planned->reader != nullptr ? reason : with_place(error, planned->label + ", on " + name)};
     }
   }
   // Now, while they are in this core's cache for its next sample.
   for (const std::size_t index : stage.spent) slot(row, index) = {};
+  return std::nullopt;
+}
+
+/// Refills the rows that failed, or fails the job. Rows are taken in order, so that the outcome
+/// does not depend on which thread was faster. False if there is nothing to carry on with.
+bool Job::settle_failures(std::size_t stage) {
+  const auto failed = [](const std::optional<Failure>& failure) { return failure.has_value(); };
+  const auto first = std::ranges::find_if(failures_, failed);
+  if (first == failures_.end()) return true;
+  if (context_.options.on_error == OnError::kRaise) {
+    error_ = (*first)->error;
+    return false;
+  }
+  for (std::size_t row = 0; row < rows_; ++row) {
+    if (failures_[row]) delivery_.skips.push_back({row, failures_[row]->what});
+  }
+  const bool can_read = stage == 0 && !plan_.readers.empty();
+  if (can_read && std::ranges::all_of(failures_, failed)) {
+    const Error cause = failures_[0]->error;
+    for (std::uint64_t attempt = 1; failures_[0] && attempt <= kMostStandIns && !cancelled_;
+         ++attempt) {
+      failures_[0] = run_sample(plan_.stages[0], 0, attempt);
+    }
+    if (failures_[0])
+      error_ = with_place(cause, "cannot skip, as every other sample tried fails too");
+  }
+  const auto good = std::ranges::find_if_not(failures_, failed);
+  if (good == failures_.end()) return false;
+
+  auto donor = static_cast<std::size_t>(good - failures_.begin());
+  for (std::size_t row = 0; row < rows_; ++row) {
+    if (failures_[row]) {
+      copy_row(donor, row);
+    } else {
+      donor = row;
+    }
+  }
+  return true;
+}
+
+void Job::copy_row(std::size_t from, std::size_t to) {
+  for (std::size_t index = 0; index < plan_.slots; ++index) {
+    const Tensor& original = slot(from, index).tensor;
+    Tensor& copy = (slot(to, index) = {original}).tensor;
+    if (!columns_[index] || original.data() == nullptr) continue;
+    // Outputs get memory of their own, in their row of the batch.
+    copy = columns_[index]->allocate(to, original.dtype(), original.shape(), original.layout());
+    std::copy_n(original.data(), original.bytes(), copy.data());
+  }
 }
 
 void Job::run_batch(const Stage& stage) {
@@ -146,50 +237,32 @@ void Job::run_batch(const Stage& stage) {
     std::deque<Row> rows;
     std::vector<Sample*> samples(rows_);
     for (std::size_t row = 0; row < rows_; ++row) {
-      samples[row] = &rows.emplace_back(*this, *planned, row, position_of(row));
+      samples[row] = &rows.emplace_back(*this, *planned, row, position_of(nullptr, row));
     }
     try {
       static_cast<const BatchOperator&>(*planned->op).run_batch(samples);
     } catch (const std::exception& error) {
-      record_failure(error, planned->label, 0);
+      error_ = with_place(error, planned->label);
       return;
     }
   }
 }
 
 void Job::gather() {
+  const std::vector<SampleSpec>& expected = context_.options.outputs;
   for (std::size_t i = 0; i < plan_.outputs.size(); ++i) {
     std::vector<Tensor> samples(rows_);
     for (std::size_t row = 0; row < rows_; ++row) samples[row] = slot(row, plan_.outputs[i]).tensor;
     try {
-      context_.ragged[i] = !outputs_.emplace_back(std::move(samples)).is_uniform();
-      if (i < context_.expected.size()) context_.expected[i].check(outputs_.back()[0]);
+      const Batch& batch = delivery_.outputs.emplace_back(std::move(samples));
+      context_.ragged[i] = !batch.is_uniform();
+      if (i < expected.size()) expected[i].check(batch[0]);
     } catch (const std::exception& error) {
-      record_failure(error, fmt::format("output {}, from {}", i, plan_.nodes[i].call().label()), 0);
+      error_ =
+          with_place(error, fmt::format("output {}, from {}", i, plan_.nodes[i].call().label()));
       return;
     }
   }
-}
-
-// The lowest row wins, so that the error does not depend on which thread was faster.
-void Job::record_failure(const std::exception& error, const std::string& place, std::size_t row) {
-  const auto* own = dynamic_cast<const Error*>(&error);
-  const std::lock_guard lock(failure_mutex_);
-  if (failure_ && failed_row_ <= row) return;
-  failed_row_ = row;
-  failure_ = std::make_exception_ptr(Error(fmt::format("{}: {}", place, error.what()),
-                                           own != nullptr ? own->kind() : ErrorKind::kRuntime));
-}
-
-std::string Job::describe(std::size_t row) const {
-  std::string files;
-  for (const PlannedCall* planned : plan_.readers) {
-    if (!files.empty()) files += " and ";
-    files += planned->reader->describe(sample_of(*planned, cursor_, row));
-  }
-  if (!files.empty()) return files;
-  return fmt::format("sample {} (row {} of batch {}) of epoch {}", position_of(row).index, row,
-                     cursor_.batch.iteration, cursor_.batch.epoch_idx);
 }
 
 }  // namespace feedline

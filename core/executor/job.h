@@ -3,36 +3,39 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <exception>
 #include <memory>
-#include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/column.h"
+#include "executor/cursor.h"
+#include "feedline/error.h"
 #include "feedline/pipeline.h"
-#include "feedline/source.h"
 #include "graph/plan.h"
 
 namespace feedline {
 
-/// All that a running pipeline remembers of where it is.
-struct Cursor {
-  /// As external sources count them.
-  BatchInfo batch;
-  /// Readers never stop: they are `rows` rows past the start of this pass.
-  std::int64_t reader_epoch = 0;
-  std::int64_t rows = 0;
+/// A finished batch.
+struct Delivery {
+  struct Skip {
+    std::size_t row;
+    SkippedSample what;
+  };
+
+  /// Empty if every row was skipped and nothing could stand in.
+  Outputs outputs;
+  std::size_t rows = 0;
+  std::vector<Skip> skips;
 };
 
 /// What the jobs of one pipeline share. It outlives them.
 struct JobContext {
   const Plan& plan;
   BufferPool& buffers;
-  std::int64_t batch_size;
-  const std::vector<SampleSpec>& expected;
-  /// Stands for the shard where there is no reader.
-  std::int64_t rank;
+  const PipelineOptions& options;
+  /// Whether the seed was drawn rather than given.
+  bool unseeded;
   /// By output: whether its samples differed in shape last time.
   std::vector<std::atomic<bool>> ragged;
 };
@@ -55,7 +58,7 @@ class Job {
   void cancel() { cancelled_ = true; }
 
   /// Requires kFinished. Throws the error of the first sample that failed.
-  const Outputs& outputs() const;
+  Delivery& delivery();
 
  private:
   class Row;
@@ -68,12 +71,20 @@ class Job {
     std::atomic<std::size_t> finished{0};
   };
 
-  Position position_of(std::size_t row) const;
-  void run_sample(const Stage& stage, std::size_t row);
+  struct Failure {
+    SkippedSample what;
+    Error error;
+  };
+
+  Position position_of(const PlannedCall* reader, std::size_t row) const;
+  std::int64_t sample_of(const PlannedCall& reader, std::size_t row, std::uint64_t stand_in) const;
+  std::string describe(std::size_t row) const;
+  std::optional<Failure> run_sample(const Stage& stage, std::size_t row,
+                                    std::uint64_t stand_in = 0);
+  bool settle_failures(std::size_t stage);
+  void copy_row(std::size_t from, std::size_t to);
   void run_batch(const Stage& stage);
   void gather();
-  void record_failure(const std::exception& error, const std::string& place, std::size_t row);
-  std::string describe(std::size_t row) const;
   Slot& slot(std::size_t row, std::size_t index) { return slots_[row * plan_.slots + index]; }
 
   JobContext& context_;
@@ -86,10 +97,10 @@ class Job {
   std::vector<Counters> counters_;
   std::atomic<bool> cancelled_{false};
 
-  std::mutex failure_mutex_;
-  std::size_t failed_row_ = 0;
-  std::exception_ptr failure_;
-  Outputs outputs_;
+  /// By row, in the current stage.
+  std::vector<std::optional<Failure>> failures_;
+  std::optional<Error> error_;
+  Delivery delivery_;
 };
 
 }  // namespace feedline

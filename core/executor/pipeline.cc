@@ -29,9 +29,9 @@ void Pipeline::build() {
 std::optional<Outputs> Pipeline::run() {
   const Impl::Turn turn(*impl_);
   Prefetcher& batches = impl_->drive(Impl::Driver::kRun);
-  const Outputs* next = batches.peek();
+  const Delivery* next = batches.peek();
   if (next == nullptr) return std::nullopt;
-  Outputs outputs = *next;
+  Outputs outputs = next->outputs;
   batches.pop();
   return outputs;
 }
@@ -39,6 +39,31 @@ std::optional<Outputs> Pipeline::run() {
 void Pipeline::reset() {
   const Impl::Turn turn(*impl_);
   impl_->reset();
+}
+
+void Pipeline::set_epoch(std::int64_t epoch) {
+  const Impl::Turn turn(*impl_);
+  impl_->refuse_if_iterated();
+  impl_->stream().seek_epoch(epoch, false);
+  impl_->iterator_place.reset();
+}
+
+std::string Pipeline::checkpoint() {
+  const Impl::Turn turn(*impl_);
+  return encode(impl_->save());
+}
+
+void Pipeline::restore(std::string_view checkpoint) {
+  const Impl::Turn turn(*impl_);
+  impl_->refuse_if_iterated();
+  const Checkpoint saved = decode(checkpoint);
+  impl_->move_to(impl_->accept(saved));
+  impl_->iterator_place = saved.iterator;
+}
+
+std::vector<SkippedSample> Pipeline::skipped() const {
+  const Impl::Turn turn(*impl_);
+  return impl_->skips().samples();
 }
 
 void Pipeline::feed_input(std::string_view name, const std::vector<TensorView>& samples,
@@ -68,7 +93,7 @@ ReaderMeta Pipeline::reader(std::string_view name) const {
 
 int Pipeline::batch_size() const { return impl_->options().batch_size; }
 
-std::int64_t Pipeline::seed() const { return impl_->options().seed; }
+std::int64_t Pipeline::seed() const { return impl_->seed(); }
 
 std::vector<pid_t> Pipeline::worker_pids() const {
   const Impl::Turn turn(*impl_);

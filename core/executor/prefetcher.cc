@@ -19,7 +19,7 @@ bool known_to_be_final(const std::shared_ptr<Fetch>& fetch) {
 
 /// The size of the batch, or nothing if the sources disagree with each other or with a reader.
 std::optional<std::size_t> rows_of(const Fetches& fetches, const JobContext& context) {
-  const auto full = static_cast<std::size_t>(context.batch_size);
+  const auto full = static_cast<std::size_t>(context.options.batch_size);
   std::optional<std::size_t> rows;
   if (!context.plan.readers.empty()) rows = full;
   for (const auto& fetch : fetches) {
@@ -42,18 +42,22 @@ struct Prefetcher::Work {
   std::shared_ptr<Job> job;
   bool done = false;
   bool abandoned = false;
+  /// Only for the caller's thread.
+  bool logged = false;
 };
 
-Prefetcher::Prefetcher(JobContext& context, std::vector<Feed*> feeds,
-                       const PipelineOptions& options, Monitor& monitor)
+Prefetcher::Prefetcher(JobContext& context, std::vector<Feed*> feeds, SkipLog& skips,
+                       Monitor& monitor)
     : context_(context),
       feeds_(std::move(feeds)),
-      depth_(static_cast<std::size_t>(options.prefetch_queue_depth)),
+      depth_(static_cast<std::size_t>(context.options.prefetch_queue_depth)),
+      skips_(skips),
       monitor_(monitor),
-      scheduler_(static_cast<std::size_t>(options.num_threads)) {}
+      cursor_{.seed = static_cast<std::uint64_t>(context.options.seed)},
+      scheduler_(static_cast<std::size_t>(context.options.num_threads)) {}
 
 void Prefetcher::fill() {
-  while (!ended_ && flights_.size() < depth_) {
+  while (!cursor_.ended && flights_.size() < depth_) {
     if (!flights_.empty() && std::ranges::any_of(flights_.back().fetches, known_to_be_final))
       return;
     if (start_flight() != nullptr) return;
@@ -81,7 +85,7 @@ Feed* Prefetcher::start_flight() {
   if (usable) launch(flight);
   flights_.push_back(std::move(flight));
   ++cursor_.batch.iteration;
-  cursor_.rows += context_.batch_size;
+  cursor_.rows += context_.options.batch_size;
   return nullptr;
 }
 
@@ -154,15 +158,20 @@ const Prefetcher::Flight& Prefetcher::await_front() {
   return flight;
 }
 
-const Outputs* Prefetcher::settle(const Flight& flight) {
+Delivery* Prefetcher::settle(const Flight& flight) {
   for (std::size_t i = 0; i < flight.fetches.size(); ++i) {
     feeds_[i]->check(*flight.fetches[i]);
     if (!flight.fetches[i]->result().usable()) return nullptr;
   }
-  if (flight.work->job) return &flight.work->job->outputs();
+  if (flight.work->job) {
+    Delivery& delivery = flight.work->job->delivery();
+    if (!std::exchange(flight.work->logged, true)) skips_.review(delivery);
+    return &delivery;
+  }
 
   std::string sizes;
-  if (!context_.plan.readers.empty()) sizes = fmt::format(", the reader {}", context_.batch_size);
+  if (!context_.plan.readers.empty())
+    sizes = fmt::format(", the reader {}", context_.options.batch_size);
   for (std::size_t i = 0; i < feeds_.size(); ++i) {
     const auto& outputs = flight.fetches[i]->result().outputs;
     if (!outputs.empty()) sizes += fmt::format(", {} {}", feeds_[i]->label(), outputs[0].size());
@@ -171,8 +180,8 @@ const Outputs* Prefetcher::settle(const Flight& flight) {
        flight.cursor.batch.iteration, sizes.substr(2));
 }
 
-const Outputs* Prefetcher::peek() {
-  if (ended_) return nullptr;
+const Delivery* Prefetcher::peek() {
+  if (cursor_.ended) return nullptr;
   while (flights_.empty()) {
     const auto* dry = static_cast<const InputQueue*>(start_flight());
     if (dry == nullptr) break;
@@ -184,27 +193,29 @@ const Outputs* Prefetcher::peek() {
   fill();
   const Flight& flight = await_front();
   try {
-    if (const Outputs* outputs = settle(flight)) return outputs;
+    if (const Delivery* delivery = settle(flight)) return delivery;
   } catch (const std::exception&) {
     undo_flights();
     throw;
   }
   undo_flights();
-  ended_ = true;
+  cursor_.ended = true;
   return nullptr;
 }
 
 void Prefetcher::pop() {
-  ended_ = std::ranges::any_of(flights_.front().fetches, known_to_be_final);
+  const bool last = std::ranges::any_of(flights_.front().fetches, known_to_be_final);
   flights_.pop_front();
-  if (ended_) undo_flights();
+  if (last) {
+    undo_flights();
+    cursor_.ended = true;
+  }
   context_.buffers.trim();
 }
 
 bool Prefetcher::epoch_delivered() {
-  if (ended_) return true;
-  const Cursor& next = flights_.empty() ? cursor_ : flights_.front().cursor;
-  if (feeds_.empty() || next.batch.iteration == 0) return false;
+  if (cursor_.ended) return true;
+  if (feeds_.empty() || cursor().batch.iteration == 0) return false;
   if (flights_.empty() && start_flight() != nullptr) return false;
   for (const auto& fetch : await_front().fetches) {
     if (!fetch->result().usable()) return !fetch->result().error;
@@ -213,10 +224,29 @@ bool Prefetcher::epoch_delivered() {
 }
 
 void Prefetcher::next_epoch() {
+  Cursor next = cursor();
+  next.batch = {.iteration = 0, .epoch_idx = next.batch.epoch_idx + 1};
+  next.ended = false;
+  seek(next);
+}
+
+Cursor Prefetcher::cursor() const { return flights_.empty() ? cursor_ : flights_.front().cursor; }
+
+void Prefetcher::seek(const Cursor& cursor) {
   undo_flights();
-  for (Feed* feed : feeds_) feed->rewind();
-  cursor_.batch = {.iteration = 0, .epoch_idx = cursor_.batch.epoch_idx + 1};
-  ended_ = false;
+  for (Feed* feed : feeds_) {
+    feed->rewind();
+    feed->keep_last(cursor.exact);
+  }
+  cursor_ = cursor;
+}
+
+void Prefetcher::seek_epoch(std::int64_t epoch, bool exact) {
+  if (epoch < 0 || epoch > kLastEpoch) {
+    fail<ErrorKind::kValue>("an epoch must be from 0 to {}, not {}", kLastEpoch, epoch);
+  }
+  seek(
+      {.seed = cursor_.seed, .exact = exact, .batch = {.epoch_idx = epoch}, .reader_epoch = epoch});
 }
 
 }  // namespace feedline

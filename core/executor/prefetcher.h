@@ -9,6 +9,7 @@
 #include "executor/job.h"
 #include "executor/monitor.h"
 #include "executor/scheduler.h"
+#include "executor/skip_log.h"
 #include "sources/feed.h"
 
 namespace feedline {
@@ -19,13 +20,12 @@ namespace feedline {
 class Prefetcher {
  public:
   /// `feeds` are those of the plan's sources, in order, after any that have no outputs.
-  Prefetcher(JobContext& context, std::vector<Feed*> feeds, const PipelineOptions& options,
-             Monitor& monitor);
+  Prefetcher(JobContext& context, std::vector<Feed*> feeds, SkipLog& skips, Monitor& monitor);
 
   /// Starts batches until the depth is reached.
   void fill();
   /// Waits for the next batch and leaves it in place. Null at the end of the epoch.
-  const Outputs* peek();
+  const Delivery* peek();
   /// Moves past the batch that peek() returned.
   void pop();
 
@@ -34,6 +34,14 @@ class Prefetcher {
   bool epoch_delivered();
   /// Abandons this epoch and rewinds the sources.
   void next_epoch();
+
+  /// Of the next batch to deliver.
+  Cursor cursor() const;
+  /// Abandons what is in flight, rewinds the sources, and carries on from `cursor`.
+  void seek(const Cursor& cursor);
+  /// To the start of an epoch; see Cursor::exact.
+  void seek_epoch(std::int64_t epoch, bool exact);
+  bool has_sources() const { return !feeds_.empty(); }
 
  private:
   struct Work;
@@ -50,17 +58,18 @@ class Prefetcher {
   void give_back(Flight& flight);
   void undo_flights();
   const Flight& await_front();
-  const Outputs* settle(const Flight& flight);
+  Delivery* settle(const Flight& flight);
 
   JobContext& context_;
   const std::vector<Feed*> feeds_;
   const std::size_t depth_;
+  SkipLog& skips_;
   Monitor& monitor_;
   std::deque<Flight> flights_;
   /// Of the next batch to start.
   Cursor cursor_;
   std::uint64_t sequence_ = 0;
-  bool ended_ = false;
+
   /// Last, so that its threads end first.
   Scheduler scheduler_;
 };

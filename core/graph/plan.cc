@@ -32,11 +32,8 @@ class Collector {
     plan_.slots += call.num_outputs;
     plan_.wants_gpu = plan_.wants_gpu || call.on_gpu;
 
-    // Only what can draw is counted, so that adding a cast or a copy changes no draw. Operators
-    // given the same seed draw alike, which is how an image and its mask get the same crop.
-    if (call.source || call.schema->random) ++last_id_;
-    planned.key = call.seed ? hash_of({static_cast<std::uint64_t>(*call.seed), 0})
-                            : hash_of({plan_.seed, last_id_});
+    // Only what can draw is counted, so that adding a cast or a copy changes no draw.
+    if (call.source || call.schema->random) planned.id = ++last_id_;
     (call.source ? plan_.sources : plan_.operators).push_back(std::move(planned));
   }
 
@@ -46,14 +43,13 @@ class Collector {
   std::uint64_t last_id_ = 0;
 };
 
-void create(PlannedCall& planned, std::int64_t batch_size, std::uint64_t pipeline_seed) try {
+void create(PlannedCall& planned, std::int64_t batch_size) try {
   const OperatorCall& call = *planned.call;
   const Arguments arguments(call);
   planned.op = call.schema->create(arguments);
   planned.reader = dynamic_cast<const Reader*>(planned.op.get());
   if (planned.reader != nullptr) {
-    planned.order = order_of(arguments, planned.reader->size(), batch_size,
-                             call.seed ? *call.seed : pipeline_seed, planned.key);
+    planned.order = order_of(arguments, planned.reader->size(), batch_size);
   }
 } catch (const Error& error) {
   throw Error(fmt::format("{}: {}", planned.label, error.what()), error.kind());
@@ -86,15 +82,14 @@ std::vector<Stage> arrange(const Plan& plan) {
 
 }  // namespace
 
-Plan::Plan(std::vector<Node> graph, std::uint64_t pipeline_seed)
-    : nodes(std::move(graph)), seed(pipeline_seed) {
+Plan::Plan(std::vector<Node> graph) : nodes(std::move(graph)) {
   Collector collector(*this);
   for (const Node& node : nodes) outputs.push_back(collector.slot_of(node));
 }
 
 void Plan::instantiate(std::int64_t batch_size, bool fuse) {
   if (!stages.empty()) return;
-  for (PlannedCall& planned : operators) create(planned, batch_size, seed);
+  for (PlannedCall& planned : operators) create(planned, batch_size);
   for (const PlannedCall& planned : operators) {
     if (planned.reader != nullptr) readers.push_back(&planned);
   }

@@ -19,8 +19,8 @@ struct PlannedCall {
   /// Slots, in the order of OperatorCall::all_inputs.
   std::vector<std::size_t> inputs;
   std::size_t first_output = 0;
-  /// From the seed and the operator's id, which is fixed before fusion.
-  std::uint64_t key = 0;
+  /// Among the calls that can draw random numbers. Fixed before fusion.
+  std::uint64_t id = 0;
   /// For messages. A fused operator also names those whose work it does.
   std::string label;
 
@@ -30,6 +30,13 @@ struct PlannedCall {
   std::optional<Order> order;
   /// Whether output 0 may be passed on as Deferred.
   bool defers = false;
+
+  /// From which its random streams are derived. Calls given the same seed draw alike, which is how
+  /// an image and its mask get the same crop.
+  std::uint64_t key(std::uint64_t pipeline_seed) const {
+    return call->seed ? hash_of({static_cast<std::uint64_t>(*call->seed), 0})
+                      : hash_of({pipeline_seed, id});
+  }
 };
 
 /// Operators that each sample runs through on one thread, then operators on the whole batch.
@@ -43,13 +50,12 @@ struct Stage {
 /// The calls that the outputs depend on, producers first. Immutable once instantiated.
 struct Plan {
   /// Opens nothing. Throws Error if two calls have one name.
-  Plan(std::vector<Node> graph, std::uint64_t pipeline_seed);
+  explicit Plan(std::vector<Node> graph);
 
   /// Creates the operators, which opens the readers, and arranges them in stages. Repeatable.
   void instantiate(std::int64_t batch_size, bool fuse);
 
   std::vector<Node> nodes;
-  std::uint64_t seed;
   std::vector<PlannedCall> sources;
   std::vector<PlannedCall> operators;
   /// The slot of each node.

@@ -15,8 +15,14 @@ std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; 
 
 class UntilSourceEnds : public EpochPlan {
  public:
+  explicit UntilSourceEnds(std::int64_t batch_size) : batch_size_(batch_size) {}
+
+  std::int64_t counter(std::int64_t steps) const override { return steps * batch_size_; }
   std::int64_t steps() const override { return -1; }
   std::int64_t size() const override { return -1; }
+
+ private:
+  std::int64_t batch_size_;
 };
 
 /// An epoch is `size` rows, counted over all the pipelines.
@@ -33,13 +39,19 @@ class BySize : public EpochPlan {
     return options_.policy == kFill ? ceil_div(size(), rows_per_step()) : steps();
   }
   std::int64_t size() const override { return options_.size; }
+  std::int64_t shard_size() const override { return ceil_div(size(), pipelines_); }
+  std::int64_t counter(std::int64_t steps) const override {
+    return credit_ + steps * rows_per_step();
+  }
+  void restart(std::int64_t /*epoch*/) override { credit_ = 0; }
 
   std::int64_t surplus(std::int64_t step, std::size_t pipeline) const override {
     const std::int64_t excess = (step + 1) * rows_per_step() - size();
     if (options_.policy != kPartial || excess <= 0) return 0;
     const std::int64_t later = pipelines_ - 1 - static_cast<std::int64_t>(pipeline);
-    if (options_.trim)
+    if (options_.trim) {
       return std::clamp<std::int64_t>(excess - later * batch_size_, 0, batch_size_);
+    }
     return excess / pipelines_ + (later < excess % pipelines_ ? 1 : 0);
   }
 
@@ -95,15 +107,26 @@ class ByReader : public EpochPlan {
   }
 
   std::int64_t surplus(std::int64_t step, std::size_t pipeline) const override {
-    if (policy_ != kPartial) return 0;
+    if (policy_ != kPartial && policy_ != kMask) return 0;
     const std::int64_t excess = (step + 1) * batch_size_ - shard_length(readers_[pipeline], epoch_);
     return std::clamp<std::int64_t>(excess, 0, batch_size_);
   }
 
   std::int64_t size() const override {
     if (policy_ == kDrop) return shortest_shard();
-    if (data_.pad_last_batch) return data_.epoch_size_padded / data_.number_of_shards;
+    if (data_.pad_last_batch || policy_ == kMask) return shard_size();
     return batches() * batch_size_;
+  }
+
+  std::int64_t shard_size() const override {
+    return ceil_div(data_.epoch_size, data_.number_of_shards);
+  }
+  std::int64_t counter(std::int64_t steps) const override { return steps * batch_size_; }
+
+  void restart(std::int64_t epoch) override {
+    epoch_ = epoch;
+    std::ranges::fill(debts_, 0);
+    if (!debts_.empty()) add_debts();
   }
 
   void advance() override {
@@ -113,11 +136,7 @@ class ByReader : public EpochPlan {
     for (std::int64_t& debt : debts_) debt -= read;
     add_debts();
     // With shards shorter than a batch, a whole epoch may have been read ahead: it is passed over.
-    if (std::ranges::max(debts_) <= 0) {
-      ++epoch_;
-      std::ranges::fill(debts_, 0);
-      add_debts();
-    }
+    if (std::ranges::max(debts_) <= 0) restart(epoch_ + 1);
   }
 
  private:
@@ -146,7 +165,7 @@ std::unique_ptr<EpochPlan> plan_epochs(const IteratorOptions& options, std::int6
   if (!readers.empty()) {
     return std::make_unique<ByReader>(options.policy, batch_size, std::move(readers));
   }
-  if (options.size < 0) return std::make_unique<UntilSourceEnds>();
+  if (options.size < 0) return std::make_unique<UntilSourceEnds>(batch_size);
   return std::make_unique<BySize>(options, batch_size, static_cast<std::int64_t>(pipelines));
 }
 

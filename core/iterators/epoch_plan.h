@@ -23,7 +23,15 @@ class EpochPlan {
   virtual std::int64_t nominal_steps() const { return steps(); }
   /// Iterator::size().
   virtual std::int64_t size() const = 0;
+  /// Iterator::counter() after this many steps of the epoch.
+  virtual std::int64_t counter(std::int64_t steps) const = 0;
+  /// Samples per epoch and pipeline; negative if only the sources know.
+  virtual std::int64_t shard_size() const { return size(); }
+
+  /// To the next epoch, carrying over whatever this one has read of it.
   virtual void advance() {}
+  /// To the very start of an epoch.
+  virtual void restart(std::int64_t /*epoch*/) {}
 };
 
 /// `readers` has the named reader of each pipeline, or is empty if the options name none. Throws

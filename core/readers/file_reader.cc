@@ -89,6 +89,8 @@ class FileReader : public Reader {
     return path_under(root_, listing_.name(index));
   }
 
+  std::uint64_t fingerprint() const override { return listing_.fingerprint(); }
+
  private:
   std::string root_;
   Listing listing_;
@@ -102,29 +104,38 @@ const Registration kFileReader(reader_schema({
         {{.name = "file_root",
           .type = ArgumentType::kString,
           .doc = "Alone: a folder with a subfolder per class, labelled in byte order from 0. With "
-                 "`file_list` or `files`: the folder that their names are relative to."},
+                 "`file_list` or `files`: the folder that their names are relative to.",
+          .locates = true},
          {.name = "file_list",
           .type = ArgumentType::kString,
           .doc = "A UTF-8 text file whose lines are a path, white space and a label. Without "
-                 "`file_root`, paths are relative to the list."},
-         {.name = "files", .type = ArgumentType::kStrings, .doc = "The paths to read."},
+                 "`file_root`, paths are relative to the list.",
+          .locates = true},
+         {.name = "files",
+          .type = ArgumentType::kStrings,
+          .doc = "The paths to read.",
+          .locates = true},
          {.name = "labels",
           .type = ArgumentType::kInts,
-          .doc = "One for each of `files`. By default a file's label is its index."},
+          .doc = "One for each of `files`. By default a file's label is its index.",
+          .locates = true},
          {.name = "file_filters",
           .type = ArgumentType::kStrings,
           .doc = "Shell patterns for the files to take from `file_root`'s subfolders.",
           .default_value = Strings{"*.jpg", "*.jpeg", "*.png", "*.bmp", "*.tif", "*.tiff", "*.pnm",
                                    "*.ppm", "*.pgm", "*.pbm", "*.jp2", "*.webp", "*.flac", "*.ogg",
-                                   "*.wav"}},
+                                   "*.wav"},
+          .locates = true},
          {.name = "dir_filters",
           .type = ArgumentType::kStrings,
           .doc = "Shell patterns for the subfolders to take. Only those taken get a label.",
-          .default_value = Strings{"*"}},
+          .default_value = Strings{"*"},
+          .locates = true},
          {.name = "case_sensitive_filter",
           .type = ArgumentType::kBool,
           .doc = "Whether the patterns tell upper case from lower.",
-          .default_value = false}},
+          .default_value = false,
+          .locates = true}},
     .count_outputs = [](const Arguments&) { return std::size_t{2}; },
     .create = make<FileReader>,
 }));

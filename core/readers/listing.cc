@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "base/fail.h"
+#include "base/random.h"
 
 namespace feedline {
 namespace {
@@ -56,6 +57,21 @@ std::string_view take_line(std::string_view& text) {
 }
 
 }  // namespace
+
+std::uint64_t Listing::fingerprint() const {
+  std::string_view folder = name(0);
+  for (std::size_t i = 0; i < size(); ++i) {
+    const std::string_view other = name(i);
+    folder = {folder.begin(), std::ranges::mismatch(folder, other).in1};
+  }
+  const std::size_t shared = folder.rfind('/') + 1;  // 0 if there is none.
+  std::uint64_t hash = 0;
+  for (std::size_t i = 0; i < size(); ++i) {
+    hash =
+        hash_of({hash, hash_of_text(name(i).substr(shared)), static_cast<std::uint64_t>(label(i))});
+  }
+  return hash;
+}
 
 Listing list_folders(const std::string& root, const Filters& filters) {
   const int flags = filters.case_sensitive ? 0 : FNM_CASEFOLD;

@@ -24,6 +24,9 @@ class Listing {
     return std::string_view(names_).substr(begin, ends_[i] - begin);
   }
 
+  /// Of the labels, and of the names without the folder that they all share.
+  std::uint64_t fingerprint() const;
+
  private:
   std::string names_;
   std::vector<std::size_t> ends_;

@@ -29,12 +29,13 @@ std::int64_t batches_per_pass(const ReaderMeta& meta, std::int64_t batch_size) {
   return ceil_div(ceil_div(meta.epoch_size, meta.number_of_shards), batch_size);
 }
 
-Position Order::locate(std::int64_t epoch, std::int64_t rows) const {
+Position Order::locate(std::int64_t epoch, std::int64_t rows, bool pad) const {
   const ReaderMeta& data = meta();
-  if (data.pad_last_batch || data.stick_to_shard) {
+  pad = pad || data.pad_last_batch;
+  if (pad || data.stick_to_shard) {
     const std::int64_t length =
-        data.pad_last_batch ? batches_per_pass(data, options_.batch_size) * options_.batch_size
-                            : shard_length(data, epoch);
+        pad ? batches_per_pass(data, options_.batch_size) * options_.batch_size
+            : shard_length(data, epoch);
     epoch += rows / length;
     return {epoch, shard_of(data, epoch), rows % length};
   }
@@ -50,7 +51,7 @@ Position Order::locate(std::int64_t epoch, std::int64_t rows) const {
           place - shard_begin(size, shards, shard)};
 }
 
-std::int64_t Order::sample_at(const Position& position) const {
+std::int64_t Order::sample_at(const Position& position, std::uint64_t own_key) const {
   const auto size = static_cast<std::uint64_t>(meta().epoch_size);
   const auto epoch = static_cast<std::uint64_t>(position.epoch);
   const std::int64_t length = shard_length(meta(), position.epoch);
@@ -60,8 +61,7 @@ std::int64_t Order::sample_at(const Position& position) const {
   if (options_.shuffle == Shuffle::kNone) return begin + index;
 
   const std::uint64_t within =
-      permute(index, length,
-              hash_of({options_.own_key, epoch, static_cast<std::uint64_t>(position.shard)}));
+      permute(index, length, hash_of({own_key, epoch, static_cast<std::uint64_t>(position.shard)}));
   const std::uint64_t deal = options_.shuffle == Shuffle::kAcrossShards ? epoch : 0;
   return static_cast<std::int64_t>(
       permute(begin + within, size, hash_of({options_.shared_key, deal})));

@@ -34,17 +34,17 @@ class Order {
     Shuffle shuffle = Shuffle::kNone;
     /// Deals samples to shards, so all ranks must agree on it.
     std::uint64_t shared_key = 0;
-    /// Orders a shard, and may differ between ranks.
-    std::uint64_t own_key = 0;
   };
 
   explicit Order(const Options& options) : options_(options) {}
 
   const ReaderMeta& meta() const { return options_.meta; }
-  /// Where the reader is `rows` rows after the start of pass `epoch`.
-  Position locate(std::int64_t epoch, std::int64_t rows) const;
+  Shuffle shuffle() const { return options_.shuffle; }
+  /// Where the reader is `rows` rows after the start of pass `epoch`. `pad` overrides its own flag.
+  Position locate(std::int64_t epoch, std::int64_t rows, bool pad = false) const;
   /// The sample at a position. Past the end of its shard, that is the last one again.
-  std::int64_t sample_at(const Position& position) const;
+  /// `own_key` orders the shard, and may differ between ranks.
+  std::int64_t sample_at(const Position& position, std::uint64_t own_key) const;
 
  private:
   Options options_;

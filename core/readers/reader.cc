@@ -12,7 +12,8 @@ Schema reader_schema(Schema schema) {
       {{.name = "shard_id",
         .type = ArgumentType::kInt,
         .doc = "The shard to read first; usually the rank.",
-        .default_value = 0},
+        .default_value = 0,
+        .locates = true},
        {.name = "num_shards",
         .type = ArgumentType::kInt,
         .doc = "Into how many nearly equal parts the data is split; usually the world size.",
@@ -46,8 +47,7 @@ Schema reader_schema(Schema schema) {
   return schema;
 }
 
-Order order_of(const Arguments& arguments, std::int64_t size, std::int64_t batch_size,
-               std::uint64_t seed, std::uint64_t key) {
+Order order_of(const Arguments& arguments, std::int64_t size, std::int64_t batch_size) {
   const auto shards = arguments.get<std::int64_t>("num_shards");
   const auto shard = arguments.get<std::int64_t>("shard_id");
   const bool pad = arguments.get<bool>("pad_last_batch");
@@ -63,21 +63,18 @@ Order order_of(const Arguments& arguments, std::int64_t size, std::int64_t batch
          within ? "random_shuffle" : "stick_to_shard");
   }
   using enum Order::Shuffle;
-  return Order(
-      {.meta = {.epoch_size = size,
-                .epoch_size_padded = pad ? (size + shards - 1) / shards * shards : size,
-                .number_of_shards = shards,
-                .shard_id = shard,
-                .pad_last_batch = pad,
-                .stick_to_shard = stick || across},
-       .batch_size = batch_size,
-       .shuffle = across   ? kAcrossShards
-                  : within ? kWithinShards
-                           : kNone,
-       .shared_key =
-           static_cast<std::uint64_t>(arguments.get<std::int64_t>("shuffle_after_epoch_seed")),
-       // Scripts pair two such readers, images and masks, and count on their staying in step.
-       .own_key = across ? seed : key});
+  return Order({.meta = {.epoch_size = size,
+                         .epoch_size_padded = pad ? (size + shards - 1) / shards * shards : size,
+                         .number_of_shards = shards,
+                         .shard_id = shard,
+                         .pad_last_batch = pad,
+                         .stick_to_shard = stick || across},
+                .batch_size = batch_size,
+                .shuffle = across   ? kAcrossShards
+                           : within ? kWithinShards
+                                    : kNone,
+                .shared_key = static_cast<std::uint64_t>(
+                    arguments.get<std::int64_t>("shuffle_after_epoch_seed"))});
 }
 
 }  // namespace feedline

@@ -17,6 +17,9 @@ class Reader : public Operator {
   virtual void read(std::int64_t index, Sample& sample) const = 0;
   /// For messages: the sample's file.
   virtual std::string describe(std::int64_t index) const = 0;
+  /// A hash of the list of samples that stays the same when the data moves to another folder.
+  /// Checkpoints keep it, so it must never change between releases.
+  virtual std::uint64_t fingerprint() const = 0;
 
  private:
   void run(Sample& /*sample*/) const final {}
@@ -25,9 +28,7 @@ class Reader : public Operator {
 /// Adds what all readers share to a reader's schema.
 Schema reader_schema(Schema schema);
 
-/// The order that a reader's arguments ask for; throws Error if they contradict each other. `seed`
-/// is the reader's own or the pipeline's, and `key` also depends on which operator it is.
-Order order_of(const Arguments& arguments, std::int64_t size, std::int64_t batch_size,
-               std::uint64_t seed, std::uint64_t key);
+/// The order that a reader's arguments ask for. Throws Error if they contradict each other.
+Order order_of(const Arguments& arguments, std::int64_t size, std::int64_t batch_size);
 
 }  // namespace feedline

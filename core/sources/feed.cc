@@ -12,7 +12,8 @@ std::string place_of(const std::string& label, const BatchInfo& batch) {
 
 Feed::Traits Feed::traits_of(const SourceDefinition& definition) {
   return {.indexed = definition.iterable() == nullptr && !definition.is_fed(),
-          .rewinds = definition.rewinds()};
+          .rewinds = definition.rewinds(),
+          .drops_last = definition.options.drop_last};
 }
 
 std::shared_ptr<Fetch> Feed::take(const BatchInfo& batch) {

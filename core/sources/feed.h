@@ -31,6 +31,9 @@ class Feed {
   /// Call in order of delivery. Throws the batch's error, if it has one or its types have changed.
   void check(Fetch& fetch);
 
+  /// Whether to deliver a short last batch whatever the source's options say.
+  void keep_last(bool keep) { keeps_last_ = keep; }
+
   const std::string& label() const { return label_; }
 
  protected:
@@ -41,6 +44,7 @@ class Feed {
     bool rewinds = false;
     /// Batches to request beyond the one taken.
     std::size_t lookahead = 0;
+    bool drops_last = false;
   };
   Feed(std::string label, Traits traits) : label_(std::move(label)), traits_(traits) {}
   static Traits traits_of(const SourceDefinition& definition);
@@ -50,6 +54,7 @@ class Feed {
   /// Runs `produce` now and keeps its result or its exception, for delivery in order.
   std::shared_ptr<Fetch> run_now(const BatchInfo& batch, const std::function<Fetched()>& produce);
   std::uint64_t generation() const { return generation_; }
+  bool drops_last() const { return traits_.drops_last && !keeps_last_; }
 
  private:
   struct Signature {
@@ -59,6 +64,7 @@ class Feed {
 
   std::string label_;
   Traits traits_;
+  bool keeps_last_ = false;
   std::deque<std::shared_ptr<Fetch>> ahead_;
   std::uint64_t generation_ = 0;
   std::vector<Signature> signatures_;

@@ -20,13 +20,13 @@ Tensor as_declared(const Tensor& sample, const SampleSpec& declared) {
 
 }  // namespace
 
-Fetched seal(Rows rows, std::size_t count, bool last, const SourceOptions& options) {
+Fetched seal(Rows rows, std::size_t count, bool last, const std::vector<SampleSpec>& specs) {
   Fetched fetched{.last = last};
-  if (count == 0 || (last && options.drop_last)) return fetched;
+  if (count == 0) return fetched;
   for (std::size_t output = 0; output < rows.size(); ++output) {
     rows[output].resize(count);
     try {
-      for (Tensor& sample : rows[output]) sample = as_declared(sample, options.outputs[output]);
+      for (Tensor& sample : rows[output]) sample = as_declared(sample, specs[output]);
       fetched.outputs.emplace_back(std::move(rows[output]));
     } catch (const Error& error) {
       fail("output {}: {}", output, error.what());

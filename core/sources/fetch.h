@@ -6,7 +6,6 @@
 #include <mutex>
 #include <vector>
 
-#include "feedline/source.h"
 #include "feedline/tensor.h"
 
 namespace feedline {
@@ -27,8 +26,8 @@ struct Fetched {
 using Rows = std::vector<std::vector<Tensor>>;
 
 /// Makes batches of the first `count` rows, giving them their declared layouts. Throws Error if
-/// they are not what `options` declares.
-Fetched seal(Rows rows, std::size_t count, bool last, const SourceOptions& options);
+/// they are not what `specs` declares.
+Fetched seal(Rows rows, std::size_t count, bool last, const std::vector<SampleSpec>& specs);
 
 /// A Fetched that may still be on its way. Thread-safe.
 class Fetch {

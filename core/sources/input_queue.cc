@@ -21,7 +21,7 @@ void InputQueue::push(const std::vector<TensorView>& samples, const std::string&
     rows[0].push_back(column.allocate(rows[0].size(), sample.dtype, sample.shape, layout));
     std::copy_n(static_cast<const std::byte*>(sample.data), sample.bytes(), rows[0].back().data());
   }
-  Fetched fetched = seal(std::move(rows), samples.size(), false, options_);
+  Fetched fetched = seal(std::move(rows), samples.size(), false, options_.outputs);
   const std::lock_guard lock(mutex_);
   queue_.push_back(std::move(fetched));
 } catch (const Error& error) {

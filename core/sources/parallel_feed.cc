@@ -21,8 +21,12 @@ std::size_t range_length(std::size_t batch_size) {
 /// Puts a batch together from its ranges, in order, whichever order they arrive in.
 class Assembly final : public Fetch, public Receiver {
  public:
-  Assembly(std::string place, const SourceOptions& options, std::size_t ranges)
-      : place_(std::move(place)), options_(options), replies_(ranges), rows_(options.num_outputs) {}
+  Assembly(std::string place, const SourceOptions& options, bool drop_last, std::size_t ranges)
+      : place_(std::move(place)),
+        options_(options),
+        drop_last_(drop_last),
+        replies_(ranges),
+        rows_(options.num_outputs) {}
 
   void receive(std::size_t tag, Reply reply) override {
     const std::lock_guard lock(mutex_);
@@ -51,14 +55,15 @@ class Assembly final : public Fetch, public Receiver {
       }
       last = range.last;
     }
-    const std::size_t count = rows_[0].size();
-    return seal(std::move(rows_), count, last, options_);
+    const std::size_t count = last && drop_last_ ? 0 : rows_[0].size();
+    return seal(std::move(rows_), count, last, options_.outputs);
   } catch (const std::exception& error) {
     rethrow_with_context(error, place_);
   }
 
   std::string place_;
   const SourceOptions& options_;
+  bool drop_last_;
   std::mutex mutex_;
   std::vector<std::optional<Reply>> replies_;
   std::size_t joined_ = 0;
@@ -67,10 +72,10 @@ class Assembly final : public Fetch, public Receiver {
 
 class ParallelFeed : public Feed {
  public:
-  ParallelFeed(const OperatorCall& call, const ParallelSetup& setup, WorkerPool& pool)
+  ParallelFeed(const OperatorCall& call, ParallelSetup setup, WorkerPool& pool)
       : Feed(call.label(), with_lookahead(*call.source)),
         definition_(*call.source),
-        setup_(setup),
+        setup_(std::move(setup)),
         pool_(pool) {}
 
  private:
@@ -84,8 +89,8 @@ class ParallelFeed : public Feed {
     const std::size_t rows = setup_.batch_size;
     const std::size_t length = definition_.is_batched() ? rows : range_length(rows);
     const std::size_t ranges = (rows + length - 1) / length;
-    auto assembly =
-        std::make_shared<Assembly>(place_of(label(), batch), definition_.options, ranges);
+    auto assembly = std::make_shared<Assembly>(place_of(label(), batch), definition_.options,
+                                               drops_last(), ranges);
     for (std::size_t i = 0; i < ranges; ++i) {
       const std::size_t first = i * length;
       const RangeRequest range{
@@ -102,8 +107,8 @@ class ParallelFeed : public Feed {
 
   std::uint64_t seed_of(const BatchInfo& batch, std::size_t first) const {
     // How far a one-pass source has run ahead when an epoch ends depends on the depths.
-    if (!definition_.rewinds()) return hash_of({setup_.key, requested_});
-    return hash_of({setup_.key, static_cast<std::uint64_t>(batch.epoch_idx),
+    if (!definition_.rewinds()) return hash_of({setup_.key(), requested_});
+    return hash_of({setup_.key(), static_cast<std::uint64_t>(batch.epoch_idx),
                     static_cast<std::uint64_t>(batch.iteration), first});
   }
 

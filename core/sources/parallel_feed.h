@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -16,8 +17,8 @@ struct ParallelSetup {
   std::size_t source = 0;
   /// For a source that keeps its own place.
   std::optional<std::size_t> worker;
-  /// From which the seed of each range is derived.
-  std::uint64_t key = 0;
+  /// From which the seed of each range is derived. Restoring a checkpoint may change it.
+  std::function<std::uint64_t()> key;
 };
 
 /// Calls the source in worker processes. `call` and `pool` must outlive the feed.

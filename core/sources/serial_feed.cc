@@ -54,11 +54,11 @@ class SerialFeed : public Feed {
     }
     const bool whole = producer_.produce(
         {.batch = batch, .count = batch_size_, .generation = generation()}, *writer_);
-    const std::size_t count = writer_->rows();
+    const std::size_t count = whole || !drops_last() ? writer_->rows() : 0;
     Rows rows = writer_->take();
     writer_.reset();
 
-    Fetched fetched = seal(std::move(rows), count, !whole, options_);
+    Fetched fetched = seal(std::move(rows), count, !whole, options_.outputs);
     for (std::size_t i = 0; i < fetched.outputs.size(); ++i) {
       ragged_[i] = !fetched.outputs[i].is_uniform();
     }

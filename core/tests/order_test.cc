@@ -9,10 +9,11 @@
 namespace feedline::test {
 namespace {
 
-Ids first_samples(const Order& order, std::int64_t epoch, std::int64_t count) {
+Ids first_samples(const Order& order, std::int64_t epoch, std::int64_t count,
+                  std::uint64_t seed = 0) {
   Ids ids;
   for (std::int64_t row = 0; row < count; ++row) {
-    ids.push_back(order.sample_at(order.locate(epoch, row)));
+    ids.push_back(order.sample_at(order.locate(epoch, row), seed));
   }
   return ids;
 }
@@ -58,8 +59,8 @@ Ids shuffled_shard(Order::Shuffle shuffle, std::int64_t rank, std::uint64_t seed
                    std::int64_t epoch) {
   const ReaderMeta meta{
       .epoch_size = 101, .number_of_shards = 3, .shard_id = rank, .stick_to_shard = true};
-  return first_samples(Order({.meta = meta, .shuffle = shuffle, .own_key = seed}), epoch,
-                       shard_length(meta, epoch));
+  return first_samples(Order({.meta = meta, .shuffle = shuffle}), epoch, shard_length(meta, epoch),
+                       seed);
 }
 
 TEST(Order, RanksWithDifferentSeedsAreDisjointAndComplete) {

@@ -21,6 +21,10 @@ void bind_tensors(py::module_& module);
 void bind_graph(py::module_& module);
 void bind_sources(py::module_& module);
 void bind_pipeline(py::module_& module);
+void bind_iterators(py::module_& module);
+
+/// For messages, which quote file names that need not be UTF-8.
+py::str text_of(std::string_view message);
 
 /// Python arrays seen as samples. It keeps their memory alive, and needs the GIL.
 class Samples {

@@ -1,10 +1,7 @@
-#include <pybind11/native_enum.h>
-
 #include <string>
 #include <utility>
 
 #include "bindings.h"
-#include "feedline/iterator.h"
 
 namespace feedline::python {
 namespace {
@@ -39,7 +36,9 @@ class PythonLauncher : public Launcher {
 };
 
 std::shared_ptr<Pipeline> create_pipeline(std::vector<Node> nodes, int batch_size, int num_threads,
-                                          std::int64_t seed, int depth, int num_workers, bool fuse,
+                                          std::int64_t seed, int depth, int num_workers,
+                                          std::int64_t rank, bool skip, std::int64_t max_skipped,
+                                          double max_skipped_fraction, bool fuse,
                                           std::vector<SampleSpec> outputs, py::handle launcher,
                                           py::handle before_batch) {
   PipelineOptions options{
@@ -48,12 +47,16 @@ std::shared_ptr<Pipeline> create_pipeline(std::vector<Node> nodes, int batch_siz
       .seed = seed,
       .prefetch_queue_depth = depth,
       .num_workers = num_workers,
+      .rank = rank,
+      .on_error = skip ? OnError::kSkip : OnError::kRaise,
+      .max_skipped = max_skipped,
+      .max_skipped_fraction = max_skipped_fraction,
       .fuse = fuse,
       .outputs = std::move(outputs),
       .hooks = {.around_wait = wait_without_gil,
                 .warn =
                     [](const std::string& message) {
-                      py::module_::import("feedline._exceptions").attr("warn")(message);
+                      py::module_::import("feedline._exceptions").attr("warn")(text_of(message));
                     },
                 .launcher = std::make_shared<PythonLauncher>(launcher)}};
   if (!before_batch.is_none()) {
@@ -72,47 +75,30 @@ py::dict as_dict(const ReaderMeta& meta) {
                   "stick_to_shard"_a = meta.stick_to_shard ? 1 : 0);
 }
 
-void bind_iterator(py::module_& module) {
-  py::native_enum<LastBatchPolicy>(module, "LastBatchPolicy", "enum.Enum")
-      .value("FILL", LastBatchPolicy::kFill)
-      .value("DROP", LastBatchPolicy::kDrop)
-      .value("PARTIAL", LastBatchPolicy::kPartial)
-      .finalize();
-
-  py::class_<StepPart>(module, "StepPart")
-      .def_property_readonly("outputs", [](const StepPart& self) { return self.outputs; })
-      .def_readonly("pad", &StepPart::pad);
-
-  py::class_<Iterator>(module, "Iterator")
-      .def(py::init([](std::vector<std::shared_ptr<Pipeline>> pipelines, std::int64_t size,
-                       std::string reader_name, LastBatchPolicy policy, bool last_batch_padded,
-                       bool auto_reset, bool trim, bool prepare_first_batch) {
-             return std::make_unique<Iterator>(
-                 std::move(pipelines),
-                 IteratorOptions{size, std::move(reader_name), policy, last_batch_padded,
-                                 auto_reset, trim, prepare_first_batch});
-           }),
-           py::arg("pipelines"), py::kw_only(), py::arg("size"), py::arg("reader_name"),
-           py::arg("policy"), py::arg("last_batch_padded"), py::arg("auto_reset"), py::arg("trim"),
-           py::arg("prepare_first_batch"))
-      .def("next", &Iterator::next)
-      .def("reset", &Iterator::reset)
-      .def("steps", &Iterator::steps)
-      .def("size", &Iterator::size);
-}
-
 }  // namespace
 
 void bind_pipeline(py::module_& module) {
   py::class_<Pipeline, std::shared_ptr<Pipeline>>(module, "Pipeline")
       .def(py::init(&create_pipeline), py::arg("nodes"), py::kw_only(), py::arg("batch_size"),
            py::arg("num_threads"), py::arg("seed"), py::arg("prefetch_queue_depth"),
-           py::arg("num_workers"), py::arg("fuse"), py::arg("outputs"), py::arg("launcher"),
-           py::arg("before_batch"))
+           py::arg("num_workers"), py::arg("rank"), py::arg("skip"), py::arg("max_skipped"),
+           py::arg("max_skipped_fraction"), py::arg("fuse"), py::arg("outputs"),
+           py::arg("launcher"), py::arg("before_batch"))
       .def("start_workers", &Pipeline::start_workers)
       .def("build", &Pipeline::build)
       .def("run", &Pipeline::run)
       .def("reset", &Pipeline::reset)
+      .def("set_epoch", &Pipeline::set_epoch)
+      .def("checkpoint", &Pipeline::checkpoint)
+      .def("restore", &Pipeline::restore)
+      .def("skipped",
+           [](const Pipeline& self) {
+             py::list skipped;
+             for (const auto& [sample, reason] : self.skipped()) {
+               skipped.append(py::make_tuple(py::bytes(sample), text_of(reason)));
+             }
+             return skipped;
+           })
       .def("feed_input",
            [](Pipeline& self, std::string_view name, py::handle batch, const std::string& layout) {
              Samples samples;
@@ -130,7 +116,6 @@ void bind_pipeline(py::module_& module) {
       .def("seed", &Pipeline::seed)
       .def("worker_pids", &Pipeline::worker_pids)
       .def("stop_workers", &Pipeline::stop_workers);
-  bind_iterator(module);
 }
 
 }  // namespace feedline::python

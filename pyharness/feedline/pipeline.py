@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import functools
 import inspect
+import os
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Any, overload
+from pathlib import Path
+from typing import Any, NamedTuple, overload
 
-from feedline import _core, _graph, _workers
+from feedline import _core, _graph, _workers, distributed
 from feedline._callbacks import Callback
 from feedline._graph import DataNode
 
 __all__ = ["DataNode", "Pipeline", "pipeline_def"]
+
+
+class SkippedSample(NamedTuple):
+    file: str
+    """For an external source, the sample's place in it."""
+    reason: str
 
 
 class _Scopes(threading.local):
@@ -42,6 +50,12 @@ class Pipeline:
         py_callback_pickler: A module with `dumps` and `loads`, for "spawn" (default cloudpickle).
         output_dtype: What the outputs must be, as are `output_ndim` and `output_layout`: one value
             for all, or a list.
+        enable_checkpointing: Needed for `checkpoint()` and `checkpoint`, as in DALI.
+        checkpoint: What `checkpoint()` or an iterator's `checkpoints()` gave, to resume from.
+        on_error: "skip" refills the row of a sample that a reader or an operator fails on, marks it
+            in an iterator's "valid", and lists it in `skipped()`.
+        max_skipped: Skipping ends in an error once more than this many distinct samples, and more
+            than `max_skipped_fraction` of those read, have failed.
         fuse: False runs each operator on its own, as a reference for the fused path.
 
     The other arguments are DALI's tuning hints, accepted and ignored.
@@ -68,6 +82,11 @@ class Pipeline:
         output_dtype: Any = None,
         output_ndim: Any = None,
         output_layout: Any = None,
+        enable_checkpointing: bool = False,
+        checkpoint: bytes | None = None,
+        on_error: str = "raise",
+        max_skipped: int = 100,
+        max_skipped_fraction: float = 0.1,
         fuse: bool = True,
         exec_dynamic: bool | None = None,
         enable_memory_stats: bool = False,
@@ -83,6 +102,12 @@ class Pipeline:
         self.__start_method = py_start_method
         self.__pickler = py_callback_pickler
         self.__expected = (output_layout, output_dtype, output_ndim)
+        if on_error not in ("raise", "skip"):
+            raise ValueError(f'`on_error` must be "raise" or "skip", not {on_error!r}')
+        self.__skip = on_error == "skip"
+        self.__skip_limits = (max_skipped, float(max_skipped_fraction))
+        self.__checkpointing = enable_checkpointing
+        self.__checkpoint = checkpoint
         self.__fuse = fuse
         self.__outputs: list[DataNode] | None = None
         self.__engine: _core.Pipeline | None = None
@@ -160,7 +185,7 @@ class Pipeline:
 
     def build(self) -> None:
         """Opens the readers and starts the threads and workers. `run` does it if you do not."""
-        self._get_engine().build()
+        self._get_built_engine()
 
     def run(self, **inputs: Any) -> tuple[_core.TensorListCPU, ...]:
         """The next batch of each output, after feeding any `inputs` to the sources they name.
@@ -170,7 +195,7 @@ class Pipeline:
         """
         for name, data in inputs.items():
             self.feed_input(name, data)
-        outputs = self._get_engine().run()
+        outputs = self._get_built_engine().run()
         if outputs is None:
             raise StopIteration
         return tuple(outputs)
@@ -179,6 +204,26 @@ class Pipeline:
         """Starts the next epoch if this one has been wholly delivered, and is ignored before."""
         if self.__engine is not None:
             self.__engine.reset()
+
+    def set_epoch(self, epoch: int) -> None:
+        """Jumps to the start of any epoch at any time. With an iterator, call it on that."""
+        self._get_built_engine().set_epoch(_integer("epoch", epoch))
+
+    def checkpoint(self, filename: str | os.PathLike[str] | None = None) -> bytes:
+        """The place after the last batch delivered, also written to `filename` if given."""
+        self._require_checkpointing()
+        data = self._get_built_engine().checkpoint().encode()
+        if filename is not None:
+            # Whole or not at all: being killed now must not cost the checkpoint before this one.
+            partial = Path(f"{os.fspath(filename)}.{os.getpid()}.partial")
+            partial.write_bytes(data)
+            partial.replace(filename)
+        return data
+
+    def skipped(self) -> list[SkippedSample]:
+        """Each distinct sample that `on_error="skip"` has passed over, in the order met."""
+        found = [] if self.__engine is None else self.__engine.skipped()
+        return [SkippedSample(os.fsdecode(file), reason) for file, reason in found]
 
     def feed_input(self, data_node: DataNode | str, data: Any, layout: str | None = None) -> None:
         """Queues a copy of one batch for an `external_source` that has no source."""
@@ -189,8 +234,7 @@ class Pipeline:
 
     def reader_meta(self, name: str | None = None) -> Any:
         """The named reader's size and sharding, or with no name a dict of every reader's."""
-        engine = self._get_engine()
-        engine.build()
+        engine = self._get_built_engine()
         if name is not None:
             return engine.reader(name)
         return {reader: engine.reader(reader) for reader in engine.reader_names()}
@@ -210,6 +254,23 @@ class Pipeline:
     @property
     def _py_pool_started(self) -> bool:
         return self._py_pool is not None
+
+    def _require_checkpointing(self) -> None:
+        if not self.__checkpointing:
+            raise RuntimeError("checkpoints need Pipeline(enable_checkpointing=True)")
+
+    def _get_built_engine(self) -> _core.Pipeline:
+        engine = self._get_engine()
+        engine.build()
+        if self.__checkpoint is not None:
+            self._require_checkpointing()
+            if not isinstance(self.__checkpoint, (bytes, str)):
+                raise TypeError(
+                    f"`checkpoint` must be bytes, not {type(self.__checkpoint).__name__}"
+                )
+            engine.restore(self.__checkpoint)
+            self.__checkpoint = None
+        return engine
 
     def _define_with(self, function: Callable[[], Any]) -> None:
         with self:
@@ -246,6 +307,10 @@ class Pipeline:
             seed=_integer("seed", self.__seed, bits=64),
             prefetch_queue_depth=_integer("prefetch_queue_depth", self.__depth),
             num_workers=_integer("py_num_workers", self.__num_workers),
+            rank=distributed.shard()["shard_id"],
+            skip=self.__skip,
+            max_skipped=_integer("max_skipped", self.__skip_limits[0], bits=64),
+            max_skipped_fraction=self.__skip_limits[1],
             fuse=self.__fuse,
             outputs=_graph.sample_specs(len(outputs), *self.__expected),
             launcher=launcher,

@@ -19,6 +19,19 @@ namespace feedline {
 
 enum class StartMethod : std::uint8_t { kFork, kSpawn };
 
+/// What becomes of a sample that a reader or an operator fails on. An external source's own
+/// exception is always thrown.
+enum class OnError : std::uint8_t {
+  kRaise,
+  kSkip,  ///< Its row is filled with another sample, and marked in an iterator's `valid`.
+};
+
+struct SkippedSample {
+  /// Its file, or its place in an external source.
+  std::string sample;
+  std::string reason;
+};
+
 /// How a language binding takes part. All run on the thread that calls into the pipeline.
 struct Hooks {
   /// Runs each wait, of at most 50 ms: the place to drop an interpreter lock and to look for
@@ -42,6 +55,13 @@ struct PipelineOptions {
   /// Processes for parallel sources. With none, they run serially.
   int num_workers = 1;
   StartMethod start_method = StartMethod::kFork;
+  /// Tells ranks apart where no reader's shard does. Negative means the RANK variable, or 0.
+  std::int64_t rank = -1;
+  OnError on_error = OnError::kRaise;
+  /// Skipping ends in an error once more than this many distinct samples, and more than this
+  /// fraction of those read, have failed: that is a lost mount, not a bad file.
+  std::int64_t max_skipped = 100;
+  double max_skipped_fraction = 0.1;
   /// False runs each operator on its own: the reference for the fused path.
   bool fuse = true;
   /// What each output must be, by position. Outputs past the end of the list are unconstrained.
@@ -87,6 +107,20 @@ class Pipeline {
   /// Starts the next epoch if this one has been wholly delivered, and is ignored before. Rewinds
   /// every external source and never moves a reader.
   void reset();
+
+  /// Jumps to the start of any epoch at any time, for readers and external sources alike.
+  void set_epoch(std::int64_t epoch);
+
+  /// The place after the last batch delivered, and that of the pipeline's iterator if it has one,
+  /// in a few hundred bytes of JSON. Saving works on any pipeline; it is restoring that refuses.
+  std::string checkpoint();
+  /// Moves there at once. Threads, workers, depths, devices, the data's folder and the shard may
+  /// differ. Throws Error, with the reason and nothing changed, if the checkpoint is damaged,
+  /// newer, or of another graph or other data, or if a source keeps its own place.
+  void restore(std::string_view checkpoint);
+
+  /// Each distinct sample skipped so far, in the order met.
+  std::vector<SkippedSample> skipped() const;
 
   /// Queues one batch for the source of this name. The samples are copied.
   void feed_input(std::string_view name, const std::vector<TensorView>& samples,

@@ -43,6 +43,9 @@ struct ArgumentSchema {
   bool per_sample = false;
   /// An older name for the same argument.
   std::string alias;
+  /// Whether it only says where the data is, or which share is this rank's. It may then differ when
+  /// a checkpoint is restored.
+  bool locates = false;
 };
 
 /// All that is known of an operator: validation, the Python functions and classes, and their help

@@ -27,6 +27,8 @@ class DataBatch:
     data: list[Any]
     label: list[Any]
     pad: int
+    valid: Any = None
+    """Under MASK or `on_error="skip"`: one bool per row."""
 
 
 class DALIGenericIterator(_numpy.DALIGenericIterator):
@@ -73,7 +75,8 @@ class DALIGenericIterator(_numpy.DALIGenericIterator):
         )
 
     def _wrap(self, part: _core.StepPart) -> DataBatch:
-        batch = DataBatch([], [], part.pad)
+        valid = None if part.valid is None else np.asarray(part.valid).view(_Array)
+        batch = DataBatch([], [], part.pad, valid)
         for tag, tensor in zip(self._tags, part.outputs, strict=True):
             array = np.asarray(tensor)
             if tag == self.LABEL_TAG and self._squeeze_labels:

@@ -15,6 +15,8 @@ __all__ = ["DALIClassificationIterator", "DALIGenericIterator", "LastBatchPolicy
 class DALIGenericIterator(_DaliBaseIterator):
     """Each step is a list with one dict per pipeline, from `output_map`'s names to arrays.
 
+    Under MASK or `on_error="skip"` there is also "valid", with one bool per row.
+
     The arrays are yours to keep. `dynamic_shape` is accepted and ignored, since shapes may always
     change between batches. The other arguments are explained by the base class.
     """
@@ -49,7 +51,12 @@ class DALIGenericIterator(_DaliBaseIterator):
         return np.asarray(tensor)
 
     def _wrap(self, part: _core.StepPart) -> Any:
-        return dict(zip(self.output_map, map(self._convert, part.outputs), strict=True))
+        batch = dict(zip(self.output_map, map(self._convert, part.outputs), strict=True))
+        if part.valid is not None:
+            if "valid" in batch:
+                raise ValueError('the key "valid" marks the rows that are data; rename that output')
+            batch["valid"] = self._convert(part.valid)
+        return batch
 
 
 class DALIClassificationIterator(DALIGenericIterator):

@@ -1,0 +1,68 @@
+#include <nlohmann/json.hpp>
+
+#include "base/fail.h"
+#include "checkpoint/checkpoint.h"
+
+// One JSON object. Its checksum is of the rest of it, dumped with sorted keys and no white space.
+namespace feedline {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, graph, data, batch_size, samples, shards, shard, rank,
+                                   unseeded, reader_seeds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BatchInfo, iteration, epoch_idx)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cursor, seed, exact, batch, ended, reader_epoch, rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IteratorPlace, rules, epoch, origin, step, counted, ended)
+
+namespace {
+
+constexpr const char* kVersionKey = "feedline_checkpoint";
+constexpr int kVersion = 1;
+constexpr std::size_t kMostBytes = 4096;
+
+bool in_range(const Checkpoint& checkpoint) {
+  constexpr std::int64_t kMostRows = std::int64_t{1} << 60;
+  const auto within = [](std::int64_t value, std::int64_t most) {
+    return value >= 0 && value <= most;
+  };
+  const Cursor& cursor = checkpoint.cursor;
+  const IteratorPlace place = checkpoint.iterator.value_or(IteratorPlace());
+  const std::int64_t most_steps =
+      kMostRows / std::max<std::int64_t>(checkpoint.identity.batch_size, 1);
+  return within(cursor.batch.iteration, most_steps) && within(cursor.batch.epoch_idx, kLastEpoch) &&
+         within(cursor.reader_epoch, kLastEpoch) && within(cursor.rows, kMostRows) &&
+         within(place.epoch, kLastEpoch) && within(place.origin, place.epoch) &&
+         within(place.step, most_steps) && within(place.counted, kMostRows);
+}
+
+}  // namespace
+
+std::string encode(const Checkpoint& checkpoint) {
+  nlohmann::json json = {
+      {kVersionKey, kVersion}, {"identity", checkpoint.identity}, {"cursor", checkpoint.cursor}};
+  if (checkpoint.iterator) json["iterator"] = *checkpoint.iterator;
+  json["checksum"] = hash_of_text(json.dump());
+  return json.dump();
+}
+
+Checkpoint decode(std::string_view text) try {
+  if (text.size() > kMostBytes) fail("it is far too long to be one of feedline's");
+  auto json = nlohmann::json::parse(text, nullptr, false);
+  if (json.is_discarded() && (text.empty() || text.starts_with('{')))
+    fail("it is cut off or damaged");
+  if (!json.is_object() || !json.contains(kVersionKey)) fail("it is not one of feedline's");
+  if (const auto version = json[kVersionKey].get<std::int64_t>(); version > kVersion) {
+    fail("it has format version {}, newer than this release's {}; upgrade feedline", version,
+         kVersion);
+  }
+  const nlohmann::json checksum = json["checksum"];
+  json.erase("checksum");
+  Checkpoint checkpoint{json.at("identity").get<Identity>(), json.at("cursor").get<Cursor>()};
+  if (json.contains("iterator")) checkpoint.iterator = json["iterator"].get<IteratorPlace>();
+  if (checksum != hash_of_text(json.dump()) || !in_range(checkpoint)) fail("it is damaged");
+  return checkpoint;
+} catch (const nlohmann::json::exception&) {
+  fail("cannot restore the checkpoint: it is damaged");
+} catch (const Error& error) {
+  fail("cannot restore the checkpoint: {}", error.what());
+}
+
+}  // namespace feedline

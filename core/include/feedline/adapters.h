@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "feedline/iterator.h"
+
+// Each adapter shares ownership of `inner`, must be the only one to step it, and is used from one
+// thread at a time. They may be stacked.
+namespace feedline {
+
+/// Copies each step into tensors allocated once, so that addresses stay fixed, as CUDA graphs need.
+/// The next step overwrites them. A change of shape or type is an error.
+std::shared_ptr<Steps> double_buffered(std::shared_ptr<Steps> inner);
+
+/// Removes the rows that `pad` counts or `valid` marks. A part may be left with none.
+std::shared_ptr<Steps> without_padding(std::shared_ptr<Steps> inner);
+
+/// Serves each large step as consecutive slices of `batch_size` rows, without a copy. Throws Error
+/// unless that divides the inner batch size.
+std::shared_ptr<Steps> rate_matched(std::shared_ptr<Steps> inner, std::int64_t batch_size);
+
+/// Repeats the first real step, which removes the cost of loading. An epoch ends once `shard_size`
+/// rows have been served (by default the inner's), and the excess counts towards the next.
+std::shared_ptr<Steps> synthetic(std::shared_ptr<Steps> inner, std::int64_t shard_size = -1);
+
+}  // namespace feedline

@@ -1,0 +1,60 @@
+"""An iterator that gives JAX arrays, through DLPack."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from feedline import _core
+from feedline.pipeline import Pipeline
+from feedline.plugin import numpy as _numpy
+from feedline.plugin.base_iterator import LastBatchPolicy
+
+__all__ = ["DALIGenericIterator", "LastBatchPolicy"]
+
+
+class DALIGenericIterator(_numpy.DALIGenericIterator):
+    """Each step is one dict of arrays, as in DALI's JAX plugin.
+
+    Several pipelines' batches are stacked on a new first axis, as `pmap` takes them. With a
+    `sharding` they are instead joined along the batch axis, and placed on its devices.
+    """
+
+    def __init__(
+        self,
+        pipelines: Pipeline | Sequence[Pipeline],
+        output_map: Sequence[str],
+        size: int | None = -1,
+        reader_name: str | None = None,
+        auto_reset: bool | str | None = False,
+        last_batch_padded: bool = False,
+        last_batch_policy: LastBatchPolicy = LastBatchPolicy.FILL,
+        prepare_first_batch: bool = True,
+        sharding: Any = None,
+    ) -> None:
+        if last_batch_policy is LastBatchPolicy.PARTIAL:
+            raise AssertionError("JAX needs batches of one shape: use MASK instead of PARTIAL")
+        self._sharding = sharding
+        super().__init__(
+            pipelines,
+            output_map,
+            size,
+            reader_name,
+            auto_reset,
+            last_batch_padded=last_batch_padded,
+            last_batch_policy=last_batch_policy,
+            prepare_first_batch=prepare_first_batch,
+        )
+
+    def _convert(self, tensor: _core.TensorCPU) -> Any:
+        return jnp.from_dlpack(tensor)
+
+    def _wrap_step(self, step: list[_core.StepPart]) -> Any:
+        parts = super()._wrap_step(step)
+        return {key: self._join([part[key] for part in parts]) for key in parts[0]}
+
+    def _join(self, arrays: list[Any]) -> Any:
+        if self._sharding is not None:
+            return jax.make_array_from_process_local_data(self._sharding, jnp.concatenate(arrays))
+        return arrays[0] if len(arrays) == 1 else jnp.stack(arrays)
