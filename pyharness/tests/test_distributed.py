@@ -1,0 +1,109 @@
+import contextlib
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from feedline import _native, distributed
+
+TESTS = Path(__file__).parent
+EXAMPLE = TESTS.parent / "examples/train_distributed.py"
+DYING_EXAMPLE = """
+import itertools, os, runpy, signal, sys
+
+lines = itertools.count(1)
+
+def print_then_die(*args, **kwargs):
+    print(*args, **kwargs)
+    if next(lines) == 9:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+del sys.argv[0]
+runpy.run_path(sys.argv[0], {"print": print_then_die}, "__main__")
+"""
+
+
+@contextlib.contextmanager
+def torchrun(ranks, *arguments):
+    """On loopback. Whatever is left of the job at the end is killed."""
+    options = ["--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={ranks}"]
+    command = [sys.executable, "-m", "torch.distributed.run", *options, *map(str, arguments)]
+    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    with psutil.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as job:
+        try:
+            yield job
+        finally:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                for process in [*job.children(recursive=True), job]:
+                    process.kill()
+
+
+def finish(ranks, *arguments):
+    with torchrun(ranks, *arguments) as job:
+        output, _ = job.communicate()
+        assert job.returncode == 0
+    return output.splitlines()
+
+
+def test_the_shard_comes_from_torchruns_environment(monkeypatch):
+    monkeypatch.delenv("RANK", raising=False)
+    monkeypatch.delenv("WORLD_SIZE", raising=False)
+    assert distributed.shard() == {"shard_id": 0, "num_shards": 1}
+    monkeypatch.setenv("RANK", "2")
+    monkeypatch.setenv("WORLD_SIZE", "3")
+    assert distributed.shard() == {"shard_id": 2, "num_shards": 3}
+    monkeypatch.setenv("RANK", "two")
+    with pytest.raises(ValueError, match="RANK"):
+        distributed.shard()
+
+
+def test_the_example_validates_exactly_and_resumes_to_the_same_weights(tmp_path):
+    import torch
+
+    data = tmp_path / "data"
+    subprocess.run([_native.path("bin/feedline-photographs"), data, "--count", "61"], check=True)
+
+    def arguments(name):
+        return EXAMPLE, data, data, "--epochs=4", "--checkpoint", tmp_path / name
+
+    *steps, result = map(json.loads, finish(3, *arguments("whole.pt")))
+    assert [step["epoch"] for step in steps] == sorted([0, 1, 2, 3] * 6)
+    assert result["samples"] == 61
+
+    # With nothing left to train, one rank validates the same weights.
+    weights = torch.load(tmp_path / "whole.pt")["model"]
+    torch.save({"model": weights}, tmp_path / "alone.pt")
+    (alone,) = finish(1, *arguments("alone.pt"), "--epochs=0")
+    assert json.loads(alone) == pytest.approx(result, rel=1e-6)
+
+    # Rank 0 kills itself after its ninth step, so that the place does not depend on timing.
+    dying = tmp_path / "dying.py"
+    dying.write_text(DYING_EXAMPLE)
+    with torchrun(3, dying, *arguments("broken.pt")) as job:
+        assert len(job.communicate()[0].splitlines()) == 9
+        assert job.returncode != 0
+    assert len(finish(3, *arguments("broken.pt"))) == len(steps) - 9 + 1
+    for name, tensor in torch.load(tmp_path / "broken.pt")["model"].items():
+        assert tensor.equal(weights[name]), name
+
+
+def test_lightning_runs_three_epochs_on_two_ranks_and_resumes(tmp_path):
+    finish(2, TESTS / "lightning_job.py", tmp_path)
+    ranks = [json.loads((tmp_path / f"rank{rank}.json").read_text()) for rank in range(2)]
+
+    def steps(run, stage):
+        return [(epoch, ids) for kind, epoch, ids in run if kind == stage]
+
+    assert len(steps(ranks[0]["whole"], "sanity")) == 2
+    for stage, size in (("train", 19), ("validate", 17)):
+        for epoch in range(3):
+            both = [step for rank in ranks for step in steps(rank["whole"], stage)]
+            assert sorted(i for e, ids in both if e == epoch for i in ids) == list(range(size))
+    for rank in ranks:
+        # An epoch has four steps: one checkpoint is mid-epoch, and one at an epoch's end.
+        for step in (6, 8):
+            assert steps(rank[str(step)], "train") == steps(rank["whole"], "train")[step:]
