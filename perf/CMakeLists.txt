@@ -19,3 +19,6 @@ add_test(NAME Rn50Benchmark.NamesAMissingFolder COMMAND rn50_benchmark no-such-f
 set_tests_properties(Rn50Benchmark.Delivers PROPERTIES TIMEOUT 120)
 set_tests_properties(Rn50Benchmark.NamesAMissingFolder PROPERTIES
   PASS_REGULAR_EXPRESSION "does not exist: no-such-folder")
+
+add_executable(resume_benchmark resume_benchmark.cc)
+target_link_libraries(resume_benchmark PRIVATE benchmark::benchmark_main feedline fmt::fmt)
