@@ -1,102 +1,30 @@
 #include "native/engine_loader.h"
 
 #include <algorithm>
-
-#include "native/sources.h"
+#include <optional>
+#include <utility>
 
 namespace feedline::conformance {
-namespace {
 
-constexpr auto kReader = "Reader";
+EngineLoader::EngineLoader(const Workload& workload)
+    : workload_(workload),
+      pipelines_(
+          make_pipelines(workload, [this](const std::string& text) { warnings_.push_back(text); })),
+      iterator_(make_iterator(workload, pipelines_)) {}
 
-std::vector<Node> read_files(const Workload& workload, int shard) {
-  const auto file = call("readers.file", {},
-                         {{"name", kReader},
-                          {"file_list", workload.file_list},
-                          {"random_shuffle", workload.shuffle},
-                          {"shard_id", std::int64_t{shard}},
-                          {"num_shards", std::int64_t{workload.shards}},
-                          {"stick_to_shard", workload.stick_to_shard},
-                          {"pad_last_batch", workload.pad_last_batch}});
-  return {file[1], file[0]};
+Reply EngineLoader::answer(const Request& request) {
+  Reply reply = dispatch(request);
+  reply.warnings = std::exchange(warnings_, {});
+  return reply;
 }
 
-std::vector<Node> call_source(const Workload& workload) {
-  SourceOptions options{.num_outputs = workload.fields.size() + (workload.echo ? 1 : 0),
-                        .parallel = workload.workers > 0 || workload.force_parallel,
-                        .prefetch_queue_depth = workload.source_depth};
-  for (const std::string& layout : workload.layouts) options.outputs.push_back({layout});
-  return external_source(make_source(workload), options);
-}
-
-std::shared_ptr<Pipeline> make_pipeline(const Workload& workload, int shard) {
-  auto outputs =
-      workload.source == SourceKind::kFiles ? read_files(workload, shard) : call_source(workload);
-  if (workload.on_gpu) outputs[0] = outputs[0].gpu();
-  return std::make_shared<Pipeline>(
-      outputs,
-      PipelineOptions{.batch_size = static_cast<int>(workload.batch_size),
-                      .num_threads = 2,
-                      // As in real scripts, each rank has a seed of its own.
-                      .seed = workload.seed + shard,
-                      .prefetch_queue_depth = workload.depth,
-                      .num_workers = workload.workers,
-                      .start_method = workload.start == Start::kFork ? StartMethod::kFork
-                                                                     : StartMethod::kSpawn});
-}
-
-IteratorOptions iterator_options(const Workload& workload, Pipeline& first) {
-  constexpr std::array kPolicies{LastBatchPolicy::kFill, LastBatchPolicy::kDrop,
-                                 LastBatchPolicy::kPartial};
-  IteratorOptions options{.policy = kPolicies[static_cast<std::size_t>(workload.policy)],
-                          .trim = !workload.count_padding};
-  if (workload.epoch_end == EpochEnd::kReader) {
-    options.reader_name = kReader;
-  } else {
-    first.build();
-    options.size = first.reader(kReader).epoch_size_padded;
-    options.last_batch_padded = workload.pad_last_batch;
-  }
-  return options;
-}
-
-Id id_of(const Tensor& sample) {
-  switch (sample.dtype()) {
-    case DType::kInt16:
-      return sample.values<std::int16_t>()[0];
-    case DType::kInt32:
-      return sample.values<std::int32_t>()[0];
-    case DType::kFloat32:
-      return static_cast<Id>(sample.values<float>()[0]);
-    case DType::kFloat64:
-      return static_cast<Id>(sample.values<double>()[0]);
-    default:
-      return sample.values<Id>()[0];
-  }
-}
-
-/// Appends a row to the batch's last output.
-void describe_row(const Tensor& row, Batch& batch) {
-  if (batch.outputs.size() == 1) batch.ids.push_back(id_of(row));
-  batch.outputs.back().shapes.emplace_back(row.shape().begin(), row.shape().end());
-  batch.outputs.back().checksums.push_back(checksum(row.data(), row.bytes()));
-}
-
-}  // namespace
-
-EngineLoader::EngineLoader(const Workload& workload) : workload_(workload) {
-  for (int shard = 0; shard < workload.shards; ++shard) {
-    pipelines_.push_back(make_pipeline(workload, shard));
-  }
-  if (workload.epoch_end != EpochEnd::kSource) {
-    iterator_ = std::make_unique<Iterator>(pipelines_, iterator_options(workload, *pipelines_[0]));
-  }
-}
-
-Reply EngineLoader::answer(Call call) {
+Reply EngineLoader::dispatch(const Request& request) {
   Pipeline& pipeline = *pipelines_[0];
+  const std::int64_t epoch = request.epoch.value_or(0);
   Reply reply;
-  switch (call) {
+  switch (request.call) {
+    case Call::kOpen:
+      break;
     case Call::kStartWorkers:
       pipeline.start_workers();
       break;
@@ -104,52 +32,48 @@ Reply EngineLoader::answer(Call call) {
       pipeline.build();
       break;
     case Call::kNext:
-      return iterator_ ? step_iterator() : run_pipeline();
+      return next();
     case Call::kReset:
       iterator_ ? iterator_->reset() : pipeline.reset();
+      break;
+    case Call::kAbandon:
+      iterator_ ? iterator_->begin_loop() : pipeline.set_epoch(epoch);
+      break;
+    case Call::kSetEpoch:
+      iterator_ ? iterator_->set_epoch(epoch) : pipeline.set_epoch(epoch);
       break;
     case Call::kLength:
       if (iterator_) reply.length = iterator_->steps();
       break;
+    case Call::kSave:
+      reply.state = iterator_ ? iterator_->checkpoints()[0] : pipeline.checkpoint();
+      break;
+    case Call::kRestore:
+      iterator_ ? iterator_->restore({request.saved}) : pipeline.restore(request.saved);
+      break;
+    case Call::kRehash:
+      for (const Given& given : held_) {
+        std::ranges::move(describe(workload_, given), std::back_inserter(reply.held));
+      }
+      break;
+    case Call::kSkipped:
+      for (const SkippedSample& skipped : pipeline.skipped())
+        reply.skipped.push_back(skipped.sample);
+      break;
     default:
       reply.workers = pipeline.worker_pids();
-      if (call == Call::kPool) reply.started = !reply.workers.empty();
-      if (call == Call::kStopWorkers) pipeline.stop_workers();
+      if (request.call == Call::kPool) reply.started = !reply.workers.empty();
+      if (request.call == Call::kStopWorkers) pipeline.stop_workers();
   }
   return reply;
 }
 
-Reply EngineLoader::run_pipeline() {
-  const auto outputs = pipelines_[0]->run();
-  if (!outputs) return {.outcome = Outcome::kStop};
-  Batch batch;
-  for (const auto& output : std::span(*outputs).first(workload_.fields.size())) {
-    batch.outputs.push_back({std::string(name_of(output.dtype())), output.layout()});
-    for (const Tensor& row : output) describe_row(row, batch);
-  }
-  if (workload_.echo) {
-    for (const Tensor& told : outputs->back()) {
-      std::ranges::copy(told.values<std::int64_t>(), batch.positions.emplace_back().begin());
-    }
-  }
-  return {.batches = {std::move(batch)}};
-}
-
-Reply EngineLoader::step_iterator() {
-  const auto step = iterator_->next();
-  if (!step) return {.outcome = Outcome::kStop};
-  Reply reply;
-  for (int rank = 0; const StepPart& part : *step) {
-    Batch batch{.rank = rank++, .pad = workload_.count_padding ? part.pad : 0};
-    for (const Tensor& output : part.outputs) {
-      batch.outputs.push_back({std::string(name_of(output.dtype()))});
-      for (std::int64_t row = 0; row < output.shape()[0]; ++row) {
-        describe_row(output.row(row), batch);
-      }
-    }
-    reply.batches.push_back(std::move(batch));
-  }
-  return reply;
+Reply EngineLoader::next() {
+  using Maybe = std::optional<Given>;
+  const Maybe given = iterator_ ? Maybe(iterator_->next()) : Maybe(pipelines_[0]->run());
+  if (!given) return {.outcome = Outcome::kStop};
+  if (workload_.hold) held_.push_back(*given);
+  return {.batches = describe(workload_, *given)};
 }
 
 }  // namespace feedline::conformance

@@ -1,30 +1,35 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
-#include "feedline/iterator.h"
-#include "feedline/pipeline.h"
 #include "history/history.h"
+#include "native/describe.h"
+#include "native/pipelines.h"
 
 namespace feedline::conformance {
 
 /// A workload on the engine's C++ interface: one pipeline per shard, behind an iterator unless the
-/// source ends the epoch.
+/// source ends the epoch. Exact epochs are the file reader's, under LastBatchPolicy::kMask.
 class EngineLoader {
  public:
   explicit EngineLoader(const Workload& workload);
+  EngineLoader(const EngineLoader&) = delete;
+  EngineLoader& operator=(const EngineLoader&) = delete;
 
-  /// Throws what the engine throws.
-  Reply answer(Call call);
+  /// The first call is "open". Throws what the engine throws.
+  Reply answer(const Request& request);
 
  private:
-  Reply run_pipeline();
-  Reply step_iterator();
+  Reply dispatch(const Request& request);
+  Reply next();
 
   Workload workload_;
-  std::vector<std::shared_ptr<Pipeline>> pipelines_;
+  std::vector<std::string> warnings_;
+  Pipelines pipelines_;
   std::unique_ptr<Iterator> iterator_;
+  std::vector<Given> held_;
 };
 
 }  // namespace feedline::conformance

@@ -17,13 +17,16 @@ namespace {
 
 constexpr auto kFeatures = R"(
   call=open call=start_workers call=build call=next call=reset call=length call=pool
-  call=stop_workers call=close call=init_cuda
+  call=stop_workers call=close call=init_cuda call=abandon call=set_epoch call=save call=restore
+  call=rehash call=skipped
   source=batch source=iterable source=one_shot source=files
   size fields layouts shuffle seed echo batch_size batched uneven cycle=quiet cycle=raise
-  mishap=raise mishap=change_rank mishap=change_type mishap_at
+  mishap=raise mishap=change_rank mishap=change_type mishap=delay mishap=die mishap=stall
+  mishap=unreadable mishap_at draws=source draws=loader recycle longer_by
+  exact rank ranks shuffle_all skip_bad resumable hold
   workers force_parallel start=spawn depth source_depth on_gpu
-  shards stick_to_shard pad_last_batch epoch_end=size epoch_end=reader policy=drop policy=partial
-  count_padding)";
+  shards stick_to_shard pad_last_batch epoch_end=size epoch_end=reader epoch_end=samples
+  policy=drop policy=partial count_padding)";
 
 void init_cuda() {
   void* driver = dlopen("libcuda.so.1", RTLD_NOW);
@@ -58,11 +61,8 @@ class EngineTestee {
       init_cuda();
       return {};
     }
-    if (request.workload) {
-      loaders_.try_emplace(*request.loader, *request.workload);
-      return {};
-    }
-    Reply reply = loaders_.at(*request.loader).answer(request.call);
+    if (request.workload) loaders_.try_emplace(*request.loader, *request.workload);
+    Reply reply = loaders_.at(*request.loader).answer(request);
     if (request.call == Call::kClose) loaders_.erase(*request.loader);
     return reply;
   }

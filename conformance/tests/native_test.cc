@@ -14,14 +14,13 @@ bool needs_python(const Workload& workload) {
   using enum SourceKind;
   return workload.source == kBatchIndex || workload.source == kNullary ||
          workload.source == kGeneratorFunction || workload.source == kGenerator ||
-         workload.mishap == Mishap::kCudaArray || workload.mishap == Mishap::kCudaDlpack;
+         workload.mishap == Mishap::kCudaArray || workload.mishap == Mishap::kCudaDlpack ||
+         workload.stacked;
 }
 
 std::vector<const Scenario*> native_scenarios() {
   std::vector<const Scenario*> found;
   for (const Scenario& scenario : scenarios()) {
-    // The testee does not yet serve the scenarios from here on.
-    if (scenario.name == "last-batch-padding/unpadded-size") break;
     if (!std::ranges::all_of(cases_of(scenario, true), needs_python, &Case::workload)) {
       found.push_back(&scenario);
     }
