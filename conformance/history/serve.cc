@@ -8,6 +8,9 @@
 
 #include "history/json.h"
 
+// AddressSanitizer holds freed memory back, which by default is enough to pass for a leak.
+extern "C" const char* __asan_default_options() { return "quarantine_size_mb=8"; }
+
 namespace feedline::conformance {
 namespace {
 

@@ -54,10 +54,11 @@ Reply Testee::kill() {
   ::kill(process_.pid(), SIGKILL);
   killed_ = true;
   reply.survivors = survivors(family, time_to_end());
+  // Gently at first: Python's resource tracker ignores this, and tidies up once the rest are gone.
+  for (const int pid : reply.survivors) ::kill(pid, SIGTERM);
+  for (const int pid : survivors(reply.survivors, time_to_end())) ::kill(pid, SIGKILL);
   std::erase_if(reply.leftovers,
                 [](const std::string& path) { return !std::filesystem::exists(path); });
-  // They may have left the group, which is all that Process ends.
-  for (const int pid : reply.survivors) ::kill(pid, SIGKILL);
   return reply;
 }
 

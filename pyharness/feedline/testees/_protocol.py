@@ -23,8 +23,9 @@ class _Warnings(logging.Handler):
         super().__init__(logging.WARNING)
         self._texts: list[str] = []
         # Python shows a warning only once, but each case must see its own.
-        for category in (UserWarning, RuntimeWarning):
-            warnings.simplefilter("always", category)
+        warnings.simplefilter("always")
+        for hidden in (DeprecationWarning, PendingDeprecationWarning, ResourceWarning):
+            warnings.simplefilter("ignore", hidden)
         logging.captureWarnings(True)
         logging.getLogger().addHandler(self)
 

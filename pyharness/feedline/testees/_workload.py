@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import numpy.random  # Now, as a script would: a fork that loads it first gets a seed of its own.
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
