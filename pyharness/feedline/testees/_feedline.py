@@ -16,7 +16,11 @@ class Feedline(DaliApi):
     # and needs a real GPU and real tensors on it.
     features = """
         force_parallel count_padding on_gpu call=init_cuda mishap=cuda_array mishap=cuda_dlpack
+        exact resumable skip_bad call=set_epoch call=skipped
     """
     api: ClassVar[Any] = feedline
     plugin = "numpy"
     exact_policy = "mask"
+
+    def skipped(self) -> Any:
+        return self._pipeline.skipped()
