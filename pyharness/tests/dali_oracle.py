@@ -1,0 +1,110 @@
+"""Runs one graph in feedline and in real DALI, which lives in another interpreter.
+
+    ours, theirs = both("fn.flip(x, horizontal=1)", x=[image, other], layouts={"x": "HWC"})
+
+The graph is Python text over `dali`, `fn`, `ops`, `types`, `math`, `np` and the named inputs, each
+a list of samples. Its last line is an expression for the outputs. Run as a script, this file is
+DALI's side.
+"""
+
+import atexit
+import functools
+import importlib
+import os
+import pickle
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+PEERS = Path(__file__).parents[2] / ".peers/bin/python"
+MODULES = ("fn", "ops", "types", "math")
+
+
+class Output(NamedTuple):
+    layout: str
+    samples: list
+
+
+def evaluate(dali, text, inputs, layouts, batch_size, batches):
+    names = {name: importlib.import_module(f"{dali.__name__}.{name}") for name in MODULES}
+    size = batch_size or len(next(iter(inputs.values())))
+    pipe = dali.Pipeline(size, 1, None, seed=1, prefetch_queue_depth=1)
+    with pipe:
+        for name, samples in inputs.items():
+            layout = layouts.get(name, "")
+            names[name] = dali.fn.external_source([samples], cycle=True, layout=layout)
+        names.update(dali=dali, np=np)
+        *statements, last = textwrap.dedent(text).strip().splitlines()
+        exec("\n".join(statements), names)
+        outputs = eval(last, names)
+        pipe.set_outputs(*(outputs if isinstance(outputs, list | tuple) else [outputs]))
+    runs = [pipe.run() for _ in range(batches)]
+    return [
+        (column[0].layout(), [np.array(batch.at(i)) for batch in column for i in range(len(batch))])
+        for column in zip(*runs, strict=True)
+    ]
+
+
+@functools.cache
+def _server():
+    server = subprocess.Popen([PEERS, __file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    atexit.register(server.kill)
+    return server
+
+
+def ours(text, layouts=None, batch_size=None, batches=1, **inputs):
+    """One Output per output of the graph, with the samples of all the batches."""
+    import feedline
+
+    results = evaluate(feedline, text, inputs, layouts or {}, batch_size, batches)
+    return [Output(*result) for result in results]
+
+
+def theirs(text, layouts=None, batch_size=None, batches=1, **inputs):
+    server = _server()
+    pickle.dump((text, inputs, layouts or {}, batch_size, batches), server.stdin)
+    server.stdin.flush()
+    try:
+        error, results = pickle.load(server.stdout)
+    except EOFError:
+        _server.cache_clear()
+        raise RuntimeError("DALI crashed") from None
+    if error:
+        raise RuntimeError(f"DALI: {error}")
+    return [Output(*result) for result in results]
+
+
+def both(text, **options):
+    return ours(text, **options), theirs(text, **options)
+
+
+def assert_same(text, atol=0, rtol=0, **options):
+    """Layouts, types and shapes agree exactly, and values within the tolerance."""
+    for got, wanted in zip(*both(text, **options), strict=True):
+        assert got.layout == wanted.layout
+        for a, b in zip(got.samples, wanted.samples, strict=True):
+            assert (a.dtype, a.shape) == (b.dtype, b.shape)
+            np.testing.assert_allclose(a.astype(float), b.astype(float), rtol, atol)
+
+
+def _serve():
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    import nvidia.dali
+
+    while sys.stdin.buffer.peek(1):
+        request = pickle.load(sys.stdin.buffer)
+        try:
+            reply = None, evaluate(nvidia.dali, *request)
+        except Exception as error:
+            reply = repr(error), None
+        pickle.dump(reply, replies)
+        replies.flush()
+
+
+if __name__ == "__main__":
+    _serve()
