@@ -73,7 +73,9 @@ int main(int argc, char** argv) {
   try {
     planted_quirk = quirk_named(argc == 2 ? argv[1] : "");
     const auto segment = fmt::format("/feedline-planted-{}", getpid());
-    if (has(Quirk::kNamedSharedMemory)) shm_open(segment.c_str(), O_CREAT | O_RDWR, 0600);
+    if (has(Quirk::kNamedSharedMemory) && shm_open(segment.c_str(), O_CREAT | O_RDWR, 0600) < 0) {
+      throw std::runtime_error("cannot create " + segment);
+    }
     ModelTestee testee;
     serve("planted", name_of(planted_quirk), kFeatures, std::ref(testee));
     shm_unlink(segment.c_str());

@@ -88,7 +88,7 @@ Plan plan_exact(const Workload& workload, std::int64_t epoch) {
   if (has(kReaderRunsOn)) {
     // A whole number of batches, from wherever the last epoch ended.
     const std::int64_t first = workload.size * workload.rank / ranks + epoch * steps * rows;
-    std::ranges::rotate(mine, mine.begin() + first % workload.size);
+    std::rotate(mine.begin(), mine.begin() + first % workload.size, mine.end());
     mine = slice(mine, 0, steps * rows);
   } else {
     mine = shard_of(mine, workload.rank % ranks, ranks);
