@@ -7,6 +7,7 @@
 #include <set>
 
 #include "checker/check.h"
+#include "checker/illustrate.h"
 #include "checker/ledger.h"
 #include "history/json.h"
 
@@ -79,6 +80,8 @@ class Checker {
     }
   }
 
+  const std::vector<Job>& jobs() const { return ledger_.jobs(); }
+
  private:
   struct Loader {
     Workload workload;
@@ -123,8 +126,11 @@ std::vector<Anomaly> judge(std::istream& history) {
     while (true) {
       const auto event = decode<Event>(next_line());
       checker.observe(event, line, anomalies);
-      if (event.request.call == Call::kEnd) return anomalies;
+      if (event.request.call == Call::kEnd) break;
     }
+    for (Anomaly& anomaly : anomalies)
+      anomaly.picture = illustrate(checker.jobs(), anomaly.witness);
+    return anomalies;
   } catch (const Malformed& error) {
     throw Malformed(fmt::format("line {}: {}", line, error.what()));
   }

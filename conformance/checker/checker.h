@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "checker/picture.h"
 #include "history/workload.h"
 
 namespace feedline::conformance {
@@ -26,6 +27,7 @@ struct Anomaly {
   /// What happened and what should have, in a form that can be checked against the history by hand.
   std::string sentence;
   Witness witness;
+  std::optional<Picture> picture;
 };
 
 /// The first anomaly of each kind, in the order they show. Depends on the history alone, and reads

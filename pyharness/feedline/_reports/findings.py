@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
+from feedline._reports.text import counted
+
 #: As `conformance/checker/checker.h` defines it.
 Anomaly = Mapping[str, Any]
 
@@ -27,12 +29,21 @@ class Verdict(str, Enum):
         return self.value.replace("-", " ")
 
     @property
+    def symbol(self) -> str:
+        """Tells verdicts apart without colour, and in little room."""
+        return "-✓§!?↑✕"[self.gravity]
+
+    @property
+    def gravity(self) -> int:
+        return list(Verdict).index(self)
+
+    @property
     def status(self) -> int:
         return {Verdict.FAIL: 1, Verdict.UNEXPECTED_PASS: 1, Verdict.INCONCLUSIVE: 2}.get(self, 0)
 
 
 def _gravest(verdicts: Iterable[Verdict]) -> Verdict:
-    return max(verdicts, key=list(Verdict).index, default=Verdict.UNSUPPORTED)
+    return max(verdicts, key=lambda verdict: verdict.gravity, default=Verdict.UNSUPPORTED)
 
 
 @dataclass(frozen=True)
@@ -72,13 +83,13 @@ class Scenario:
         return sum(case.verdict is verdict for case in self.cases)
 
     def telling_cases(self) -> list[Case]:
-        """The first case of each sort among those that ran and did not simply pass."""
+        """The first case of each sort that ran and did not simply pass, the gravest first."""
         firsts: dict[object, Case] = {}
         for case in self.cases:
             if case.verdict not in (Verdict.PASS, Verdict.UNSUPPORTED):
                 kinds = frozenset(anomaly["kind"] for anomaly in case.anomalies)
                 firsts.setdefault((case.verdict, kinds), case)
-        return list(firsts.values())
+        return sorted(firsts.values(), key=lambda case: -case.verdict.gravity)
 
 
 @dataclass(frozen=True)
@@ -153,6 +164,10 @@ class Check:
     def verdict(self) -> Verdict:
         return _gravest(loader.verdict for loader in self.loaders)
 
+    def verdicts(self) -> set[Verdict]:
+        """All that occur."""
+        return {each for loader in self.loaders for each in (loader.verdict, *loader.tally())}
+
     def matrix(self) -> list[Row]:
         rows: dict[str, Row] = {}
         for column, loader in enumerate(self.loaders):
@@ -175,7 +190,7 @@ class Audit:
     unjudged: Sequence[str] = ()
     #: Why the run proves nothing, if so.
     inconclusive: str = ""
-    #: The extent of the run, by a name of one word: {"ranks": 2, "epochs": 3, "samples": 100}.
+    #: The extent of the run, by a plural: {"ranks": 2, "epochs": 3, "samples": 100}.
     extent: Mapping[str, int] = field(default_factory=dict)
     #: The end of what the loader printed, if that helps to explain the verdict.
     output: str = ""
@@ -185,6 +200,14 @@ class Audit:
         if self.anomalies:
             return Verdict.FAIL
         return Verdict.INCONCLUSIVE if self.inconclusive else Verdict.PASS
+
+    @property
+    def summary(self) -> str:
+        if self.verdict is Verdict.INCONCLUSIVE:
+            return "The run proves nothing."
+        found = counted(len(self.anomalies), "anomaly", "anomalies")
+        extent = [counted(count, name.removesuffix("s")) for name, count in self.extent.items()]
+        return f"Found {found}" + (f" ({', '.join(extent)})." if extent else ".")
 
     def as_case(self) -> Case:
         output, command = self.output.rstrip(), shlex.join(self.command)

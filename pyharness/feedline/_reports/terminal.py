@@ -3,12 +3,14 @@
 import io
 import textwrap
 
+from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from feedline._reports.advice import ADVICE
 from feedline._reports.findings import Audit, Case, Check, Report, Scenario, Verdict
-from feedline._reports.text import counted, printable
+from feedline._reports.text import printable
 
 _STYLES = {
     Verdict.UNSUPPORTED: "dim",
@@ -22,6 +24,8 @@ _STYLES = {
 
 
 def show(report: Report, console: Console) -> None:
+    if not console.is_terminal:
+        console.width = 240  # A log has no right margin.
     if isinstance(report, Check):
         _show_check(report, console)
     else:
@@ -31,15 +35,20 @@ def show(report: Report, console: Console) -> None:
 def as_text(report: Report) -> str:
     """What a terminal would show, without colour: for an assertion's message."""
     page = io.StringIO()
-    show(report, Console(file=page, width=100, force_terminal=False, force_jupyter=False))
+    show(report, Console(file=page, force_terminal=False, force_jupyter=False))
     return page.getvalue()
 
 
 def explain(case: Case) -> str:
-    lines = [f"{anomaly['kind']}: {anomaly['sentence']}" for anomaly in case.anomalies]
+    lines = []
+    for anomaly in case.anomalies:
+        lines.append(f"{anomaly['kind']}: {anomaly['sentence']}")
+        if case.verdict is Verdict.FAIL:
+            advice = ADVICE[anomaly["kind"]]
+            lines += [f"  Usual cause: {advice.cause}", f"  Fix: {advice.fix}"]
     if case.reason:
         lines.append(case.reason)
-    if case.output:
+    if case.output and case.verdict.status:
         lines.append(f"It printed:\n{case.output}")
     if case.command:
         lines.append(f"Reproduce: {case.command}")
@@ -47,12 +56,11 @@ def explain(case: Case) -> str:
 
 
 def _show_check(check: Check, console: Console) -> None:
-    table = Table("Scenario")
-    for loader in check.loaders:
-        table.add_column(Text(printable(loader.title)))
-    for row in check.matrix():
-        table.add_row(Text(printable(row.name)), *map(_cell, row.results))
-    if table.rows:
+    if check.matrix():
+        table = _matrix(check, brief=False)
+        unlimited = console.options.update_width(10_000)
+        if console.measure(table, options=unlimited).maximum > console.width:
+            table = _matrix(check, brief=True)
         console.print(table)
     for loader in check.loaders:
         for scenario in loader.scenarios:
@@ -65,20 +73,38 @@ def _show_check(check: Check, console: Console) -> None:
 
 
 def _show_audit(audit: Audit, console: Console) -> None:
+    if audit.anomalies:
+        table = Table("Anomaly", "Meaning", box=box.SIMPLE_HEAD, pad_edge=False)
+        for anomaly in audit.anomalies:
+            kind = anomaly["kind"]
+            table.add_row(Text(kind, _STYLES[Verdict.FAIL]), ADVICE[kind].headline)
+        console.print(table)
     if audit.verdict is not Verdict.PASS:
         _show_case(audit.subject, audit.as_case(), console)
     for sentence in audit.unjudged:
         _say(f"Not judged: {sentence}", console)
-    _say(f"{audit.subject}: {counted(len(audit.anomalies), 'anomaly', 'anomalies')}", console)
+    _say(f"{audit.subject}: {audit.verdict.label}. {audit.summary}", console)
 
 
-def _cell(scenario: Scenario | None) -> Text:
+def _matrix(check: Check, *, brief: bool) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=brief)
+    table.add_column("Scenario", overflow="fold")
+    for loader in check.loaders:
+        table.add_column(Text(printable(loader.name if brief else loader.title)), overflow="fold")
+    for row in check.matrix():
+        table.add_row(Text(printable(row.name)), *(_cell(each, brief) for each in row.results))
+    if brief:
+        shown = (verdict for verdict in Verdict if verdict in check.verdicts())
+        table.caption = "  ".join(f"{verdict.symbol} {verdict.label}" for verdict in shown) + "\n"
+    return table
+
+
+def _cell(scenario: Scenario | None, brief: bool) -> Text:
     if scenario is None:
-        return Text("not run", "dim")
+        return Text("" if brief else "not run", "dim")
     verdict = scenario.verdict
-    return Text(
-        f"{verdict.label} {scenario.count(verdict)}/{len(scenario.cases)}", _STYLES[verdict]
-    )
+    words = f"{verdict.label} {scenario.count(verdict)}/{len(scenario.cases)}"
+    return Text(verdict.symbol if brief else words, _STYLES[verdict])
 
 
 def _show_case(title: str, case: Case, console: Console) -> None:
