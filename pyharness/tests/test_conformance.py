@@ -75,7 +75,7 @@ def listing(kinds, case=RAISES):
 @pytest.mark.parametrize("scenario", runner.scenario_names())
 def test_python_interface_passes(scenario):
     cases = cases_of(runner.run(testee.command("feedline"), only=[scenario]))
-    assert [case for case in cases if case["verdict"] not in ("pass", "unsupported")] == []
+    assert [case for case in cases if case["verdict"] != "pass"] == []
 
 
 def test_check_prints_only_the_report_when_piped(check, tmp_path):
@@ -198,6 +198,26 @@ def test_the_shipped_lists_name_cases_that_run_by_default():
             assert set(failure.cases) - names == set(), peer
 
 
+@pytest.mark.parametrize(
+    ("scenario", "kind"),
+    [
+        ("last-batch-padding/dropped-padding", "epoch-bleed"),
+        ("last-batch-padding/unpadded-size", "padding-counted"),
+        ("batches/recycled-array", "buffer-reuse"),
+        ("random-draws/source-distinct", "cloned-rng"),
+        ("exception-propagation/error", "early-error"),
+        ("batches/one-array", "unexpected-error"),
+        ("batches/two-sources", "field-mismatch"),
+        ("shuffling/seeded", "seed-ignored"),
+        ("shuffling/with-checkpoints", "unrepeatable-run"),
+    ],
+)
+def test_dalis_list_holds_the_suite_to_the_faults_that_it_must_find(scenario, kind):
+    failures = known_failures.read(known_failures.shipped_for("dali"))
+    cases = [case for failure in failures if failure.kind == kind for case in failure.cases]
+    assert any(case.startswith(scenario) for case in cases)
+
+
 def test_adapters_import_nothing_of_the_engine(tmp_path):
     (tmp_path / "spy.py").write_text(
         "import sys\nfrom feedline.testees import Adapter\nimport feedline_testees._dali_api\n"
@@ -209,7 +229,7 @@ def test_adapters_import_nothing_of_the_engine(tmp_path):
     assert (report["testee"], report["version"]) == ("Spy", "[]")
 
 
-def test_the_manuals_adapter_passes(check, tmp_path):
+def test_the_manuals_adapter_passes_and_finds_the_fault_that_it_suggests(check, tmp_path):
     page = (ROOT / "docs" / "adapters.md").read_text()
     loader, adapter = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     arguments = shlex.split(re.search(r"```sh\nfeedline check (.*)", page)[1])
@@ -218,3 +238,8 @@ def test_the_manuals_adapter_passes(check, tmp_path):
     (tmp_path / "tiny.py").write_text(loader)
     done = check(*arguments)
     assert done.returncode == 0, done.stdout
+
+    (tmp_path / "tiny.py").write_text(loader.replace("[self.seed, self.epoch]", "self.seed"))
+    done = check(*arguments, "--only", "shuffling")
+    assert done.returncode == 1
+    assert "frozen-shuffle" in done.stdout

@@ -8,7 +8,6 @@ from ._dali_api import DaliApi
 class Dali(DaliApi):
     name = "dali"
     version = nvidia.dali.__version__
-    features = "exact resumable"
     api = nvidia.dali
     plugin = "pytorch"
     exact_policy = "partial"

@@ -20,7 +20,7 @@ _SHARED_FEATURES = """
     mishap=raise mishap=change_rank mishap=change_type
     mishap=delay mishap=die mishap=stall mishap=unreadable mishap_at
     draws=source draws=loader recycle stacked longer_by
-    rank ranks shuffle_all hold workers start=spawn depth source_depth
+    exact rank ranks shuffle_all resumable hold workers start=spawn depth source_depth
     shards stick_to_shard pad_last_batch epoch_end=size epoch_end=reader epoch_end=samples
     policy=drop policy=partial
 """

@@ -16,11 +16,20 @@ class Feedline(DaliApi):
     # and needs a real GPU and real tensors on it.
     features = """
         force_parallel count_padding on_gpu call=init_cuda mishap=cuda_array mishap=cuda_dlpack
-        exact resumable skip_bad call=set_epoch call=skipped
+        skip_bad call=set_epoch call=skipped
     """
     api: ClassVar[Any] = feedline
     plugin = "numpy"
     exact_policy = "mask"
+
+    def save(self, iterator: Any) -> object:
+        return super().save(iterator) if self._iterator is None else self._iterator.state_dict()
+
+    def restore(self, epoch: int, state: Any) -> DaliApi:
+        if self._iterator is None:
+            return super().restore(epoch, state)
+        self._iterator.load_state_dict(state)
+        return self
 
     def skipped(self) -> Any:
         return self._pipeline.skipped()

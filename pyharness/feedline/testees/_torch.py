@@ -12,7 +12,9 @@ from ._workload import Workload
 class Torch(Adapter):
     name = "torch"
     version = torch.__version__
-    features = "shuffle shuffle_all exact rank ranks workers start=spawn depth draws=source"
+    # Not spawn: whether a worker outlives a killed job would depend on how far its import of
+    # PyTorch had got, and a verdict must not depend on chance.
+    features = "shuffle shuffle_all exact rank ranks workers depth draws=source"
     loader_type: Any = DataLoader
     # Even for one rank: no other sampler of its own can be sent to an epoch.
     sampler_type: Any = DistributedSampler
@@ -22,12 +24,6 @@ class Torch(Adapter):
         self.sampler = self.sampler_type(
             workload, workload.ranks, workload.rank, shuffle=workload.shuffle, seed=workload.seed
         )
-        with_workers = {
-            "multiprocessing_context": workload.start,
-            "prefetch_factor": workload.depth,
-            # A spawned worker takes seconds to import PyTorch.
-            "persistent_workers": workload.start == "spawn",
-        }
         self.loader = self.loader_type(
             workload,
             batch_size=workload.batch_size,
@@ -36,7 +32,8 @@ class Torch(Adapter):
             collate_fn=workload.collate,
             generator=torch.Generator().manual_seed(workload.seed + workload.rank),
             num_workers=workload.workers,
-            **(with_workers if workload.workers else {}),
+            prefetch_factor=workload.depth if workload.workers else None,
+            multiprocessing_context="fork" if workload.workers else None,
         )
 
     def batches(self, epoch: int) -> Any:

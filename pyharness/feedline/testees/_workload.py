@@ -109,9 +109,10 @@ class Workload:
 
     def __getitem__(self, sample_id: int) -> tuple[Any, ...]:
         """An array for each field of the sample, then one for any draws that the source makes."""
+        sample_id = int(sample_id)  # It may be a NumPy scalar.
         if not 0 <= sample_id < self.size:
             raise IndexError(f"there is no sample {sample_id}, only {self.size} samples")
-        arrays = [field.payload(int(sample_id)) for field in self.fields]
+        arrays = [field.payload(sample_id) for field in self.fields]
         if self.recycle:
             arrays = self._refill(arrays)
         if self.draws == "source":
