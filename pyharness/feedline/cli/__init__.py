@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
-from feedline.cli import bench
+from feedline.cli import bench, run
 from feedline.cli.check import check
 from feedline.cli.errors import CommandError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(bench.app, name="bench")
 app.command()(check)
+app.command(context_settings=run.SETTINGS)(run.run)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,0 +1,76 @@
+"""Python imports this on start-up under `feedline run`.
+
+It imports feedline only when DALI is asked for, as a script may set NumPy's environment first.
+"""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+_THEIRS = "nvidia.dali"
+_OURS = "feedline"
+
+
+def _is_within(name: str, package: str) -> bool:
+    return name == package or name.startswith(f"{package}.")
+
+
+class _DaliFinder:
+    """Goes before all other finders, and so hides a real DALI."""
+
+    def find_spec(
+        self, name: str, path: object = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name == "nvidia":
+            return self._find_namespace()
+        if not _is_within(name, _THEIRS):
+            return None
+        ours = name.replace(_THEIRS, _OURS, 1)
+        if importlib.util.find_spec(ours) is None:
+            raise ModuleNotFoundError(
+                f"No module named {name!r}: `feedline run` looks for it as {ours}, "
+                f"which {sys.executable} does not have",
+                name=name,
+            )
+        return ModuleSpec(name, self)  # type: ignore[arg-type]  # importlib.abc is slow to import.
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        """An import gives whatever is in sys.modules afterwards, so ours keep their own names."""
+        importlib.import_module(module.__name__.replace(_THEIRS, _OURS, 1))
+        # All of them, since no finder is asked for a module that has no file, such as fn.readers.
+        for name, ours in list(sys.modules.items()):
+            if _is_within(name, _OURS):
+                sys.modules[name.replace(_OURS, _THEIRS, 1)] = ours
+
+    def _find_namespace(self) -> ModuleSpec:
+        """The real `nvidia` if there is one: PyTorch's CUDA libraries live in it."""
+        others = (finder for finder in sys.meta_path if not isinstance(finder, _DaliFinder))
+        found = filter(None, (finder.find_spec("nvidia", None) for finder in others))
+        return next(found, ModuleSpec("nvidia", None, is_package=True))
+
+
+def in_this_interpreter() -> None:
+    sys.meta_path.insert(0, _DaliFinder())
+
+
+def _step_aside() -> None:
+    """Leaves sys.path as it would have been, and runs any sitecustomize that this one hid."""
+    here = os.path.dirname(__file__)
+    sys.path[:] = [entry for entry in sys.path if entry != here]
+    this = sys.modules.pop(__name__)
+    if importlib.util.find_spec(__name__):
+        importlib.import_module(__name__)
+    else:
+        sys.modules[__name__] = this
+
+
+if __name__ == "sitecustomize":
+    in_this_interpreter()
+    _step_aside()
