@@ -35,6 +35,12 @@ class Iterator::Impl {
     place_.rules = rules_of(pipelines_, options_);
     take_up_place(used_before);
     const bool fresh = place_.step == 0 && !place_.ended;
+    if (options_.prepare_first_batch && fresh && all_steps_taken()) {
+      fail(
+          "an epoch would have no steps: the data does not fill one batch of {} in each pipeline, "
+          "and LastBatchPolicy.DROP drops it; lower `batch_size`, or use LastBatchPolicy.MASK",
+          batch_size());
+    }
     if (options_.prepare_first_batch && fresh && !peek_all()) {
       fail("the pipeline has no data: its source ended before the first batch");
     }

@@ -70,6 +70,12 @@ def test_dropping_over_padded_shards_never_drifts_into_the_padding():
     assert [epoch(iterator) for _ in range(4)] == ["012", "345", "678", "012"]
 
 
+def test_dropping_the_only_batch_is_refused():
+    pipe = shards(5, 2, batch_size=3)[0]
+    with pytest.raises(RuntimeError, match=r"no steps.*lower `batch_size`"):
+        DALIGenericIterator(pipe, ["id"], reader_name="Reader", last_batch_policy=DROP)
+
+
 def test_partial_with_size_over_padded_shards_warns():
     pipes = shards(10, 3, pad_last_batch=True)
     with pytest.warns(UserWarning, match="reader_name"):
