@@ -1,0 +1,58 @@
+"""feedline's readers and iterators against DALI's own: id for id, `len()` for `len()`."""
+
+import itertools
+import json
+import random
+import subprocess
+from pathlib import Path
+
+import epoch_traces
+import pytest
+from epoch_traces import Setting, trace
+
+PEERS = Path(__file__).parents[2] / ".peers/bin/python"
+POLICIES = ("FILL", "DROP", "PARTIAL")
+#: Of the grid's settings, for each policy, padding and way to end an epoch.
+SAMPLED = 30
+
+pytestmark = pytest.mark.skipif(not PEERS.exists(), reason="DALI is absent; ci/peers installs it")
+
+
+def grid(policy, pad, end):
+    axes = ([1, 3, 5, 7, 10, 12, 13, 25], [1, 2, 3, 4, 8], [1, 2, 3, 4], [False, True])
+    return [
+        Setting(samples, batch, shards, policy, pad, stick, end, ranks)
+        for samples, batch, shards, stick in itertools.product(*axes)
+        for ranks in sorted({tuple(range(shards)), (0,), (shards - 1,)})
+        if shards <= samples
+    ]
+
+
+def drifts(setting):
+    """Whether DALI leaves a batch of the pass unread: a departure in docs/migration.md."""
+    shortest, uneven = divmod(setting.samples, setting.shards)
+    padded_drop = (setting.policy, setting.pad, setting.end) == ("DROP", True, "reader")
+    return padded_drop and uneven and shortest >= setting.batch and shortest % setting.batch == 0
+
+
+def test_epochs_are_dalis():
+    draw = random.Random(0)
+    settings = [
+        setting
+        for group in itertools.product(POLICIES, [False, True], ["reader", "samples", "padded"])
+        for setting in draw.sample(grid(*group), SAMPLED)
+    ]
+    dali = subprocess.run(
+        [PEERS, epoch_traces.__file__], input=json.dumps(settings), capture_output=True, text=True
+    )
+    assert dali.returncode == 0, dali.stderr
+
+    departures = 0
+    for setting, theirs in zip(settings, json.loads(dali.stdout), strict=True):
+        ours = trace("feedline", setting, __file__)
+        if drifts(setting):
+            departures += ours != theirs
+            for epoch in ours[1:] + theirs[1:]:
+                del epoch["ids"]
+        assert ours == theirs, setting
+    assert departures > 0
