@@ -76,14 +76,14 @@ SAME_MODULES = """
 def test_dali_is_hidden_and_its_neighbours_are_not(tmp_path, marker):
     write(tmp_path / "site/nvidia" / marker, "")
     write(tmp_path / "site/nvidia/dali/__init__.py", "raise SystemExit('the real one')")
-    write(tmp_path / "site/nvidia/dali/tfrecord.py", "raise SystemExit('the real one')")
+    write(tmp_path / "site/nvidia/dali/plugin_manager.py", "raise SystemExit('the real one')")
     write(tmp_path / "site/nvidia/dali_tools/__init__.py", "print('a neighbour')")
-    ending = "\n    import nvidia.dali_tools\n    import nvidia.dali.tfrecord"
+    ending = "\n    import nvidia.dali_tools\n    import nvidia.dali.plugin_manager"
     script = write(tmp_path / "job.py", SAME_MODULES + ending)
     status, output, errors = call(*RUN, script, search_path=tmp_path / "site")
     assert (status, output) == (1, "a neighbour\n")
-    assert "No module named 'nvidia.dali.tfrecord'" in errors
-    assert "feedline.tfrecord" in errors
+    assert "No module named 'nvidia.dali.plugin_manager'" in errors
+    assert "feedline.plugin_manager" in errors
 
 
 def test_no_nvidia_package_need_be_installed(tmp_path):
