@@ -47,6 +47,10 @@ std::uint64_t graph_hash(const Plan& plan) {
   std::vector<std::uint64_t> hashes(plan.slots);
   for (const auto* calls : {&plan.sources, &plan.operators}) {
     for (const PlannedCall& planned : *calls) {
+      if (planned.call->schema != nullptr && planned.call->schema->name == "copy") {
+        hashes[planned.first_output] = hashes[planned.inputs[0]];
+        continue;
+      }
       std::uint64_t hash = hash_of({hash_of_text(spell(*planned.call)), planned.id});
       for (const std::size_t slot : planned.inputs) hash = hash_of({hash, hashes[slot]});
       for (std::size_t i = 0; i < planned.call->num_outputs; ++i) {

@@ -154,15 +154,19 @@ void Pipeline::Impl::build() {
 Prefetcher& Pipeline::Impl::drive(Driver driver) {
   build();
   if (driver_.value_or(driver) != driver) {
-    fail("Mixing pipeline API type: drive a pipeline with run() or with an iterator, not both");
+    fail(
+        "Mixing pipeline API type: drive a pipeline with only one of run(), schedule_run() and an "
+        "iterator");
   }
   driver_ = driver;
-  if (driver == Driver::kRun) iterator_place.reset();
+  if (driver != Driver::kIterator) iterator_place.reset();
   return *prefetcher_;
 }
 
 void Pipeline::Impl::reset() {
-  if (built_ && prefetcher_->epoch_delivered()) prefetcher_->next_epoch();
+  if (!built_ || !prefetcher_->epoch_delivered()) return;
+  prefetcher_->next_epoch();
+  scheduled.reset();
 }
 
 Prefetcher& Pipeline::Impl::stream() {

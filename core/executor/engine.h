@@ -36,7 +36,7 @@ class Pipeline::Impl {
     Impl& impl_;
   };
 
-  enum class Driver : std::uint8_t { kRun, kIterator };
+  enum class Driver : std::uint8_t { kRun, kSchedule, kIterator };
 
   void start_workers();
   void build();
@@ -54,6 +54,8 @@ class Pipeline::Impl {
   void refuse_if_iterated() const;
   /// Kept up to date by the pipeline's iterator, or left by a checkpoint for one to take up.
   std::optional<IteratorPlace> iterator_place;
+  /// Batches asked for by schedule() and not yet taken. Empty before an epoch's first call.
+  std::optional<std::int64_t> scheduled;
   const SkipLog& skips() const { return skips_; }
   std::vector<pid_t> worker_pids() const;
   void stop_workers();

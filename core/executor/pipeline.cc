@@ -1,11 +1,23 @@
 #include "feedline/pipeline.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/fail.h"
 #include "executor/engine.h"
 
 namespace feedline {
+namespace {
+
+std::optional<Outputs> take_next(Prefetcher& batches) {
+  const Delivery* next = batches.peek();
+  if (next == nullptr) return std::nullopt;
+  Outputs outputs = next->outputs;
+  batches.pop();
+  return outputs;
+}
+
+}  // namespace
 
 Pipeline::Pipeline(std::vector<Node> outputs, PipelineOptions options)
     : impl_(std::make_unique<Impl>(std::move(outputs), std::move(options))) {}
@@ -28,11 +40,24 @@ void Pipeline::build() {
 
 std::optional<Outputs> Pipeline::run() {
   const Impl::Turn turn(*impl_);
-  Prefetcher& batches = impl_->drive(Impl::Driver::kRun);
-  const Delivery* next = batches.peek();
-  if (next == nullptr) return std::nullopt;
-  Outputs outputs = next->outputs;
-  batches.pop();
+  return take_next(impl_->drive(Impl::Driver::kRun));
+}
+
+void Pipeline::schedule(bool top_up) {
+  const Impl::Turn turn(*impl_);
+  Prefetcher& batches = impl_->drive(Impl::Driver::kSchedule);
+  const std::int64_t depth = impl_->options().prefetch_queue_depth;
+  const std::int64_t waiting = impl_->scheduled.value_or(0);
+  impl_->scheduled = top_up || !impl_->scheduled ? std::max(waiting, depth) : waiting + 1;
+  batches.fill();
+}
+
+std::optional<Outputs> Pipeline::take_scheduled() {
+  const Impl::Turn turn(*impl_);
+  Prefetcher& batches = impl_->drive(Impl::Driver::kSchedule);
+  if (impl_->scheduled.value_or(0) == 0) return std::nullopt;
+  std::optional<Outputs> outputs = take_next(batches);
+  if (outputs) --*impl_->scheduled;
   return outputs;
 }
 

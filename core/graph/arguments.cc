@@ -50,6 +50,7 @@ Parameter Arguments::parameter(std::string_view name) const {
     const bool per_sample = std::holds_alternative<Node>(given);
     if (key == name) {
       parameter.constant_ = numbers_in(given);
+      if (const auto* tensor = std::get_if<Tensor>(&given)) parameter.tensor_ = *tensor;
       if (per_sample) parameter.input_ = input;
     }
     if (per_sample) ++input;

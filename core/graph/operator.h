@@ -57,14 +57,20 @@ class Parameter {
  public:
   /// Whether there is a value, given or default. The getters require one.
   bool present() const { return constant_ || input_; }
+  bool varies() const { return input_.has_value(); }
   /// Throws Error unless the value has exactly one element.
   double scalar(const Sample& sample) const;
   std::vector<double> list(const Sample& sample) const;
+  /// With its shape. Requires ArgumentType::kTensor.
+  const Tensor& tensor(const Sample& sample) const {
+    return input_ ? sample.input(*input_) : tensor_;
+  }
 
  private:
   friend class Arguments;
   std::string name_;
   std::optional<std::vector<double>> constant_;
+  Tensor tensor_;
   std::optional<std::size_t> input_;
 };
 
@@ -96,7 +102,8 @@ class Operator {
   virtual ~Operator() = default;
 
   /// Which of output 0 and input 0 the operator can handle as Deferred. The fusion pass joins a
-  /// producer that gives to a sole consumer that takes, and the last of the chain does all the work.
+  /// producer that gives to a sole consumer that takes, and the last of the chain does all the
+  /// work.
   struct Fusion {
     bool takes = false;
     bool gives = false;

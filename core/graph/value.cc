@@ -72,7 +72,10 @@ Value converted(Value& value, ArgumentType type) {
     case ArgumentType::kTensor:
       break;
   }
-  return same<Tensor>(value);
+  const auto numbers = numbers_in(value);
+  if (!numbers || std::holds_alternative<Tensor>(value)) return same<Tensor>(value);
+  const Shape shape = numbers->size() == 1 ? Shape() : Shape{std::ssize(*numbers)};
+  return Tensor::copy_of(TensorView::of(numbers->data(), shape));
 }
 
 std::string describe(const Value& value) {

@@ -87,6 +87,8 @@ void bind_pipeline(py::module_& module) {
       .def("start_workers", &Pipeline::start_workers)
       .def("build", &Pipeline::build)
       .def("run", &Pipeline::run)
+      .def("schedule", &Pipeline::schedule)
+      .def("take_scheduled", &Pipeline::take_scheduled)
       .def("reset", &Pipeline::reset)
       .def("set_epoch", &Pipeline::set_epoch)
       .def("checkpoint", &Pipeline::checkpoint)

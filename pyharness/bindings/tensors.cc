@@ -1,5 +1,6 @@
 #include <pybind11/native_enum.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <string>
@@ -69,6 +70,15 @@ const Tensor& sample_at(const Batch& batch, py::ssize_t index) {
   const auto size = static_cast<py::ssize_t>(batch.size());
   if (index < -size || index >= size) throw py::index_error("batch index out of range");
   return batch[static_cast<std::size_t>(index < 0 ? index + size : index)];
+}
+
+/// `pointer` is an address or a ctypes.c_void_p. Streams mean nothing on the CPU.
+void copy_to_external(const Tensor& tensor, const py::object& pointer, const py::args& /*stream*/,
+                      const py::kwargs& /*options*/) {
+  const py::object number = py::getattr(pointer, "value", pointer);
+  void* address = PyLong_AsVoidPtr(py::int_(number.is_none() ? py::int_(0) : number).ptr());
+  if (address == nullptr && tensor.bytes() > 0) throw Error("cannot copy to a null pointer");
+  std::copy_n(tensor.data(), tensor.bytes(), static_cast<std::byte*>(address));
 }
 
 void bind_enums(py::module_& module) {
@@ -148,6 +158,7 @@ void bind_tensors(py::module_& module) {
       .def("layout", &Tensor::layout)
       .def_property_readonly("dtype", &Tensor::dtype)
       .def("as_cpu", itself)
+      .def("copy_to_external", &copy_to_external, "Copies the bytes to CPU memory at an address.")
       .def("__dlpack__",
            [](const Tensor& self, const py::kwargs& options) {
              return as_numpy(self).attr("__dlpack__")(**options);
@@ -189,6 +200,11 @@ void bind_tensors(py::module_& module) {
       .def_property_readonly("dtype", &Batch::dtype)
       .def("is_dense_tensor", &Batch::is_uniform, "Whether all samples have one shape.")
       .def("as_cpu", itself)
+      .def("copy_to_external",
+           [](const Batch& self, const py::object& pointer, const py::args& stream,
+              const py::kwargs& options) {
+             copy_to_external(self.as_tensor(), pointer, stream, options);
+           })
       .def("as_tensor", &Batch::as_tensor, "The samples stacked; they must have one shape.")
       .def(
           "as_array", [](const Batch& self) { return as_numpy(self.as_tensor()); },

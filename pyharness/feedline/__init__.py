@@ -1,6 +1,6 @@
 """A data loading engine with DALI's interface: `import feedline as dali`."""
 
-from feedline import distributed, fn, ops, pipeline, plugin, tensors, types
+from feedline import distributed, fn, math, ops, pipeline, plugin, tensors, tfrecord, types
 from feedline.pipeline import Pipeline, pipeline_def
 
 # Scripts compare this with DALI's versions, so it leads with the one whose interface we follow.
@@ -10,10 +10,12 @@ __all__ = [
     "Pipeline",
     "distributed",
     "fn",
+    "math",
     "ops",
     "pipeline",
     "pipeline_def",
     "plugin",
     "tensors",
+    "tfrecord",
     "types",
 ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import numbers
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -17,8 +17,39 @@ if TYPE_CHECKING:
     from feedline._sources import Source
 
 
+def arithmetic(function: str, *operands: Any) -> DataNode:
+    """A NumPy scalar keeps its type; other constants are as in `constant_array`."""
+    nodes = [constant(np.asarray(x)) if isinstance(x, np.integer) else x for x in operands]
+    return _call("_arithmetic", nodes, {"function": function})[0]
+
+
+def _operator(function: str, swapped: bool = False) -> Callable[[DataNode, Any], Any]:
+    if swapped:
+        return lambda node, other: arithmetic(function, other, node)
+    return lambda node, other: arithmetic(function, node, other)
+
+
 class DataNode:
-    """An output of an operator, to pass to other operators or to return from a pipeline."""
+    """An output of an operator, to pass to other operators or to return from a pipeline.
+
+    Arithmetic and comparisons on nodes are element-wise, with broadcasting and DALI's promotion.
+    """
+
+    __add__, __radd__ = _operator("+"), _operator("+", True)
+    __sub__, __rsub__ = _operator("-"), _operator("-", True)
+    __mul__, __rmul__ = _operator("*"), _operator("*", True)
+    __truediv__, __rtruediv__ = _operator("/"), _operator("/", True)
+    __floordiv__, __rfloordiv__ = _operator("//"), _operator("//", True)
+    __pow__, __rpow__ = _operator("pow"), _operator("pow", True)
+    __and__ = __rand__ = _operator("&")
+    __or__ = __ror__ = _operator("|")
+    __xor__ = __rxor__ = _operator("^")
+    __lt__, __gt__ = _operator("<"), _operator("<", True)
+    __le__, __ge__ = _operator("<="), _operator("<=", True)
+    __eq__, __ne__ = _operator("=="), _operator("!=")  # type: ignore[assignment]
+    __hash__ = object.__hash__
+    # Makes `array * node` ours to handle.
+    __array_ufunc__ = None
 
     def __init__(self, node: _core.Node, sources: frozenset[Source]) -> None:
         self._node = node
@@ -40,6 +71,12 @@ class DataNode:
     def cpu(self) -> DataNode:
         """The same data on the CPU."""
         return DataNode(self._node.cpu(), self._sources)
+
+    def __neg__(self) -> DataNode:
+        return arithmetic("negative", self)
+
+    def __pos__(self) -> DataNode:
+        return self
 
     def __bool__(self) -> NoReturn:
         raise TypeError("a node has no value until the pipeline runs, so it cannot be a condition")

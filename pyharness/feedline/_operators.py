@@ -74,9 +74,13 @@ def _submodule(parent: ModuleType, name: str) -> ModuleType:
     return sys.modules[full_name]
 
 
+def public_schemas() -> list[_core.Schema]:
+    return [schema for schema in _core.schemas() if not schema.name.startswith("_")]
+
+
 def populate(root: str, create: Callable[[_core.Schema, str, str], tuple[str, object]]) -> None:
     """Adds every operator, under each of its names, to the module `root` and its submodules."""
-    for schema in _core.schemas():
+    for schema in public_schemas():
         for dotted in (schema.name, *schema.aliases):
             *path, name = dotted.split(".")
             module = sys.modules[root]

@@ -23,5 +23,19 @@ class ExternalSource:
         return _sources.external_source(**merged)
 
 
+class Compose:
+    """Chains callables: each gets the outputs of the one before, and the first gets the inputs."""
+
+    def __init__(self, op_list: _Any) -> None:
+        self.__steps = list(op_list)
+
+    def __call__(self, *inputs: _Any, **arguments: _Any) -> _Any:
+        for step in self.__steps:
+            outputs = step(*inputs, **arguments)
+            inputs = tuple(outputs) if isinstance(outputs, (list, tuple)) else (outputs,)
+            arguments = {}
+        return inputs[0] if len(inputs) == 1 else inputs
+
+
 def __getattr__(name: str) -> _Any:
     _operators.refuse(__name__, name)

@@ -195,10 +195,23 @@ class Pipeline:
         """
         for name, data in inputs.items():
             self.feed_input(name, data)
-        outputs = self._get_built_engine().run()
-        if outputs is None:
-            raise StopIteration
-        return tuple(outputs)
+        return _or_stop(self._get_built_engine().run())
+
+    def schedule_run(self) -> None:
+        """Asks for a batch, or the first time for `prefetch_queue_depth`, without waiting."""
+        self._get_built_engine().schedule(False)
+
+    def share_outputs(self) -> tuple[_core.TensorListCPU, ...]:
+        """The oldest batch asked for. Raises StopIteration if there is none."""
+        return _or_stop(self._get_built_engine().take_scheduled())
+
+    outputs = share_outputs
+
+    def release_outputs(self) -> None:
+        """Not needed: a batch's memory is reused once nothing refers to it."""
+
+    def _prefetch(self) -> None:
+        self._get_built_engine().schedule(True)
 
     def reset(self) -> None:
         """Starts the next epoch if this one has been wholly delivered, and is ignored before."""
@@ -317,6 +330,12 @@ class Pipeline:
             before_batch=setup,
         )
         return self.__engine
+
+
+def _or_stop(outputs: list[_core.TensorListCPU] | None) -> tuple[_core.TensorListCPU, ...]:
+    if outputs is None:
+        raise StopIteration
+    return tuple(outputs)
 
 
 def _integer(name: str, value: Any, bits: int = 32) -> int:

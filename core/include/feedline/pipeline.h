@@ -104,6 +104,12 @@ class Pipeline {
   /// The next batch, or nothing from the end of a source's epoch until reset(). An error is thrown
   /// after every batch before it has been returned; the next call tries the same batch again.
   std::optional<Outputs> run();
+  /// run() in two halves, for scripts that keep the queue themselves. The first call of an epoch
+  /// asks for as many batches as the depth, and later ones for one more; `top_up` asks up to the
+  /// depth.
+  void schedule(bool top_up = false);
+  /// The oldest batch asked for, or nothing if there is none or the epoch has ended.
+  std::optional<Outputs> take_scheduled();
   /// Starts the next epoch if this one has been wholly delivered, and is ignored before. Rewinds
   /// every external source and never moves a reader.
   void reset();

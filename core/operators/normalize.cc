@@ -1,0 +1,154 @@
+#include <cmath>
+#include <memory>
+
+#include "base/fail.h"
+#include "operators/shared/elements.h"
+
+namespace feedline {
+namespace {
+
+/// Normalises a group of samples by statistics that they share.
+class Normalizer {
+ public:
+  explicit Normalizer(const Arguments& arguments)
+      : axes_(arguments),
+        mean_(arguments.parameter("mean")),
+        stddev_(arguments.parameter("stddev")),
+        scale_(arguments.get<double>("scale")),
+        shift_(arguments.get<double>("shift")),
+        epsilon_(arguments.get<double>("epsilon")),
+        ddof_(arguments.get<double>("ddof")),
+        dtype_(arguments.get<DType>("dtype")) {
+    if (epsilon_ < 0 || ddof_ < 0) fail("`epsilon` and `ddof` must not be negative");
+  }
+
+  void apply(std::span<Sample* const> samples) const {
+    const Shape reduced = reduced_shape(*samples[0]);
+    std::vector<std::vector<float>> values;
+    double count = 0;
+    for (const Sample* sample : samples) {
+      if (reduced_shape(*sample) != reduced)
+        fail("the axes not reduced must be the same in all samples");
+      values.push_back(floats_of(sample->input(0)));
+      count += static_cast<double>(values.back().size()) / static_cast<double>(reduced.elements());
+    }
+    const auto each = [&](const auto& visit) {
+      for (std::size_t k = 0; k < samples.size(); ++k) {
+        Stretch group(reduced, samples[k]->input(0).shape());
+        for (float& value : values[k]) visit(value, group.next());
+      }
+    };
+
+    std::vector<double> mean = given(mean_, *samples[0], reduced);
+    if (!mean_.present()) each([&](float value, std::size_t i) { mean[i] += value / count; });
+    std::vector<double> factor = given(stddev_, *samples[0], reduced);
+    if (!stddev_.present()) {
+      each([&](float value, std::size_t i) { factor[i] += (value - mean[i]) * (value - mean[i]); });
+    }
+    for (double& f : factor) {
+      const double variance = stddev_.present() ? f * f : count > ddof_ ? f / (count - ddof_) : 0;
+      f = variance + epsilon_ > 0 ? scale_ / std::sqrt(variance + epsilon_) : 0;
+    }
+    each([&](float& value, std::size_t i) {
+      value = static_cast<float>((value - mean[i]) * factor[i] + shift_);
+    });
+
+    for (std::size_t k = 0; k < samples.size(); ++k) {
+      const Tensor& input = samples[k]->input(0);
+      assign(samples[k]->allocate(0, dtype_, input.shape(), input.layout()), values[k]);
+    }
+  }
+
+ private:
+  /// The input's shape with 1 on the axes that statistics are taken over.
+  Shape reduced_shape(const Sample& sample) const {
+    const Tensor& input = sample.input(0);
+    Extents extents = extents_of(input.shape());
+    for (const std::size_t axis : axes_.of(input)) extents[axis] = 1;
+    Shape shape(extents);
+    for (const Parameter* parameter : {&mean_, &stddev_}) {
+      if (parameter->present() && !axes_.given())
+        shape = broadcast(shape, parameter->tensor(sample).shape());
+    }
+    return shape;
+  }
+
+  /// Zeros if it was not.
+  static std::vector<double> given(const Parameter& parameter, const Sample& sample,
+                                   const Shape& reduced) {
+    std::vector<double> result(reduced.elements());
+    if (!parameter.present()) return result;
+    const std::vector<double> values = parameter.list(sample);
+    Stretch index(parameter.tensor(sample).shape(), reduced);
+    for (double& value : result) value = values[index.next()];
+    return result;
+  }
+
+  AxisList axes_;
+  Parameter mean_, stddev_;
+  double scale_, shift_, epsilon_, ddof_;
+  DType dtype_;
+};
+
+struct PerSample final : Operator, Normalizer {
+  using Normalizer::Normalizer;
+  void run(Sample& sample) const override { apply(std::array{&sample}); }
+};
+
+struct PerBatch final : BatchOperator, Normalizer {
+  using Normalizer::Normalizer;
+  void run_batch(std::span<Sample* const> samples) const override { apply(samples); }
+};
+
+std::unique_ptr<Operator> create(const Arguments& arguments) {
+  if (!arguments.get<bool>("batch")) return make<PerSample>(arguments);
+  if (arguments.parameter("mean").varies() || arguments.parameter("stddev").varies()) {
+    fail("with `batch`, `mean` and `stddev` cannot vary by sample");
+  }
+  return make<PerBatch>(arguments);
+}
+
+const Registration kNormalize({
+    .name = "normalize",
+    .doc = "Gives scale * (x - mean) / sqrt(stddev² + epsilon) + shift. A mean or stddev that is "
+           "not given is measured; where there is no spread the result is `shift`.",
+    .arguments =
+        {{.name = "mean",
+          .type = ArgumentType::kTensor,
+          .doc = "A number, or an array that broadcasts to the input.",
+          .per_sample = true},
+         {.name = "stddev", .type = ArgumentType::kTensor, .doc = "Likewise.", .per_sample = true},
+         {.name = "axes",
+          .type = ArgumentType::kInts,
+          .doc =
+              "The axes to measure over: by default all on which `mean` and `stddev` do not vary."},
+         {.name = "axis_names", .type = ArgumentType::kString, .doc = "The same, by letter."},
+         {.name = "batch",
+          .type = ArgumentType::kBool,
+          .doc = "Whether to measure over the whole batch.",
+          .default_value = false},
+         {.name = "scale",
+          .type = ArgumentType::kFloat,
+          .doc = "Multiplies the result.",
+          .default_value = 1},
+         {.name = "shift",
+          .type = ArgumentType::kFloat,
+          .doc = "Is added last.",
+          .default_value = 0},
+         {.name = "epsilon",
+          .type = ArgumentType::kFloat,
+          .doc = "Is added to the variance.",
+          .default_value = 0},
+         {.name = "ddof",
+          .type = ArgumentType::kFloat,
+          .doc = "The variance's divisor is the count less this.",
+          .default_value = 0},
+         {.name = "dtype",
+          .type = ArgumentType::kDType,
+          .doc = "The type of the result.",
+          .default_value = DType::kFloat32}},
+    .create = create,
+});
+
+}  // namespace
+}  // namespace feedline

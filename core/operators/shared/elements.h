@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "graph/operator.h"
+
+// For operators on arrays of any rank and type.
+namespace feedline {
+
+using Extents = std::vector<std::int64_t>;
+
+inline Extents extents_of(const Shape& shape) { return {shape.begin(), shape.end()}; }
+
+/// Counts a negative axis from the end. Throws Error if there is no such axis.
+std::size_t axis_index(std::int64_t axis, std::size_t rank);
+/// Throws Error if the layout has no such letter.
+std::size_t axis_named(char name, const std::string& layout);
+
+/// The `axes` or `axis_names` argument.
+class AxisList {
+ public:
+  explicit AxisList(const Arguments& arguments);
+  bool given() const { return given_; }
+  /// All of them if none was given.
+  std::vector<std::size_t> of(const Tensor& tensor) const;
+
+ private:
+  bool given_;
+  Extents axes_;
+  std::string names_;
+};
+
+/// Sets every element to the nearest value of the tensor's type.
+void fill(const Tensor& tensor, double value);
+/// Likewise, with one value per element.
+void assign(const Tensor& tensor, std::span<const float> values);
+std::vector<float> floats_of(const Tensor& tensor);
+
+/// The shape to which both stretch, as in NumPy. Throws Error if there is none.
+Shape broadcast(const Shape& a, const Shape& b);
+
+/// Walks a shape in row-major order, and gives the matching index into one that stretches to it.
+class Stretch {
+ public:
+  Stretch(const Shape& part, const Shape& whole);
+
+  std::size_t next() {
+    const std::size_t current = index_;
+    for (std::size_t axis = whole_.rank(); axis-- > 0;) {
+      index_ += strides_[axis];
+      if (++counters_[axis] < whole_[axis]) break;
+      index_ -= strides_[axis] * static_cast<std::size_t>(counters_[axis]);
+      counters_[axis] = 0;
+    }
+    return current;
+  }
+
+ private:
+  Shape whole_;
+  std::array<std::size_t, Shape::kMaxRank> strides_{};
+  std::array<std::int64_t, Shape::kMaxRank> counters_{};
+  std::size_t index_ = 0;
+};
+
+}  // namespace feedline
