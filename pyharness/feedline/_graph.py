@@ -46,7 +46,7 @@ class DataNode:
     __xor__ = __rxor__ = _operator("^")
     __lt__, __gt__ = _operator("<"), _operator("<", True)
     __le__, __ge__ = _operator("<="), _operator("<=", True)
-    __eq__, __ne__ = _operator("=="), _operator("!=")  # type: ignore[assignment]
+    __eq__, __ne__ = _operator("=="), _operator("!=")
     __hash__ = object.__hash__
     # Makes `array * node` ours to handle.
     __array_ufunc__ = None

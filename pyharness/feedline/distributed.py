@@ -20,7 +20,9 @@ def shard(group: object = None) -> dict[str, int]:
 
 
 def _variable(name: str, default: int) -> int:
-    text = os.environ.get(name) or str(default)
+    text = os.environ.get(name, "")
+    if text in ("", "-1"):  # Some launchers' way to say "not distributed".
+        return default
     if not text.isdecimal():
         raise ValueError(f"the environment variable {name} must be a whole number, not {text!r}")
     return int(text)

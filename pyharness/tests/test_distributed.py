@@ -50,7 +50,7 @@ def finish(ranks, *arguments):
 
 
 def test_the_shard_comes_from_torchruns_environment(monkeypatch):
-    monkeypatch.delenv("RANK", raising=False)
+    monkeypatch.setenv("RANK", "-1")
     monkeypatch.delenv("WORLD_SIZE", raising=False)
     assert distributed.shard() == {"shard_id": 0, "num_shards": 1}
     monkeypatch.setenv("RANK", "2")
