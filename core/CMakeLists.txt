@@ -13,6 +13,8 @@ add_library(feedline SHARED ${sources})
 add_library(feedline::feedline ALIAS feedline)
 target_compile_features(feedline PUBLIC cxx_std_20)
 target_compile_options(feedline PRIVATE -fno-semantic-interposition)
+# Only some instruction sets could fuse a multiply and an add, and all must give the same bytes.
+set_source_files_properties(image/simd.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 target_include_directories(feedline
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${RANDOM123_INCLUDE_DIR})

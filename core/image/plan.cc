@@ -10,7 +10,10 @@ void crop_axis(Axis& axis, int first, int size) {
 }
 
 void resize_axis(Axis& axis, const Resampling& resampling) {
-  axis = {.window = axis.kept, .resampling = resampling, .kept = {0, resampling.size}};
+  axis = {.window = axis.kept,
+          .mirrored = axis.reversed,
+          .resampling = resampling,
+          .kept = {0, resampling.size}};
 }
 
 }  // namespace
@@ -40,16 +43,19 @@ void Plan::flip(bool horizontally, bool vertically) {
 }
 
 void Plan::resize(const Resampling& x, const Resampling& y, DType dtype) {
-  if (x_.resampling || x_.reversed || y_.reversed) {
-    auto scratch = std::make_unique<Scratch>();
-    const View pixels = scratch->image(extent(), channels_, dtype_);
-    render(pixels);
-    *this = Plan(pixels);
-    rendered_ = std::move(scratch);
-  }
+  if (!only_moves()) flatten();
   resize_axis(x_, x);
   resize_axis(y_, y);
   dtype_ = dtype;
+}
+
+View Plan::flatten() {
+  auto scratch = std::make_unique<Scratch>();
+  const View pixels = scratch->image(extent(), channels_, dtype());
+  render(pixels);
+  *this = Plan(pixels);
+  rendered_ = std::move(scratch);
+  return pixels;
 }
 
 void Plan::render(const View& target, std::span<const Normalization> normalizations) {
@@ -57,13 +63,13 @@ void Plan::render(const View& target, std::span<const Normalization> normalizati
   const Taps x(x_), y(y_);
   const Rect region{x.needed.first, y.needed.first, x.needed.size, y.needed.size};
   const View source = decoder_ ? decoder_->read(region) : pixels_.cropped(region);
-  const Resample job{source, x, y, dtype_, normalizations, target};
+  const Resample job{
+      source.flipped(x_.mirrored, y_.mirrored), x, y, dtype_, normalizations, target, colors_};
 
-  const bool only_moves = !x_.resampling && normalizations.empty() && target.dtype == dtype_;
+  const bool copies = only_moves() && normalizations.empty() && target.dtype == dtype_;
   // Mirroring bytes is faster through the resampler's shuffles than one by one.
-  if (suits_bytes(job) && (!only_moves || x_.reversed)) return resample_bytes(job);
-  if (only_moves) return copy(source.flipped(x_.reversed, y_.reversed), target);
-  resample_floats(job);
+  if (!copies || (x_.reversed && suits_bytes(job))) return resample(job);
+  copy(source.flipped(x_.reversed, y_.reversed), target);
 }
 
 }  // namespace feedline::image

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "image/decoder.h"
 #include "image/resample.h"
@@ -21,13 +22,17 @@ class Plan {
   // Of the result so far.
   Extent extent() const { return {x_.kept.size, y_.kept.size}; }
   int channels() const { return channels_; }
-  DType dtype() const { return dtype_; }
+  DType dtype() const { return colors_.empty() ? dtype_ : colors_.back().dtype; }
 
   /// Requires a rectangle inside extent().
   void crop(const Rect& rect);
   void flip(bool horizontally, bool vertically);
-  /// After a resize or a flip, this renders the steps so far first. The result is of type `dtype`.
+  /// After a resize or a colour step, this flattens the plan first. The result is of type `dtype`.
   void resize(const Resampling& x, const Resampling& y, DType dtype);
+  void recolor(const ColorStep& step) { colors_.push_back(step); }
+
+  /// Renders the steps so far, and starts afresh from the result, which lasts as long as the plan.
+  View flatten();
 
   /// Writes the result to a target of this extent and these channels, and of any type. Takes one
   /// normalization for each channel, or none. The plan is spent afterwards.
@@ -35,6 +40,7 @@ class Plan {
 
  private:
   void start_from(Extent extent);
+  bool only_moves() const { return !x_.resampling && colors_.empty(); }
 
   /// The source, unless there is a decoder.
   View pixels_;
@@ -43,7 +49,9 @@ class Plan {
   std::unique_ptr<Scratch> rendered_;
   Axis x_, y_;
   int channels_;
+  /// Before the colour steps, which come last: cropping and flipping commute with them.
   DType dtype_;
+  std::vector<ColorStep> colors_;
 };
 
 }  // namespace feedline::image

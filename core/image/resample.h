@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "image/color.h"
 #include "image/taps.h"
 #include "image/view.h"
 
@@ -16,7 +17,8 @@ struct Normalization {
   float operator()(float value) const { return (value - mean) * scale; }
 };
 
-/// Filter `source` along both axes, round to `dtype`, normalise, and convert to the target's type.
+/// Filter `source` along both axes, round to `dtype`, change the colours, normalise, and convert to
+/// the target's type.
 struct Resample {
   /// Exactly the pixels that the taps need.
   View source;
@@ -27,14 +29,20 @@ struct Resample {
   std::span<const Normalization> normalizations;
   /// As many pixels as the taps have outputs, and the source's channels.
   View target;
+  std::span<const ColorStep> colors;
 
   Normalization normalization(int channel) const {
     return normalizations.empty() ? Normalization{} : normalizations[channel];
   }
 };
 
+/// By the faster of the two below that can do the job.
+void resample(const Resample& job);
+
 /// In floating point, for any type and size.
 void resample_floats(const Resample& job);
+/// Normalises a row whose colours are final, and converts it into row `y` of the target.
+void store_row(const Resample& job, int y, ColorRow& row);
 
 /// Whether resample_bytes can do the job: 8 bits, and neither tiny nor shrunk to a speck.
 bool suits_bytes(const Resample& job);

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 #include <vector>
 
 #include "base/dispatch.h"
@@ -46,16 +47,17 @@ std::vector<simd::Weight> to_fixed_point(const Taps& taps) {
 struct RowBytes {
   explicit RowBytes(const View& view) {
     const std::ptrdiff_t last_channel = (view.channels - 1) * view.channel_stride;
-    lead = std::max<std::ptrdiff_t>(-last_channel, 0);
-    length = (view.extent.width - 1) * view.pixel_stride + std::abs(last_channel) + 1;
+    const std::ptrdiff_t last_pixel = (view.extent.width - 1) * view.pixel_stride;
+    lead = std::max<std::ptrdiff_t>(-last_channel, 0) + std::max<std::ptrdiff_t>(-last_pixel, 0);
+    length = std::abs(last_pixel) + std::abs(last_channel) + 1;
   }
   std::ptrdiff_t lead, length;
 };
 
-/// True also of BGR, of RGB beside alpha, and of grey shown as RGB, which so cost nothing extra.
+/// True also of mirrored rows, BGR, RGB beside alpha and grey shown as RGB, which so cost nothing.
 bool is_readable_in_place(const View& view) {
-  return view.pixel_stride > 0 && view.pixel_stride <= view.channels + 1 &&
-         std::abs(view.channel_stride) <= 1 && RowBytes(view).length >= simd::kTileBytes;
+  return std::abs(view.pixel_stride) <= view.channels + 1 && std::abs(view.channel_stride) <= 1 &&
+         RowBytes(view).length >= simd::kTileBytes;
 }
 
 struct Arrangement {
@@ -97,6 +99,7 @@ class Lines {
 class RowWriter {
  public:
   explicit RowWriter(const Resample& job) : job_(job), method_(choose(job)) {
+    if (!job.colors.empty()) colored_.emplace(job.target.extent.width, job.target.channels);
     if (method_ != Method::kLookUp) return;
     const View& target = job.target;
     table_ = scratch_.image({kLevels, target.channels}, 1, target.dtype);
@@ -112,12 +115,21 @@ class RowWriter {
   /// Whether a row must hold one channel after another, or whole pixels.
   bool wants_planar() const { return method_ != Method::kCopy; }
 
-  void write(const std::uint8_t* row, int y) const {
+  /// May overwrite the row.
+  void write(std::uint8_t* row, int y) {
     const View& target = job_.target;
     const std::size_t width = target.extent.width;
     if (method_ == Method::kCopy) {
       std::memcpy(target.at(0, y), row, width * target.channels);
       return;
+    }
+    if (colored_) {
+      for (int c = 0; c < target.channels; ++c) {
+        simd::normalize(row + c * width, width, 0, 1, colored_->channel(c).data());
+      }
+      colored_->apply(job_.colors);
+      if (job_.colors.back().dtype != DType::kUInt8) return store_row(job_, y, *colored_);
+      for (int c = 0; c < target.channels; ++c) simd::narrow(colored_->channel(c), row + c * width);
     }
     for (int c = 0; c < target.channels; ++c, row += width) {
       if (method_ == Method::kNormalize) {
@@ -137,9 +149,9 @@ class RowWriter {
 
   static Method choose(const Resample& job) {
     const View& target = job.target;
-    if (target.dtype == DType::kUInt8 && job.normalizations.empty() && target.has_packed_rows()) {
+    const bool unchanged = job.normalizations.empty() && job.colors.empty();
+    if (target.dtype == DType::kUInt8 && unchanged && target.has_packed_rows())
       return Method::kCopy;
-    }
     const bool float_planes =
         target.dtype == DType::kFloat32 && target.pixel_stride == sizeof(float);
     return float_planes ? Method::kNormalize : Method::kLookUp;
@@ -156,6 +168,7 @@ class RowWriter {
   Method method_;
   Scratch scratch_;
   View table_;
+  std::optional<ColorRow> colored_;
 };
 
 }  // namespace
@@ -166,13 +179,17 @@ bool suits_bytes(const Resample& job) {
          row_bytes >= simd::kTileBytes && std::max(job.x.count, job.y.count) <= kMostTaps;
 }
 
+void resample(const Resample& job) {
+  suits_bytes(job) ? resample_bytes(job) : resample_floats(job);
+}
+
 void resample_bytes(const Resample& job) {
   Scratch packed, after_first_pass, after_second_pass;
   const View source = is_readable_in_place(job.source) ? job.source : packed.copy_of(job.source);
   const RowBytes bytes(source);
   const View columns = after_first_pass.image({kBand, static_cast<int>(bytes.length)}, 1);
 
-  const RowWriter writer(job);
+  RowWriter writer(job);
   const Lines down(job.y, {.pixel_step = source.row_stride}, kBand);
   const Lines across(job.x,
                      {.pixel_step = source.pixel_stride * kBand,

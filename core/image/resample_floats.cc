@@ -38,9 +38,6 @@ void filter_across(const Real* values, std::ptrdiff_t step, const Taps& taps,
 
 template <typename Real>
 void store(const Resample& job, int y, int channel, std::span<Real> row) {
-  dispatch(job.dtype, [&]<typename T>(T) {
-    for (Real& value : row) value = saturate<Real>(saturate<T>(value));
-  });
   if (!job.normalizations.empty()) {
     const Normalization normalize = job.normalizations[channel];
     for (Real& value : row) value = normalize(static_cast<float>(value));
@@ -57,16 +54,31 @@ void resample_in(const Resample& job) {
   const View source = job.source.has_packed_rows() ? job.source : scratch.copy_of(job.source);
   std::vector<Real> filtered_down(static_cast<std::size_t>(source.extent.width) * source.channels);
   std::vector<Real> row(job.x.outputs());
+  ColorRow colored(job.x.outputs(), source.channels);
   for (int y = 0; y < job.y.outputs(); ++y) {
     filter_down<Real>(source, job.y, y, filtered_down);
     for (int c = 0; c < source.channels; ++c) {
       filter_across<Real>(&filtered_down[c], source.channels, job.x, row);
-      store<Real>(job, y, c, row);
+      dispatch(job.dtype, [&]<typename T>(T) {
+        for (Real& value : row) value = saturate<Real>(saturate<T>(value));
+      });
+      if (job.colors.empty()) {
+        store<Real>(job, y, c, row);
+      } else {
+        std::ranges::copy(row, colored.channel(c).begin());
+      }
     }
+    if (job.colors.empty()) continue;
+    colored.apply(job.colors);
+    store_row(job, y, colored);
   }
 }
 
 }  // namespace
+
+void store_row(const Resample& job, int y, ColorRow& row) {
+  for (int c = 0; c < job.target.channels; ++c) store(job, y, c, row.channel(c));
+}
 
 void resample_floats(const Resample& job) {
   const bool fits_float = size_of(job.source.dtype) <= 2 || job.source.dtype == DType::kFloat32;

@@ -139,6 +139,53 @@ void normalize(const std::uint8_t* levels, std::size_t count, float mean, float 
   for (; i < count; ++i) target[i] = (levels[i] - mean) * scale;
 }
 
+void mix_thirds(std::span<float> values, const ColorMatrix& matrix) {
+  const hn::CappedTag<float, kFloats> floats;
+  const ColorMatrix weights = matrix;  // No store can alias a copy.
+  const std::size_t third = values.size() / 3;
+  for (std::size_t i = 0; i < third; i += hn::Lanes(floats)) {
+    float* pixels = &values[i];
+    const auto red = hn::LoadU(floats, pixels);
+    const auto green = hn::LoadU(floats, pixels + third);
+    const auto blue = hn::LoadU(floats, pixels + 2 * third);
+    for (int c = 0; c < 3; ++c) {
+      auto sum = hn::Mul(red, hn::Set(floats, weights[c][0]));
+      sum = hn::Add(sum, hn::Mul(green, hn::Set(floats, weights[c][1])));
+      sum = hn::Add(sum, hn::Mul(blue, hn::Set(floats, weights[c][2])));
+      hn::StoreU(sum, floats, pixels + c * third);
+    }
+  }
+}
+
+void rescale(std::span<float> values, float scale, float offset, bool to_levels) {
+  const hn::CappedTag<float, kFloats> floats;
+  const hn::RebindToSigned<decltype(floats)> integers;
+  for (std::size_t i = 0; i < values.size(); i += hn::Lanes(floats)) {
+    auto value = hn::Mul(hn::LoadU(floats, &values[i]), hn::Set(floats, scale));
+    value = hn::Add(value, hn::Set(floats, offset));
+    if (to_levels) {
+      // Unlike a maximum, a comparison turns NaN into zero on every machine.
+      value = hn::IfThenElseZero(hn::Gt(value, hn::Zero(floats)), value);
+      value = hn::Add(hn::Min(value, hn::Set(floats, 255)), hn::Set(floats, 0.5F));
+      value = hn::ConvertTo(floats, hn::ConvertTo(integers, value));
+    }
+    hn::StoreU(value, floats, &values[i]);
+  }
+}
+
+void narrow(std::span<const float> values, std::uint8_t* levels) {
+  const hn::ScalableTag<float> floats;
+  const hn::RebindToSigned<decltype(floats)> integers;
+  const hn::Rebind<std::uint8_t, decltype(floats)> bytes;
+  const std::size_t lanes = hn::Lanes(floats);
+  std::size_t i = 0;
+  for (; i + lanes <= values.size(); i += lanes) {
+    const auto whole = hn::ConvertTo(integers, hn::LoadU(floats, &values[i]));
+    hn::StoreU(hn::DemoteTo(bytes, whole), bytes, levels + i);
+  }
+  for (; i < values.size(); ++i) levels[i] = static_cast<std::uint8_t>(values[i]);
+}
+
 }  // namespace feedline::image::simd::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -147,6 +194,9 @@ namespace feedline::image::simd {
 
 HWY_EXPORT(filter_and_transpose);
 HWY_EXPORT(normalize);
+HWY_EXPORT(mix_thirds);
+HWY_EXPORT(rescale);
+HWY_EXPORT(narrow);
 
 void filter_and_transpose(const Pass& pass, std::uint8_t* target) {
   HWY_DYNAMIC_DISPATCH(filter_and_transpose)(pass, target);
@@ -155,6 +205,18 @@ void filter_and_transpose(const Pass& pass, std::uint8_t* target) {
 void normalize(const std::uint8_t* levels, std::size_t count, float mean, float scale,
                float* target) {
   HWY_DYNAMIC_DISPATCH(normalize)(levels, count, mean, scale, target);
+}
+
+void mix_thirds(std::span<float> values, const ColorMatrix& matrix) {
+  HWY_DYNAMIC_DISPATCH(mix_thirds)(values, matrix);
+}
+
+void rescale(std::span<float> values, float scale, float offset, bool to_levels) {
+  HWY_DYNAMIC_DISPATCH(rescale)(values, scale, offset, to_levels);
+}
+
+void narrow(std::span<const float> values, std::uint8_t* levels) {
+  HWY_DYNAMIC_DISPATCH(narrow)(values, levels);
 }
 
 }  // namespace feedline::image::simd

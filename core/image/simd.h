@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <span>
 
-// The inner loops of 8-bit resampling, compiled for several instruction sets and chosen at run
-// time. All of them give the same bytes.
+#include "image/color.h"
+
+// The inner loops of 8-bit resampling and of colour steps, compiled for several instruction sets
+// and chosen at run time. All of them give the same bytes.
 namespace feedline::image::simd {
 
 /// Lines are filtered in tiles of this many, this many bytes at a time.
@@ -45,5 +47,16 @@ void filter_and_transpose(const Pass& pass, std::uint8_t* target);
 /// `(levels[i] - mean) * scale`, for each i below `count`.
 void normalize(const std::uint8_t* levels, std::size_t count, float mean, float scale,
                float* target);
+
+/// The next two work in place, on a multiple of this many values.
+inline constexpr int kFloats = 8;
+
+/// Multiplies by `matrix` the pixels whose channels are the thirds of `values`.
+void mix_thirds(std::span<float> values, const ColorMatrix& matrix);
+/// `value * scale + offset`, and if `to_levels`, the nearest whole number from 0 to 255.
+void rescale(std::span<float> values, float scale, float offset, bool to_levels);
+
+/// Requires whole numbers from 0 to 255.
+void narrow(std::span<const float> values, std::uint8_t* levels);
 
 }  // namespace feedline::image::simd

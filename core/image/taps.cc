@@ -67,7 +67,8 @@ Taps::Taps(const Axis& axis) : first(axis.kept.size) {
   });
 
   const auto [lowest, highest] = std::minmax({first.front(), first.back()});
-  needed = {axis.window.first + lowest, highest - lowest + count};
+  const int skipped = axis.mirrored ? inputs - highest - count : lowest;
+  needed = {axis.window.first + skipped, highest - lowest + count};
   for (int& pixel : first) pixel -= lowest;
 }
 

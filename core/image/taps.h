@@ -31,6 +31,8 @@ struct Interval {
 struct Axis {
   /// The source pixels that are the input.
   Interval window;
+  /// Whether they are taken from last to first.
+  bool mirrored = false;
   std::optional<Resampling> resampling;
   /// The part of the result that is kept.
   Interval kept;
@@ -50,7 +52,7 @@ struct Taps {
   /// The source pixels that any output reads.
   Interval needed;
   int count = 1;
-  /// By output, counted from the start of `needed`.
+  /// By output, counted from the start of `needed`, or from its end if the axis is mirrored.
   std::vector<int> first;
   std::vector<float> weights;
 };

@@ -1,5 +1,6 @@
 #include "image/view.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -73,6 +74,10 @@ void fill(const View& view, double value) {
   dispatch(view.dtype, [=]<typename T>(T) {
     const T element = saturate<T>(value);
     for (int y = 0; y < view.extent.height; ++y) {
+      if (view.has_packed_rows()) {
+        std::fill_n(view.at<T>(0, y), std::int64_t{view.extent.width} * view.channels, element);
+        continue;
+      }
       for (int c = 0; c < view.channels; ++c) {
         for (int x = 0; x < view.extent.width; ++x) *view.at<T>(x, y, c) = element;
       }

@@ -5,7 +5,11 @@
 #include "base/fail.h"
 
 namespace feedline {
-namespace {
+
+Shape PendingImage::shape() const {
+  const auto [width, height] = plan.extent();
+  return planar ? Shape{plan.channels(), height, width} : Shape{height, width, plan.channels()};
+}
 
 image::View view_of(const Tensor& tensor) {
   const Shape& shape = tensor.shape();
@@ -16,12 +20,14 @@ image::View view_of(const Tensor& tensor) {
                                         extent(2));
 }
 
-}  // namespace
+std::unique_ptr<PendingImage> take_deferred_image(Sample& sample) {
+  auto deferred = sample.take_deferred();
+  if (!deferred) return nullptr;
+  return std::unique_ptr<PendingImage>(&dynamic_cast<PendingImage&>(*deferred.release()));
+}
 
 std::unique_ptr<PendingImage> take_image(Sample& sample) {
-  if (auto deferred = sample.take_deferred()) {
-    return std::unique_ptr<PendingImage>(&dynamic_cast<PendingImage&>(*deferred.release()));
-  }
+  if (auto deferred = take_deferred_image(sample)) return deferred;
   const Tensor& input = sample.input(0);
   const std::string& layout = input.layout();
   if (input.shape().rank() != 3 || !(layout.empty() || layout == "HWC" || layout == "CHW")) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string_view>
 #include <utility>
 
 #include "graph/operator.h"
@@ -14,10 +15,19 @@ struct PendingImage final : Deferred {
   explicit PendingImage(image::Plan steps, bool is_planar = false)
       : plan(std::move(steps)), planar(is_planar) {}
 
+  Shape shape() const;
+  std::string_view layout() const { return planar ? "CHW" : "HWC"; }
+
   image::Plan plan;
   /// Whether its layout is CHW, not HWC.
   bool planar;
 };
+
+/// Requires a tensor of layout CHW, or of three axes with the channels last.
+image::View view_of(const Tensor& tensor);
+
+/// Input 0 if it was deferred, or else null.
+std::unique_ptr<PendingImage> take_deferred_image(Sample& sample);
 
 /// Input 0, deferred or not. Throws Error if it is not an image.
 std::unique_ptr<PendingImage> take_image(Sample& sample);

@@ -1,0 +1,138 @@
+// Seven operators that are one: each offers some of the same adjustments.
+
+#include <cmath>
+#include <memory>
+#include <optional>
+
+#include "base/fail.h"
+#include "operators/shared/arguments.h"
+#include "operators/shared/pending_image.h"
+
+namespace feedline {
+namespace {
+
+/// The largest value of an integer type, and otherwise 1.
+double white(DType dtype) {
+  if (dtype > DType::kInt64) return 1;
+  return std::exp2(8 * size_of(dtype) - (dtype >= DType::kInt8 ? 1 : 0)) - 1;
+}
+
+double mid_grey(DType dtype) { return dtype > DType::kInt64 ? 0.5 : (white(dtype) + 1) / 2; }
+
+/// Those that an operator does not offer are left absent.
+struct Adjustments {
+  Parameter hue, saturation, brightness, brightness_shift, contrast, contrast_center;
+};
+
+class AdjustColor final : public Operator {
+ public:
+  AdjustColor(Adjustments adjustments, std::optional<DType> dtype)
+      : given_(std::move(adjustments)), dtype_(dtype) {}
+
+  Fusion fuses() const override { return {.takes = true, .gives = true}; }
+
+  void run(Sample& sample) const override {
+    const auto value = [&](const Parameter& parameter, double otherwise) {
+      return parameter.present() ? parameter.scalar(sample) : otherwise;
+    };
+    auto image = take_image(sample);
+    image::Plan& plan = image->plan;
+    image::ColorStep step{.dtype = dtype_.value_or(plan.dtype())};
+    if (given_.hue.present() || given_.saturation.present()) {
+      if (plan.channels() != 3) {
+        fail("hue and saturation need an image of 3 channels, got {}; decode it as RGB",
+             plan.channels());
+      }
+      step.mix = image::chroma_matrix(value(given_.hue, 0), value(given_.saturation, 1));
+    }
+    const double brightness = value(given_.brightness, 1);
+    const double contrast = value(given_.contrast, 1);
+    const double centre = value(given_.contrast_center, mid_grey(plan.dtype()));
+    step.scale = static_cast<float>(brightness * contrast);
+    step.offset = static_cast<float>(value(given_.brightness_shift, 0) * white(step.dtype) +
+                                     brightness * centre * (1 - contrast));
+    plan.recolor(step);
+    give_image(sample, std::move(image));
+  }
+
+ private:
+  Adjustments given_;
+  std::optional<DType> dtype_;
+};
+
+struct Offer {
+  ArgumentSchema schema;
+  Parameter Adjustments::*field;
+};
+
+Offer offer(const char* name, Parameter Adjustments::*field, Value neutral, const char* doc) {
+  return {{.name = name,
+           .type = ArgumentType::kFloat,
+           .doc = doc,
+           .default_value = std::move(neutral),
+           .per_sample = true},
+          field};
+}
+
+const Offer kHue = offer("hue", &Adjustments::hue, 0.0, "Turns the hue, in degrees.");
+const Offer kSaturation =
+    offer("saturation", &Adjustments::saturation, 1.0, "Multiplies the saturation: 0 gives grey.");
+const Offer kValue = offer("value", &Adjustments::brightness, 1.0, "Multiplies every channel.");
+const Offer kBrightness =
+    offer("brightness", &Adjustments::brightness, 1.0, "Multiplies every channel: 0 gives black.");
+const Offer kShift =
+    offer("brightness_shift", &Adjustments::brightness_shift, 0.0,
+          "Is added last, as a fraction of the result type's largest value, or of 1 for a float.");
+const Offer kContrast = offer("contrast", &Adjustments::contrast, 1.0,
+                              "Multiplies the distance from grey: 0 gives a flat image.");
+const Offer kCenter = offer("contrast_center", &Adjustments::contrast_center, {},
+                            "The level that contrast leaves alone. The default is half the input "
+                            "type's positive range: 128 for uint8, and 0.5 for a float.");
+
+const ArgumentSchema kInputsType{.name = "dtype",
+                                 .type = ArgumentType::kDType,
+                                 .doc = "The type of the result. The default is the input's."};
+const ArgumentSchema kBytes{.name = "dtype",
+                            .type = ArgumentType::kDType,
+                            .doc = "The type of the result, whatever the input's.",
+                            .default_value = DType::kUInt8};
+
+template <const ArgumentSchema& kDType, const Offer&... kOffers>
+Schema schema(const char* name, const char* doc) {
+  return {.name = name,
+          .doc = doc,
+          .arguments = {kOffers.schema..., kDType},
+          .hints = {"image_type"},
+          .create = [](const Arguments& arguments) -> std::unique_ptr<Operator> {
+            Adjustments adjustments;
+            for (const Offer* one : {&kOffers...}) {
+              adjustments.*one->field = arguments.parameter(one->schema.name);
+            }
+            std::optional<DType> dtype = given_dtype(arguments);
+            if (&kDType == &kBytes) dtype = arguments.get<DType>("dtype");
+            return std::make_unique<AdjustColor>(std::move(adjustments), dtype);
+          }};
+}
+
+const Registration kRegistrations[] = {
+    Registration(schema<kBytes, kHue, kSaturation, kValue>(
+        "hsv", "Changes the hue, saturation and value of an RGB image, by a linear map in YIQ.")),
+    Registration(schema<kInputsType, kHue, kSaturation, kContrast, kBrightness>(
+        "color_twist",
+        "Changes the hue and saturation of an RGB image as `hsv` does, then its contrast and "
+        "brightness as `brightness_contrast` does, and rounds once.")),
+    Registration(
+        schema<kInputsType, kHue>("hue", "Changes the hue of an RGB image, as `hsv` does.")),
+    Registration(schema<kInputsType, kSaturation>(
+        "saturation", "Changes the saturation of an RGB image, as `hsv` does.")),
+    Registration(schema<kInputsType, kBrightness, kShift, kContrast, kCenter>(
+        "brightness_contrast",
+        "Computes `brightness * (center + contrast * (pixel - center)) + shift` for an image.")),
+    Registration(schema<kInputsType, kBrightness, kShift>(
+        "brightness", "Computes `brightness * pixel + shift` for an image.")),
+    Registration(schema<kInputsType, kContrast, kCenter>(
+        "contrast", "Computes `center + contrast * (pixel - center)` for an image.")),
+};
+
+}  // namespace
+}  // namespace feedline
