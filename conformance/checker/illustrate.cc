@@ -139,7 +139,7 @@ class Painter {
       std::ranges::copy(ids_where(share, true), std::back_inserter(ids));
     }
     std::ranges::sort(ids);
-    ids.erase(std::ranges::unique(ids).begin(), ids.end());
+    ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
     return ids;
   }
 
@@ -223,8 +223,10 @@ Picture draw(std::span<const Job> jobs, std::int64_t run, std::int64_t index,
   Picture picture{.bins = axis.bins()};
   const Workload& first = jobs[0].workload;
   if (run > 0 && job.workload.identity == Identity::kCounted && first.size == job.workload.size) {
-    const auto same = std::ranges::find(jobs[0].epochs, all[index].number(), &Epoch::number);
-    if (same != jobs[0].epochs.end()) picture.panels.push_back(painter.panel(0, *same));
+    for (const Epoch& epoch : shown) {
+      const auto same = std::ranges::find(jobs[0].epochs, epoch.number(), &Epoch::number);
+      if (same != jobs[0].epochs.end()) picture.panels.push_back(painter.panel(0, *same));
+    }
   }
   for (const Epoch& epoch : shown) picture.panels.push_back(painter.panel(run, epoch));
   return picture;

@@ -38,8 +38,8 @@ ADVICE = {
         "An epoch repeats some samples and misses others",
         "The reader does not stop where its share does, so the last batch takes from the next "
         "pass and later epochs start late. Sampling with replacement looks the same.",
-        "Start each epoch at the start of a pass. With DALI's interface, set `pad_last_batch=True` "
-        "and give the iterator `reader_name`.",
+        "Start each epoch at the start of a pass. In DALI, combine `pad_last_batch=True`, "
+        "`reader_name` and `LastBatchPolicy.PARTIAL`; in feedline, use `LastBatchPolicy.MASK`.",
         View.COVERAGE,
     ),
     "foreign-sample": Advice(
@@ -142,10 +142,10 @@ ADVICE = {
     ),
     "seed-ignored": Advice(
         "Different seeds give one order",
-        "The shuffle is seeded by a constant or by the epoch alone, so runs that should be "
-        "independent are not.",
-        "Hash the job's seed with the epoch, and pass it to the sampler: it may not read the "
-        "global one.",
+        "The shuffle's seed is a constant, or is the sum of the job's seed and the epoch, which "
+        "neighbouring seeds share. Runs that should be independent are not.",
+        "Give the job's seed to the sampler itself. Hash it with the epoch, or choose seeds that "
+        "are further apart than the number of epochs.",
         View.ORDER,
     ),
     "unrepeatable-run": Advice(
