@@ -3,6 +3,7 @@
 import itertools
 import math
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pipelines import id_reader, pipeline
@@ -69,6 +70,11 @@ def test_epochs_and_resuming_agree_with_the_model(data, size, batch, policy):
             assert policy is PARTIAL or len(part["id"]) == batch
             return part["id"][part.get("valid", slice(None))].ravel().tolist()
         return None
+
+    if not expected[0]:
+        with pytest.raises(RuntimeError, match="no steps"):
+            loader(rank)
+        return
 
     events = [event for steps in expected for event in (*steps, None)]
     stop = data.draw(st.integers(0, len(events)))
