@@ -22,3 +22,9 @@ set_tests_properties(Rn50Benchmark.NamesAMissingFolder PROPERTIES
 
 add_executable(resume_benchmark resume_benchmark.cc)
 target_link_libraries(resume_benchmark PRIVATE benchmark::benchmark_main feedline fmt::fmt)
+
+add_executable(checker_benchmark checker/main.cc)
+target_link_libraries(checker_benchmark PRIVATE benchmark::benchmark feedline_conformance)
+add_test(NAME CheckerBenchmark.FindsThePadding COMMAND checker_benchmark --benchmark_filter=/12811/)
+set_tests_properties(CheckerBenchmark.FindsThePadding PROPERTIES
+  PASS_REGULAR_EXPRESSION "items_per_second" FAIL_REGULAR_EXPRESSION "ERROR")

@@ -9,6 +9,10 @@
 namespace feedline::conformance {
 namespace {
 
+std::string spell_rows(const Batch& batch) {
+  return batch.keys.empty() ? spell(batch.ids) : fmt::format("['{}', ...]", batch.keys[0]);
+}
+
 class Buffers {
  public:
   void observe(const Moment& now) {
@@ -43,7 +47,7 @@ class Buffers {
       return now.report(
           "buffer-reuse",
           fmt::format("had overwritten the batch {} of line {}, which now reads as {}",
-                      spell(batch.ids), line, spell(held[i].ids)),
+                      spell_rows(batch), line, spell_rows(held[i])),
           batch.ids);
     }
   }

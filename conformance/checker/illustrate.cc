@@ -68,6 +68,7 @@ class Axis {
     const auto in_range = [&](const Epoch& epoch) {
       return epoch.samples.empty() || (epoch.samples[0] >= 0 && epoch.samples.back() < length_);
     };
+    if (!job_.keys.empty()) return false;
     const Identity identity = job_.workload.identity;
     return identity == Identity::kCounted ||
            (identity == Identity::kIds && std::ranges::all_of(epochs, in_range));

@@ -106,10 +106,10 @@ std::string Job::spell(const Ids& ids) const {
 
 void Ledger::observe(const Moment& now) {
   if (now.call == Call::kEnd) {
-    for (auto& [job, ids_by_key] : drafts_) {
-      sort_keys(job, ids_by_key);
-      std::ranges::for_each(job.epochs, tally);
-      jobs_.push_back(std::move(job));
+    for (Draft& draft : drafts_) {
+      sort_keys(draft.job, draft.ids_by_key);
+      std::ranges::for_each(draft.job.epochs, tally);
+      jobs_.push_back(std::move(draft.job));
     }
   }
   if (!now.at.loader) return;
@@ -151,10 +151,7 @@ void Ledger::open(const Moment& now) {
 }
 
 void Ledger::add_step(const Moment& now, const Batch& batch, Draft& draft, Share& share) {
-  const bool keyed = now.workload.identity == Identity::kKeys;
-  if (keyed != (draft.job.workload.identity == Identity::kKeys)) {
-    throw Malformed("only some ranks give their samples keys");
-  }
+  const bool keyed = !batch.keys.empty();
   const std::int64_t rows = keyed ? std::ssize(batch.keys) : std::ssize(batch.ids);
   if (!batch.valid.empty() && std::ssize(batch.valid) != rows) {
     throw Malformed(fmt::format("it has a mask of {} for {} rows", batch.valid.size(), rows));
@@ -164,6 +161,10 @@ void Ledger::add_step(const Moment& now, const Batch& batch, Draft& draft, Share
     auto& known = draft.ids_by_key;
     share.ids.push_back(keyed ? known.try_emplace(batch.keys[row], std::ssize(known)).first->second
                               : batch.ids[row]);
+  }
+  draft.has_ids |= !batch.ids.empty();
+  if (draft.has_ids && !draft.ids_by_key.empty()) {
+    throw Malformed("some samples have integers for ids, and others text");
   }
   share.steps.push_back({now.at.line, std::ssize(share.ids), rows});
 }

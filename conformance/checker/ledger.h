@@ -91,6 +91,7 @@ class Ledger {
   struct Draft {
     Job job;
     std::unordered_map<std::string, Id> ids_by_key;
+    bool has_ids = false;
   };
   struct Place {
     std::size_t draft = 0;

@@ -14,6 +14,7 @@ namespace {
 /// Each can look like those after it in some epochs, so the first that a job shows is its fault.
 enum class Cause : std::uint8_t {
   kStale,
+  kReuse,
   kReplicated,
   kDisagreement,
   kDoubleSharding,
@@ -24,9 +25,9 @@ enum class Cause : std::uint8_t {
   kPadding,
 };
 constexpr auto names(Cause) {
-  return std::array{"stale-iterator",  "replicated-stream", "rank-disagreement",
-                    "double-sharding", "epoch-bleed",       "foreign-sample",
-                    "per-worker-tail", "lost-in-flight",    "padding-counted"};
+  return std::array{"stale-iterator",  "buffer-reuse",   "replicated-stream", "rank-disagreement",
+                    "double-sharding", "epoch-bleed",    "foreign-sample",    "per-worker-tail",
+                    "lost-in-flight",  "padding-counted"};
 }
 
 struct Finding {
@@ -75,6 +76,7 @@ class Diagnosis {
   bool by_content() const { return workload_.identity == Identity::kContent; }
 
   std::optional<Cause> cause_of_repeats(const Epoch::Repeat& repeat) const {
+    if (batches_echo_one_row()) return Cause::kReuse;
     if (!epoch_.whole()) {
       // It may be an endless loader on its second pass, which repeats itself but not at once.
       const bool at_once = epoch_.shares[repeat.rank].step_of(repeat.row) < workers_;
@@ -92,6 +94,20 @@ class Diagnosis {
     if (repeats_trail() && !lacks && fills && !runs_on()) return Cause::kPadding;
     if (ranks_overlap() && !repeats_trail()) return Cause::kDisagreement;
     return by_content() ? std::nullopt : std::optional(Cause::kBleed);
+  }
+
+  /// As when a data set refills one array for every sample, and a batch is stacked from it.
+  bool batches_echo_one_row() const {
+    std::int64_t steps = 0;
+    std::int64_t runs = 0;
+    for (const Share& share : epoch_.shares) {
+      steps += std::ssize(share.steps);
+      for (std::size_t row = 0; row < share.ids.size(); ++row) {
+        runs += row == 0 || share.ids[row] != share.ids[row - 1] ? 1 : 0;
+      }
+    }
+    return runs == steps && steps > ranks_ && 2 * epoch_.rows > 3 * steps &&
+           distinct_ != workload_.size;
   }
 
   std::int64_t copies() const { return std::llround(static_cast<double>(epoch_.rows) / distinct_); }
@@ -169,6 +185,8 @@ class Diagnosis {
     if (cause == Cause::kReplicated) {
       what += fmt::format("{} of the {} samples came {} times each",
                           epoch_.samples_by_copies.at(copies()), distinct_, copies());
+    } else if (cause == Cause::kReuse) {
+      what += "every batch held copies of a single row";
     } else if (cause == Cause::kPadding) {
       what += fmt::format("{} samples were filled up to {} rows, and the filler is not marked",
                           distinct_, epoch_.rows);
@@ -229,7 +247,7 @@ class Diagnosis {
     const bool look_counted = workload_.identity == Identity::kIds && workload_.size > 0 &&
                               distinct_ > 0 && epoch_.samples.front() == 0 &&
                               epoch_.samples.back() < size_;
-    if (workload_.identity == Identity::kCounted || look_counted) {
+    if (job_.keys.empty() && (workload_.identity == Identity::kCounted || look_counted)) {
       for (Id id = 0; id < size_ && !consider(id);) ++id;
     } else {
       const auto count = [](const Epoch& epoch) { return epoch.samples.size(); };

@@ -88,10 +88,8 @@ std::optional<double> surprise_at_sameness(const Epoch& before, const Epoch& aft
 
 /// A user's loader seldom says whether it shuffles, and then its order has to show it.
 bool is_shuffled(const Job& job, const Epoch& epoch) {
-  if (job.workload.shuffle) return true;
-  const Identity identity = job.workload.identity;
-  return (identity == Identity::kIds || identity == Identity::kKeys) &&
-         !is_patterned(orders_of(epoch));
+  return job.workload.shuffle ||
+         (job.workload.identity == Identity::kIds && !is_patterned(orders_of(epoch)));
 }
 
 void judge_change(const Job& job, const Moment& end) {

@@ -92,11 +92,10 @@ enum class Identity : std::uint8_t {
   kCounted,  ///< The suite's ids, which count from 0.
   // A user's own loader, of which little is known: `size` and `workers` are 0 if nobody has said,
   // `shuffle` and `policy` are set only if it says so itself, and `batch_size` means nothing.
-  kIds,      ///< Any integers.
-  kKeys,     ///< Any text.
+  kIds,      ///< Any integers, or any text as Batch::keys.
   kContent,  ///< A hash of the row, which two samples may share and an augmentation changes.
 };
-constexpr auto names(Identity) { return std::array{"counted", "ids", "keys", "content"}; }
+constexpr auto names(Identity) { return std::array{"counted", "ids", "content"}; }
 
 /// One array of every sample.
 struct Field {

@@ -129,6 +129,7 @@ TEST(Partition, NamesOneCause) {
   EXPECT_EQ(kinds(exact(6), {{{0, 1, 1, 3, 4, 5}}}), "epoch-bleed");
   EXPECT_EQ(kinds(exact(6), {{{0, 1, 2, 3, 4, 5, 0, 1}}, {{2, 3, 4, 5, 0, 1, 2, 3}}}),
             "epoch-bleed");
+  EXPECT_EQ(kinds(users(), {{{3, 3, 3, 3, 7, 7, 7, 7}}}), "buffer-reuse");
   EXPECT_EQ(kinds(users(40), {{all}}), "foreign-sample");
 }
 
@@ -167,11 +168,16 @@ TEST(Partition, CountsRowsWhoseContentChanges) {
 }
 
 TEST(Partition, SpellsKeys) {
-  const auto found = anomalies({{{Call::kOpen, 0, users(0, Identity::kKeys)}},
-                                next({.keys = {"b", "a", "b", "c"}}),
-                                stop()});
+  const auto found = anomalies(
+      {{{Call::kOpen, 0, users(0, Identity::kIds)}}, next({.keys = {"b", "a", "b", "c"}}), stop()});
   ASSERT_EQ(found.size(), 1);
   EXPECT_THAT(found[0].sentence, testing::HasSubstr("gave sample 'b' at step 0"));
+}
+
+TEST(Partition, DoesNotGuessTheKeysThatNeverCame) {
+  const auto found = anomalies({{{Call::kOpen, 0, users(9)}}, next({.keys = {"b", "a"}}), stop()});
+  ASSERT_EQ(found.size(), 1);
+  EXPECT_EQ(found[0].sentence, "In epoch 0, only 2 samples came, of the data's 9.");
 }
 
 TEST(Steps, NamesEachFault) {

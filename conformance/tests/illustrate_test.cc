@@ -62,7 +62,7 @@ TEST(Illustrate, MarksWhoRepeatedASampleAndWhatIsMissing) {
 
 TEST(Illustrate, PutsSamplesThatNeverCameAfterThoseWithKeys) {
   const Picture picture =
-      picture_of({.size = 3, .identity = Identity::kKeys}, {{{.keys = {"b", "a", "b"}}}});
+      picture_of({.size = 3, .identity = Identity::kIds}, {{{.keys = {"b", "a", "b"}}}});
   const auto named = [](const char* name) { return Field(&Picture::Bin::name, name); };
   EXPECT_THAT(picture.bins, ElementsAre(named("a"), named("b"), named("")));
   EXPECT_THAT(picture.panels.at(0).absent, ElementsAre(0, 0, 1));

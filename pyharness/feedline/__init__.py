@@ -1,6 +1,8 @@
 """A data loading engine with DALI's interface: `import feedline as dali`."""
 
 from feedline import distributed, fn, math, ops, pipeline, plugin, tensors, tfrecord, types
+from feedline._auditing.assertion import assert_audit_passes
+from feedline._auditing.recording import record
 from feedline.pipeline import Pipeline, pipeline_def
 
 # Scripts compare this with DALI's versions, so it leads with the one whose interface we follow.
@@ -8,6 +10,7 @@ __version__ = "1.53.0+feedline"
 
 __all__ = [
     "Pipeline",
+    "assert_audit_passes",
     "distributed",
     "fn",
     "math",
@@ -15,6 +18,7 @@ __all__ = [
     "pipeline",
     "pipeline_def",
     "plugin",
+    "record",
     "tensors",
     "tfrecord",
     "types",

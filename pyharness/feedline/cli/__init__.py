@@ -7,13 +7,17 @@ from typing import Annotated
 import typer
 
 from feedline.cli import bench, run
+from feedline.cli.audit import audit
 from feedline.cli.check import check
 from feedline.cli.errors import CommandError
+from feedline.cli.verify import verify
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(bench.app, name="bench")
 app.command()(check)
 app.command(context_settings=run.SETTINGS)(run.run)
+app.command()(audit)
+app.command()(verify)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,0 +1,36 @@
+"""`feedline.assert_audit_passes`: an audit inside the user's own tests."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from feedline._auditing.batches import Field
+from feedline._auditing.plan import Plan
+
+
+def assert_audit_passes(
+    factory: Callable[[int, int], Iterable[Any]],
+    *,
+    ranks: int = 2,
+    epochs: int = 2,
+    size: int | None = None,
+    id: Field | None = None,
+    valid: Field | None = None,
+    epoch_hook: Callable[[Any, int], object] | None = None,
+    gloo: bool = False,
+    steps: int | None = None,
+    deadline: float = 120,
+) -> None:
+    """Does what `feedline audit` does, and raises AssertionError with its report unless it passes.
+
+    `factory(rank, world_size)` and `epoch_hook(loader, epoch)` run in other processes, and may be
+    lambdas or closures.
+    """
+    __tracebackhide__ = True
+    # Here, so that a training job's `import feedline` does not pay for the reports.
+    from feedline._auditing.launch import audit
+    from feedline._reports import as_text
+
+    plan = Plan(factory, ranks, epochs, size, id, valid, epoch_hook, gloo, steps, deadline)
+    report = audit(plan, getattr(factory, "__name__", "the loader"))
+    if report.verdict.status != 0:
+        raise AssertionError(as_text(report))

@@ -1,0 +1,34 @@
+"""`feedline verify`: judges the histories that `feedline.record` kept of a job."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from feedline._auditing.judging import histories_in, judge
+from feedline._auditing.plan import CouldNotAudit
+from feedline._reports import printable
+from feedline.cli.errors import CommandError
+from feedline.cli.reporting import HtmlFile, JsonFile, JunitFile, Reporter
+
+
+def verify(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="The folder that feedline.record wrote to.")
+    ],
+    json_file: JsonFile = None,
+    junit_file: JunitFile = None,
+    html_file: HtmlFile = None,
+) -> None:
+    """Judge the histories that feedline.record kept of a job.
+
+    Exits with 0 if they are clean, 1 on anomalies, and 2 if they are cut off or cannot be read.
+    """
+    reporter = Reporter(json_file, junit_file, html_file)
+    try:
+        report = judge(str(folder), ["feedline", "verify", str(folder)], histories_in(folder))
+    except CouldNotAudit as error:
+        raise CommandError(printable(str(error))) from error
+    except OSError as error:
+        raise CommandError(printable(f"cannot read {error.filename} ({error.strerror})")) from error
+    reporter.finish(report)
