@@ -120,6 +120,14 @@ def test_spawned_workers_and_other_children_are_redirected_too(tmp_path):
     assert call(*RUN, "-m", "job", cwd=tmp_path) == (0, "True\nfeedline\n", "")
 
 
+def test_torchruns_ranks_are_redirected(tmp_path):
+    script = write(tmp_path / "job.py", "from nvidia import dali; print(dali.distributed.shard())")
+    options = ["--standalone", "--local-addr=127.0.0.1", "--nproc-per-node=2"]
+    status, output, errors = call(*RUN, "-m", "torch.distributed.run", *options, script)
+    assert status == 0, errors
+    assert all(str({"shard_id": rank, "num_shards": 2}) in output for rank in range(2))
+
+
 def test_a_missing_script_is_one_sentence():
     status, _, errors = call(*RUN, "nowhere.py")
     assert (status, errors.count("\n")) == (2, 1)
