@@ -26,6 +26,15 @@ class FileFunction:
     path: Path
     name: str
 
+    @classmethod
+    def parse(cls, target: str) -> "FileFunction":
+        file, _, name = target.rpartition(":")
+        if not file or not name:
+            raise CouldNotAudit(f"{target} names no function; write it as FILE.py:NAME")
+        if not Path(file).is_file():
+            raise CouldNotAudit(f"there is no file {file}; give its path from this folder")
+        return cls(Path(file), name)
+
     def load(self) -> Callable[..., Any]:
         function: Callable[..., Any] | None = getattr(_import(self.path.resolve()), self.name, None)
         if not callable(function):

@@ -10,6 +10,7 @@ from feedline.cli import bench, run
 from feedline.cli.audit import audit
 from feedline.cli.check import check
 from feedline.cli.errors import CommandError
+from feedline.cli.preview import preview
 from feedline.cli.verify import verify
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -18,6 +19,7 @@ app.command()(check)
 app.command(context_settings=run.SETTINGS)(run.run)
 app.command()(audit)
 app.command()(verify)
+app.command()(preview)
 
 
 def _print_version(asked: bool) -> None:

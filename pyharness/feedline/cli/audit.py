@@ -59,18 +59,11 @@ def audit(
     """
     reporter = Reporter(json_file, junit_file, html_file)
     try:
-        hook = _function(epoch_hook) if epoch_hook else None
-        plan = Plan(_function(factory), ranks, epochs, size, id, valid, hook, gloo, steps, deadline)
+        hook = FileFunction.parse(epoch_hook) if epoch_hook else None
+        plan = Plan(
+            FileFunction.parse(factory), ranks, epochs, size, id, valid, hook, gloo, steps, deadline
+        )
         report = launch.audit(plan, factory, ["feedline", *sys.argv[1:]], histories)
     except (CouldNotAudit, OSError) as error:
         raise CommandError(printable(str(error))) from error
     reporter.finish(report)
-
-
-def _function(target: str) -> FileFunction:
-    file, _, name = target.rpartition(":")
-    if not file or not name:
-        raise CouldNotAudit(f"{target} names no function; write it as FILE.py:NAME")
-    if not Path(file).is_file():
-        raise CouldNotAudit(f"there is no file {file}; give its path from this folder")
-    return FileFunction(Path(file), name)

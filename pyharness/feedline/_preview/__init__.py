@@ -1,0 +1,1 @@
+"""Works out what a pipeline's outputs mean, and draws them."""
