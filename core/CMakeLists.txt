@@ -1,6 +1,7 @@
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(simdjson REQUIRED)
 pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
@@ -19,7 +20,7 @@ target_include_directories(feedline
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(feedline PRIVATE
-  fmt::fmt nlohmann_json::nlohmann_json
+  fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson
   JPEG::JPEG PNG::PNG PkgConfig::hwy PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
 install(TARGETS feedline LIBRARY DESTINATION lib)
 

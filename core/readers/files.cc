@@ -7,7 +7,6 @@
 #include <cerrno>
 
 #include "base/fail.h"
-#include "base/process.h"
 
 namespace feedline {
 
@@ -16,15 +15,18 @@ std::string path_under(const std::string& root, std::string_view name) {
   return fmt::format("{}{}{}", root, root.ends_with('/') ? "" : "/", name);
 }
 
-void read_file(const std::string& path, const std::function<std::byte*(std::size_t)>& allocate) {
+OpenFile open_file(const std::string& path) {
   // O_NONBLOCK, so that a named pipe is refused rather than waited for.
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0) fail_system("open " + path);
   if (!S_ISREG(status.st_mode)) fail("{} is not a regular file", path);
   if (status.st_size == 0) fail("{} is empty", path);
+  return {std::move(file), static_cast<std::size_t>(status.st_size)};
+}
 
-  const auto size = static_cast<std::size_t>(status.st_size);
+void read_file(const std::string& path, const std::function<std::byte*(std::size_t)>& allocate) {
+  const auto [file, size] = open_file(path);
   std::byte* data = allocate(size);
   for (std::size_t done = 0; done < size;) {
     const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), data + done, size - done));

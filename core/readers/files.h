@@ -5,13 +5,21 @@
 #include <string>
 #include <string_view>
 
+#include "base/process.h"
+
 namespace feedline {
 
 /// `name` if it is absolute or `root` is empty, and `root`/`name` otherwise.
 std::string path_under(const std::string& root, std::string_view name);
 
-/// Reads a whole file into the memory that `allocate` returns for its size. Throws Error, naming
-/// the file, if it is missing, unreadable or empty.
+struct OpenFile {
+  Descriptor descriptor;
+  std::size_t size;
+};
+/// Throws Error, naming the file, if it is missing, unreadable or empty.
+OpenFile open_file(const std::string& path);
+
+/// Reads a whole file into the memory that `allocate` returns for its size. Throws as open_file.
 void read_file(const std::string& path, const std::function<std::byte*(std::size_t)>& allocate);
 
 }  // namespace feedline

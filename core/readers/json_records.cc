@@ -1,0 +1,146 @@
+#include "readers/json_records.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <optional>
+#include <vector>
+
+#include "base/fail.h"
+#include "readers/files.h"
+
+namespace feedline {
+namespace {
+
+constexpr const char* kBlank = " \t\r\n";
+
+/// Just past the value that starts at `at`, or null if a NUL comes first.
+const char* end_of_value(const char* at) {
+  if (*at != '{' && *at != '[' && *at != '"') {
+    at += std::strcspn(at, ",]} \t\r\n");
+    return *at != '\0' ? at : nullptr;
+  }
+  std::size_t depth = 0;
+  for (;; at += std::strcspn(at, "\"{}[]")) {
+    const char mark = *at++;
+    if (mark == '\0') return nullptr;
+    if (mark == '"') {
+      for (; *at != '"'; ++at) {
+        if (*at == '\\') ++at;
+        if (*at == '\0') return nullptr;
+      }
+      ++at;
+    } else {
+      depth += mark == '{' || mark == '[' ? 1 : -1;
+    }
+    if (depth == 0) return at;
+  }
+}
+
+/// Cuts a file into punctuation and whole values, through a window that ends in a NUL.
+class Scanner {
+ public:
+  explicit Scanner(const std::string& path) : path_(path), file_(open_file(path).descriptor) {
+    refill();
+    const std::string_view start(window_.data(), end_);
+    if (start.substr(0, 4).find('\0') != std::string_view::npos && !start.starts_with("\x1F\x8B")) {
+      fail("{} is not UTF-8 text (it may be UTF-16); save it as UTF-8", path);
+    }
+    if (start.starts_with("\xEF\xBB\xBF")) next_ = 3;
+  }
+
+  /// The next byte that is not blank, unless the file has ended.
+  std::optional<char> peek() {
+    do {
+      next_ += std::strspn(&window_[next_], kBlank);
+    } while (next_ == end_ && refill());
+    return next_ < end_ ? std::optional(window_[next_]) : std::nullopt;
+  }
+
+  bool take(char mark) {
+    if (peek() != mark) return false;
+    ++next_;
+    return true;
+  }
+
+  void expect(char mark, std::string_view place) {
+    if (!take(mark)) reject(fmt::format("expected '{}' {}", mark, place));
+  }
+
+  /// Valid until the next call. Empty if no whole value comes next.
+  std::string_view value() {
+    peek();
+    do {
+      const char* begin = &window_[next_];
+      if (const char* end = end_of_value(begin)) {
+        next_ += end - begin;
+        return {begin, end};
+      }
+    } while (next_ + std::strlen(&window_[next_]) == end_ && refill());
+    return {};
+  }
+
+  [[noreturn]] void reject(std::string_view problem) const {
+    fail("{}, byte {}: {}; the file is cut short, damaged or not JSON", path_, dropped_ + next_,
+         problem);
+  }
+
+ private:
+  /// Drops what has been taken and reads on. False at the end of the file.
+  bool refill() {
+    std::memmove(window_.data(), &window_[next_], end_ - next_);
+    dropped_ += next_;
+    end_ -= next_;
+    next_ = 0;
+    if (end_ > window_.size() / 2) window_.resize(2 * window_.size());
+    const std::size_t room = window_.size() - JsonRecord::kPadding - end_;
+    const ssize_t count = TEMP_FAILURE_RETRY(read(file_.get(), &window_[end_], room));
+    if (count < 0) fail_system("read " + path_);
+    end_ += count;
+    window_[end_] = '\0';
+    return count > 0;
+  }
+
+  std::string path_;
+  Descriptor file_;
+  std::vector<char> window_ = std::vector<char>(std::size_t{1} << 18);
+  std::size_t dropped_ = 0, next_ = 0, end_ = 0;
+};
+
+void visit_list(Scanner& scanner, const std::string& key,
+                const std::function<void(const JsonRecord&)>& visit) {
+  if (scanner.take(']')) return;
+  std::size_t index = 0;
+  do {
+    const std::string_view text = scanner.value();
+    if (text.empty()) scanner.reject(fmt::format("{:?}[{}] is incomplete", key, index));
+    visit({key, index++, text});
+  } while (scanner.take(','));
+  scanner.expect(']', fmt::format("or ',' after {:?}[{}]", key, index - 1));
+}
+
+}  // namespace
+
+void for_each_record(const std::string& path, const std::function<void(const JsonRecord&)>& visit) {
+  Scanner scanner(path);
+  if (!scanner.take('{')) fail("{} does not hold a JSON object, which starts with '{{'", path);
+  if (scanner.peek() != '}') {
+    do {
+      const std::string_view quoted = scanner.value();
+      if (!quoted.starts_with('"')) scanner.reject("expected a key in double quotes");
+      const std::string key(quoted.substr(1, quoted.size() - 2));
+      scanner.expect(':', "after a key");
+      if (scanner.take('[')) {
+        visit_list(scanner, key, visit);
+      } else if (scanner.value().empty()) {
+        scanner.reject(fmt::format("{:?} is incomplete", key));
+      }
+    } while (scanner.take(','));
+  }
+  scanner.expect('}', "or ','");
+  if (scanner.peek()) scanner.reject("expected the end of the file");
+}
+
+}  // namespace feedline

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace feedline {
+
+/// One element of a list in a JSON file's outermost object. The views last for one visit.
+struct JsonRecord {
+  /// At least this many bytes after `text` may be read, as SIMD parsers do.
+  static constexpr std::size_t kPadding = 64;
+
+  /// The list's key.
+  std::string_view list;
+  std::size_t index;
+  /// Its brackets and quotes are closed; the rest is for a parser to check.
+  std::string_view text;
+};
+
+/// Visits the records of a file of the form {"list": [record, ...], ...} in order, holding only a
+/// small window of it: a parser given the whole would need twice the file's size in memory. Members
+/// that are not lists are skipped. Throws Error, naming the file, if it has another form.
+void for_each_record(const std::string& path, const std::function<void(const JsonRecord&)>& visit);
+
+}  // namespace feedline
