@@ -44,7 +44,9 @@ void tally_sample(Epoch& epoch, std::span<Row> copies) {
     first = {copies[0].id, copies[0].rank, copies[1].rank, copies[0].row, copies[1].row};
   }
   std::ranges::sort(copies, {}, &Row::rank);
-  epoch.own_repeats += std::ssize(std::ranges::unique(copies, {}, &Row::rank));
+  for (std::size_t i = 1; i < copies.size(); ++i) {
+    epoch.own_repeats += copies[i].rank == copies[i - 1].rank ? 1 : 0;
+  }
 }
 
 void tally(Epoch& epoch) {
