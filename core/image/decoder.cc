@@ -1,12 +1,11 @@
 #include "image/decoder.h"
 
 #include <array>
-#include <span>
 #include <string_view>
 #include <utility>
 
 #include "base/fail.h"
-#include "base/saturate.h"
+#include "image/color_space.h"
 
 namespace feedline::image {
 namespace {
@@ -30,33 +29,6 @@ std::unique_ptr<Codec> open(Bytes file) {
       "cannot decode the image: it starts with {:?}, not as a JPEG or PNG does; convert or remove "
       "the file",
       text.substr(0, 12));
-}
-
-/// One output channel from red, green and blue.
-struct Mix {
-  float red, green, blue, offset;
-};
-constexpr std::array kLuma{Mix{0.299F, 0.587F, 0.114F, 0}};
-/// ITU-R BT.601 with studio range, which is what DALI means by YCbCr.
-constexpr std::array kYCbCr{
-    Mix{0.256788F, 0.504129F, 0.097906F, 16},
-    Mix{-0.148223F, -0.290993F, 0.439216F, 128},
-    Mix{0.439216F, -0.367788F, -0.071427F, 128},
-};
-
-View mix_channels(const View& rgb, std::span<const Mix> mixes, Scratch& scratch) {
-  const View mixed = scratch.image(rgb.extent, static_cast<int>(mixes.size()));
-  for (int y = 0; y < rgb.extent.height; ++y) {
-    auto* out = mixed.at<std::uint8_t>(0, y);
-    for (int x = 0; x < rgb.extent.width; ++x) {
-      const auto in = [&](int channel) { return *rgb.at<std::uint8_t>(x, y, channel); };
-      for (const Mix& mix : mixes) {
-        const float level = mix.red * in(0) + mix.green * in(1) + mix.blue * in(2) + mix.offset;
-        *out++ = saturate<std::uint8_t>(level);
-      }
-    }
-  }
-  return mixed;
 }
 
 }  // namespace
@@ -88,20 +60,9 @@ View Decoder::read(const Rect& region) {
 
 View Decoder::in_color_space(const View& stored) {
   const bool grey = stored.channels < 3;
-  const View rgb = stored.with_channels(0, 3, grey ? 0 : 1);
-  switch (color_) {
-    case ColorSpace::kRgb:
-      return rgb;
-    case ColorSpace::kBgr:
-      return rgb.with_channels(2, 3, -1);
-    case ColorSpace::kGray:
-      return grey ? stored.with_channels(0, 1) : mix_channels(rgb, kLuma, converted_);
-    case ColorSpace::kYCbCr:
-      return mix_channels(rgb, kYCbCr, converted_);
-    case ColorSpace::kAnyData:
-      break;
-  }
-  return stored;
+  if (color_ == ColorSpace::kAnyData) return stored;
+  return grey ? convert(stored.with_channels(0, 1), ColorSpace::kGray, color_, converted_)
+              : convert(stored.with_channels(0, 3), ColorSpace::kRgb, color_, converted_);
 }
 
 }  // namespace feedline::image

@@ -72,4 +72,21 @@ Taps::Taps(const Axis& axis) : first(axis.kept.size) {
   for (int& pixel : first) pixel -= lowest;
 }
 
+Taps::Taps(std::span<const float> kernel, int inputs)
+    : needed{0, inputs},
+      count(std::min<int>(kernel.size(), inputs)),
+      first(inputs),
+      weights(first.size() * count) {
+  const int radius = static_cast<int>(kernel.size() / 2);
+  const int period = std::max(2 * (inputs - 1), 1);
+  for (int i = 0; i < inputs; ++i) {
+    first[i] = std::clamp(i - radius, 0, inputs - count);
+    for (int offset = -radius; offset <= radius; ++offset) {
+      const int phase = std::abs(i + offset) % period;
+      const int pixel = std::min(phase, period - phase);
+      weights[static_cast<std::size_t>(i) * count + pixel - first[i]] += kernel[offset + radius];
+    }
+  }
+}
+
 }  // namespace feedline::image

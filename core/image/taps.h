@@ -42,6 +42,8 @@ struct Axis {
 /// An Axis worked out: each output is a weighted sum of `count` neighbouring source pixels.
 struct Taps {
   explicit Taps(const Axis& axis);
+  /// A convolution with a kernel of odd length, which reflects the input about its outer pixels.
+  Taps(std::span<const float> kernel, int inputs);
 
   int outputs() const { return static_cast<int>(first.size()); }
   /// They add up to one.

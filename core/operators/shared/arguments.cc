@@ -31,6 +31,15 @@ std::optional<DType> given_dtype(const Arguments& arguments) {
   return arguments.get<DType>("dtype");
 }
 
+DType own_type_or_float(std::optional<DType> asked, DType input) {
+  const DType dtype = asked.value_or(input);
+  if (dtype != input && dtype != DType::kFloat32) {
+    fail<ErrorKind::kValue>("`dtype` must be the input's {} or float32, got {}; cast afterwards",
+                            name_of(input), name_of(dtype));
+  }
+  return dtype;
+}
+
 HeightAndWidth height_and_width(std::string_view name, const std::vector<double>& values) {
   if (values.empty() || values.size() > 2) {
     fail<ErrorKind::kValue>("`{}` must be [height, width], or one number for a square, got [{}]",

@@ -22,6 +22,9 @@ std::size_t choice(const Arguments& arguments, std::string_view name,
 /// The `dtype` argument, for operators whose default depends on something else.
 std::optional<DType> given_dtype(const Arguments& arguments);
 
+/// The type of a filter's result. Throws Error if `asked` is neither the input's nor float32.
+DType own_type_or_float(std::optional<DType> asked, DType input);
+
 struct HeightAndWidth {
   double height;
   double width;

@@ -52,11 +52,7 @@ image::Extent Resizing::input_extent(const image::Plan& plan) {
 }
 
 void Resizing::apply(image::Plan& plan, Stretch x, Stretch y, image::Extent size) const {
-  const DType dtype = dtype_.value_or(plan.dtype());
-  if (dtype != plan.dtype() && dtype != DType::kFloat32) {
-    fail<ErrorKind::kValue>("`dtype` must be the input's {} or float32, got {}; cast afterwards",
-                            name_of(plan.dtype()), name_of(dtype));
-  }
+  const DType dtype = own_type_or_float(dtype_, plan.dtype());
   const auto along = [&](Stretch stretch, int pixels) {
     return image::Resampling{stretch.start, stretch.length, pixels,
                              pixels < stretch.length ? shrinking_ : enlarging_, antialias_};

@@ -82,14 +82,20 @@ Region Slicing::region(const Shape& shape, std::string_view layout, const Sample
       fail<ErrorKind::kValue>("the region needs a number for each of {} axes, got [{}]; set `axes`",
                               axes.size(), fmt::join(given.values, ", "));
     }
-    return given.values[i] * (given.relative ? shape[axes[i]] : 1);
+    if (!given.relative) return given.values[i];
+    // Each precision here is DALI's, and decides some ties.
+    const double index = given.values[i] * shape[axes[i]];
+    return by_input ? index : static_cast<float>(index);
   };
   Region region = Region::whole(shape);
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const double first = has_start ? along(start, i) : 0;
     double end = shape[axes[i]];
     if (has_size || end_.present()) end = along(other, i) + (has_size ? first : 0);
-    if (end < first) {
+    if (has_size && start.relative && other.relative) {
+      end = (start.values[i] + other.values[i]) * shape[axes[i]];
+    }
+    if (std::round(end) < std::round(first)) {
       fail<ErrorKind::kValue>("the region ends at {}, before its start at {}", end, first);
     }
     region.first[axes[i]] = checked_coordinate(std::round(first));

@@ -1,0 +1,85 @@
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "base/fail.h"
+#include "operators/shared/arguments.h"
+#include "operators/shared/pending_image.h"
+
+namespace feedline {
+namespace {
+
+constexpr int kWidestWindow = 8191;
+
+/// Either argument may be zero, and then follows from the other.
+std::vector<float> gaussian(double sigma, double window) {
+  if (!(sigma >= 0) || (sigma == 0 && window == 0)) {
+    fail<ErrorKind::kValue>("give a positive `sigma` or `window_size`, got {} and {}", sigma,
+                            window);
+  }
+  if (window == 0) window = 2 * std::ceil(3 * static_cast<float>(sigma)) + 1;
+  if (std::fmod(window, 2) != 1 || window > kWidestWindow) {
+    fail<ErrorKind::kValue>("the window's size must be odd and from 1 to {}, got {}", kWidestWindow,
+                            window);
+  }
+  const int radius = static_cast<int>(window / 2);
+  if (sigma == 0) sigma = (radius - 1) * 0.3 + 0.8;
+  std::vector<float> kernel;
+  double total = 0;
+  for (int x = -radius; x <= radius; ++x) {
+    total += kernel.emplace_back(std::exp(-0.5 * std::pow(x / sigma, 2)));
+  }
+  for (float& weight : kernel) weight /= total;
+  return kernel;
+}
+
+class GaussianBlur final : public Operator {
+ public:
+  explicit GaussianBlur(const Arguments& arguments)
+      : sigma_(arguments.parameter("sigma")),
+        window_(arguments.parameter("window_size")),
+        dtype_(given_dtype(arguments)) {}
+
+  Fusion fuses() const override { return {.takes = true}; }
+
+  void run(Sample& sample) const override {
+    const auto image = take_image(sample);
+    const HeightAndWidth sigma = height_and_width("sigma", sigma_.list(sample));
+    const HeightAndWidth window = height_and_width("window_size", window_.list(sample));
+    const image::View source = image->plan.flatten();
+    const DType dtype = own_type_or_float(dtype_, source.dtype);
+    const image::Taps x(gaussian(sigma.width, window.width), source.extent.width);
+    const image::Taps y(gaussian(sigma.height, window.height), source.extent.height);
+    const auto target =
+        allocate_image(sample, dtype, source.extent, source.channels, image->planar);
+    if (image->shape().elements() != 0) image::resample({source, x, y, dtype, {}, target});
+  }
+
+ private:
+  Parameter sigma_, window_;
+  std::optional<DType> dtype_;
+};
+
+const Registration kGaussianBlur({
+    .name = "gaussian_blur",
+    .doc = "Blurs an image, reflecting it at its edges. Give `sigma`, `window_size` or both.",
+    .arguments = {{.name = "sigma",
+                   .type = ArgumentType::kFloats,
+                   .doc = "The standard deviation in pixels: [vertical, horizontal], or one for "
+                          "both. Zero means 0.3 times the window's radius, plus 0.5.",
+                   .default_value = std::vector{0.0},
+                   .per_sample = true},
+                  {.name = "window_size",
+                   .type = ArgumentType::kInts,
+                   .doc = "The kernel's odd [height, width], or one for both. Zero means a radius "
+                          "of 3 sigma, rounded up.",
+                   .default_value = std::vector<std::int64_t>{0},
+                   .per_sample = true},
+                  {.name = "dtype",
+                   .type = ArgumentType::kDType,
+                   .doc = "The type of the result: the input's, which is the default, or FLOAT."}},
+    .create = make<GaussianBlur>,
+});
+
+}  // namespace
+}  // namespace feedline
