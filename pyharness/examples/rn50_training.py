@@ -1,0 +1,58 @@
+"""Training and validation input for ResNet-50, from a folder with a subfolder per class.
+
+    python rn50_training.py FOLDER
+
+Under torchrun each rank takes its own share.
+"""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import feedline as dali
+from feedline import fn
+from feedline.plugin.pytorch import DALIClassificationIterator, LastBatchPolicy
+
+SIDE = 224
+
+
+@dali.pipeline_def(num_threads=2, seed=0)
+def images(folder: Path, training: bool = True) -> Any:
+    files, labels = fn.readers.file(
+        file_root=folder, shuffle_after_epoch=training, name="Reader", **dali.distributed.shard()
+    )
+    pixels = fn.decoders.image(files)
+    if training:
+        pixels = fn.random_resized_crop(pixels, size=SIDE, random_area=[0.08, 1.0])
+    else:
+        pixels = fn.resize(pixels, resize_shorter=256)
+    pixels = fn.crop_mirror_normalize(
+        pixels,
+        crop=(SIDE, SIDE),
+        mirror=fn.random.coin_flip() if training else 0,
+        mean=[123.675, 116.28, 103.53],
+        std=[58.395, 57.12, 57.375],
+    )
+    return pixels, labels
+
+
+def loader(folder: Path, batch_size: int, training: bool = True) -> DALIClassificationIterator:
+    return DALIClassificationIterator(
+        images(folder, training, batch_size=batch_size),
+        reader_name="Reader",
+        last_batch_policy=LastBatchPolicy.MASK,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Runs an epoch of ResNet-50's training input.")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--batch-size", type=int, default=64, help="per rank")
+    args = parser.parse_args()
+
+    for number, (batch,) in enumerate(loader(args.folder, args.batch_size)):
+        print(f"step {number}: {batch['valid'].sum()} images of {list(batch['data'].shape[1:])}")
+
+
+if __name__ == "__main__":
+    main()
