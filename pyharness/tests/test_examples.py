@@ -16,7 +16,7 @@ IDS = [100 + 7 * index for index in range(11)]
 # Each image's objects, as class and relative corners. Class 1 is red, and class 2 green.
 SCENES = [[], [], [(1, [0.1, 0.2, 0.4, 0.7])], [(2, [0.5, 0.1, 0.9, 0.4]), (1, [0.1, 0.5, 0.5, 1])]]
 OBJECTS = {image_id: SCENES[index % 4] for index, image_id in enumerate(IDS)}
-SIZES = {image_id: (100 + 10 * index, 80) for index, image_id in enumerate(IDS)}
+SIZES = {image_id: (300 + 10 * index, 240) for index, image_id in enumerate(IDS)}
 WITH_OBJECTS = [image_id for image_id in IDS if OBJECTS[image_id]]
 
 
