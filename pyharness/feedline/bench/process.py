@@ -12,7 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from feedline.bench.contender.workload import Workload
+from feedline.bench.contender.workload import BaseWorkload
 from feedline.bench.errors import BenchError
 from feedline.bench.memory import high_water_bytes, tree_bytes
 from feedline.bench.results import Entry, Turn
@@ -21,7 +21,7 @@ from feedline.bench.results import Entry, Turn
 class ContenderProcess:
     """Starts opening a loader at once. Call `wait_ready`, then `take_turn`, and always `close`."""
 
-    def __init__(self, entry: Entry, workload: Workload, python: Path, scratch: Path) -> None:
+    def __init__(self, entry: Entry, workload: BaseWorkload, python: Path, scratch: Path) -> None:
         self._entry = entry
         self._python = python
         self._images_per_iteration = workload.batch_size * workload.devices
@@ -45,7 +45,7 @@ class ContenderProcess:
                 raise BenchError(
                     f"cannot run {python} ({error.strerror}); give --python a Python interpreter"
                 ) from error
-        self._send({**asdict(entry), "workload": asdict(workload)})
+        self._send({**asdict(entry), "benchmark": workload.benchmark, "workload": asdict(workload)})
 
     @property
     def pid(self) -> int:

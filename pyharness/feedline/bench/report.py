@@ -13,7 +13,7 @@ from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from feedline.bench.contender.workload import Workload
+from feedline.bench.contender.workload import BaseWorkload
 from feedline.bench.results import Comparison, Result
 
 _FORMAT_VERSION = 1
@@ -45,7 +45,7 @@ def _table(names: Sequence[str], figures: Sequence[str], caption: str) -> Table:
 @dataclass(frozen=True)
 class Report:
     machine: Machine
-    workload: Workload
+    workload: BaseWorkload
     images: int
     generated: bool
     results: Sequence[Result]
@@ -55,7 +55,7 @@ class Report:
         return {
             "format": "feedline-bench",
             "version": _FORMAT_VERSION,
-            "benchmark": "rn50",
+            "benchmark": self.workload.benchmark,
             "machine": asdict(self.machine),
             "data": {"images": self.images, "generated": self.generated},
             "workload": asdict(self.workload),
@@ -74,14 +74,10 @@ class Report:
         data = "generated photographs" if self.generated else f"images in {work.folder}"
         versions = {result.entry.library: result.version for result in self.results}
         lines = [
-            f"RN50 on {self.images:,} {data}",
+            f"{work.benchmark.upper()} on {self.images:,} {data}",
             f"{self.machine.processor}, cores {self.machine.cores}",
             "; ".join(f"{library} {version}" for library, version in versions.items()),
-            f"batch size {work.batch_size}, threads {work.threads}, workers {work.workers} "
-            f"({work.start_method}), prefetch {work.prefetch} + {work.source_prefetch}, "
-            f"devices {work.devices}",
-            f"source mode {work.source_mode}, decode in the {work.decode}, "
-            f"{work.epochs} epochs of {work.iterations:,} iterations",
+            work.describe(),
         ]
         return Text("\n".join(lines))
 

@@ -1,11 +1,7 @@
-"""The RN50 benchmark: its data, who runs it, and who is compared with whom."""
+"""The RN50 benchmark: who runs it, and who is compared with whom."""
 
-import subprocess
 from collections.abc import Sequence
-from pathlib import Path
 
-from feedline import _native
-from feedline.bench.errors import BenchError
 from feedline.bench.results import Comparison, Entry, Result, compare
 
 PIPELINES = ("file_reader", "serial", "parallel", "validation")
@@ -16,15 +12,6 @@ _ALTERNATIVES = {
     "dali": ("random_crop",),
     "torch": ("torchvision", "torchvision_uint8", "pillow"),
 }
-
-
-def generate_photographs(folder: Path) -> None:
-    program = _native.path("bin/feedline-photographs")
-    done = subprocess.run(
-        [program, folder, "--count", "200", "--seed", "0"], capture_output=True, text=True
-    )
-    if done.returncode != 0:
-        raise BenchError(f"cannot generate photographs: {done.stderr.strip()}")
 
 
 def line_up(pipelines: Sequence[str], peers: Sequence[str]) -> list[Entry]:

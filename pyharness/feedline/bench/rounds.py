@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rich.progress import Progress
 
-from feedline.bench.contender.workload import Workload
+from feedline.bench.contender.workload import BaseWorkload
 from feedline.bench.process import ContenderProcess
 from feedline.bench.results import Entry, Result
 
@@ -23,7 +23,7 @@ def split_into_rounds(iterations: int) -> list[int]:
 
 
 def run_rounds(
-    entries: Sequence[Entry], workload: Workload, peer_python: Path, progress: Progress
+    entries: Sequence[Entry], workload: BaseWorkload, peer_python: Path, progress: Progress
 ) -> list[Result]:
     """`progress` is redrawn only between turns: it should not refresh by itself."""
     warm_up = split_into_rounds(workload.iterations)

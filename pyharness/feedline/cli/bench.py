@@ -2,7 +2,6 @@
 
 import json
 import math
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,10 +12,19 @@ from rich.console import Console
 from rich.progress import Progress
 from typer import Argument, Option
 
-from feedline.bench import rn50
-from feedline.bench.contender.workload import Decode, SourceMode, StartMethod, Workload, list_images
+from feedline.bench import photographs, rn50, ssd
+from feedline.bench.contender.workload import (
+    BaseWorkload,
+    Decode,
+    SourceMode,
+    SsdWorkload,
+    StartMethod,
+    Workload,
+    list_images,
+)
 from feedline.bench.errors import BenchError
 from feedline.bench.report import Report, this_machine
+from feedline.bench.results import Entry, Result
 from feedline.bench.rounds import run_rounds
 from feedline.cli import interpreter
 from feedline.cli.errors import CommandError
@@ -24,6 +32,15 @@ from feedline.cli.errors import CommandError
 app = typer.Typer(no_args_is_help=True, help="Measure the engine, alone or against its peers.")
 
 _TIMED_ITERATIONS = 100
+
+_Python = Annotated[
+    str | None, Option(help="The peers' interpreter.", show_default=".peers, or this one")
+]
+_BatchSize = Annotated[int, Option(min=1, help="Images per batch and device.")]
+_Threads = Annotated[int, Option(min=1, help="Threads per pipeline.")]
+_Prefetch = Annotated[int, Option(min=1, help="The pipeline's prefetch depth.")]
+_Devices = Annotated[int, Option(min=1, help="Sharded pipelines, stepped together.")]
+_JsonFile = Annotated[Path | None, Option("--json", help="Also write the figures here.")]
 
 
 def _choose(option: str, text: str, known: Sequence[str]) -> list[str]:
@@ -36,14 +53,48 @@ def _choose(option: str, text: str, known: Sequence[str]) -> list[str]:
 @contextmanager
 def _images_in(folder: Path | None) -> Iterator[str]:
     if folder is None:
-        with tempfile.TemporaryDirectory(prefix="feedline-") as generated:
-            with Console(stderr=True).status("Generating photographs"):
-                rn50.generate_photographs(Path(generated))
-            yield generated
+        with photographs.generated() as generated:
+            yield str(generated)
     elif folder.is_dir():
         yield str(folder.resolve())
     else:
         raise CommandError(f"{folder} is not a folder; name one that holds images, or none")
+
+
+@contextmanager
+def _coco_in(images: Path | None, annotations: Path | None) -> Iterator[tuple[Path, Path]]:
+    if images is None:
+        with photographs.generated("--coco") as generated:
+            yield generated / "images", generated / "instances.json"
+    elif not images.is_dir():
+        raise CommandError(f"{images} is not a folder; name the one that holds the images")
+    elif annotations is None or not annotations.is_file():
+        raise CommandError(f"name a COCO annotation file after {images}")
+    else:
+        yield images.resolve(), annotations.resolve()
+
+
+def _check_writable(json_file: Path | None) -> None:
+    if json_file and (json_file.is_dir() or not json_file.parent.is_dir()):
+        raise CommandError(f"cannot write {json_file}; give --json a file in an existing folder")
+
+
+def _measure(entries: Sequence[Entry], workload: BaseWorkload, peer_python: Path) -> list[Result]:
+    terminal = Console(stderr=True)
+    # No refreshing thread: it would take processor time from whoever is being measured.
+    with Progress(
+        console=terminal, auto_refresh=False, transient=True, disable=not terminal.is_terminal
+    ) as progress:
+        return run_rounds(entries, workload, peer_python, progress)
+
+
+def _publish(report: Report, json_file: Path | None) -> None:
+    Console().print(report)
+    if json_file:
+        try:
+            json_file.write_text(json.dumps(report.as_json(), indent=2) + "\n")
+        except OSError as error:
+            raise CommandError(f"cannot write {json_file}: {error.strerror}") from error
 
 
 @app.command("rn50")
@@ -53,19 +104,17 @@ def run_rn50(
         Argument(help="JPEG or PNG images, a folder per class.", show_default="generated"),
     ] = None,
     against: Annotated[str, Option(help="Peers to run too: dali,torch.", show_default=False)] = "",
-    python: Annotated[
-        str | None, Option(help="The peers' interpreter.", show_default=".peers, or this one")
-    ] = None,
+    python: _Python = None,
     pipelines: Annotated[str, Option(help="The pipelines to run.")] = ", ".join(rn50.PIPELINES),
-    batch_size: Annotated[int, Option(min=1, help="Images per batch and device.")] = 50,
-    threads: Annotated[int, Option(min=1, help="Threads per pipeline.")] = 2,
+    batch_size: _BatchSize = 50,
+    threads: _Threads = 2,
     workers: Annotated[int, Option(min=1, help="Processes per parallel source.")] = 2,
     start_method: Annotated[StartMethod, Option(help="How workers start.")] = "fork",
-    prefetch: Annotated[int, Option(min=1, help="The pipeline's prefetch depth.")] = 2,
+    prefetch: _Prefetch = 2,
     source_prefetch: Annotated[int, Option(min=1, help="A parallel source's own depth.")] = 1,
     source_mode: Annotated[SourceMode, Option(help="What an external source is.")] = "sample",
     decode: Annotated[Decode, Option(help="Where an external source is decoded.")] = "engine",
-    devices: Annotated[int, Option(min=1, help="Sharded pipelines, stepped together.")] = 1,
+    devices: _Devices = 1,
     epochs: Annotated[
         int | None,
         Option(
@@ -77,7 +126,7 @@ def run_rn50(
     iterations: Annotated[
         int | None, Option(min=1, help="Iterations per epoch.", show_default="the data set's")
     ] = None,
-    json_file: Annotated[Path | None, Option("--json", help="Also write the figures here.")] = None,
+    json_file: _JsonFile = None,
 ) -> None:
     """Time ResNet-50's input pipeline: decode, random resized crop, mirror and normalise."""
     entries = rn50.line_up(
@@ -85,17 +134,11 @@ def run_rn50(
     )
     if not entries:
         raise CommandError(f"--pipelines is empty; use {', '.join(rn50.PIPELINES)}")
-    if json_file and (json_file.is_dir() or not json_file.parent.is_dir()):
-        raise CommandError(f"cannot write {json_file}; give --json a file in an existing folder")
+    _check_writable(json_file)
     peer_python = interpreter.for_peers(python)
 
-    terminal = Console(stderr=True)
-    # No refreshing thread: it would take processor time from whoever is being measured.
-    progress = Progress(
-        console=terminal, auto_refresh=False, transient=True, disable=not terminal.is_terminal
-    )
     try:
-        with _images_in(folder) as data, progress:
+        with _images_in(folder) as data:
             images = len(list_images(data))
             if images < devices:
                 raise CommandError(
@@ -116,15 +159,62 @@ def run_rn50(
                 epochs=epochs or 1 + math.ceil(_TIMED_ITERATIONS / iterations),
                 iterations=iterations,
             )
-            results = run_rounds(entries, workload, peer_python, progress)
+            results = _measure(entries, workload, peer_python)
     except BenchError as error:
         raise CommandError(str(error)) from error
 
     comparisons = rn50.comparisons(results)
     report = Report(this_machine(), workload, images, folder is None, results, comparisons)
-    Console().print(report)
-    if json_file:
-        try:
-            json_file.write_text(json.dumps(report.as_json(), indent=2) + "\n")
-        except OSError as error:
-            raise CommandError(f"cannot write {json_file}: {error.strerror}") from error
+    _publish(report, json_file)
+
+
+@app.command("ssd")
+def run_ssd(
+    images: Annotated[
+        Path | None, Argument(help="The folder of images.", show_default="generated")
+    ] = None,
+    annotations: Annotated[
+        Path | None, Argument(help="Their COCO annotation file.", show_default="generated")
+    ] = None,
+    against: Annotated[str, Option(help="A peer to run too: dali.", show_default=False)] = "",
+    python: _Python = None,
+    pipelines: Annotated[str, Option(help="The pipelines to run.")] = ", ".join(ssd.PIPELINES),
+    batch_size: _BatchSize = 32,
+    threads: _Threads = 2,
+    prefetch: _Prefetch = 2,
+    devices: _Devices = 1,
+    epochs: Annotated[int, Option(min=2, help="Epochs, of which the first is warm-up.")] = 6,
+    iterations: Annotated[
+        int, Option(min=1, help="Iterations that count as an epoch, whatever the data's size.")
+    ] = 10,
+    json_file: _JsonFile = None,
+) -> None:
+    """Time SSD's input pipeline: box-aware crop, mirror, resize, colour twist and anchors."""
+    entries = ssd.line_up(
+        _choose("--pipelines", pipelines, ssd.PIPELINES), _choose("--against", against, ssd.PEERS)
+    )
+    if not any(entry.library == "feedline" for entry in entries):
+        raise CommandError(f"--pipelines is empty; use {', '.join(ssd.PIPELINES)}")
+    _check_writable(json_file)
+    peer_python = interpreter.for_peers(python)
+
+    try:
+        with _coco_in(images, annotations) as (folder, file):
+            workload = SsdWorkload(
+                folder=str(folder),
+                annotations=str(file),
+                batch_size=batch_size,
+                threads=threads,
+                prefetch=prefetch,
+                devices=devices,
+                epochs=epochs,
+                iterations=iterations,
+            )
+            count = ssd.count_images(workload)
+            results = _measure(entries, workload, peer_python)
+    except BenchError as error:
+        raise CommandError(str(error)) from error
+
+    comparisons = ssd.comparisons(results)
+    report = Report(this_machine(), workload, count, images is None, results, comparisons)
+    _publish(report, json_file)

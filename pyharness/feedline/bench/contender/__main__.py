@@ -11,10 +11,13 @@ from typing import Any
 import numpy as np
 
 from .pipelines import open_pipelines
-from .workload import CROP, Step, Workload
+from .ssd import open_ssd
+from .workload import BaseWorkload, SsdWorkload, Step, Workload
+
+_WORKLOADS = {kind.benchmark: kind for kind in (Workload, SsdWorkload)}
 
 
-def _open(library: str, pipeline: str, workload: Workload) -> tuple[str, Iterator[Step]]:
+def _open(library: str, pipeline: str, workload: Any) -> tuple[str, Iterator[Step]]:
     """The library's version, and the loader's iterations."""
     if library == "torch":
         from .dataloaders import VERSION, open_dataloaders
@@ -22,21 +25,27 @@ def _open(library: str, pipeline: str, workload: Workload) -> tuple[str, Iterato
         return VERSION, open_dataloaders(pipeline, workload)
     dali = importlib.import_module("nvidia.dali" if library == "dali" else library)
     version = dali.__version__ if library == "dali" else importlib.metadata.version(library)
-    return version, open_pipelines(dali, pipeline, workload)
+    open_loader = open_ssd if isinstance(workload, SsdWorkload) else open_pipelines
+    return version, open_loader(dali, pipeline, workload)
 
 
-def _check(step: Step, batch_size: int) -> None:
-    for images, labels in step:
+def _check(step: Step, workload: BaseWorkload) -> None:
+    for images, *_, labels in step:
         last = np.asarray(images[len(images) - 1])
         got = (len(images), len(labels), last.shape, last.dtype.name)
-        wanted = (batch_size, batch_size, (3, CROP, CROP), "float32")
+        wanted = (
+            workload.batch_size,
+            workload.batch_size,
+            (3, workload.side, workload.side),
+            "float32",
+        )
         if got != wanted:
             raise RuntimeError(f"images, labels, shape and type are {got}, not {wanted}")
 
 
 def _answers(requests: Iterator[Any]) -> Iterator[dict[str, Any]]:
     opening = next(requests)
-    workload = Workload(**opening["workload"])
+    workload = _WORKLOADS[opening["benchmark"]](**opening["workload"])
     version, steps = _open(opening["library"], opening["pipeline"], workload)
     yield {"version": version}
     for iterations in requests:
@@ -45,7 +54,7 @@ def _answers(requests: Iterator[Any]) -> Iterator[dict[str, Any]]:
             start = time.perf_counter()
             step = next(steps)
             worst = max(worst, time.perf_counter() - start)
-            _check(step, workload.batch_size)
+            _check(step, workload)
         yield {"worst_seconds": worst}
 
 

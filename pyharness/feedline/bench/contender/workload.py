@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -10,7 +10,7 @@ StartMethod = Literal["fork", "spawn"]
 SourceMode = Literal["sample", "batch", "generator"]
 Decode = Literal["engine", "callback"]
 
-# An iteration: images and labels from each device, in the loader's own types.
+# An iteration: images and their targets from each device, in the loader's own types.
 Step = list[Any]
 
 CROP = 224
@@ -21,19 +21,53 @@ SEED = 7
 
 
 @dataclass(frozen=True)
-class Workload:
+class BaseWorkload:
+    """What all the benchmarks have in common."""
+
+    benchmark: ClassVar[str]
+    #: Of the square images delivered.
+    side: ClassVar[int]
+
     folder: str
     batch_size: int
     threads: int
-    workers: int
-    start_method: StartMethod
     prefetch: int
-    source_prefetch: int
-    source_mode: SourceMode
-    decode: Decode
     devices: int
     epochs: int
     iterations: int
+
+    def describe(self) -> str:
+        return (
+            f"batch size {self.batch_size}, threads {self.threads}, prefetch {self.prefetch}, "
+            f"devices {self.devices}, {self.epochs} epochs of {self.iterations:,} iterations"
+        )
+
+
+@dataclass(frozen=True)
+class Workload(BaseWorkload):
+    benchmark = "rn50"
+    side = CROP
+
+    workers: int
+    start_method: StartMethod
+    source_prefetch: int
+    source_mode: SourceMode
+    decode: Decode
+
+    def describe(self) -> str:
+        return (
+            f"{super().describe()}\nworkers {self.workers} ({self.start_method}), "
+            f"source mode {self.source_mode}, source prefetch {self.source_prefetch}, "
+            f"decode in the {self.decode}"
+        )
+
+
+@dataclass(frozen=True)
+class SsdWorkload(BaseWorkload):
+    benchmark = "ssd"
+    side = 300
+
+    annotations: str
 
 
 def list_images(folder: str) -> list[tuple[str, int]]:
