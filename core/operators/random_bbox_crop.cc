@@ -88,11 +88,13 @@ class Windows {
     }
   }
 
-  Window draw(const Sample& sample, Random& random) const {
+  /// Nothing if the shape that was drawn misses the aspect ratio.
+  std::optional<Window> draw(const Sample& sample, Random& random) const {
     const bool fixed = crop_shape_.present();
-    Window window;
+    const auto shape = fixed ? extent(crop_shape_, sample) : draw_shape(sample, random);
+    if (!shape) return std::nullopt;
+    Window window{.shape = *shape};
     if (fixed) window.whole = extent(input_shape_, sample);
-    window.shape = fixed ? extent(crop_shape_, sample) : draw_shape(sample, random);
     for (const int axis : {0, 1}) {
       // Negative for a window larger than the image, which then lies within the window.
       const double slack = window.whole[axis] - window.shape[axis];
@@ -114,20 +116,18 @@ class Windows {
     return height_first_ ? Pair{sides[1], sides[0]} : Pair{sides[0], sides[1]};
   }
 
-  Pair draw_shape(const Sample& sample, Random& random) const {
+  std::optional<Pair> draw_shape(const Sample& sample, Random& random) const {
     const Pair image = input_shape_.present() ? extent(input_shape_, sample) : Pair{1, 1};
     const auto [low, high] = aspect_ratio_;
-    for (std::int64_t tries = 0; tries < kMostTries; ++tries) {
-      const Pair shares{random.uniform(scaling_[0], scaling_[1]),
-                        random.uniform(scaling_[0], scaling_[1])};
-      const double width = shares[0] * image[0], height = shares[1] * image[1];
-      if (low == high) {  // No draw would hit it, so only the longer side is kept.
-        const double longer = std::max(width, height);
-        return {longer * std::min(low, 1.0) / image[0], longer / std::max(low, 1.0) / image[1]};
-      }
-      if (low * height <= width && width <= high * height) return shares;
+    const Pair shares{random.uniform(scaling_[0], scaling_[1]),
+                      random.uniform(scaling_[0], scaling_[1])};
+    const double width = shares[0] * image[0], height = shares[1] * image[1];
+    if (low == high) {  // No draw would hit it, so only the longer side is kept.
+      const double longer = std::max(width, height);
+      return Pair{longer * std::min(low, 1.0) / image[0], longer / std::max(low, 1.0) / image[1]};
     }
-    fail("no window with both sides within `scaling` has a ratio within `aspect_ratio`; widen one");
+    if (low * height <= width && width <= high * height) return shares;
+    return std::nullopt;
   }
 
   Pair scaling_, aspect_ratio_;
@@ -237,17 +237,17 @@ class RandomBBoxCrop final : public Operator {
 
   Crop search(const Sample& sample, const std::vector<Box>& boxes) const {
     Random random = sample.random();
-    Crop best{};
+    Crop uncropped{.kept = std::vector<std::int32_t>(boxes.size())};
+    std::iota(uncropped.kept.begin(), uncropped.kept.end(), 0);
+    Crop best = uncropped;
     float best_score = -1;
     for (std::int64_t tries = 0; tries < (total_attempts_ > 0 ? total_attempts_ : kMostTries);) {
       const std::size_t option = random.below(thresholds_.size() + (allow_no_crop_ ? 1 : 0));
-      if (option == thresholds_.size()) {
-        Crop all{Window{}, std::vector<std::int32_t>(boxes.size())};
-        std::iota(all.kept.begin(), all.kept.end(), 0);
-        return all;
-      }
+      if (option == thresholds_.size()) return uncropped;
       for (std::int64_t attempt = 0; attempt < attempts_; ++attempt, ++tries) {
-        Crop crop{windows_.draw(sample, random)};
+        const auto drawn = windows_.draw(sample, random);
+        if (!drawn) continue;
+        Crop crop{*drawn};
         if (boxes.empty()) return crop;
         const Box window = crop.window.relative();
         float score = all_boxes_ ? 1 : 0;
@@ -265,8 +265,8 @@ class RandomBBoxCrop final : public Operator {
     }
     if (total_attempts_ > 0) return best;
     fail(
-        "none of {} windows kept a box and met `thresholds`; set `allow_no_crop` or "
-        "`total_num_attempts`",
+        "none of {} windows met `aspect_ratio` and `thresholds` and kept a box; widen them, or set "
+        "`allow_no_crop` or `total_num_attempts`",
         kMostTries);
   }
 

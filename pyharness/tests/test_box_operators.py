@@ -142,8 +142,9 @@ def test_box_encoder_is_dalis(options):
     [
         SSD,
         f"{SSD}, num_attempts=20, all_boxes_above_threshold=False",
-        f"{SSD}, threshold_type='overlap', bbox_prune_threshold=.3",
+        f"{SSD}, threshold_type='overlap', bbox_prune_threshold=.3, input_shape=[200, 100]",
         "scaling=[.3, 1.], aspect_ratio=[2., 2.]",
+        "scaling=[.3, 1.], aspect_ratio=[2., 2.], input_shape=[128, 64], shape_layout='HW'",
         "scaling=[1., 2.], aspect_ratio=[.5, 2.]",
         "scaling=[.1, .4], aspect_ratio=[.5, 2.], allow_no_crop=False",
         "crop_shape=[30, 120], input_shape=[100, 100]",
