@@ -174,6 +174,9 @@ struct Workload {
   /// For files and for `exact`: lines of a path and an id. The runner fills it in. A file holds the
   /// second field. If there is none, only the ids matter and every line names the same file.
   std::string file_list;
+  /// Whether `file_list` is a COCO annotation file instead, whose images are beside it and have the
+  /// samples' ids.
+  bool coco = false;
   /// Ranks that share the data. One loader steps through all of them together.
   int shards = 1;
   bool stick_to_shard = false;

@@ -26,7 +26,7 @@ constexpr auto kFeatures = R"(
   exact rank ranks shuffle_all skip_bad resumable hold
   workers force_parallel start=spawn depth source_depth on_gpu
   shards stick_to_shard pad_last_batch epoch_end=size epoch_end=reader epoch_end=samples
-  policy=drop policy=partial count_padding)";
+  policy=drop policy=partial count_padding coco)";
 
 void init_cuda() {
   void* driver = dlopen("libcuda.so.1", RTLD_NOW);

@@ -8,17 +8,23 @@ namespace {
 constexpr auto kReader = "Reader";
 
 std::vector<Node> read_files(const Workload& workload, int shard) {
-  const auto file = call("readers.file", {},
-                         {{"name", kReader},
-                          {"file_list", workload.file_list},
-                          {"random_shuffle", workload.shuffle && !workload.shuffle_all},
-                          {"shuffle_after_epoch", workload.shuffle_all},
-                          {"shard_id", std::int64_t{shard}},
-                          {"num_shards", std::int64_t{workload.shards * workload.ranks}},
-                          {"stick_to_shard", workload.stick_to_shard},
-                          {"pad_last_batch", workload.pad_last_batch}});
-  if (workload.fields.size() == 1) return {file[1]};
-  return {file[1], file[0]};
+  ArgumentMap arguments{{"name", kReader},
+                        {"random_shuffle", workload.shuffle && !workload.shuffle_all},
+                        {"shuffle_after_epoch", workload.shuffle_all},
+                        {"shard_id", std::int64_t{shard}},
+                        {"num_shards", std::int64_t{workload.shards * workload.ranks}},
+                        {"stick_to_shard", workload.stick_to_shard},
+                        {"pad_last_batch", workload.pad_last_batch}};
+  if (workload.coco) {
+    arguments["file_root"] = workload.file_list.substr(0, workload.file_list.rfind('/'));
+    arguments["annotations_file"] = workload.file_list;
+    arguments["image_ids"] = true;
+  } else {
+    arguments["file_list"] = workload.file_list;
+  }
+  const auto file = call(workload.coco ? "readers.coco" : "readers.file", {}, arguments);
+  if (workload.fields.size() == 1) return {file.back()};
+  return {file.back(), file.front()};
 }
 
 std::vector<Node> call_source(const Workload& workload) {

@@ -38,20 +38,26 @@ std::filesystem::path FileSets::list_for(const Workload& workload) {
   const auto folder =
       root_ / fmt::format("{}-{}-{}-{}-{}-{}", workload.size, name_of(field.dtype),
                           fmt::join(field.shape, "x"), field.ragged, ids_only, missing);
-  auto list = folder / "list.txt";
+  auto list = folder / (workload.coco ? "instances.json" : "list.txt");
   const std::scoped_lock lock(mutex_);
   if (std::filesystem::exists(list)) return list;
   std::filesystem::create_directory(folder);
-  std::string lines;
+  std::string entries;
   for (Id id = 0; id < workload.size; ++id) {
     const Id file = ids_only ? 0 : id;
     const auto name = fmt::format("sample {}.bin", file);
-    lines += fmt::format("{} {}\n", name, id);
-    if (file != id || id == missing) continue;
+    // A COCO file is listed backwards, since the ids are what orders it.
+    entries = workload.coco
+                  ? fmt::format(R"({{"id": {}, "file_name": "{}", "width": 1, "height": 1}}{}{})",
+                                id, name, id == 0 ? "" : ",", entries)
+                  : std::move(entries) + fmt::format("{} {}\n", name, id);
+    if (file != id || id == missing || std::filesystem::exists(folder / name)) continue;
     const auto bytes = Payload(field, id).bytes;
     write_file(folder / name, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   }
-  write_file(list, lines);
+  if (workload.coco)
+    entries = fmt::format(R"({{"images": [{}], "annotations": [], "categories": []}})", entries);
+  write_file(list, entries);
   return list;
 }
 

@@ -48,9 +48,7 @@ Scenario over_policies(const char* name, const char* summary, const Workload& se
   };
 }
 
-}  // namespace
-
-std::vector<Scenario> last_batch_padding() {
+std::vector<Scenario> on_listed_files() {
   return {
       {
           .name = "last-batch-padding/repeated-tail",
@@ -97,6 +95,19 @@ std::vector<Scenario> last_batch_padding() {
           .script = beside_one_shard,
       },
   };
+}
+
+}  // namespace
+
+std::vector<Scenario> last_batch_padding() {
+  std::vector<Scenario> family = on_listed_files();
+  for (Scenario& scenario : on_listed_files()) {
+    scenario.name += "-coco";
+    scenario.summary += " (COCO reader)";
+    scenario.workload.coco = true;
+    family.push_back(std::move(scenario));
+  }
+  return family;
 }
 
 }  // namespace feedline::conformance

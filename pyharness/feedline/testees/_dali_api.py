@@ -1,6 +1,7 @@
 """One adapter for DALI's Python interface, whether DALI or feedline is behind it."""
 
 import importlib
+import os
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -22,7 +23,7 @@ _SHARED_FEATURES = """
     draws=source draws=loader recycle stacked longer_by
     exact rank ranks shuffle_all resumable hold workers start=spawn depth source_depth
     shards stick_to_shard pad_last_batch epoch_end=size epoch_end=reader epoch_end=samples
-    policy=drop policy=partial
+    policy=drop policy=partial coco
 """
 
 
@@ -148,9 +149,15 @@ class DaliApi(Adapter):
         return pipeline
 
     def _read_files(self, workload: Workload, rank: int) -> list[Any]:
-        contents, labels = self.api.fn.readers.file(
+        reader = self.api.fn.readers.file
+        where: Record = {"file_list": workload.file_list}
+        if workload.coco:
+            reader = self.api.fn.readers.coco
+            root = os.path.dirname(workload.file_list)
+            where = {"file_root": root, "annotations_file": workload.file_list, "image_ids": True}
+        contents, *_, ids = reader(
             name=READER,
-            file_list=workload.file_list,
+            **where,
             random_shuffle=workload.shuffle and not workload.shuffle_all,
             shuffle_after_epoch=workload.shuffle and workload.shuffle_all,
             shard_id=rank,
@@ -158,7 +165,7 @@ class DaliApi(Adapter):
             stick_to_shard=workload.stick_to_shard,
             pad_last_batch=workload.pad_last_batch,
         )
-        return [labels, contents][: len(workload.fields)]
+        return [ids, contents][: len(workload.fields)]
 
     def _call_sources(self, workload: Workload) -> list[Any]:
         if not workload.longer_by:

@@ -89,7 +89,8 @@ class Workload:
     depth: int
     source_depth: int
     on_gpu: bool
-    file_list: str | None = None
+    file_list: str = ""
+    coco: bool = False
     shards: int
     stick_to_shard: bool
     pad_last_batch: bool
