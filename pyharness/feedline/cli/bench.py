@@ -183,7 +183,7 @@ def run_ssd(
     threads: _Threads = 2,
     prefetch: _Prefetch = 2,
     devices: _Devices = 1,
-    epochs: Annotated[int, Option(min=2, help="Epochs, of which the first is warm-up.")] = 6,
+    epochs: Annotated[int, Option(min=2, help="Epochs, of which the first is warm-up.")] = 5,
     iterations: Annotated[
         int, Option(min=1, help="Iterations that count as an epoch, whatever the data's size.")
     ] = 10,
