@@ -40,7 +40,7 @@ def main() -> None:
     batch = next(iter(loader))
     with tempfile.TemporaryDirectory() as folder:
         # Over ready batches, since the cost would drown in the loader's own noise.
-        for label, field, steps in ("with ids", 1, 5000), ("by content", None, 4):
+        for label, field, steps in ("with ids", 1, 5000), ("by content", None, 100):
             cost = microseconds_per_step(feedline.record([batch] * steps, folder, id=field))
             print(f"recording {label}: {cost:.0f} us a step, {cost / step:.2%}")
 

@@ -210,3 +210,11 @@ def test_the_assertion():
         feedline.assert_audit_passes(
             lambda rank, ranks: [range(32)[rank::ranks][rank::ranks]], id=".", size=32
         )
+
+
+def test_skimming_tells_large_rows_apart_and_still_finds_a_repeat():
+    images = np.zeros((4, 3, 256, 256), np.float32)
+    images[:, :, 100:140, 100:140] = np.array([1, 2, 3, 1]).reshape(4, 1, 1, 1)
+    ids = describe(images, None, None, skim=True)["ids"]
+    assert len(set(ids)) == 3
+    assert ids[0] == ids[3]

@@ -13,16 +13,20 @@ Field = int | str
 
 _SCALARS = (int, float, complex, str, bytes, np.generic, type(None))
 _DEEPEST = 8
+# A prime, so that the stripes do not all fall in one column of an image.
+_STRIPES, _STRIPE_BYTES = 61, 64
 
 
 class BadField(ValueError):
     """The batch has no such field, or the field is not what it was said to be."""
 
 
-def describe(batch: object, id: Field | None, valid: Field | None) -> dict[str, Any]:
-    """The batch's record in a history."""
+def describe(
+    batch: object, id: Field | None, valid: Field | None, *, skim: bool = False
+) -> dict[str, Any]:
+    """The batch's record in a history. `skim` hashes only stripes of large rows."""
     if id is None:
-        rows = [int.from_bytes(digest[:6], "big") for digest in _row_digests(batch)]
+        rows = [int.from_bytes(digest[:6], "big") for digest in _row_digests(batch, skim)]
         record: dict[str, Any] = {"ids": rows}
     else:
         rows = _column(batch, id)
@@ -137,30 +141,35 @@ def _chunks(node: object, depth: int = 0) -> Iterator[bytes | memoryview]:
             yield from _chunks(member, depth + 1)
 
 
-def _digest(node: object) -> bytes:
+def _digest(node: object, skim: bool) -> bytes:
     digest = hashlib.sha1(usedforsecurity=False)
     for chunk in _chunks(node):
-        digest.update(chunk)
+        gap = len(chunk) // _STRIPES
+        if skim and gap > 4 * _STRIPE_BYTES:
+            stripes = np.frombuffer(chunk, np.uint8, gap * _STRIPES).reshape(_STRIPES, gap)
+            digest.update(stripes[:, :_STRIPE_BYTES].tobytes())
+        else:
+            digest.update(chunk)
     return digest.digest()
 
 
-def _row_digests(node: object, depth: int = 0) -> list[bytes]:
+def _row_digests(node: object, skim: bool, depth: int = 0) -> list[bytes]:
     """Rows lie along the first axis of each field. Failing that, a list is a list of rows."""
     if isinstance(node, _SCALARS) or depth == _DEEPEST:
-        return [_digest(node)]
+        return [_digest(node, skim)]
     if (array := _array(node)) is not None:
-        return [_digest(row) for row in np.atleast_1d(array)]
+        return [_digest(row, skim) for row in np.atleast_1d(array)]
     members = _members(node)
-    fields = [_row_digests(m, depth + 1) for m in members if not isinstance(m, _SCALARS)]
+    fields = [_row_digests(m, skim, depth + 1) for m in members if not isinstance(m, _SCALARS)]
     lengths = Counter(map(len, fields))
     if isinstance(node, list | tuple) and (
         len(lengths) != 1 or len(fields) < len(members) or _are_samples(members)
     ):
-        return [_digest(member) for member in members]
+        return [_digest(member, skim) for member in members]
     if not fields:
-        return [_digest(node)]
+        return [_digest(node, skim)]
     rows = lengths.most_common(1)[0][0]
-    return [_digest(row) for row in zip(*(f for f in fields if len(f) == rows), strict=True)]
+    return [_digest(row, skim) for row in zip(*(f for f in fields if len(f) == rows), strict=True)]
 
 
 def _are_samples(members: list[object]) -> bool:

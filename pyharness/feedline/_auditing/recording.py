@@ -89,7 +89,7 @@ class _Recorder:
                 self._try(self._history.mark_end)
 
     def _step(self, batch: object) -> None:
-        self._history.write("next", batches=[describe(batch, *self._fields)])
+        self._history.write("next", batches=[describe(batch, *self._fields, skim=True)])
 
     def _try(self, write: Callable[..., None], *arguments: object) -> None:
         """A full disk ends the history, and not the job."""
