@@ -55,6 +55,10 @@ def test_slice_rounds_many_regions_alike(region):
     check(f"fn.slice(x, {region})", x=IMAGES * 150, a=list(anchors), s=list(shapes))
 
 
+def test_slice_without_a_layout():
+    check("fn.slice(x, [0.1, 0.2], [0.5, 0.5])", layout="")
+
+
 @pytest.mark.parametrize("shape", [(9,), (9, 4), (9, 2, 3, 4)])
 @pytest.mark.parametrize("dtype", [np.int64, np.float32])
 def test_slice_of_any_rank(shape, dtype):

@@ -83,14 +83,17 @@ ArgumentList RegionAxes::arguments(std::string_view default_names) {
        .per_sample = true},
       {.name = "axis_names",
        .type = ArgumentType::kString,
-       .doc = "The same by their letters in the layout, in place of `axes`.",
+       .doc = "The same by their letters in the layout, in place of `axes`. If the input has no "
+              "layout, the default's H and W are its first two axes.",
        .default_value = std::string(default_names)},
   };
 }
 
 RegionAxes::RegionAxes(const Arguments& arguments)
-    : indices_(arguments.parameter("axes")), names_(arguments.get<std::string>("axis_names")) {
-  if (indices_.present() && arguments.has("axis_names")) {
+    : indices_(arguments.parameter("axes")),
+      names_(arguments.get<std::string>("axis_names")),
+      names_given_(arguments.has("axis_names")) {
+  if (indices_.present() && names_given_) {
     fail<ErrorKind::kValue>("give either `axes` or `axis_names`");
   }
 }
@@ -107,6 +110,7 @@ std::vector<std::size_t> RegionAxes::in(std::size_t rank, std::string_view layou
       axes.push_back(static_cast<std::size_t>(axis));
     }
   } else {
+    if (layout.empty() && !names_given_ && rank >= 2) layout = "HW";
     for (const char name : names_) {
       axes.push_back(layout.find(name));
       if (axes.back() == std::string_view::npos) {

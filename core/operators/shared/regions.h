@@ -38,6 +38,7 @@ class RegionAxes {
  private:
   Parameter indices_;
   std::string names_;
+  bool names_given_;
 };
 
 /// A coordinate that the user gave or implied. Throws Error, before it can overflow, if it is
