@@ -56,7 +56,7 @@ STEPS = {
 }
 
 
-@pytest.mark.parametrize("order", itertools.permutations(STEPS), ids="-".join)
+@pytest.mark.parametrize("order", list(itertools.permutations(STEPS)), ids="-".join)
 def test_a_detection_chain_fuses_exactly_in_any_order(order):
     def chain(files):
         nodes = [fn.decoders.image(files)]

@@ -15,7 +15,7 @@ def page_of(tmp_path, epochs, field="ids", **workload):
     ranks = len(epochs[0])
     lines = [{"history": 1, "promises": ["partition", "steps", "shuffle"]}]
     for rank in range(ranks):
-        settings = {"identity": field, "rank": rank, "ranks": ranks, **workload}
+        settings = {"identity": "ids", "rank": rank, "ranks": ranks, **workload}
         events = [{"call": "open", "workload": settings}]
         for epoch in epochs:
             events += [{"call": "next", "batches": [{field: step}]} for step in epoch[rank]]
