@@ -105,9 +105,9 @@ std::vector<Node> call(std::string_view name, std::vector<Node> inputs, Argument
   result.on_gpu = std::any_of(result.inputs.begin(), result.inputs.end(),
                               [](const Node& input) { return input.on_gpu(); });
   try {
-    for (auto& [key, value] : arguments) {
-      if (!std::holds_alternative<std::monostate>(value)) {
-        set_argument(result, key, std::move(value));
+    for (auto& argument : arguments) {
+      if (!std::holds_alternative<std::monostate>(argument.second)) {
+        set_argument(result, argument.first, std::move(argument.second));
       }
     }
     check_complete(result);
