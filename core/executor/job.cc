@@ -4,7 +4,7 @@
 #include <deque>
 #include <utility>
 
-#include "base/fail.h"
+#include "base/context.h"
 
 namespace feedline {
 
@@ -60,12 +60,6 @@ namespace {
 
 /// If so many other samples fail too, there is no good one to be had.
 constexpr std::uint64_t kMostStandIns = 1000;
-
-Error with_place(const std::exception& error, const std::string& place) {
-  const auto* own = dynamic_cast<const Error*>(&error);
-  return Error(fmt::format("{}: {}", place, error.what()),
-               own != nullptr ? own->kind() : ErrorKind::kRuntime);
-}
 
 }  // namespace
 
@@ -172,11 +166,12 @@ std::optional<Job::Failure> Job::run_sample(const Stage& stage, std::size_t row,
       }
     } catch (const std::exception& error) {
       const std::string name = describe(row);
-      const Error reason = with_place(error, planned->label);
+      const Error reason = with_context(error, planned->label);
       // A reader's errors name the file themselves.
-      return Failure{
-          {name, reason.what()},
-          planned->reader != nullptr ? reason : with_place(error, planned->label + ", on " + name)};
+      return Failure{{name, reason.what()},
+                     planned->reader != nullptr
+                         ? reason
+                         : with_context(error, planned->label + ", on " + name)};
     }
   }
   // Now, while they are in this core's cache for its next sample.
@@ -205,7 +200,7 @@ bool Job::settle_failures(std::size_t stage) {
       failures_[0] = run_sample(plan_.stages[0], 0, attempt);
     }
     if (failures_[0])
-      error_ = with_place(cause, "cannot skip, as every other sample tried fails too");
+      error_ = with_context(cause, "cannot skip, as every other sample tried fails too");
   }
   const auto good = std::ranges::find_if_not(failures_, failed);
   if (good == failures_.end()) return false;
@@ -242,7 +237,7 @@ void Job::run_batch(const Stage& stage) {
     try {
       static_cast<const BatchOperator&>(*planned->op).run_batch(samples);
     } catch (const std::exception& error) {
-      error_ = with_place(error, planned->label);
+      error_ = with_context(error, planned->label);
       return;
     }
   }
@@ -259,7 +254,7 @@ void Job::gather() {
       if (i < expected.size()) expected[i].check(batch[0]);
     } catch (const std::exception& error) {
       error_ =
-          with_place(error, fmt::format("output {}, from {}", i, plan_.nodes[i].call().label()));
+          with_context(error, fmt::format("output {}, from {}", i, plan_.nodes[i].call().label()));
       return;
     }
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/context.h"
 #include "base/fail.h"
 #include "graph/operator.h"
 #include "graph/spelling.h"
@@ -115,7 +116,7 @@ std::vector<Node> call(std::string_view name, std::vector<Node> inputs, Argument
       result.num_outputs = schema.count_outputs(Arguments(result));
     }
   } catch (const Error& error) {
-    throw Error(fmt::format("{}: {}", schema.name, error.what()), error.kind());
+    throw with_context(error, schema.name);
   }
   return outputs_of(std::move(result));
 }

@@ -5,6 +5,7 @@
 #include <set>
 #include <utility>
 
+#include "base/context.h"
 #include "base/fail.h"
 
 namespace feedline {
@@ -52,7 +53,7 @@ void create(PlannedCall& planned, std::int64_t batch_size) try {
     planned.order = order_of(arguments, planned.reader->size(), batch_size);
   }
 } catch (const Error& error) {
-  throw Error(fmt::format("{}: {}", planned.label, error.what()), error.kind());
+  throw with_context(error, planned.label);
 }
 
 /// Puts each operator in the first stage that has all its inputs.

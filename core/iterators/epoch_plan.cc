@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/arithmetic.h"
 #include "base/fail.h"
 #include "readers/order.h"
 
@@ -10,8 +11,6 @@ namespace feedline {
 namespace {
 
 using enum LastBatchPolicy;
-
-std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
 class UntilSourceEnds : public EpochPlan {
  public:

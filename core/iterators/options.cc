@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/arithmetic.h"
 #include "base/fail.h"
 
 namespace feedline {
@@ -21,8 +22,7 @@ bool has_padded_shards(const std::shared_ptr<Pipeline>& pipeline) {
 /// Whether `size` is one of the ways in which scripts spell "all of this reader's data".
 bool means_whole_epoch(std::int64_t size, const ReaderMeta& meta, std::int64_t pipelines) {
   const std::int64_t shortest = meta.epoch_size / meta.number_of_shards;
-  const std::int64_t longest =
-      (meta.epoch_size + meta.number_of_shards - 1) / meta.number_of_shards;
+  const std::int64_t longest = ceil_div(meta.epoch_size, meta.number_of_shards);
   return size < 0 || size == meta.epoch_size || size == meta.epoch_size_padded ||
          (size >= shortest * pipelines && size <= longest * pipelines);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/arithmetic.h"
 #include "base/random.h"
 
 namespace feedline {
@@ -10,8 +11,6 @@ namespace {
 std::int64_t shard_of(const ReaderMeta& meta, std::int64_t epoch) {
   return meta.stick_to_shard ? meta.shard_id : (meta.shard_id + epoch) % meta.number_of_shards;
 }
-
-std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
 }  // namespace
 

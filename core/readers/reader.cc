@@ -1,5 +1,6 @@
 #include "readers/reader.h"
 
+#include "base/arithmetic.h"
 #include "base/fail.h"
 
 namespace feedline {
@@ -64,7 +65,7 @@ Order order_of(const Arguments& arguments, std::int64_t size, std::int64_t batch
   }
   using enum Order::Shuffle;
   return Order({.meta = {.epoch_size = size,
-                         .epoch_size_padded = pad ? (size + shards - 1) / shards * shards : size,
+                         .epoch_size_padded = pad ? ceil_div(size, shards) * shards : size,
                          .number_of_shards = shards,
                          .shard_id = shard,
                          .pad_last_batch = pad,

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/context.h"
 #include "base/fail.h"
 
 namespace feedline {
@@ -77,9 +78,7 @@ std::shared_ptr<Fetch> Feed::run_now(const BatchInfo& batch,
     // The user's own exceptions arrive unchanged.
     result.error = std::current_exception();
     if (typeid(error) == typeid(Error)) {
-      result.error = std::make_exception_ptr(
-          Error(fmt::format("{}: {}", place_of(label_, batch), error.what()),
-                static_cast<const Error&>(error).kind()));
+      result.error = std::make_exception_ptr(with_context(error, place_of(label_, batch)));
     }
   }
   auto fetch = std::make_shared<Fetch>();

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/column.h"
+#include "base/context.h"
 #include "base/fail.h"
 
 namespace feedline {
@@ -25,7 +26,7 @@ void InputQueue::push(const std::vector<TensorView>& samples, const std::string&
   const std::lock_guard lock(mutex_);
   queue_.push_back(std::move(fetched));
 } catch (const Error& error) {
-  throw Error(fmt::format("{}: {}", label(), error.what()), error.kind());
+  throw with_context(error, label());
 }
 
 bool InputQueue::has_input() const {
