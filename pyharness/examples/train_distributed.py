@@ -7,12 +7,14 @@ weights of an unbroken run.
 """
 
 import argparse
+import gc
 import json
 from pathlib import Path
 from typing import Any
 
 import torch
 import torch.distributed as dist
+import torch.distributed.nn  # DDP would import it once there is a group, which it then never frees.
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel
 
@@ -93,16 +95,7 @@ def report(**fields: object) -> None:
         print(json.dumps(fields), flush=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description="Trains a small network under torchrun.")
-    parser.add_argument("train", type=Path)
-    parser.add_argument("validation", type=Path)
-    parser.add_argument("--epochs", type=int, default=3)
-    parser.add_argument("--batch-size", type=int, default=4, help="per rank")
-    parser.add_argument("--checkpoint", type=Path, default=Path("checkpoint.pt"))
-    args = parser.parse_args()
-
-    dist.init_process_group("gloo")
+def train(args: argparse.Namespace) -> None:
     training = loader(args.train, True, args.batch_size)
     model = network(sum(entry.is_dir() for entry in args.train.iterdir()))
     optimizer = torch.optim.SGD(model.parameters(), lr=0.05, momentum=0.9)
@@ -120,6 +113,22 @@ def main() -> None:
             save(parts, args.checkpoint)
             report(epoch=epoch)
     report(**validate(model, loader(args.validation, False, args.batch_size)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Trains a small network under torchrun.")
+    parser.add_argument("train", type=Path)
+    parser.add_argument("validation", type=Path)
+    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--batch-size", type=int, default=4, help="per rank")
+    parser.add_argument("--checkpoint", type=Path, default=Path("checkpoint.pt"))
+    args = parser.parse_args()
+
+    dist.init_process_group("gloo")
+    train(args)
+    # Gloo's threads stop only with the group's last holder, and one that outlives the interpreter
+    # can abort the process. So the replicated model, which holds the group, goes first.
+    gc.collect()
     dist.destroy_process_group()
 
 

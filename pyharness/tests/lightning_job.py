@@ -1,11 +1,13 @@
 """Run by test_distributed.py on each rank: notes the ids that Lightning trains and validates on."""
 
+import gc
 import json
 import sys
 from pathlib import Path
 
 import lightning
 import torch
+import torch.distributed.nn  # Before there is a group: see "Ending a gloo job" in docs/training.md.
 from lightning.pytorch.callbacks import ModelCheckpoint
 from pipelines import id_reader, pipeline
 
@@ -67,3 +69,5 @@ def fit(checkpoint=None):
 
 runs = {"whole": fit(), **{step: fit(folder / f"step={step}.ckpt") for step in (6, 8)}}
 (folder / f"rank{distributed.shard()['shard_id']}.json").write_text(json.dumps(runs))
+gc.collect()
+torch.distributed.destroy_process_group()

@@ -1,12 +1,9 @@
-import contextlib
 import json
-import os
 import subprocess
-import sys
 from pathlib import Path
 
-import psutil
 import pytest
+from ranks import finish, torchrun
 
 from feedline import _native, distributed
 
@@ -25,28 +22,6 @@ def print_then_die(*args, **kwargs):
 del sys.argv[0]
 runpy.run_path(sys.argv[0], {"print": print_then_die}, "__main__")
 """
-
-
-@contextlib.contextmanager
-def torchrun(ranks, *arguments):
-    """On loopback. Whatever is left of the job at the end is killed."""
-    options = ["--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={ranks}"]
-    command = [sys.executable, "-m", "torch.distributed.run", *options, *map(str, arguments)]
-    environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
-    with psutil.Popen(command, stdout=subprocess.PIPE, text=True, env=environment) as job:
-        try:
-            yield job
-        finally:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                for process in [*job.children(recursive=True), job]:
-                    process.kill()
-
-
-def finish(ranks, *arguments):
-    with torchrun(ranks, *arguments) as job:
-        output, _ = job.communicate()
-        assert job.returncode == 0
-    return output.splitlines()
 
 
 def test_the_shard_comes_from_torchruns_environment(monkeypatch):

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 import torch_loaders
+from ranks import finish
 
 import feedline
 from feedline._auditing.judging import histories_in, judge
@@ -70,7 +71,8 @@ for batch in loader:
     assert report.inconclusive.startswith("line 10 of loader.rank0.jsonl: the history is cut off")
 
 
-def test_under_torchrun(tmp_path):
+def test_under_torchrun(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "train.py").write_text("""
 import feedline, torch.distributed as dist
 from torch.utils.data import DataLoader, DistributedSampler
@@ -83,20 +85,7 @@ for epoch in range(2):
         dist.all_reduce(batch)
 dist.destroy_process_group()
 """)
-    loopback = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
-    subprocess.run(
-        [
-            sys.executable,
-            "-m",
-            "torch.distributed.run",
-            *loopback,
-            "--nproc-per-node=2",
-            "train.py",
-        ],
-        cwd=tmp_path,
-        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
-        check=True,
-    )
+    finish(2, "train.py")
     command = [sys.executable, "-m", "feedline", "verify", "histories", "--json", "out.json"]
     assert subprocess.run(command, cwd=tmp_path).returncode == 1
     anomalies = json.loads((tmp_path / "out.json").read_text())["anomalies"]
