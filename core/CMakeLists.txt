@@ -7,7 +7,7 @@ find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 # Globbed, so that a new operator is one new file.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-list(FILTER sources EXCLUDE REGEX "/core/tests/")
+list(FILTER sources EXCLUDE REGEX "/core/(cuda|tests)/")
 
 # Shared, because operators register themselves and a static link would drop them.
 add_library(feedline SHARED ${sources})

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/arithmetic.h"
 #include "base/fail.h"
 #include "base/process.h"
 
@@ -23,10 +24,6 @@ struct Free {
   void operator()(std::byte* memory) const { std::free(memory); }
 };
 using Block = std::unique_ptr<std::byte, Free>;
-
-std::size_t round_up(std::size_t bytes, std::size_t step) {
-  return (bytes + step - 1) / step * step;
-}
 
 Block allocate_block(std::size_t bytes) {
   void* memory = nullptr;
@@ -44,6 +41,8 @@ Block allocate_block(std::size_t bytes) {
 
 std::shared_ptr<std::byte> allocate_bytes(std::size_t bytes) { return allocate_block(bytes); }
 
+std::size_t size_class(std::size_t bytes) { return round_up(bytes, std::bit_floor(bytes) / 4); }
+
 struct BufferPool::Shelves {
   struct Idle {
     Block block;
@@ -60,8 +59,7 @@ BufferPool::BufferPool() : shelves_(std::make_shared<Shelves>()) {}
 
 std::shared_ptr<std::byte> BufferPool::acquire(std::size_t bytes) {
   if (bytes < kSmallestPooled) return allocate_bytes(bytes);
-  // Four sizes per doubling waste at most a fifth.
-  const std::size_t capacity = round_up(bytes, std::bit_floor(bytes) / 4);
+  const std::size_t capacity = size_class(bytes);
   Block block;
   {
     const std::lock_guard lock(shelves_->mutex);

@@ -8,6 +8,9 @@ namespace feedline {
 /// Uninitialised memory, aligned for any vector unit, outside any pool.
 std::shared_ptr<std::byte> allocate_bytes(std::size_t bytes);
 
+/// What a pool sets aside for at least 4 bytes. Four sizes per doubling waste at most a fifth.
+std::size_t size_class(std::size_t bytes);
+
 /// Recycles large buffers, so that the steady state takes no page faults. A buffer comes back when
 /// its last owner lets go, on whichever thread, and may outlive the pool. The pool is unbounded: a
 /// user who holds every batch costs memory, never a deadlock. Thread-safe.

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "cuda/driver.h"
+#include "gpu/driver.h"
 #include "sources/parallel_feed.h"
 #include "sources/remote.h"
 #include "workers/launchers.h"
@@ -25,6 +25,7 @@ PipelineOptions validated(PipelineOptions options) {
   require_at_least(1, options.num_threads, "num_threads");
   require_at_least(1, options.prefetch_queue_depth, "prefetch_queue_depth");
   require_at_least(0, options.num_workers, "num_workers");
+  if (options.device_id) require_at_least(0, *options.device_id, "device_id");
   if (options.seed < 0) {
     std::random_device entropy;
     options.seed = static_cast<std::int64_t>((std::uint64_t{entropy()} << 32 | entropy()) >> 1);
@@ -91,7 +92,10 @@ Pipeline::Impl::Impl(std::vector<Node> outputs, PipelineOptions options)
 }
 
 // The pool's thread starts jobs, so it must end before the prefetcher does.
-Pipeline::Impl::~Impl() { stop_workers(); }
+Pipeline::Impl::~Impl() {
+  stop_workers();
+  if (context_.gpu) context_.gpu->close();
+}
 
 bool Pipeline::Impl::runs_in_workers(const PlannedCall& source) const {
   return source.call->source->options.parallel && options_.num_workers > 0;
@@ -145,7 +149,12 @@ std::vector<Feed*> Pipeline::Impl::create_feeds() {
 void Pipeline::Impl::build() {
   if (built_) return;
   start_workers();  // Before CUDA is initialised, and before there is a file list to inherit.
-  if (plan_.wants_gpu) settle_device([this](const std::string& message) { warn(message); });
+  if (plan_.wants_gpu && !context_.gpu) {
+    auto device =
+        gpu::open_device(options_.device_id, [this](const std::string& text) { warn(text); });
+    if (device && plan_.delivers_on_gpu)
+      context_.gpu = std::make_shared<gpu::Pool>(std::move(device));
+  }
   monitor_.block_on([&] { plan_.instantiate(options_.batch_size, options_.fuse); });
   prefetcher_ = std::make_unique<Prefetcher>(context_, create_feeds(), skips_, monitor_);
   built_ = true;

@@ -47,6 +47,13 @@ class Job::Row final : public Sample {
   bool may_defer() const override { return planned_.defers; }
   void defer(std::unique_ptr<Deferred> work) override { output_slot(0).deferred = std::move(work); }
 
+  gpu::Staging* staging() override {
+    return planned_.uploads && job_.upload_ ? &job_.upload_->staging() : nullptr;
+  }
+  void draw_on_gpu(std::shared_ptr<const gpu::Picture> picture) override {
+    output_slot(0).picture = std::move(picture);
+  }
+
  private:
   Slot& output_slot(std::size_t output) { return job_.slot(row_, planned_.first_output + output); }
 
@@ -74,6 +81,7 @@ Job::Job(JobContext& context, const Cursor& cursor, std::size_t rows,
       counters_(plan_.stages.size()),
       failures_(rows),
       delivery_{.rows = rows} {
+  if (context.gpu) upload_.emplace(*context.gpu);
   auto input = inputs.begin();
   for (const PlannedCall& source : plan_.sources) {
     for (std::size_t output = 0; output < source.call->num_outputs; ++output, ++input) {
@@ -91,6 +99,7 @@ Job::Job(JobContext& context, const Cursor& cursor, std::size_t rows,
 Job::Progress Job::work(std::size_t stage) {
   bool has_rows = true;
   if (stage < plan_.stages.size()) {
+    const gpu::Range range(context_.device(), "feedline: operators");
     Counters& counters = counters_[stage];
     for (bool last = false; !last;) {
       const std::size_t row = counters.started++;
@@ -102,10 +111,14 @@ Job::Progress Job::work(std::size_t stage) {
     if (has_rows) run_batch(plan_.stages[stage]);
     if (has_rows && !error_ && stage + 1 < plan_.stages.size()) return Progress::kNextStage;
   }
-  if (has_rows && !error_) gather();
+  if (has_rows && !error_) deliver();
   slots_.clear();
   columns_.clear();
   return Progress::kFinished;
+}
+
+void Job::await_gpu() const {
+  if (upload_) upload_->wait();
 }
 
 Delivery& Job::delivery() {
@@ -153,6 +166,15 @@ std::string Job::describe(std::size_t row) const {
                      row, cursor_.batch.iteration, cursor_.batch.epoch_idx);
 }
 
+Job::Failure Job::failure_of(const PlannedCall& planned, std::size_t row,
+                             const std::exception& error) const {
+  const std::string name = describe(row);
+  const Error reason = with_context(error, planned.label);
+  // A reader's errors name the file themselves.
+  return {{name, reason.what()},
+          planned.reader != nullptr ? reason : with_context(error, planned.label + ", on " + name)};
+}
+
 std::optional<Job::Failure> Job::run_sample(const Stage& stage, std::size_t row,
                                             std::uint64_t stand_in) {
   const Position position = position_of(nullptr, row);
@@ -165,13 +187,7 @@ std::optional<Job::Failure> Job::run_sample(const Stage& stage, std::size_t row,
         planned->op->run(sample);
       }
     } catch (const std::exception& error) {
-      const std::string name = describe(row);
-      const Error reason = with_context(error, planned->label);
-      // A reader's errors name the file themselves.
-      return Failure{{name, reason.what()},
-                     planned->reader != nullptr
-                         ? reason
-                         : with_context(error, planned->label + ", on " + name)};
+      return failure_of(*planned, row, error);
     }
   }
   // Now, while they are in this core's cache for its next sample.
@@ -219,7 +235,7 @@ bool Job::settle_failures(std::size_t stage) {
 void Job::copy_row(std::size_t from, std::size_t to) {
   for (std::size_t index = 0; index < plan_.slots; ++index) {
     const Tensor& original = slot(from, index).tensor;
-    Tensor& copy = (slot(to, index) = {original}).tensor;
+    Tensor& copy = (slot(to, index) = {original, slot(from, index).picture}).tensor;
     if (!columns_[index] || original.data() == nullptr) continue;
     // Outputs get memory of their own, in their row of the batch.
     copy = columns_[index]->allocate(to, original.dtype(), original.shape(), original.layout());
@@ -243,21 +259,52 @@ void Job::run_batch(const Stage& stage) {
   }
 }
 
-void Job::gather() {
-  const std::vector<SampleSpec>& expected = context_.options.outputs;
-  for (std::size_t i = 0; i < plan_.outputs.size(); ++i) {
-    std::vector<Tensor> samples(rows_);
-    for (std::size_t row = 0; row < rows_; ++row) samples[row] = slot(row, plan_.outputs[i]).tensor;
-    try {
-      const Batch& batch = delivery_.outputs.emplace_back(std::move(samples));
-      context_.ragged[i] = !batch.is_uniform();
-      if (i < expected.size()) expected[i].check(batch[0]);
-    } catch (const std::exception& error) {
-      error_ =
-          with_context(error, fmt::format("output {}, from {}", i, plan_.nodes[i].call().label()));
-      return;
+void Job::deliver() try {
+  if (upload_ && !decode_on_gpu()) return;
+  for (std::size_t i = 0; i < plan_.outputs.size(); ++i) delivery_.outputs.push_back(gather(i));
+  if (upload_) upload_->launch();
+} catch (const Error& error) {
+  error_ = error;
+} catch (const std::exception& error) {
+  error_ = with_context(error, "cannot deliver the batch");
+}
+
+/// Damage that shows only now is settled as an operator's failure is.
+bool Job::decode_on_gpu() {
+  std::vector<const gpu::Picture*> pictures;
+  for (const Slot& each : slots_) {
+    if (each.picture) pictures.push_back(each.picture.get());
+  }
+  const auto damaged = upload_->decode(pictures);
+  if (damaged.empty()) return true;
+  std::ranges::fill(failures_, std::nullopt);
+  for (const PlannedCall& planned : plan_.operators) {
+    for (std::size_t row = 0; planned.uploads && row < rows_; ++row) {
+      const auto found = damaged.find(slot(row, planned.first_output).picture.get());
+      if (found != damaged.end()) failures_[row] = failure_of(planned, row, found->second);
     }
   }
+  return settle_failures(plan_.stages.size());
+}
+
+Batch Job::gather(std::size_t output) try {
+  const std::size_t index = plan_.outputs[output];
+  std::vector<Tensor> samples(rows_);
+  for (std::size_t row = 0; row < rows_; ++row) samples[row] = slot(row, index).tensor;
+  if (upload_ && plan_.nodes[output].on_gpu()) {
+    std::vector<gpu::Upload::Row> rows(rows_);
+    for (std::size_t row = 0; row < rows_; ++row)
+      rows[row] = {samples[row], slot(row, index).picture};
+    samples = upload_->add_output(rows);
+  }
+  Batch batch(std::move(samples));
+  context_.ragged[output] = !batch.is_uniform();
+  const std::vector<SampleSpec>& expected = context_.options.outputs;
+  if (output < expected.size()) expected[output].check(batch[0]);
+  return batch;
+} catch (const std::exception& error) {
+  throw with_context(error,
+                     fmt::format("output {}, from {}", output, plan_.nodes[output].call().label()));
 }
 
 }  // namespace feedline

@@ -12,6 +12,7 @@
 #include "executor/cursor.h"
 #include "feedline/error.h"
 #include "feedline/pipeline.h"
+#include "gpu/upload.h"
 #include "graph/plan.h"
 
 namespace feedline {
@@ -38,6 +39,10 @@ struct JobContext {
   bool unseeded;
   /// By output: whether its samples differed in shape last time.
   std::vector<std::atomic<bool>> ragged;
+  /// Null if every output stays in host memory.
+  std::shared_ptr<gpu::Pool> gpu;
+
+  gpu::Device* device() const { return gpu ? &gpu->device() : nullptr; }
 };
 
 /// The operators' work on one batch. Any number of threads call work(); each takes whole samples
@@ -57,6 +62,8 @@ class Job {
   /// Makes work() skip what has not been started. Thread-safe.
   void cancel() { cancelled_ = true; }
 
+  /// Requires kFinished. Returns once the GPU has done its part.
+  void await_gpu() const;
   /// Requires kFinished. Throws the error of the first sample that failed.
   Delivery& delivery();
 
@@ -64,6 +71,7 @@ class Job {
   class Row;
   struct Slot {
     Tensor tensor;
+    std::shared_ptr<const gpu::Picture> picture;
     std::unique_ptr<Deferred> deferred;
   };
   struct Counters {
@@ -84,13 +92,18 @@ class Job {
   bool settle_failures(std::size_t stage);
   void copy_row(std::size_t from, std::size_t to);
   void run_batch(const Stage& stage);
-  void gather();
+  Failure failure_of(const PlannedCall& planned, std::size_t row,
+                     const std::exception& error) const;
+  void deliver();
+  bool decode_on_gpu();
+  Batch gather(std::size_t output);
   Slot& slot(std::size_t row, std::size_t index) { return slots_[row * plan_.slots + index]; }
 
   JobContext& context_;
   const Plan& plan_;
   const Cursor cursor_;
   const std::size_t rows_;
+  std::optional<gpu::Upload> upload_;
   std::vector<Slot> slots_;
   /// By slot; null unless it is an output.
   std::vector<std::unique_ptr<Column>> columns_;

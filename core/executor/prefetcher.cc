@@ -66,6 +66,7 @@ void Prefetcher::fill() {
 
 /// Returns the feed that has not been fed, if that is why no flight could start.
 Feed* Prefetcher::start_flight() {
+  const gpu::Range range(context_.device(), "feedline: sources");
   Flight flight{.cursor = cursor_};
   bool usable = true;
   try {
@@ -145,6 +146,7 @@ void Prefetcher::undo_flights() {
 
 /// Requires a flight. Returns once it has run, or its sources have shown that it cannot.
 const Prefetcher::Flight& Prefetcher::await_front() {
+  const gpu::Range range(context_.device(), "feedline: wait");
   const Flight& flight = flights_.front();
   if (flight.work) {
     monitor_.wait_until([&] { return flight.work->done; });
@@ -165,6 +167,7 @@ Delivery* Prefetcher::settle(const Flight& flight) {
   }
   if (flight.work->job) {
     Delivery& delivery = flight.work->job->delivery();
+    if (context_.gpu) monitor_.block_on([&] { flight.work->job->await_gpu(); });
     if (!std::exchange(flight.work->logged, true)) skips_.review(delivery);
     return &delivery;
   }
@@ -211,6 +214,7 @@ void Prefetcher::pop() {
     cursor_.ended = true;
   }
   context_.buffers.trim();
+  if (context_.gpu) context_.gpu->trim();
 }
 
 bool Prefetcher::epoch_delivered() {

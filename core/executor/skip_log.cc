@@ -3,13 +3,12 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "tensors/copying.h"
 
 namespace feedline {
 namespace {
 
 constexpr std::size_t kMostWarnings = 10;
-
-Tensor copy_of(const Tensor& sample) { return Tensor::copy_of(sample.view(), sample.layout()); }
 
 }  // namespace
 
@@ -50,7 +49,7 @@ bool SkipLog::too_many() const {
 void SkipLog::stand_in_for(Delivery& delivery) {
   if (!delivery.outputs.empty()) {
     if (!spare_.empty()) return;
-    for (const Batch& batch : delivery.outputs) spare_.push_back(copy_of(batch[0]));
+    for (const Batch& batch : delivery.outputs) spare_.push_back(clone(batch[0]));
     return;
   }
   if (spare_.empty()) {
@@ -60,7 +59,7 @@ void SkipLog::stand_in_for(Delivery& delivery) {
   }
   for (const Tensor& sample : spare_) {
     std::vector<Tensor> copies(delivery.rows);
-    std::ranges::generate(copies, [&] { return copy_of(sample); });
+    std::ranges::generate(copies, [&] { return clone(sample); });
     delivery.outputs.emplace_back(std::move(copies));
   }
 }

@@ -33,6 +33,8 @@ bool Arguments::has(std::string_view name) const {
 
 std::size_t Arguments::num_inputs() const { return call_.inputs.size(); }
 
+bool Arguments::on_gpu() const { return call_.on_gpu; }
+
 const Value& Arguments::value(std::string_view name) const {
   const auto given = call_.arguments.find(name);
   const Value& found =

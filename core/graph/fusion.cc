@@ -26,6 +26,11 @@ void fuse_operators(Plan& plan) {
     for (const std::size_t slot : planned.inputs) ++consumers[slot];
     if (planned.op->fuses().gives) givers[planned.first_output] = &planned;
   }
+  std::vector<bool> uploaded(plan.slots, false);
+  for (std::size_t i = 0; i < plan.outputs.size(); ++i) {
+    uploaded[plan.outputs[i]] = plan.nodes[i].on_gpu() && consumers[plan.outputs[i]] == 1;
+  }
+  for (PlannedCall& planned : plan.operators) planned.uploads = uploaded[planned.first_output];
   for (PlannedCall& taker : plan.operators) {
     if (!taker.op->fuses().takes || taker.call->inputs.empty()) continue;
     const std::size_t edge = taker.inputs.front();

@@ -18,6 +18,11 @@
 // adds the operator's name and the sample's.
 namespace feedline {
 
+namespace gpu {
+class Staging;
+struct Picture;
+}  // namespace gpu
+
 /// Work that an operator has described but not yet done; see Operator::fuses.
 class Deferred {
  public:
@@ -47,6 +52,11 @@ class Sample {
   virtual bool may_defer() const = 0;
   /// Passes output 0 on as a description. The sample's earlier tensors stay alive meanwhile.
   virtual void defer(std::unique_ptr<Deferred> work) = 0;
+
+  /// Null unless output 0 goes only to the GPU, and so may be left to its kernel.
+  virtual gpu::Staging* staging() = 0;
+  /// Makes a picture from that staging output 0.
+  virtual void draw_on_gpu(std::shared_ptr<const gpu::Picture> picture) = 0;
 
  protected:
   ~Sample() = default;
@@ -89,6 +99,8 @@ class Arguments {
   /// For numeric arguments, and the only way to read a per-sample one.
   Parameter parameter(std::string_view name) const;
   std::size_t num_inputs() const;
+  /// Whether its device is "gpu" or "mixed".
+  bool on_gpu() const;
 
  private:
   const Value& value(std::string_view name) const;

@@ -58,7 +58,8 @@ void create(PlannedCall& planned, std::int64_t batch_size) try {
 
 /// Puts each operator in the first stage that has all its inputs.
 std::vector<Stage> arrange(const Plan& plan) {
-  std::vector<Stage> stages;
+  // Uploading is work for the engine's threads, even where no operator is.
+  std::vector<Stage> stages(plan.delivers_on_gpu ? 1 : 0);
   std::vector<std::size_t> available_from(plan.slots, 0);
   std::vector<std::size_t> spent_in(plan.slots, 0);
   for (const PlannedCall& planned : plan.operators) {
@@ -86,6 +87,7 @@ std::vector<Stage> arrange(const Plan& plan) {
 Plan::Plan(std::vector<Node> graph) : nodes(std::move(graph)) {
   Collector collector(*this);
   for (const Node& node : nodes) outputs.push_back(collector.slot_of(node));
+  delivers_on_gpu = std::ranges::any_of(nodes, &Node::on_gpu);
 }
 
 void Plan::instantiate(std::int64_t batch_size, bool fuse) {

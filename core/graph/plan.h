@@ -30,6 +30,8 @@ struct PlannedCall {
   std::optional<Order> order;
   /// Whether output 0 may be passed on as Deferred.
   bool defers = false;
+  /// Whether output 0 is needed only on the GPU.
+  bool uploads = false;
 
   /// From which its random streams are derived. Calls given the same seed draw alike, which is how
   /// an image and its mask get the same crop.
@@ -62,12 +64,14 @@ struct Plan {
   std::vector<std::size_t> outputs;
   std::size_t slots = 0;
   bool wants_gpu = false;
+  bool delivers_on_gpu = false;
 
   std::vector<Stage> stages;
   std::vector<const PlannedCall*> readers;
 };
 
 /// Lets each operator that can defer its output do so, where its only consumer can take it on.
+/// The GPU's kernel counts as one.
 void fuse_operators(Plan& plan);
 
 }  // namespace feedline

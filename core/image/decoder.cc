@@ -14,14 +14,19 @@ struct Format {
   std::string_view signature;
   std::unique_ptr<Codec> (*open)(Bytes);
 };
+constexpr std::string_view kJpegSignature = "\xFF\xD8\xFF";
 constexpr std::array kFormats{
-    Format{"\xFF\xD8\xFF", open_jpeg},
+    Format{kJpegSignature, open_jpeg},
     Format{"\x89PNG\r\n\x1A\n", open_png},
 };
 
+std::string_view as_text(Bytes file) {
+  return {reinterpret_cast<const char*>(file.data()), file.size()};
+}
+
 std::unique_ptr<Codec> open(Bytes file) {
   if (file.empty()) fail("cannot decode the image: it is empty; replace or remove the file");
-  const std::string_view text(reinterpret_cast<const char*>(file.data()), file.size());
+  const std::string_view text = as_text(file);
   for (const Format& format : kFormats) {
     if (text.starts_with(format.signature)) return format.open(file);
   }
@@ -46,15 +51,25 @@ Decoder::Decoder(Bytes file, const DecodeOptions& options)
   channels_ = color_ == ColorSpace::kAnyData ? header.channels
               : color_ == ColorSpace::kGray  ? 1
                                              : 3;
+  const bool is_rgb = color_ == ColorSpace::kRgb || color_ == ColorSpace::kBgr;
+  if (options.on_gpu && is_rgb && as_text(file).starts_with(kJpegSignature)) jpeg_for_gpu_ = file;
 }
 
 View Decoder::read(const Rect& region) {
+  return as_asked(codec_->read(as_stored(region), color_ == ColorSpace::kGray));
+}
+
+Rect Decoder::as_stored(const Rect& region) const {
   const auto [transpose, flip_x, flip_y] = orientation_;
   Rect stored = region;
   if (flip_x) stored.x = extent_.width - region.x - region.width;
   if (flip_y) stored.y = extent_.height - region.y - region.height;
-  if (transpose) stored = {stored.y, stored.x, stored.height, stored.width};
-  const View view = in_color_space(codec_->read(stored, color_ == ColorSpace::kGray));
+  return transpose ? Rect{stored.y, stored.x, stored.height, stored.width} : stored;
+}
+
+View Decoder::as_asked(const View& stored) {
+  const auto [transpose, flip_x, flip_y] = orientation_;
+  const View view = in_color_space(stored);
   return (transpose ? view.transposed() : view).flipped(flip_x, flip_y);
 }
 

@@ -16,6 +16,8 @@ struct DecodeOptions {
   ColorSpace color = ColorSpace::kRgb;
   bool adjust_orientation = true;
   std::int64_t max_pixels = kMaxPixels;
+  /// Whether a GPU may do the decoding.
+  bool on_gpu = false;
 };
 
 /// An encoded image whose size is known and whose pixels are not yet decoded. Its coordinates are
@@ -33,11 +35,19 @@ class Decoder {
   /// once. Throws Error for damage, which in a JPEG is looked for only down to the region's end.
   View read(const Rect& region);
 
+  /// The file, if it is a JPEG that a GPU may decode to RGB in place of read(). Otherwise empty.
+  Bytes jpeg_for_gpu() const { return jpeg_for_gpu_; }
+  /// Where a region lies in the file's own orientation.
+  Rect as_stored(const Rect& region) const;
+  /// Stored pixels, upright and in the colour space asked for. For a GPU's, it reads none of them.
+  View as_asked(const View& stored);
+
  private:
   View in_color_space(const View& stored);
 
   Scratch converted_;
   std::unique_ptr<Codec> codec_;
+  Bytes jpeg_for_gpu_;
   ColorSpace color_;
   Orientation orientation_;
   Extent extent_;

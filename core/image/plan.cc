@@ -58,13 +58,19 @@ View Plan::flatten() {
   return pixels;
 }
 
+Outline Plan::outline() const {
+  Taps x(x_), y(y_);
+  const Rect region{x.needed.first, y.needed.first, x.needed.size, y.needed.size};
+  const DType source_dtype = decoder_ ? DType::kUInt8 : pixels_.dtype;
+  return {std::move(x), std::move(y), region, x_.mirrored,
+          y_.mirrored,  source_dtype, dtype_, colors_};
+}
+
 void Plan::render(const View& target, std::span<const Normalization> normalizations) {
   if (extent().area() == 0 || channels_ == 0) return;
-  const Taps x(x_), y(y_);
-  const Rect region{x.needed.first, y.needed.first, x.needed.size, y.needed.size};
-  const View source = decoder_ ? decoder_->read(region) : pixels_.cropped(region);
-  const Resample job{
-      source.flipped(x_.mirrored, y_.mirrored), x, y, dtype_, normalizations, target, colors_};
+  const Outline steps = outline();
+  const View source = read(steps.region);
+  const Resample job = steps.job(source, target, normalizations);
 
   const bool copies = only_moves() && normalizations.empty() && target.dtype == dtype_;
   // Mirroring bytes is faster through the resampler's shuffles than one by one.

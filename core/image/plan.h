@@ -11,6 +11,34 @@
 
 namespace feedline::image {
 
+/// How the result of a plan is written.
+struct Finish {
+  DType dtype = DType::kUInt8;
+  /// Whether the layout is CHW, not HWC.
+  bool planar = false;
+  /// One for each channel, or none.
+  std::vector<Normalization> normalizations;
+  /// The values of channels added after the image's own.
+  std::vector<double> padding;
+};
+
+/// A plan worked out, as far as it can be without the pixels. The plan must outlive it.
+struct Outline {
+  /// `source` holds the pixels of `region`.
+  Resample job(const View& source, const View& target,
+               std::span<const Normalization> normalizations) const {
+    return {source.flipped(mirrored_x, mirrored_y), x, y, dtype, normalizations, target, colors};
+  }
+
+  Taps x, y;
+  /// The source pixels that the result depends on.
+  Rect region;
+  bool mirrored_x, mirrored_y;
+  /// Before and after filtering.
+  DType source_dtype, dtype;
+  std::span<const ColorStep> colors;
+};
+
 /// An image and what is to be done to it. The steps only take notes; render() then reads just the
 /// pixels that the result depends on, and writes each pixel of the result once.
 class Plan {
@@ -37,6 +65,15 @@ class Plan {
   /// Writes the result to a target of this extent and these channels, and of any type. Takes one
   /// normalization for each channel, or none. The plan is spent afterwards.
   void render(const View& target, std::span<const Normalization> normalizations = {});
+
+  // The parts of render(), for a GPU to finish. They require a result that is not empty.
+  Outline outline() const;
+  /// Null unless the source is still encoded.
+  Decoder* decoder() { return decoder_.get(); }
+  /// The source's pixels. The plan is spent afterwards.
+  View read(const Rect& region) {
+    return decoder_ ? decoder_->read(region) : pixels_.cropped(region);
+  }
 
  private:
   void start_from(Extent extent);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/fail.h"
+#include "tensors/copying.h"
 
 namespace feedline {
 namespace {
@@ -59,7 +60,7 @@ class DoubleBuffered : public Adapter {
  private:
   const Tensor& copy_into(std::size_t index, const Tensor& fresh) {
     if (index == buffers_.size()) {
-      buffers_.push_back(Tensor::allocate(fresh.dtype(), fresh.shape(), fresh.layout()));
+      buffers_.push_back(allocate_beside(fresh, fresh.shape(), fresh.layout()));
     }
     const Tensor& buffer = buffers_[index];
     if (buffer.shape() != fresh.shape() || buffer.dtype() != fresh.dtype()) {
@@ -68,7 +69,7 @@ class DoubleBuffered : public Adapter {
           "a policy other than PARTIAL",
           to_string(buffer.shape()), to_string(fresh.shape()));
     }
-    std::copy_n(fresh.data(), fresh.bytes(), buffer.data());
+    concatenate({&fresh, 1}, buffer);
     return buffer;
   }
 

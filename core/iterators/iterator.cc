@@ -9,6 +9,7 @@
 #include "iterators/epoch_plan.h"
 #include "iterators/options.h"
 #include "iterators/step_part.h"
+#include "tensors/copying.h"
 
 namespace feedline {
 
@@ -198,8 +199,7 @@ class Iterator::Impl {
   static void keep_filler(Lane& lane, const Delivery& delivery) {
     lane.filler.emplace();
     for (const Batch& batch : delivery.outputs) {
-      lane.filler->outputs.emplace_back(
-          std::vector{Tensor::copy_of(batch[0].view(), batch.layout())});
+      lane.filler->outputs.emplace_back(std::vector{clone(batch[0])});
     }
   }
 

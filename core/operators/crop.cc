@@ -21,9 +21,7 @@ class Crop final : public Operator {
     if (!canvas.is_padded() && dtype == plan.dtype()) return give_image(sample, std::move(image));
 
     // A plan has no step for padding or conversion: they come with rendering.
-    const auto target =
-        allocate_image(sample, dtype, canvas.extent, plan.channels(), image->planar);
-    plan.render(cropping_.pad(target, canvas, plan.channels()));
+    cropping_.finish(sample, plan, canvas, plan.channels(), {dtype, image->planar});
   }
 
  private:

@@ -36,8 +36,8 @@ class CropMirrorNormalize final : public Operator {
     const int channels = plan.channels();
     const int padded = pad_output_ ? std::bit_ceil<unsigned>(channels) : channels;
     const bool planar = layout_ == Layout::kAsInput ? image->planar : layout_ == Layout::kPlanar;
-    const auto target = allocate_image(sample, dtype_, canvas.extent, padded, planar);
-    plan.render(cropping_.pad(target, canvas, channels), normalizations(sample, channels));
+    cropping_.finish(sample, plan, canvas, padded,
+                     {dtype_, planar, normalizations(sample, channels)});
   }
 
  private:

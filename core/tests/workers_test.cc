@@ -8,7 +8,7 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "cuda/driver.h"
+#include "gpu/driver.h"
 #include "sources_for_tests.h"
 
 namespace feedline::test {
@@ -155,7 +155,7 @@ void check_fork_rule() {
   const auto nodes = external_source(counting(3), {.parallel = true});
   std::string warning;
   Pipeline first({nodes[0].gpu()}, {.hooks = {.warn = [&](const auto& text) { warning = text; }}});
-  EXPECT_FALSE(cuda_initialized());
+  EXPECT_FALSE(gpu::cuda_initialized());
   EXPECT_EQ(drain(first), (Ids{0, 1, 2}));
   EXPECT_THAT(warning, testing::HasSubstr("run on the CPU"));
 

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "cuda/driver.h"
+#include "gpu/driver.h"
 
 namespace feedline {
 namespace {
@@ -43,7 +43,7 @@ std::exception_ptr death_of(Worker& worker) {
 
 WorkerPool::WorkerPool(std::size_t workers, std::shared_ptr<Launcher> launcher)
     : launcher_(std::move(launcher)), closing_(eventfd(0, EFD_CLOEXEC)), slots_(workers) {
-  if (launcher_->forks() && cuda_initialized()) {
+  if (launcher_->forks() && gpu::cuda_initialized()) {
     fail(
         "Cannot fork a process when the CUDA has been initialized in the process. Start every "
         "pipeline's workers before building any pipeline or using the GPU, or use the \"spawn\" "

@@ -48,6 +48,9 @@ struct Hooks {
 struct PipelineOptions {
   int batch_size = 1;
   int num_threads = 1;
+  /// The GPU of a graph that asks for one. The default is the current device of the thread that
+  /// builds the pipeline.
+  std::optional<int> device_id;
   /// A negative seed is drawn from the operating system.
   std::int64_t seed = -1;
   /// Batches in flight, the one being waited for included.
@@ -78,7 +81,7 @@ struct ReaderMeta {
   bool stick_to_shard = false;
 };
 
-/// One batch per output of the graph.
+/// One batch per output of the graph. Those of nodes on the GPU are in its memory: see gpu.h.
 using Outputs = std::vector<Batch>;
 
 /// Runs a graph, batch after batch, on its own threads and worker processes, all of which end with

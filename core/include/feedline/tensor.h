@@ -40,7 +40,7 @@ struct TensorView {
 /// A dense row-major array that shares ownership of its memory. Copies are cheap and alias it.
 ///
 /// The engine never writes to a tensor it has handed out, and the tensor may outlive its pipeline.
-/// Copying and destroying are safe on any thread.
+/// Copying and destroying are safe on any thread. The memory may be a GPU's: see gpu.h.
 class Tensor {
  public:
   Tensor() = default;
@@ -61,7 +61,7 @@ class Tensor {
   const std::shared_ptr<std::byte>& storage() const { return data_; }
   TensorView view() const { return {data(), dtype_, shape_}; }
 
-  /// The elements. Throws Error unless T is the tensor's type.
+  /// The elements. Throws Error unless T is the tensor's type and the memory is the host's.
   template <typename T>
   std::span<T> values() const {
     expect(dtype_of<std::remove_const_t<T>>());
@@ -96,7 +96,7 @@ struct SampleSpec {
 /// and thread safety are those of Tensor.
 class Batch {
  public:
-  /// Throws Error if there is no sample, or the samples differ in type, rank or layout.
+  /// Throws Error if there is no sample, or the samples differ in type, rank, layout or device.
   explicit Batch(std::vector<Tensor> samples);
 
   std::size_t size() const { return samples_.size(); }

@@ -98,12 +98,19 @@ Cropping::Canvas Cropping::apply(image::Plan& plan, const Sample& sample) const 
   return {window, {std::max(-x, 0), std::max(-y, 0), kept.width, kept.height}};
 }
 
-image::View Cropping::pad(const image::View& target, const Canvas& canvas,
-                          int image_channels) const {
-  for (int c = canvas.is_padded() ? 0 : image_channels; c < target.channels; ++c) {
-    fill(target.with_channels(c, 1), for_channel("fill_values", fill_values_, c, target.channels));
+void Cropping::finish(Sample& sample, image::Plan& plan, const Canvas& canvas, int channels,
+                      image::Finish finish) const {
+  const auto fill_value = [&](int c) {
+    return for_channel("fill_values", fill_values_, c, channels);
+  };
+  if (!canvas.is_padded()) {
+    for (int c = plan.channels(); c < channels; ++c) finish.padding.push_back(fill_value(c));
+    return finish_image(sample, plan, finish);
   }
-  return target.cropped(canvas.inside).with_channels(0, image_channels);
+  const auto target = allocate_image(sample, finish.dtype, canvas.extent, channels, finish.planar);
+  for (int c = 0; c < channels; ++c) fill(target.with_channels(c, 1), fill_value(c));
+  plan.render(target.cropped(canvas.inside).with_channels(0, plan.channels()),
+              finish.normalizations);
 }
 
 }  // namespace feedline

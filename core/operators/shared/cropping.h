@@ -28,9 +28,9 @@ class Cropping {
   /// Crops the plan to the part of this sample's window that is inside the image.
   Canvas apply(image::Plan& plan, const Sample& sample) const;
 
-  /// Fills what the image will not cover in `target`, whose channels may be more than the image's,
-  /// and returns the rest.
-  image::View pad(const image::View& target, const Canvas& canvas, int image_channels) const;
+  /// Makes the cropped plan output 0, with padding around it and up to `channels`.
+  void finish(Sample& sample, image::Plan& plan, const Canvas& canvas, int channels,
+              image::Finish finish) const;
 
  private:
   enum class Policy : std::uint8_t { kError, kPad, kTrim };

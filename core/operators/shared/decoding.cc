@@ -44,7 +44,8 @@ std::vector<std::string> Decoding::hints() {
 Decoding::Decoding(const Arguments& arguments)
     : options_{.color = arguments.get<ColorSpace>("output_type"),
                .adjust_orientation = arguments.get<bool>("adjust_orientation"),
-               .max_pixels = arguments.get<std::int64_t>("max_pixels")} {}
+               .max_pixels = arguments.get<std::int64_t>("max_pixels"),
+               .on_gpu = arguments.on_gpu()} {}
 
 std::unique_ptr<PendingImage> Decoding::open(const Sample& sample) const {
   const Tensor& file = sample.input(0);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "gpu/picture.h"
 
 namespace feedline {
 
@@ -44,8 +45,20 @@ std::unique_ptr<PendingImage> take_image(Sample& sample) {
 
 void give_image(Sample& sample, std::unique_ptr<PendingImage> image) {
   if (sample.may_defer()) return sample.defer(std::move(image));
-  image::Plan& plan = image->plan;
-  plan.render(allocate_image(sample, plan.dtype(), plan.extent(), plan.channels(), image->planar));
+  finish_image(sample, image->plan, {image->plan.dtype(), image->planar});
+}
+
+void finish_image(Sample& sample, image::Plan& plan, const image::Finish& finish) {
+  if (gpu::Staging* staging = sample.staging()) {
+    if (auto picture = gpu::stage(plan, finish, *staging))
+      return sample.draw_on_gpu(std::move(picture));
+  }
+  const int own = plan.channels();
+  const int added = static_cast<int>(finish.padding.size());
+  const auto target =
+      allocate_image(sample, finish.dtype, plan.extent(), own + added, finish.planar);
+  for (int c = 0; c < added; ++c) fill(target.with_channels(own + c, 1), finish.padding[c]);
+  plan.render(target.with_channels(0, own), finish.normalizations);
 }
 
 image::View allocate_image(Sample& sample, DType dtype, image::Extent extent, int channels,

@@ -35,6 +35,9 @@ std::unique_ptr<PendingImage> take_image(Sample& sample);
 /// Makes the image output 0, rendering it unless it may be deferred.
 void give_image(Sample& sample, std::unique_ptr<PendingImage> image);
 
+/// Makes the plan's result output 0: rendered now, or by the GPU's kernel if it goes only there.
+void finish_image(Sample& sample, image::Plan& plan, const image::Finish& finish);
+
 /// Allocates output 0 as an image.
 image::View allocate_image(Sample& sample, DType dtype, image::Extent extent, int channels,
                            bool planar);

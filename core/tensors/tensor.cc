@@ -4,6 +4,8 @@
 
 #include "base/buffer_pool.h"
 #include "base/fail.h"
+#include "feedline/gpu.h"
+#include "tensors/copying.h"
 
 namespace feedline {
 namespace {
@@ -37,6 +39,7 @@ Tensor Tensor::first_rows(std::size_t count) const {
 }
 
 void Tensor::expect(DType dtype) const {
+  if (device_of(*this)) fail("the tensor is on a GPU; copy it with to_host() first");
   if (dtype != dtype_) fail("expected data of type {}, not {}", name_of(dtype), name_of(dtype_));
 }
 
@@ -56,8 +59,10 @@ void SampleSpec::check(const Tensor& sample) const {
 Batch::Batch(std::vector<Tensor> samples) : samples_(std::move(samples)) {
   if (samples_.empty()) fail("a batch needs at least one sample");
   const Tensor& first = samples_.front();
+  const std::optional<int> device = device_of(first);
   for (std::size_t i = 1; i < samples_.size(); ++i) {
     const Tensor& other = samples_[i];
+    if (device_of(other) != device) fail("the samples of a batch must be on one device");
     if (other.dtype() != first.dtype() || other.shape().rank() != first.shape().rank() ||
         other.layout() != first.layout()) {
       fail(
@@ -90,9 +95,8 @@ Tensor Batch::as_tensor() const {
   std::string stacked_layout = layout().empty() ? "" : "N" + layout();
   if (side_by_side) return {first.storage(), dtype(), shape, std::move(stacked_layout)};
 
-  Tensor stack = Tensor::allocate(dtype(), shape, std::move(stacked_layout));
-  std::byte* out = stack.data();
-  for (const Tensor& sample : samples_) out = std::copy_n(sample.data(), sample.bytes(), out);
+  Tensor stack = allocate_beside(first, shape, std::move(stacked_layout));
+  concatenate(samples_, stack);
   return stack;
 }
 

@@ -1,16 +1,18 @@
-#include "cuda/driver.h"
+#include "gpu/driver.h"
 
 #include <dlfcn.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <string_view>
 
 #include "base/fail.h"
 
-namespace feedline {
+namespace feedline::gpu {
 namespace {
 
 constexpr const char* kDriver = "libcuda.so.1";
+constexpr const char* kBackendVariable = "FEEDLINE_GPU_BACKEND";
 constexpr int kSuccess = 0;
 
 template <typename Function>
@@ -28,6 +30,18 @@ int count_gpus() {
   return works ? count : 0;
 }
 
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+std::filesystem::path backend_path() {
+  if (const auto named = variable(kBackendVariable); !named.empty()) return named;
+  Dl_info engine{};
+  dladdr(reinterpret_cast<void*>(&backend_path), &engine);
+  return std::filesystem::path(engine.dli_fname).replace_filename("libfeedline_cuda.so");
+}
+
 }  // namespace
 
 bool cuda_initialized() {
@@ -41,23 +55,32 @@ bool cuda_initialized() {
   return initialized;
 }
 
-void settle_device(const std::function<void(const std::string&)>& warn) {
-  const char* setting = std::getenv("FEEDLINE_DEVICE");
-  const std::string_view wanted = setting == nullptr ? "" : setting;
-  if (wanted == "cpu") return;
+Backend& backend() {
+  void* library = dlopen(backend_path().c_str(), RTLD_NOW);  // Never closed, like the driver.
+  auto* create = entry_point<Backend*()>(library, "feedline_gpu_backend");
+  if (create == nullptr) {
+    fail(
+        "cannot load feedline's CUDA back end ({}). Install feedline again where the CUDA "
+        "Toolkit's "
+        "nvcc is on the PATH, or set FEEDLINE_DEVICE=cpu and move the batches to the GPU yourself",
+        dlerror());
+  }
+  return *create();
+}
+
+std::unique_ptr<Device> open_device(std::optional<int> id,
+                                    const std::function<void(const std::string&)>& warn) {
+  const std::string_view wanted = variable("FEEDLINE_DEVICE");
+  if (wanted == "cpu") return nullptr;
   if (!wanted.empty() && wanted != "cuda") {
     fail<ErrorKind::kValue>(R"(FEEDLINE_DEVICE must be "cpu" or "cuda", not "{}")", wanted);
   }
-  if (count_gpus() > 0) {
-    fail(
-        "the pipeline asks for a GPU and this machine has one, but this build of feedline has no "
-        "CUDA back end. Set FEEDLINE_DEVICE=cpu to run it on the CPU, and move the batches to the "
-        "GPU yourself");
-  }
+  if (count_gpus() > 0 || !variable(kBackendVariable).empty()) return backend().open(id);
   if (wanted == "cuda") fail("FEEDLINE_DEVICE=cuda, but this machine has no usable GPU");
   warn(
       "this machine has no GPU, so \"gpu\" and \"mixed\" operators run on the CPU. Set "
       "FEEDLINE_DEVICE=cpu to ask for that, or FEEDLINE_DEVICE=cuda to make it an error");
+  return nullptr;
 }
 
-}  // namespace feedline
+}  // namespace feedline::gpu

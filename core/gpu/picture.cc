@@ -1,0 +1,102 @@
+#include "gpu/picture.h"
+
+#include <algorithm>
+
+#include "base/arithmetic.h"
+
+namespace feedline::gpu {
+namespace {
+
+using image::View;
+
+/// One thread reads all of a pixel's taps, so an image shrunk to a speck is faster on the CPU.
+constexpr std::int64_t kMostTapsOfPixel = std::int64_t{64} * 64;
+/// nvJPEG's hardware decoder writes aligned rows fastest.
+constexpr std::size_t kPitchAlignment = 256;
+constexpr int kRgb = 3;
+
+bool is_levels_or_floats(DType dtype) { return dtype == DType::kUInt8 || dtype == DType::kFloat32; }
+
+bool suits_kernel(const image::Outline& outline, const image::Finish& finish) {
+  return outline.source_dtype == DType::kUInt8 && is_levels_or_floats(outline.dtype) &&
+         std::ranges::all_of(outline.colors, is_levels_or_floats, &image::ColorStep::dtype) &&
+         (is_levels_or_floats(finish.dtype) || finish.dtype == DType::kFloat16) &&
+         std::int64_t{outline.x.count} * outline.y.count <= kMostTapsOfPixel;
+}
+
+View rgb_view(std::byte* data, const JpegRegion& jpeg) {
+  View view = View::interleaved(data, DType::kUInt8, jpeg.region.extent(), kRgb);
+  view.row_stride = static_cast<std::ptrdiff_t>(jpeg.pitch);
+  return view;
+}
+
+/// The pixels of `wanted` as they will be once the device has decoded `jpeg`, if it is going to.
+std::optional<View> decode_later(image::Decoder* decoder, const image::Rect& wanted,
+                                 Staging& staging, std::optional<JpegRegion>& jpeg) {
+  const image::Bytes file = decoder != nullptr ? decoder->jpeg_for_gpu() : image::Bytes();
+  if (file.empty()) return std::nullopt;
+  const image::Rect stored = decoder->as_stored(wanted);
+  const auto region = staging.pool().device().region_for(file, stored);
+  if (!region) return std::nullopt;
+
+  auto* copy = reinterpret_cast<std::uint8_t*>(staging.pinned(file.size()));
+  std::ranges::copy(file, copy);
+  const std::size_t pitch = round_up(std::size_t{kRgb} * region->width, kPitchAlignment);
+  jpeg = {{copy, file.size()}, *region, staging.on_device(pitch * region->height), pitch};
+  return decoder->as_asked(
+      rgb_view(jpeg->target, *jpeg)
+          .cropped({stored.x - region->x, stored.y - region->y, stored.width, stored.height}));
+}
+
+View pack(const View& pixels, Staging& staging) {
+  const auto [host, device] = staging.parcel(pixels.extent.area() * pixels.channels);
+  copy(pixels, View::interleaved(host, DType::kUInt8, pixels.extent, pixels.channels));
+  return View::interleaved(device, DType::kUInt8, pixels.extent, pixels.channels);
+}
+
+Taps pack(const image::Taps& taps, Staging& staging) {
+  return {staging.pack<int>(taps.first), staging.pack<float>(taps.weights), taps.count};
+}
+
+}  // namespace
+
+std::shared_ptr<const Picture> stage(image::Plan& plan, const image::Finish& finish,
+                                     Staging& staging) {
+  const int channels = plan.channels() + static_cast<int>(finish.padding.size());
+  if (plan.extent().area() == 0 || plan.channels() == 0 || channels > kMostChannels) return nullptr;
+  const image::Outline outline = plan.outline();
+  if (!suits_kernel(outline, finish)) return nullptr;
+
+  auto picture = std::make_shared<Picture>();
+  picture->planar = finish.planar;
+  std::optional<View> source = decode_later(plan.decoder(), outline.region, staging, picture->jpeg);
+  if (!source) source = pack(plan.read(outline.region), staging);
+  const View target = (finish.planar ? View::planar : View::interleaved)(nullptr, finish.dtype,
+                                                                         plan.extent(), channels);
+  const image::Resample job = outline.job(*source, target, finish.normalizations);
+
+  Drawing& drawing = picture->drawing;
+  drawing = {.source = job.source,
+             .x = pack(job.x, staging),
+             .y = pack(job.y, staging),
+             .rounds = job.dtype == DType::kUInt8,
+             .rounds_twice = suits_bytes(job),
+             .colors = staging.pack(job.colors),
+             .color_count = static_cast<int>(job.colors.size()),
+             .target = target};
+  std::ranges::copy(finish.normalizations, drawing.normalizations.begin());
+  std::ranges::copy(finish.padding, drawing.padding.begin() + plan.channels());
+  return picture;
+}
+
+void decode_on_host(const JpegRegion& jpeg, Staging& staging) {
+  // The operator has applied the user's limit already.
+  image::Decoder decoder(jpeg.file, {.adjust_orientation = false, .max_pixels = INT64_MAX});
+  const std::size_t bytes = jpeg.pitch * jpeg.region.height;
+  std::byte* pixels = staging.pinned(bytes);
+  copy(decoder.read(jpeg.region), rgb_view(pixels, jpeg));
+  Device& device = staging.pool().device();
+  device.copy(jpeg.target, pixels, bytes, device.stream());
+}
+
+}  // namespace feedline::gpu

@@ -1,0 +1,96 @@
+#include "gpu/upload.h"
+
+#include <algorithm>
+#include <exception>
+#include <set>
+
+namespace feedline::gpu {
+namespace {
+
+/// The row's type, shape and layout, at an address.
+Tensor placed(const Upload::Row& row, std::shared_ptr<std::byte> data) {
+  if (!row.picture)
+    return {std::move(data), row.tensor.dtype(), row.tensor.shape(), row.tensor.layout()};
+  const image::View& target = row.picture->drawing.target;
+  const auto [width, height] = target.extent;
+  if (row.picture->planar) {
+    return {std::move(data), target.dtype, {target.channels, height, width}, "CHW"};
+  }
+  return {std::move(data), target.dtype, {height, width, target.channels}, "HWC"};
+}
+
+}  // namespace
+
+Upload::~Upload() try {
+  if (has_queued_) end_ ? end_->wait() : staging_.pool().synchronize();
+} catch (const std::exception&) {
+  return;  // A stream that has failed runs nothing more.
+}
+
+std::map<const Picture*, Error> Upload::decode(std::span<const Picture* const> pictures) {
+  std::set<const Picture*> seen;  // A row that stands in for a skipped one shares its picture.
+  std::vector<JpegRegion> regions;
+  for (const Picture* picture : pictures) {
+    if (picture->jpeg && seen.insert(picture).second) regions.push_back(*picture->jpeg);
+  }
+  if (regions.empty()) return {};
+  const Range range(&device(), "feedline: decode");
+  has_queued_ = true;
+  if (device().decode(regions)) return {};
+
+  // The device does not say which file it refused, or whether that one is damaged.
+  std::map<const Picture*, Error> damaged;
+  for (const Picture* picture : seen) {
+    try {
+      decode_on_host(*picture->jpeg, staging_);
+    } catch (const Error& error) {
+      damaged.emplace(picture, error);
+    }
+  }
+  return damaged;
+}
+
+std::vector<Tensor> Upload::add_output(std::span<const Row> rows) {
+  std::size_t bytes = 0;
+  for (const Row& row : rows) bytes += placed(row, nullptr).bytes();
+  const auto& block = outputs_.emplace_back(staging_.pool().acquire(Memory::kDevice, bytes));
+  const bool all_drawn = std::ranges::all_of(rows, [](const Row& row) { return !!row.picture; });
+  std::byte* finished = all_drawn ? nullptr : staging_.pinned(bytes);
+
+  std::vector<Tensor> samples;
+  std::size_t offset = 0;
+  for (const Row& row : rows) {
+    const Tensor& sample = samples.emplace_back(placed(row, {block, block.get() + offset}));
+    if (row.picture) {
+      Drawing& drawing = drawings_.emplace_back(row.picture->drawing);
+      drawing.target.data = sample.data();
+      drawing.first_tile = std::exchange(tiles_, tiles_ + tiles_of(drawing.target.extent));
+    } else {
+      std::copy_n(row.tensor.data(), sample.bytes(), finished + offset);
+    }
+    offset += sample.bytes();
+  }
+  // One copy, gaps and all: the kernel comes later in the stream, and fills them.
+  if (!all_drawn) {
+    has_queued_ = true;
+    device().copy(block.get(), finished, bytes, device().stream());
+  }
+  return samples;
+}
+
+void Upload::launch() {
+  const Range range(&device(), "feedline: launch");
+  has_queued_ = true;
+  if (!drawings_.empty()) {
+    const Drawing* drawings = staging_.pack<Drawing>(drawings_);
+    staging_.send();
+    device().draw(drawings, static_cast<std::uint32_t>(drawings_.size()), tiles_);
+  }
+  end_.emplace(staging_.pool(), device().stream());
+}
+
+void Upload::wait() const {
+  if (end_) end_->wait();
+}
+
+}  // namespace feedline::gpu
