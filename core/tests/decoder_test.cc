@@ -18,7 +18,9 @@ namespace feedline::image {
 namespace {
 
 using fixtures::encode_jpeg;
+using fixtures::exif_with;
 using fixtures::paint;
+using fixtures::with_exif;
 using File = std::vector<std::uint8_t>;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
@@ -37,17 +39,6 @@ View read_whole(Decoder& decoder) {
 std::vector<std::uint8_t> decoded(const File& file, const DecodeOptions& options = {}) {
   Decoder decoder(file, options);
   return pixels_of(read_whole(decoder));
-}
-
-File exif_with(std::uint8_t code) {
-  return {'M', 'M', 0, 42, 0, 0, 0, 8, 0, 1, 0x01, 0x12, 0, 3, 0, 0, 0, 1, 0, code, 0, 0};
-}
-
-File with_exif(File jpeg, const File& exif) {
-  File marker{0xFF, 0xE1, 0, static_cast<std::uint8_t>(exif.size() + 8), 'E', 'x', 'i', 'f', 0, 0};
-  std::ranges::copy(exif, std::back_inserter(marker));
-  jpeg.insert(jpeg.begin() + 2, marker.begin(), marker.end());
-  return jpeg;
 }
 
 TEST(Decoder, ARegionEqualsThatPartOfTheWhole) {

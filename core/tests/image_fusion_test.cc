@@ -11,15 +11,10 @@
 #include "feedline/pipeline.h"
 #include "feedline/source.h"
 #include "fixtures/photographs.h"
+#include "sources_for_tests.h"
 
-namespace feedline {
+namespace feedline::test {
 namespace {
-
-using File = std::vector<std::uint8_t>;
-
-Node through(std::string_view name, const Node& input, ArgumentMap arguments = {}) {
-  return call(name, {input}, std::move(arguments))[0];
-}
 
 struct Spelling {
   std::string name;
@@ -31,13 +26,8 @@ struct Spelling {
 /// One batch through a spelling of the crop, then flips and normalisation that leave whole levels.
 Tensor run(const Spelling& spelling, const std::vector<File>& files, bool fuse,
            std::int64_t seed = 1) {
-  const SampleCallback give_file = [&](const SampleInfo& info, SampleWriter& writer) {
-    const File& file = files[info.idx_in_batch];
-    writer.add(0, TensorView::of(file.data(), {std::ssize(file)}));
-    return true;
-  };
   const auto coin = [] { return call("random.coin_flip")[0]; };
-  Node images = spelling.crop(external_source({give_file})[0]);
+  Node images = spelling.crop(files_from(files));
   images = through("flip", images, {{"horizontal", coin()}, {"vertical", coin()}});
   images = through("crop_mirror_normalize", images, {{"mirror", coin()}, {"mean", 125.0}});
   Pipeline pipeline({images}, {.batch_size = static_cast<int>(files.size()),
@@ -101,4 +91,4 @@ INSTANTIATE_TEST_SUITE_P(
     testing::PrintToStringParamName());
 
 }  // namespace
-}  // namespace feedline
+}  // namespace feedline::test

@@ -38,6 +38,23 @@ inline Source listing(std::int64_t size, Iterable::Cycle cycle) {
   return {.callback = Iterable{.start = start, .cycle = cycle}};
 }
 
+using File = std::vector<std::uint8_t>;
+
+/// The files in turn, for ever.
+inline Node files_from(std::vector<File> files) {
+  const SampleCallback give = [files = std::move(files)](const SampleInfo& info,
+                                                         SampleWriter& out) {
+    const File& file = files[info.idx_in_epoch % files.size()];
+    out.add(0, TensorView::of(file.data(), {std::ssize(file)}));
+    return true;
+  };
+  return external_source({give})[0];
+}
+
+inline Node through(std::string_view name, const Node& input, ArgumentMap arguments = {}) {
+  return call(name, {input}, std::move(arguments))[0];
+}
+
 inline Ids ids_of(const Tensor& tensor) {
   const auto values = tensor.values<const std::int64_t>();
   return {values.begin(), values.end()};
