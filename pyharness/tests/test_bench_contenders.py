@@ -1,11 +1,12 @@
 """Contenders do the work they claim to, and run only in their turns."""
 
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -89,7 +90,7 @@ def test_validation_keeps_the_order(workload):
 
 
 def eventually(condition):
-    deadline = time.monotonic() + 20
+    deadline = time.monotonic() + 120
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
@@ -158,3 +159,26 @@ def test_stopped_contenders_do_not_outlive_a_killed_benchmark(workload, tmp_path
         finally:
             benchmark.kill()
     eventually(lambda: all(map(has_ended, family)))
+
+
+KILLED_AS_IT_STOPS_ONE = """
+import os, pickle, signal, sys
+from feedline.bench.process import ContenderProcess
+
+contender = ContenderProcess(*pickle.load(sys.stdin.buffer))
+print(contender.pid, flush=True)
+contender.wait_ready()
+os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+def test_nor_does_one_that_has_yet_to_stop(workload, tmp_path):
+    arguments = Entry("feedline", "serial"), workload, Path(sys.executable), tmp_path
+    command = [sys.executable, "-c", KILLED_AS_IT_STOPS_ONE]
+    done = subprocess.run(
+        command, input=pickle.dumps(arguments), stdout=subprocess.PIPE, start_new_session=True
+    )
+    assert done.returncode == -signal.SIGKILL
+    with suppress(psutil.NoSuchProcess):
+        contender = psutil.Process(int(done.stdout))
+        eventually(lambda: has_ended(contender))

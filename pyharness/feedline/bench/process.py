@@ -1,5 +1,6 @@
 """A contender's processes, which run only while the clock does."""
 
+import fcntl
 import json
 import os
 import select
@@ -18,6 +19,16 @@ from feedline.bench.memory import high_water_bytes, tree_bytes
 from feedline.bench.results import Entry, Turn
 
 
+def _continue_on_close(pipe: int, group: int) -> None:
+    """Should we be killed, the kernel wakes the group, which then finds its input at an end.
+
+    By itself it would wake only a group that had stopped by then, not one about to.
+    """
+    fcntl.fcntl(pipe, fcntl.F_SETOWN, -group)
+    fcntl.fcntl(pipe, fcntl.F_SETSIG, signal.SIGCONT)
+    fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
+
+
 class ContenderProcess:
     """Starts opening a loader at once. Call `wait_ready`, then `take_turn`, and always `close`."""
 
@@ -26,7 +37,12 @@ class ContenderProcess:
         self._python = python
         self._images_per_iteration = workload.batch_size * workload.devices
         search_path = filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")])
-        with tempfile.NamedTemporaryFile(dir=scratch, suffix=".log", delete=False) as log:
+        theirs, ours = os.pipe()
+        self._lifeline = os.fdopen(ours, "wb")
+        with (
+            os.fdopen(theirs, "rb"),
+            tempfile.NamedTemporaryFile(dir=scratch, suffix=".log", delete=False) as log,
+        ):
             self._log = Path(log.name)
             try:
                 self._process = subprocess.Popen(
@@ -37,14 +53,14 @@ class ContenderProcess:
                     bufsize=0,
                     cwd=scratch,
                     env={**os.environ, "PYTHONPATH": ":".join(search_path), "TMPDIR": str(scratch)},
-                    # A group within our session: should we be killed, the kernel hangs up on it
-                    # rather than leave it stopped for ever.
+                    pass_fds=[theirs],
                     preexec_fn=os.setpgrp,
                 )
             except OSError as error:
                 raise BenchError(
                     f"cannot run {python} ({error.strerror}); give --python a Python interpreter"
                 ) from error
+            _continue_on_close(theirs, group=self.pid)
         self._send({**asdict(entry), "benchmark": workload.benchmark, "workload": asdict(workload)})
 
     @property
@@ -84,6 +100,7 @@ class ContenderProcess:
         except subprocess.TimeoutExpired:
             self._signal(signal.SIGKILL)
             self._process.communicate()
+        self._lifeline.close()
 
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError):
