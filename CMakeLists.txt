@@ -3,6 +3,7 @@ project(feedline VERSION 0.1.0 LANGUAGES C CXX)
 
 option(FEEDLINE_TESTS "Build the tests and the Google Benchmark suites" OFF)
 option(FEEDLINE_WERROR "Treat compiler warnings as errors" OFF)
+option(FEEDLINE_UNITY "Compile each folder as one unit; turn off for clangd" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -24,6 +25,21 @@ endif()
 if(FEEDLINE_WERROR)
   add_compile_options(-Werror)
 endif()
+
+# Most of a small file's cost is the templates it shares with its neighbours, so a folder compiles
+# and lints several times faster as one unit. Its files cannot then give two things one name.
+function(feedline_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${FEEDLINE_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cc$")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)

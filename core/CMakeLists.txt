@@ -24,6 +24,10 @@ target_link_libraries(feedline PRIVATE
   JPEG::JPEG PNG::PNG PkgConfig::hwy PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
 install(TARGETS feedline LIBRARY DESTINATION lib)
 
+feedline_compile_by_folder(feedline)
+# GCC takes the files of such a unit for headers, and objects to their private types.
+target_compile_options(feedline PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+
 # For tests and benchmarks that reach below the public headers.
 add_library(feedline_internals INTERFACE)
 target_include_directories(feedline_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

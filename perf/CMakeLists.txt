@@ -7,6 +7,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_executable(rn50_benchmark rn50/loader.cc rn50/main.cc rn50/source.cc rn50/workload.cc)
+feedline_compile_by_folder(rn50_benchmark)
 target_include_directories(rn50_benchmark PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(rn50_benchmark PRIVATE
   benchmark::benchmark CLI11::CLI11 feedline_fixtures feedline_internals nlohmann_json::nlohmann_json)

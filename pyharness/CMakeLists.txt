@@ -3,6 +3,7 @@ find_package(pybind11 3 CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/*.cc)
 pybind11_add_module(_core NO_EXTRAS ${sources})
+feedline_compile_by_folder(_core)
 # The bindings are glue: optimising them harder costs build time and gains nothing.
 target_compile_options(_core PRIVATE -O1)
 target_link_libraries(_core PRIVATE feedline)

@@ -11,6 +11,9 @@
 
 namespace feedline::conformance {
 
+/// Two fair shuffles of this many samples agree once in 479 million times.
+inline constexpr std::size_t kTellingLength = 12;
+
 class Ledger;
 
 /// One event, with what the history has established before it.

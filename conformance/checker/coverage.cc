@@ -10,9 +10,6 @@
 namespace feedline::conformance {
 namespace {
 
-/// Two fair shuffles of this many samples agree once in 479 million times.
-constexpr std::size_t kTellingLength = 12;
-
 class Coverage {
  public:
   void observe(const Moment& now) {

@@ -68,19 +68,19 @@ concept Record = requires(T value) {
 };
 
 template <typename T>
-Json write(const T& value) {
+Json json_of(const T& value) {
   if constexpr (Named<T>) {
     return name_of(value);
   } else if constexpr (Optional<T>) {
-    return value ? write(*value) : Json();
+    return value ? json_of(*value) : Json();
   } else if constexpr (List<T>) {
     Json list = Json::array();
-    for (const typename T::value_type& item : value) list.push_back(write(item));
+    for (const typename T::value_type& item : value) list.push_back(json_of(item));
     return list;
   } else if constexpr (Record<T>) {
     Json object = Json::object();
     members(value, [&](const char* key, const auto& member) {
-      Json json = write(member);
+      Json json = json_of(member);
       const bool empty = json.is_string() ? json.get_ref<std::string&>().empty() : json.empty();
       if (!empty) object[key] = std::move(json);
     });
@@ -91,7 +91,7 @@ Json write(const T& value) {
 }
 
 template <typename T>
-void read(const Json& json, T& value) {
+void read_into(const Json& json, T& value) {
   if constexpr (Named<T>) {
     const auto known = names(value);
     const auto found = std::ranges::find(known, json.get_ref<const std::string&>());
@@ -100,18 +100,18 @@ void read(const Json& json, T& value) {
     }
     value = static_cast<T>(found - known.begin());
   } else if constexpr (Optional<T>) {
-    if (!json.is_null()) read(json, value.emplace());
+    if (!json.is_null()) read_into(json, value.emplace());
   } else if constexpr (List<T>) {
     value.clear();
     for (const Json& item : json.get_ref<const Json::array_t&>()) {
       typename T::value_type element{};
-      read(item, element);
+      read_into(item, element);
       value.push_back(std::move(element));
     }
   } else if constexpr (Record<T>) {
     if (!json.is_object()) throw Malformed(fmt::format("{} is not an object", json.type_name()));
     members(value, [&](const char* key, auto& member) {
-      if (const auto found = json.find(key); found != json.end()) read(*found, member);
+      if (const auto found = json.find(key); found != json.end()) read_into(*found, member);
     });
   } else {
     json.get_to(value);
@@ -123,7 +123,7 @@ void read(const Json& json, T& value) {
 template <typename T>
 std::string encode(const T& record) {
   // A loader's output and messages need not be UTF-8.
-  return write(record).dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json_of(record).dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 template <typename T>
@@ -131,7 +131,7 @@ T decode(std::string_view line) {
   try {
     const Json json = Json::parse(line);
     T record;
-    read(json, record);
+    read_into(json, record);
     if (std::same_as<T, Reply> && !json.contains("outcome")) throw Malformed("it has no outcome");
     if (std::same_as<T, Event> && !json.contains("call")) throw Malformed("it has no call");
     return record;
@@ -141,8 +141,8 @@ T decode(std::string_view line) {
 }
 
 std::vector<std::string> features_of(const Workload& workload) {
-  static const Json kDefaults = write(Workload{});
-  const Json settings = write(workload);
+  static const Json kDefaults = json_of(Workload{});
+  const Json settings = json_of(workload);
   std::vector<std::string> features;
   for (const auto& [key, value] : settings.items()) {
     if (value == kDefaults.value(key, Json())) continue;

@@ -9,11 +9,6 @@ void hold_then_look_again(Session& session, const Workload& workload) {
   loader.call(Call::kRehash);
 }
 
-void set_batch_size(Workload& workload, int batch_size) {
-  workload.batch_size = batch_size;
-  fill_batches(workload, 3);
-}
-
 void set_width(Workload& workload, int width) { workload.fields[0].shape = {width}; }
 
 }  // namespace

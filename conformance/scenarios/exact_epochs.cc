@@ -3,7 +3,7 @@
 namespace feedline::conformance {
 namespace {
 
-void measured_epochs(Session& session, const Workload& workload) {
+void measured_epochs_on_each_rank(Session& session, const Workload& workload) {
   auto loaders = open_ranks(session, workload);
   for (int epoch = 0; epoch < 3; ++epoch) {
     for (Loader& loader : loaders) {
@@ -75,7 +75,7 @@ std::vector<Scenario> exact_epochs() {
           .workload = exact({.batch_size = 4}),
           .axes = {vary("R", &Workload::ranks, {1, 3}), vary("N", &Workload::size, {24, 27})},
           .promises = {Promise::kSteps},
-          .script = measured_epochs,
+          .script = measured_epochs_on_each_rank,
       },
       {
           .name = "exact-epochs/early-break",

@@ -8,6 +8,11 @@ std::int64_t full_steps(const Workload& workload) {
   return workload.size / (workload.ranks * workload.batch_size);
 }
 
+void set_batch_size(Workload& workload, int batch_size) {
+  workload.batch_size = batch_size;
+  fill_batches(workload, 3);
+}
+
 Workload exact(Workload settings) {
   settings.exact = true;
   settings.fields = {{Element::kInt32, {1}}, {Element::kUInt8, {16}}};

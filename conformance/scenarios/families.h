@@ -26,6 +26,8 @@ std::vector<Scenario> resources();
 
 /// Sizes the data to `count` batches. For an axis that follows the batch size's.
 void fill_batches(Workload& workload, int count);
+/// Also makes the epoch three batches long.
+void set_batch_size(Workload& workload, int batch_size);
 /// The steps of an epoch in which every rank has a full batch.
 std::int64_t full_steps(const Workload& workload);
 

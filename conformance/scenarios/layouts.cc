@@ -13,11 +13,6 @@ void set_layout_length(Workload& workload, int length) {
   workload.layouts = {std::string("XYZ", length)};
 }
 
-void set_batch_size(Workload& workload, int batch_size) {
-  workload.batch_size = batch_size;
-  fill_batches(workload, 3);
-}
-
 }  // namespace
 
 std::vector<Scenario> layouts() {

@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(conformance_tests ${sources})
+feedline_compile_by_folder(conformance_tests)
 target_compile_options(conformance_tests PRIVATE -O0)
 target_link_libraries(conformance_tests PRIVATE
   feedline_conformance GTest::gmock GTest::gtest_main)

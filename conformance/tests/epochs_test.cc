@@ -12,7 +12,7 @@
 #include "history/history.h"
 #include "history/json.h"
 
-namespace feedline::conformance {
+namespace feedline::conformance::across_ranks {
 namespace {
 
 /// By rank.
@@ -242,4 +242,4 @@ TEST(Shuffle, AllowsFairShufflesOfAnySize) {
 }
 
 }  // namespace
-}  // namespace feedline::conformance
+}  // namespace feedline::conformance::across_ranks

@@ -69,7 +69,7 @@ class Pad final : public BatchOperator {
   Parameter shape_, align_, fill_;
 };
 
-const Registration kPad({
+const Registration kPadOperator({
     .name = "pad",
     .doc = "Pads samples at the end of each axis, by default to the largest in the batch.",
     .arguments =

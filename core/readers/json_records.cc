@@ -14,7 +14,7 @@
 namespace feedline {
 namespace {
 
-constexpr const char* kBlank = " \t\r\n";
+constexpr const char* kJsonWhitespace = " \t\r\n";
 
 /// Just past the value that starts at `at`, or null if a NUL comes first.
 const char* end_of_value(const char* at) {
@@ -54,7 +54,7 @@ class Scanner {
   /// The next byte that is not blank, unless the file has ended.
   std::optional<char> peek() {
     do {
-      next_ += std::strspn(&window_[next_], kBlank);
+      next_ += std::strspn(&window_[next_], kJsonWhitespace);
     } while (next_ == end_ && refill());
     return next_ < end_ ? std::optional(window_[next_]) : std::nullopt;
   }

@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(core_tests ${sources})
+feedline_compile_by_folder(core_tests)
 target_compile_options(core_tests PRIVATE -O1)
 target_link_libraries(core_tests PRIVATE feedline_internals feedline_fixtures stand_in_gpu
   PkgConfig::hwy GTest::gmock)

@@ -6,7 +6,7 @@
 namespace feedline::python {
 namespace {
 
-void translate(std::exception_ptr pending) {
+void translate_engine_error(std::exception_ptr pending) {
   try {
     std::rethrow_exception(std::move(pending));
   } catch (const WorkerError& error) {
@@ -29,7 +29,7 @@ py::str text_of(std::string_view message) {
 }
 
 PYBIND11_MODULE(_core, module) {
-  py::register_local_exception_translator(translate);
+  py::register_local_exception_translator(translate_engine_error);
   bind_tensors(module);
   bind_graph(module);
   bind_sources(module);
