@@ -28,6 +28,8 @@ feedline_compile_by_folder(feedline)
 # GCC takes the files of such a unit for headers, and objects to their private types.
 target_compile_options(feedline PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 
+add_subdirectory(cuda)
+
 # For tests and benchmarks that reach below the public headers.
 add_library(feedline_internals INTERFACE)
 target_include_directories(feedline_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})

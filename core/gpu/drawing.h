@@ -26,9 +26,9 @@ struct Drawing {
   /// Of uint8, with at most kMostChannels.
   image::View source;
   Taps x, y;
-  /// Whether the filtered values become whole levels, and whether they do so after each axis.
+  /// Whether the filtered values become whole levels, and whether each axis clips its overshoot.
   bool rounds = true;
-  bool rounds_twice = true;
+  bool clips_twice = true;
   /// Each to uint8 or float32.
   const image::ColorStep* colors = nullptr;
   int color_count = 0;

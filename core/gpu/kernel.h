@@ -27,26 +27,39 @@ using Half = __half;
 /// Loops over it have a constant length, which keeps it in registers.
 using Pixel = std::array<float, kMostChannels>;
 
-FEEDLINE_ANYWHERE float to_level(float value) { return roundf(fminf(fmaxf(value, 0.F), 255.F)); }
+/// Of memory that no thread writes. The compiler cannot tell that of a pointer that it loads.
+template <typename T>
+FEEDLINE_ANYWHERE T read(const T* address) {
+#ifdef __CUDA_ARCH__
+  return __ldg(address);
+#else
+  return *address;
+#endif
+}
+
+FEEDLINE_ANYWHERE float clip(float value) { return fminf(fmaxf(value, 0.F), 255.F); }
+FEEDLINE_ANYWHERE float to_level(float value) { return roundf(clip(value)); }
 
 FEEDLINE_ANYWHERE Pixel filter(const Drawing& drawing, int x, int y) {
   const image::View& source = drawing.source;
   const float* across = drawing.x.weights + std::ptrdiff_t{x} * drawing.x.count;
   const float* down = drawing.y.weights + std::ptrdiff_t{y} * drawing.y.count;
   const auto* corner = reinterpret_cast<const std::uint8_t*>(source.data) +
-                       drawing.y.first[y] * source.row_stride +
-                       drawing.x.first[x] * source.pixel_stride;
+                       read(drawing.y.first + y) * source.row_stride +
+                       read(drawing.x.first + x) * source.pixel_stride;
   Pixel sum{};
   for (int i = 0; i < drawing.x.count; ++i) {
     Pixel column{};
     for (int j = 0; j < drawing.y.count; ++j) {
       const std::uint8_t* pixel = corner + i * source.pixel_stride + j * source.row_stride;
       for (int c = 0; c < kMostChannels; ++c) {
-        if (c < source.channels) column[c] += down[j] * pixel[c * source.channel_stride];
+        if (c < source.channels)
+          column[c] += read(down + j) * read(pixel + c * source.channel_stride);
       }
     }
+    // The CPU rounds here too. Rounding differently could end two levels from it.
     for (int c = 0; c < kMostChannels; ++c) {
-      sum[c] += across[i] * (drawing.rounds_twice ? to_level(column[c]) : column[c]);
+      sum[c] += read(across + i) * (drawing.clips_twice ? clip(column[c]) : column[c]);
     }
   }
   for (float& value : sum) value = drawing.rounds ? to_level(value) : value;

@@ -80,7 +80,7 @@ std::shared_ptr<const Picture> stage(image::Plan& plan, const image::Finish& fin
              .x = pack(job.x, staging),
              .y = pack(job.y, staging),
              .rounds = job.dtype == DType::kUInt8,
-             .rounds_twice = suits_bytes(job),
+             .clips_twice = suits_bytes(job),
              .colors = staging.pack(job.colors),
              .color_count = static_cast<int>(job.colors.size()),
              .target = target};

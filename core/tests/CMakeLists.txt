@@ -7,4 +7,11 @@ target_link_libraries(core_tests PRIVATE feedline_internals feedline_fixtures st
 target_compile_definitions(core_tests PRIVATE
   STAND_IN_DRIVER="$<TARGET_FILE:stand_in_driver>" STAND_IN_GPU="$<TARGET_FILE:stand_in_gpu>")
 add_dependencies(core_tests stand_in_driver)
+if(TARGET feedline_cuda)
+  add_dependencies(core_tests feedline_cuda)
+  target_compile_definitions(core_tests PRIVATE FEEDLINE_HAS_CUDA)
+endif()
+if(TARGET feedline_nvjpeg)
+  target_link_libraries(core_tests PRIVATE feedline_nvjpeg)
+endif()
 gtest_discover_tests(core_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)

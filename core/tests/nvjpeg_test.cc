@@ -1,0 +1,197 @@
+// What we ask of nvJPEG and when, against a fake of it on the stand-in GPU.
+#ifdef FEEDLINE_NVJPEG
+
+#include <gmock/gmock.h>
+
+#include <map>
+#include <vector>
+
+#include "cuda/jpeg_decoder.h"
+#include "fixtures/photographs.h"
+
+namespace feedline::gpu::cuda {
+namespace {
+
+using File = std::vector<std::uint8_t>;
+using image::Rect;
+using testing::FieldsAre;
+using testing::Optional;
+
+struct Fake {
+  bool has_hardware = true;
+  int objection = 0;
+  nvjpegStatus_t outcome = NVJPEG_STATUS_SUCCESS;
+  int live_handles = 0;
+  int batch_size = 0;
+  std::map<nvjpegDecodeParams_t, int> widths;
+  std::vector<int> decoded_widths;
+  /// By state, the end of its last batch.
+  std::map<nvjpegJpegState_t, std::unique_ptr<Event>> in_flight;
+  std::unique_ptr<Device> device = feedline_gpu_backend()->open(0);
+};
+Fake* fake = nullptr;
+
+constexpr auto kSucceed = [](auto...) { return NVJPEG_STATUS_SUCCESS; };
+constexpr auto kCreate = []<typename Handle>(auto /*library*/, Handle* created) {
+  ++fake->live_handles;
+  *created = reinterpret_cast<Handle>(new char);
+  return NVJPEG_STATUS_SUCCESS;
+};
+constexpr auto kDestroy = [](auto handle) {
+  --fake->live_handles;
+  delete reinterpret_cast<char*>(handle);
+  return NVJPEG_STATUS_SUCCESS;
+};
+
+void expect_idle(nvjpegJpegState_t state) {
+  const auto end = fake->in_flight.extract(state);
+  EXPECT_TRUE(!end || end.mapped()->passed()) << "a state was touched with its batch in flight";
+}
+
+nvjpegStatus_t queue_batch(nvjpegJpegState_t state) {
+  static char byte = 0, copy = 0;
+  fake->device->copy(&copy, &byte, 1, fake->device->stream());
+  (fake->in_flight[state] = fake->device->create_event())->record(fake->device->stream());
+  return fake->outcome;
+}
+
+const Nvjpeg kApi{
+    .create =
+        [](nvjpegBackend_t backend, auto, auto, auto, auto handle) {
+          const bool works = fake->has_hardware || backend != NVJPEG_BACKEND_HARDWARE;
+          return works ? kCreate(nullptr, handle) : NVJPEG_STATUS_ARCH_MISMATCH;
+        },
+    .destroy = kDestroy,
+    .set_device_padding = kSucceed,
+    .set_pinned_padding = kSucceed,
+    .create_parser = kCreate,
+    .destroy_parser = kDestroy,
+    .parse = kSucceed,
+    .supports = [](auto, auto, auto, int* answer) { return kSucceed(*answer = fake->objection); },
+    .create_params = kCreate,
+    .destroy_params = kDestroy,
+    .set_format = kSucceed,
+    .set_orientation = kSucceed,
+    .set_region = [](auto params, int, int, int width,
+                     int) { return kSucceed(fake->widths[params] = width); },
+    .create_state = kCreate,
+    .destroy_state =
+        [](nvjpegJpegState_t state) {
+          expect_idle(state);
+          return kDestroy(state);
+        },
+    .preallocate = kSucceed,
+    .begin_batch =
+        [](auto, auto state, int size, int, auto) {
+          expect_idle(state);
+          return kSucceed(fake->batch_size = size);
+        },
+    .decode_whole = [](auto, auto state, auto...) { return queue_batch(state); },
+    .decode_regions =
+        [](auto, auto state, auto, auto, auto, auto params, auto) {
+          fake->decoded_widths.clear();
+          for (int i = 0; i < fake->batch_size; ++i) {
+            fake->decoded_widths.push_back(fake->widths.at(params[i]));
+          }
+          return queue_batch(state);
+        }};
+
+class FakeNvjpeg : public testing::Test {
+ protected:
+  FakeNvjpeg() { fake = &state_; }
+  ~FakeNvjpeg() override { EXPECT_EQ(state_.live_handles, 0); }
+
+  std::unique_ptr<JpegDecoder> open() { return JpegDecoder::create(kApi, *state_.device); }
+
+ private:
+  Fake state_;
+};
+
+File jpeg(int width, int height, int channels, const fixtures::JpegOptions& options = {}) {
+  return fixtures::encode_jpeg(fixtures::paint(width, height, channels, 1), options);
+}
+
+TEST(Nvjpeg, TheLibraryThatTheBuildFoundHasAllThatWeCall) { EXPECT_NE(load_nvjpeg(), nullptr); }
+
+TEST_F(FakeNvjpeg, HardwareDecodesWholeBlocksAroundTheRegionAndCoresDecodeAll) {
+  const File file = jpeg(100, 70, 3, {.subsample_x = 2, .subsample_y = 2});
+  EXPECT_THAT(open()->region_for(file, {33, 18, 14, 50}), Optional(FieldsAre(16, 16, 48, 54)));
+  EXPECT_THAT(open()->region_for(file, {0, 0, 100, 1}), Optional(FieldsAre(0, 0, 100, 16)));
+  fake->objection = 1;
+  EXPECT_FALSE(open()->region_for(file, {0, 0, 1, 1}));
+  fake->has_hardware = false;
+  EXPECT_THAT(open()->region_for(file, {33, 18, 14, 50}), Optional(FieldsAre(0, 0, 100, 70)));
+  EXPECT_TRUE(open()->decode(std::vector<JpegRegion>(2)));
+  EXPECT_THAT(fake->decoded_widths, testing::IsEmpty());
+}
+
+TEST_F(FakeNvjpeg, UnusualFilesAreLeftToTheCpu) {
+  const auto decoder = open();
+  const auto accepts = [&](const File& file) {
+    return decoder->region_for(file, {0, 0, 1, 1}).has_value();
+  };
+  const File plain = jpeg(64, 64, 3);
+  EXPECT_TRUE(accepts(plain));
+  EXPECT_TRUE(accepts(jpeg(64, 64, 1, {.restart_rows = 1})));
+  EXPECT_FALSE(accepts(jpeg(64, 63, 3)));
+  EXPECT_FALSE(accepts(jpeg(64, 64, 4)));
+  EXPECT_FALSE(accepts(jpeg(64, 64, 3, {.progressive = true})));
+  EXPECT_FALSE(accepts(jpeg(64, 64, 3, {.subsample_x = 4})));
+
+  const auto offset_of = [&](std::uint8_t marker) {
+    return std::ranges::search(plain, File{0xFF, marker}).begin() - plain.begin();
+  };
+  const auto patched = [&](std::ptrdiff_t at, const File& bytes) {
+    File file = plain;
+    std::ranges::copy(bytes, file.begin() + at);
+    return file;
+  };
+  const std::ptrdiff_t frame = offset_of(0xC0), scan = offset_of(0xDA);
+  EXPECT_FALSE(accepts(patched(frame + 4, {12}))) << "12 bits";
+  EXPECT_FALSE(accepts(patched(frame + 5, {0x20, 0, 0x20, 0}))) << "8192 squared";
+  EXPECT_FALSE(accepts(patched(frame + 10, {'R'}))) << "RGB by its channels' names";
+  EXPECT_FALSE(accepts(patched(scan + 4, {1}))) << "a scan for each channel";
+  File adobe{0xEE, 0, 16, 'A', 'd', 'o', 'b', 'e', 0, 100, 0, 0, 0, 0, 1};  // In place of JFIF's.
+  EXPECT_TRUE(accepts(patched(3, adobe)));
+  adobe.back() = 0;
+  EXPECT_FALSE(accepts(patched(3, adobe))) << "RGB by Adobe's marker";
+  for (std::ptrdiff_t size = 0; size < scan + 14; ++size) {
+    EXPECT_FALSE(accepts({plain.begin(), plain.begin() + size})) << size;
+  }
+}
+
+TEST_F(FakeNvjpeg, BatchesOverlapButNeverShareAStateAndSoonCreateNothing) {
+  const auto decoder = open();
+  int handles_when_warm = 0;
+  for (const int count : {5, 5, 1, 4, 2, 5}) {
+    std::vector<JpegRegion> regions;
+    std::vector<int> widths;
+    for (int i = 1; i <= count; ++i) {
+      regions.push_back({.region = Rect{0, 0, widths.emplace_back(count * i), 1}});
+    }
+    if (count == 1) handles_when_warm = fake->live_handles;
+    EXPECT_TRUE(decoder->decode(regions));
+    EXPECT_EQ(fake->decoded_widths, widths);
+  }
+  EXPECT_EQ(fake->live_handles, handles_when_warm);
+  EXPECT_EQ(std::ranges::count_if(fake->in_flight, [](auto& end) { return !end.second->passed(); }),
+            2);
+}
+
+TEST_F(FakeNvjpeg, ARefusedBatchLeavesNothingInFlightAndNoMemoryIsAnError) {
+  const auto decoder = open();
+  const std::vector<JpegRegion> regions(3);
+  fake->outcome = NVJPEG_STATUS_BAD_JPEG;
+  EXPECT_FALSE(decoder->decode(regions));
+  EXPECT_THAT(fake->in_flight, testing::IsEmpty());
+  fake->outcome = NVJPEG_STATUS_ALLOCATOR_FAILURE;
+  EXPECT_THAT([&] { decoder->decode(regions); },
+              testing::ThrowsMessage<Error>(testing::HasSubstr("out of memory")));
+  fake->outcome = NVJPEG_STATUS_SUCCESS;
+  EXPECT_TRUE(decoder->decode(regions));
+}
+
+}  // namespace
+}  // namespace feedline::gpu::cuda
+
+#endif
