@@ -63,16 +63,17 @@ def test_we_meet_the_same_pipeline_and_each_peers_fastest_at_the_same_work():
 
 
 def test_training_alternatives_run_only_beside_a_training_pipeline():
-    assert [str(entry) for entry in rn50.line_up(["validation"], rn50.PEERS)] == [
+    assert [str(entry) for entry in rn50.line_up(["validation"], rn50.PEERS, "cpu")] == [
         "feedline validation",
         "dali validation",
     ]
-    assert {entry.library for entry in rn50.line_up(["serial"], ["torch"])} == {"feedline", "torch"}
+    entries = rn50.line_up(["serial"], ["torch"], "cpu")
+    assert {entry.library for entry in entries} == {"feedline", "torch"}
 
 
 @pytest.mark.parametrize("iterations", [1, 4, 10, 11, 196])
 def test_rounds_are_short_even_and_add_up(iterations):
-    rounds = split_into_rounds(iterations)
+    rounds = split_into_rounds(iterations, "cpu")
     assert sum(rounds) == iterations
     assert max(rounds) <= min(10, min(rounds) + 1)
 

@@ -42,7 +42,7 @@ def test_bench_on_generated_photographs_is_quiet_and_writes_the_recorded_format(
     assert "\x1b" not in done.stdout
 
     run = json.loads((tmp_path / "run.json").read_text())
-    sample = json.loads((ROOT / "fixtures/bench-v1.json").read_text())
+    sample = json.loads((ROOT / "fixtures/bench-v2.json").read_text())
     assert run["version"] == sample["version"]
     assert shape_of(run) == shape_of({**sample, "comparisons": []})
     pipelines = [result["entry"]["pipeline"] for result in run["results"]]
@@ -60,8 +60,14 @@ def test_bench_finds_the_peers_and_compares_with_them(folder, tmp_path):
     assert (done.returncode, done.stderr) == (0, "")
     assert "dali serial (same)" in done.stdout
     assert done.stdout.count("(fastest)") == 2
-    sample = json.loads((ROOT / "fixtures/bench-v1.json").read_text())
+    sample = json.loads((ROOT / "fixtures/bench-v2.json").read_text())
     assert shape_of(json.loads((tmp_path / "run.json").read_text())) == shape_of(sample)
+
+
+def test_bench_files_still_have_every_field_of_the_first_version():
+    first, second = (json.loads((ROOT / f"fixtures/bench-v{n}.json").read_text()) for n in (1, 2))
+    del second["machine"]["card"], second["workload"]["device"]
+    assert shape_of(first) == shape_of(second)
 
 
 def test_bench_prints_a_folders_name_as_it_is(folder):

@@ -16,7 +16,7 @@ from rich.text import Text
 from feedline.bench.contender.workload import BaseWorkload
 from feedline.bench.results import Comparison, Result
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2
 _MB = 1e6
 
 
@@ -24,11 +24,17 @@ _MB = 1e6
 class Machine:
     processor: str
     cores: int
+    #: The name of the GPU, if the run used one.
+    card: str | None
 
 
-def this_machine() -> Machine:
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+def this_machine(card: str | None = None) -> Machine:
     model = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.M)
-    return Machine(model[1] if model else platform.machine(), len(os.sched_getaffinity(0)))
+    return Machine(model[1] if model else platform.machine(), usable_cores(), card)
 
 
 def _table(names: Sequence[str], figures: Sequence[str], caption: str) -> Table:
@@ -73,9 +79,10 @@ class Report:
         work = self.workload
         data = "generated photographs" if self.generated else f"images in {work.folder}"
         versions = {result.entry.library: result.version for result in self.results}
+        card = f", {self.machine.card}" if self.machine.card else ""
         lines = [
             f"{work.benchmark.upper()} on {self.images:,} {data}",
-            f"{self.machine.processor}, cores {self.machine.cores}",
+            f"{self.machine.processor}, cores {self.machine.cores}{card}",
             "; ".join(f"{library} {version}" for library, version in versions.items()),
             work.describe(),
         ]

@@ -2,24 +2,34 @@
 
 from collections.abc import Sequence
 
+from feedline.bench.contender.workload import Device
 from feedline.bench.results import Comparison, Entry, Result, compare
 
-PIPELINES = ("file_reader", "serial", "parallel", "validation")
+PIPELINES = {
+    "cpu": ("file_reader", "serial", "parallel", "validation"),
+    "cuda": ("mixed", "cpu_decode"),
+}
 PEERS = ("dali", "torch")
 
 # Other ways to do the training pipelines' work, among which each peer's fastest is found.
 _ALTERNATIVES = {
-    "dali": ("random_crop",),
-    "torch": ("torchvision", "torchvision_uint8", "pillow"),
+    "cpu": {
+        "dali": ("random_crop",),
+        "torch": ("torchvision", "torchvision_uint8", "pillow"),
+    },
+    "cuda": {
+        "dali": ("mixed_crop", "hardware_crop"),
+        "torch": ("nvjpeg", "torchvision_uint8", "pillow_uint8"),
+    },
 }
 
 
-def line_up(pipelines: Sequence[str], peers: Sequence[str]) -> list[Entry]:
+def line_up(pipelines: Sequence[str], peers: Sequence[str], device: Device) -> list[Entry]:
     """Each of our pipelines runs right beside DALI's, as that ratio matters most."""
     libraries = ["feedline", "dali"] if "dali" in peers else ["feedline"]
     entries = [Entry(library, pipeline) for pipeline in pipelines for library in libraries]
     if any(pipeline != "validation" for pipeline in pipelines):
-        entries += [Entry(peer, pipeline) for peer in peers for pipeline in _ALTERNATIVES[peer]]
+        entries += [Entry(peer, name) for peer in peers for name in _ALTERNATIVES[device][peer]]
     return entries
 
 

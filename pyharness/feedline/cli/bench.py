@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -13,9 +14,11 @@ from rich.progress import Progress
 from typer import Argument, Option
 
 from feedline.bench import photographs, rn50, ssd
+from feedline.bench.contender.cards import CardError, Cards
 from feedline.bench.contender.workload import (
     BaseWorkload,
     Decode,
+    Device,
     SourceMode,
     SsdWorkload,
     StartMethod,
@@ -23,7 +26,7 @@ from feedline.bench.contender.workload import (
     list_images,
 )
 from feedline.bench.errors import BenchError
-from feedline.bench.report import Report, this_machine
+from feedline.bench.report import Report, this_machine, usable_cores
 from feedline.bench.results import Entry, Result
 from feedline.bench.rounds import run_rounds
 from feedline.cli import interpreter
@@ -31,13 +34,21 @@ from feedline.cli.errors import CommandError
 
 app = typer.Typer(no_args_is_help=True, help="Measure the engine, alone or against its peers.")
 
-_TIMED_ITERATIONS = 100
+
+@dataclass(frozen=True)
+class _Defaults:
+    batch_size: int
+    photographs: int
+    timed_iterations: int
+
+
+# On a GPU the timed part lasts four seconds at 20,000 images/s.
+_DEFAULTS = {"cpu": _Defaults(50, 200, 100), "cuda": _Defaults(256, 500, 320)}
+_GPU_ITERATIONS_PER_EPOCH = 64
 
 _Python = Annotated[
     str | None, Option(help="The peers' interpreter.", show_default=".peers, or this one")
 ]
-_BatchSize = Annotated[int, Option(min=1, help="Images per batch and device.")]
-_Threads = Annotated[int, Option(min=1, help="Threads per pipeline.")]
 _Prefetch = Annotated[int, Option(min=1, help="The pipeline's prefetch depth.")]
 _Devices = Annotated[int, Option(min=1, help="Sharded pipelines, stepped together.")]
 _JsonFile = Annotated[Path | None, Option("--json", help="Also write the figures here.")]
@@ -50,10 +61,20 @@ def _choose(option: str, text: str, known: Sequence[str]) -> list[str]:
     return [name for name in known if name in names]
 
 
+def _name_of_card(devices: int) -> str:
+    try:
+        return Cards(devices).name()
+    except CardError as error:
+        needed = "a GPU" if devices == 1 else f"{devices} GPUs"
+        raise CommandError(
+            f"--device cuda needs {needed}, but {error}; use --device cpu to do without"
+        ) from error
+
+
 @contextmanager
-def _images_in(folder: Path | None) -> Iterator[str]:
+def _images_in(folder: Path | None, count: int) -> Iterator[str]:
     if folder is None:
-        with photographs.generated() as generated:
+        with photographs.generated(count=count) as generated:
             yield str(generated)
     elif folder.is_dir():
         yield str(folder.resolve())
@@ -105,9 +126,26 @@ def run_rn50(
     ] = None,
     against: Annotated[str, Option(help="Peers to run too: dali,torch.", show_default=False)] = "",
     python: _Python = None,
-    pipelines: Annotated[str, Option(help="The pipelines to run.")] = ", ".join(rn50.PIPELINES),
-    batch_size: _BatchSize = 50,
-    threads: _Threads = 2,
+    device: Annotated[Device, Option(help="Where the batches are delivered.")] = "cpu",
+    pipelines: Annotated[
+        str | None,
+        Option(
+            help="The pipelines to run.",
+            show_default="; on cuda ".join(map(", ".join, rn50.PIPELINES.values())),
+        ),
+    ] = None,
+    batch_size: Annotated[
+        int | None,
+        Option(
+            min=1,
+            help="Images per batch and device.",
+            show_default="; on cuda ".join(str(each.batch_size) for each in _DEFAULTS.values()),
+        ),
+    ] = None,
+    threads: Annotated[
+        int | None,
+        Option(min=1, help="Threads per pipeline.", show_default="2; on cuda all the cores"),
+    ] = None,
     workers: Annotated[int, Option(min=1, help="Processes per parallel source.")] = 2,
     start_method: Annotated[StartMethod, Option(help="How workers start.")] = "fork",
     prefetch: _Prefetch = 2,
@@ -120,25 +158,40 @@ def run_rn50(
         Option(
             min=2,
             help="Epochs, of which the first is warm-up.",
-            show_default=f"enough to time {_TIMED_ITERATIONS} iterations",
+            show_default="enough to time {} iterations; on cuda {}".format(
+                *(each.timed_iterations for each in _DEFAULTS.values())
+            ),
         ),
     ] = None,
     iterations: Annotated[
-        int | None, Option(min=1, help="Iterations per epoch.", show_default="the data set's")
+        int | None,
+        Option(
+            min=1,
+            help="Iterations per epoch.",
+            show_default=f"the data set's; on cuda {_GPU_ITERATIONS_PER_EPOCH}",
+        ),
     ] = None,
     json_file: _JsonFile = None,
 ) -> None:
     """Time ResNet-50's input pipeline: decode, random resized crop, mirror and normalise."""
-    entries = rn50.line_up(
-        _choose("--pipelines", pipelines, rn50.PIPELINES), _choose("--against", against, rn50.PEERS)
-    )
+    known = rn50.PIPELINES[device]
+    chosen = known if pipelines is None else _choose("--pipelines", pipelines, known)
+    entries = rn50.line_up(chosen, _choose("--against", against, rn50.PEERS), device)
     if not entries:
-        raise CommandError(f"--pipelines is empty; use {', '.join(rn50.PIPELINES)}")
+        raise CommandError(f"--pipelines is empty; use {', '.join(known)}")
     _check_writable(json_file)
     peer_python = interpreter.for_peers(python)
 
+    defaults = _DEFAULTS[device]
+    batch_size = batch_size or defaults.batch_size
+    card = None
+    if device == "cuda":
+        card = _name_of_card(devices)
+        threads = threads or max(1, usable_cores() // devices)
+        iterations = iterations or _GPU_ITERATIONS_PER_EPOCH
+
     try:
-        with _images_in(folder) as data:
+        with _images_in(folder, defaults.photographs) as data:
             images = len(list_images(data))
             if images < devices:
                 raise CommandError(
@@ -148,7 +201,7 @@ def run_rn50(
             workload = Workload(
                 folder=data,
                 batch_size=batch_size,
-                threads=threads,
+                threads=threads or 2,
                 workers=workers,
                 start_method=start_method,
                 prefetch=prefetch,
@@ -156,7 +209,8 @@ def run_rn50(
                 source_mode=source_mode,
                 decode=decode,
                 devices=devices,
-                epochs=epochs or 1 + math.ceil(_TIMED_ITERATIONS / iterations),
+                epochs=epochs or 1 + math.ceil(defaults.timed_iterations / iterations),
+                device=device,
                 iterations=iterations,
             )
             results = _measure(entries, workload, peer_python)
@@ -164,7 +218,7 @@ def run_rn50(
         raise CommandError(str(error)) from error
 
     comparisons = rn50.comparisons(results)
-    report = Report(this_machine(), workload, images, folder is None, results, comparisons)
+    report = Report(this_machine(card), workload, images, folder is None, results, comparisons)
     _publish(report, json_file)
 
 
@@ -179,8 +233,8 @@ def run_ssd(
     against: Annotated[str, Option(help="A peer to run too: dali.", show_default=False)] = "",
     python: _Python = None,
     pipelines: Annotated[str, Option(help="The pipelines to run.")] = ", ".join(ssd.PIPELINES),
-    batch_size: _BatchSize = 32,
-    threads: _Threads = 2,
+    batch_size: Annotated[int, Option(min=1, help="Images per batch and device.")] = 32,
+    threads: Annotated[int, Option(min=1, help="Threads per pipeline.")] = 2,
     prefetch: _Prefetch = 2,
     devices: _Devices = 1,
     epochs: Annotated[int, Option(min=2, help="Epochs, of which the first is warm-up.")] = 5,

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .cards import Cards
 from .pipelines import open_pipelines
 from .ssd import open_ssd
 from .workload import BaseWorkload, SsdWorkload, Step, Workload
@@ -29,18 +30,26 @@ def _open(library: str, pipeline: str, workload: Any) -> tuple[str, Iterator[Ste
     return version, open_loader(dali, pipeline, workload)
 
 
+def _describe(image: Any) -> tuple[tuple[int, ...], str, str]:
+    """Its shape, type and device."""
+    if on_gpu := getattr(image, "__cuda_array_interface__", None):
+        return tuple(on_gpu["shape"]), np.dtype(on_gpu["typestr"]).name, "cuda"
+    array = np.asarray(image)
+    return array.shape, array.dtype.name, "cpu"
+
+
 def _check(step: Step, workload: BaseWorkload) -> None:
     for images, *_, labels in step:
-        last = np.asarray(images[len(images) - 1])
-        got = (len(images), len(labels), last.shape, last.dtype.name)
+        got = (len(images), len(labels), *_describe(images[len(images) - 1]))
         wanted = (
             workload.batch_size,
             workload.batch_size,
             (3, workload.side, workload.side),
             "float32",
+            workload.device,
         )
         if got != wanted:
-            raise RuntimeError(f"images, labels, shape and type are {got}, not {wanted}")
+            raise RuntimeError(f"images, labels, shape, type and device are {got}, not {wanted}")
 
 
 def _answers(requests: Iterator[Any]) -> Iterator[dict[str, Any]]:
@@ -55,6 +64,8 @@ def _answers(requests: Iterator[Any]) -> Iterator[dict[str, Any]]:
             step = next(steps)
             worst = max(worst, time.perf_counter() - start)
             _check(step, workload)
+        if workload.device == "cuda":
+            Cards(workload.devices).synchronize()
         yield {"worst_seconds": worst}
 
 

@@ -9,6 +9,7 @@ import torchvision
 from PIL import Image
 from torchvision.transforms import v2
 
+from .gpu_decoding import augmented, read_files
 from .workload import CROP, MEAN, SEED, STD, Shard, Step, Workload
 
 VERSION = f"{torch.__version__}, torchvision {torchvision.__version__}"
@@ -28,7 +29,7 @@ class _Images:
 
     def __getitem__(self, item: tuple[str, int]) -> tuple[Any, int]:
         path, label = item
-        if self._setup == "pillow":
+        if self._setup.startswith("pillow"):
             with Image.open(path) as file:
                 rgb = file if file.mode == "RGB" else file.convert("RGB")
                 image = v2.functional.pil_to_tensor(self._crop(rgb))
@@ -36,7 +37,14 @@ class _Images:
             image = self._crop(torchvision.io.decode_image(path, mode="RGB"))
         # The remaining steps are three times as fast on planar bytes as on interleaved ones.
         image = self._mirror(image.contiguous())
-        return image if self._setup == "torchvision_uint8" else _normalize(image), label
+        return image if self._setup.endswith("_uint8") else _normalize(image), label
+
+
+class _Paths:
+    """Leaves the reading to the collate function, which sees the whole batch."""
+
+    def __getitem__(self, item: tuple[str, int]) -> tuple[str, int]:
+        return item
 
 
 def _sampler(workload: Workload, device: int) -> Iterator[tuple[str, int]]:
@@ -48,21 +56,31 @@ def _sampler(workload: Workload, device: int) -> Iterator[tuple[str, int]]:
 
 
 def open_dataloaders(setup: str, workload: Workload) -> Iterator[Step]:
+    if workload.device == "cuda" and not torch.cuda.is_available():
+        raise RuntimeError(
+            f"torch {torch.__version__} cannot use the GPU; give --python an interpreter whose "
+            "torch can"
+        )
     torch.manual_seed(SEED)
     torch.set_num_threads(1)  # The workers already fill the cores.
-    loaders = [
-        torch.utils.data.DataLoader(
-            _Images(setup),
-            batch_size=workload.batch_size,
-            sampler=_sampler(workload, device),
-            num_workers=max(workload.threads, workload.workers),
-            prefetch_factor=workload.prefetch,
-            multiprocessing_context=workload.start_method,
-        )
-        for device in range(workload.devices)
-    ]
-    for batches in zip(*loaders, strict=True):
-        if setup == "torchvision_uint8":
-            yield [(_normalize(images), labels) for images, labels in batches]
-        else:
-            yield list(batches)
+    loaders = [_batches(setup, workload, device) for device in range(workload.devices)]
+    return map(list, zip(*loaders, strict=True))
+
+
+def _batches(setup: str, workload: Workload, device: int) -> Iterator[tuple[Any, Any]]:
+    on_gpu = workload.device == "cuda"
+    target = torch.device("cuda", device) if on_gpu else torch.device("cpu")
+    encoded = setup == "nvjpeg"
+    loader = torch.utils.data.DataLoader(
+        _Paths() if encoded else _Images(setup),
+        collate_fn=read_files if encoded else None,
+        batch_size=workload.batch_size,
+        sampler=_sampler(workload, device),
+        num_workers=max(workload.threads, workload.workers),
+        prefetch_factor=workload.prefetch,
+        multiprocessing_context=workload.start_method,
+        pin_memory=on_gpu,
+    )
+    for batch in augmented(loader, target) if encoded else loader:
+        images, labels = (each.to(target, non_blocking=True) for each in batch)
+        yield _normalize(images) if encoded or images.dtype == torch.uint8 else images, labels

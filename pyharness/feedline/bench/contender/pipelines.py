@@ -7,6 +7,13 @@ from .source import Source
 from .workload import CROP, MEAN, SEED, STD, VALIDATION_SHORTER_SIDE, Step, Workload, list_images
 
 _EXTERNAL = ("serial", "parallel")
+# These crop as they decode.
+_CROPPING = ("random_crop", "mixed_crop", "hardware_crop")
+_DECODER_OPTIONS: dict[str, dict[str, Any]] = {
+    "mixed": {"device": "mixed"},
+    "mixed_crop": {"device": "mixed"},
+    "hardware_crop": {"device": "mixed", "hw_decoder_load": 1.0},
+}
 
 
 def open_pipelines(dali: Any, name: str, workload: Workload) -> Iterator[Step]:
@@ -25,7 +32,7 @@ def _define(dali: Any, name: str, workload: Workload, device: int) -> Any:
     pipeline = dali.Pipeline(
         batch_size=workload.batch_size,
         num_threads=workload.threads,
-        device_id=None,
+        device_id=device if workload.device == "cuda" else None,
         seed=SEED + device,
         prefetch_queue_depth=workload.prefetch,
         py_num_workers=workload.workers,
@@ -33,14 +40,17 @@ def _define(dali: Any, name: str, workload: Workload, device: int) -> Any:
     )
     with pipeline:
         images, labels = _read(fn, name, workload, device)
-        if name == "random_crop":
-            images = fn.decoders.image_random_crop(images, output_type=dali.types.RGB)
+        decoding = {"output_type": dali.types.RGB, **_DECODER_OPTIONS.get(name, {})}
+        if name in _CROPPING:
+            images = fn.decoders.image_random_crop(images, **decoding)
         elif name not in _EXTERNAL or workload.decode == "engine":
-            images = fn.decoders.image(images, output_type=dali.types.RGB)
+            images = fn.decoders.image(images, **decoding)
+        if workload.device == "cuda":
+            images, labels = images.gpu(), labels.gpu()
 
         if name == "validation":
             images = fn.resize(images, resize_shorter=VALIDATION_SHORTER_SIDE)
-        elif name == "random_crop":
+        elif name in _CROPPING:
             images = fn.resize(images, resize_x=CROP, resize_y=CROP)
         else:
             images = fn.random_resized_crop(images, size=(CROP, CROP))

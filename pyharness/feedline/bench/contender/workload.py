@@ -1,11 +1,12 @@
 """The work that every loader is given."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+Device = Literal["cpu", "cuda"]
 StartMethod = Literal["fork", "spawn"]
 SourceMode = Literal["sample", "batch", "generator"]
 Decode = Literal["engine", "callback"]
@@ -35,6 +36,8 @@ class BaseWorkload:
     devices: int
     epochs: int
     iterations: int
+    #: Where the batches are delivered.
+    device: Device = field(default="cpu", kw_only=True)
 
     def describe(self) -> str:
         return (
@@ -55,6 +58,8 @@ class Workload(BaseWorkload):
     decode: Decode
 
     def describe(self) -> str:
+        if self.device == "cuda":  # No pipeline there has an external source.
+            return f"{super().describe()}\nworkers {self.workers} ({self.start_method})"
         return (
             f"{super().describe()}\nworkers {self.workers} ({self.start_method}), "
             f"source mode {self.source_mode}, source prefetch {self.source_prefetch}, "

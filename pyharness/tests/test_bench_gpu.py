@@ -1,0 +1,126 @@
+"""`feedline bench rn50 --device cuda`, as far as it goes without a card."""
+
+import json
+import os
+import subprocess
+from dataclasses import asdict, replace
+
+import pytest
+from dali_oracle import PEERS
+from PIL import Image
+from test_bench_contenders import IMAGES, labels_of_an_epoch, start, workload  # noqa: F401
+from test_cli import ROOT
+from test_cli import feedline as command
+
+import feedline
+from feedline import _native
+from feedline.bench import rn50
+from feedline.bench.contender.pipelines import open_pipelines
+from feedline.bench.errors import BenchError
+
+# ruff: noqa: F811
+
+# Has one card, and notes each wait for it.
+DRIVER = r"""
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+static int started, current;
+int cuInit() { started = 1; return 0; }
+int cuCtxGetCurrent(void** context) { *context = 0; return started ? 0 : 3; }
+int cuDeviceGetCount(int* count) { *count = 1; return started ? 0 : 3; }
+int cuDeviceGet(int* device, int ordinal) { *device = ordinal; return 0; }
+int cuDeviceGetName(char* name) { strcpy(name, "Paper [red]H100"); return 0; }
+int cuDevicePrimaryCtxRetain() { return 0; }
+int cuDevicePrimaryCtxRelease_v2() { return 0; }
+int cuCtxPushCurrent_v2() { ++current; return 0; }
+int cuCtxPopCurrent_v2() { --current; return 0; }
+int cuCtxSynchronize() {
+  FILE* waits = fopen(getenv("WAITS"), "a");
+  fputc('.', waits);
+  fclose(waits);
+  return current == 1 ? 0 : 201;
+}
+"""
+
+
+@pytest.fixture
+def one_card(tmp_path, monkeypatch):
+    compiler = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", tmp_path / "libcuda.so.1"]
+    subprocess.run(compiler, input=DRIVER, text=True, check=True)
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
+    monkeypatch.setenv("WAITS", str(tmp_path / "waits"))
+    back_end = _native.path("stand-in-driver/libstand_in_gpu.so")
+    monkeypatch.setenv("FEEDLINE_GPU_BACKEND", str(back_end))
+    monkeypatch.delenv("FEEDLINE_DEVICE", raising=False)
+
+
+@pytest.mark.usefixtures("one_card")
+def test_batches_that_stay_on_the_cpu_are_refused(workload, tmp_path, monkeypatch):
+    monkeypatch.setenv("FEEDLINE_DEVICE", "cpu")
+    with start("feedline mixed", replace(workload, device="cuda"), tmp_path) as contender:
+        contender.wait_ready()
+        with pytest.raises(BenchError, match=r"'cpu'\), not .*'cuda'\)"):
+            contender.take_turn(1)
+
+
+def test_no_card_is_one_sentence(monkeypatch):
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(_native.path("stand-in-driver")))
+    done = command("bench", "rn50", "--device=cuda")
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert "needs a GPU, but this machine has 0; use --device cpu" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["mixed", "cpu_decode", "mixed_crop", "hardware_crop"])
+def test_the_graphs_do_the_work(workload, name, monkeypatch):
+    monkeypatch.setenv("FEEDLINE_DEVICE", "cpu")
+    workload = replace(workload, device="cuda")
+    loader = open_pipelines(feedline, name, workload)
+    on_host = ([[each.as_cpu() for each in outputs] for outputs in step] for step in loader)
+    assert sorted(labels_of_an_epoch(on_host, workload)) == list(range(IMAGES))
+
+
+DATALOADERS = """
+import json, sys
+from contender.dataloaders import open_dataloaders
+from contender.workload import Workload
+workload = Workload(**json.loads(sys.argv[1]))
+found = {}
+for name in sys.argv[2:]:
+    steps = open_dataloaders(name, workload)
+    found[name] = [
+        [label.item(), str(image.dtype), list(image.shape), image.is_contiguous(),
+         image[0].mean().item() * 255 + 125, (image[1, :, 0] - image[1, :, -1]).mean().item()]
+        for _ in range(workload.iterations)
+        for image, label in zip(*next(steps)[0], strict=True)
+    ]
+print(json.dumps(found))
+"""
+
+
+@pytest.mark.peers
+def test_the_torch_set_ups_do_the_work_with_the_cpu_as_their_device(workload, tmp_path):
+    """Red tells the label, and green falls from left to right until it is mirrored."""
+    kinds = [("RGB", "JPEG"), ("CMYK", "JPEG"), ("RGB", "PNG")]
+    green = Image.linear_gradient("L").rotate(-90)
+    for label in range(6):
+        mode, kind = kinds[label % len(kinds)]
+        red = Image.new("L", green.size, 40 * label)
+        (tmp_path / str(label)).mkdir()
+        image = Image.merge("RGB", (red, green, red)).convert(mode)
+        image.save(tmp_path / f"{label}/image.jpg", kind)
+    workload = replace(workload, folder=str(tmp_path), devices=1, batch_size=2, iterations=12)
+    names = [entry.pipeline for entry in rn50.line_up(["mixed"], ["torch"], "cuda")[1:]]
+    answer = subprocess.check_output(
+        [PEERS, "-c", DATALOADERS, json.dumps(asdict(workload)), *names],
+        env={**os.environ, "PYTHONPATH": str(ROOT / "pyharness/feedline/bench")},
+    )
+    assert list(json.loads(answer)) == ["nvjpeg", "torchvision_uint8", "pillow_uint8"]
+    for samples in json.loads(answer).values():
+        assert sorted(label for label, *_ in samples) == sorted([*range(6)] * 4)
+        for label, *form, red, _ in samples:
+            assert form == ["torch.float32", [3, 224, 224], True]
+            assert red == pytest.approx(40 * label, abs=3)
+        falls = [fall for *_, fall in samples]
+        assert min(falls) < 0 < max(falls)  # Some are mirrored.
+        assert max(map(abs, falls)) - min(map(abs, falls)) > 0.2  # The crops' widths vary.
