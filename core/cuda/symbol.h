@@ -8,9 +8,11 @@
 
 /// Declares `member` as `function` of the dlopened `library`, with the type that its header gives.
 /// The name is quoted after expansion, because cuda.h maps some to a later version.
+// NOLINTBEGIN(bugprone-macro-parentheses): `member` is being declared
 #define FEEDLINE_SYMBOL(member, function)         \
   std::add_pointer_t<decltype(function)> member = \
       find_symbol<decltype(function)>(library, FEEDLINE_QUOTE(function))
+// NOLINTEND(bugprone-macro-parentheses)
 #define FEEDLINE_QUOTE(name) #name
 
 namespace feedline::gpu::cuda {

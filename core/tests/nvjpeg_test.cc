@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <map>
 #include <vector>
 
@@ -139,7 +140,8 @@ TEST_F(FakeNvjpeg, UnusualFilesAreLeftToTheCpu) {
   EXPECT_FALSE(accepts(jpeg(64, 64, 3, {.subsample_x = 4})));
 
   const auto offset_of = [&](std::uint8_t marker) {
-    return std::ranges::search(plain, File{0xFF, marker}).begin() - plain.begin();
+    const File wanted{0xFF, marker};
+    return std::search(plain.begin(), plain.end(), wanted.begin(), wanted.end()) - plain.begin();
   };
   const auto patched = [&](std::ptrdiff_t at, const File& bytes) {
     File file = plain;
