@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "tensors/copying.h"
+#include "feedline/gpu.h"
 
 namespace feedline {
 namespace {

@@ -6,10 +6,10 @@
 
 #include "base/fail.h"
 #include "executor/engine.h"
+#include "feedline/gpu.h"
 #include "iterators/epoch_plan.h"
 #include "iterators/options.h"
 #include "iterators/step_part.h"
-#include "tensors/copying.h"
 
 namespace feedline {
 

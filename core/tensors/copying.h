@@ -13,6 +13,4 @@ Tensor allocate_beside(const Tensor& model, const Shape& shape, std::string layo
 /// Fills `whole` with the parts, one after another, once the streams that use it have passed.
 void concatenate(std::span<const Tensor> parts, const Tensor& whole);
 
-Tensor clone(const Tensor& tensor);
-
 }  // namespace feedline

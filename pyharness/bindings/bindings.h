@@ -7,8 +7,10 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
+#include "feedline/gpu.h"
 #include "feedline/pipeline.h"
 #include "feedline/source.h"
 #include "feedline/tensor.h"
@@ -26,9 +28,31 @@ void bind_iterators(py::module_& module);
 /// For messages, which quote file names that need not be UTF-8.
 py::str text_of(std::string_view message);
 
+/// A TensorCPU or a TensorGPU, and a TensorListCPU or a TensorListGPU, by where the memory is.
+py::object to_python(const Tensor& tensor);
+py::object to_python(const Batch& batch);
+
+template <typename T>
+py::list to_python(const std::vector<T>& items) {
+  py::list list;
+  for (const T& item : items) list.append(to_python(item));
+  return list;
+}
+
+py::dtype numpy_type(DType dtype);
+/// Of a dense row-major array whose last axis has the stride `item`.
+std::vector<std::int64_t> strides_of(const Shape& shape, std::int64_t item);
+/// From None, an integer or a library's stream.
+Stream stream_from(py::handle stream);
+
 /// Python arrays seen as samples. It keeps their memory alive, and needs the GIL.
 class Samples {
  public:
+  /// Refuses arrays on a GPU.
+  Samples() = default;
+  /// Downloads arrays on a GPU: after `stream`, or with none after their own.
+  explicit Samples(std::optional<Stream> stream) : downloads_(true), stream_(stream) {}
+
   void add_sample(py::handle sample);
   /// A sequence of samples, or one array to be split along its first axis.
   void add_batch(py::handle batch);
@@ -38,6 +62,8 @@ class Samples {
  private:
   TensorView view_of(py::handle object);
 
+  bool downloads_ = false;
+  std::optional<Stream> stream_;
   std::vector<py::object> owners_;
   std::vector<TensorView> views_;
 };
@@ -60,5 +86,12 @@ bool call_back(const WeakObject& callback, const char* method);
 
 /// Hooks::around_wait: drops the GIL, then lets Python handle signals.
 void wait_without_gil(const std::function<void()>& wait);
+
+template <typename Function>
+auto without_gil(const Function& function) {
+  std::optional<decltype(function())> result;
+  wait_without_gil([&] { result.emplace(function()); });
+  return std::move(result).value();  // NOLINT(bugprone-unchecked-optional-access)
+}
 
 }  // namespace feedline::python

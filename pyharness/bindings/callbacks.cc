@@ -84,6 +84,8 @@ class SourceCaller {
   explicit SourceCaller(py::handle source)
       : source_(source),
         batched_(source.attr("batched").cast<bool>()),
+        parallel_(source.attr("parallel").cast<bool>()),
+        stream_(source.attr("stream").cast<std::optional<Stream>>()),
         outputs_(source.attr("num_outputs").cast<std::optional<std::size_t>>()) {}
 
   template <typename Info>
@@ -110,7 +112,7 @@ class SourceCaller {
     }
     for (std::size_t output = 0; output < outputs_.value_or(1); ++output) {
       const py::object data = outputs_ ? py::object(result[py::int_(output)]) : result;
-      Samples samples;
+      Samples samples = parallel_ ? Samples() : Samples(stream_);
       batched_ ? samples.add_batch(data) : samples.add_sample(data);
       for (const TensorView& sample : samples.views()) out.add(output, sample);
     }
@@ -118,6 +120,8 @@ class SourceCaller {
 
   WeakObject source_;
   bool batched_;
+  bool parallel_;
+  std::optional<Stream> stream_;
   /// Empty if the source returns its one output bare.
   std::optional<std::size_t> outputs_;
 };

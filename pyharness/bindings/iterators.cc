@@ -19,7 +19,8 @@ void bind_iterators(py::module_& module) {
 
   // Tensors by value: a reference would keep the whole step alive.
   py::class_<StepPart>(module, "StepPart")
-      .def_property_readonly("outputs", [](const StepPart& self) { return self.outputs; })
+      .def_property_readonly("outputs",
+                             [](const StepPart& self) { return to_python(self.outputs); })
       .def_property_readonly("valid", [](const StepPart& self) { return self.valid; })
       .def_readonly("pad", &StepPart::pad);
 

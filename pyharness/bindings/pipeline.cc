@@ -36,14 +36,15 @@ class PythonLauncher : public Launcher {
 };
 
 std::shared_ptr<Pipeline> create_pipeline(std::vector<Node> nodes, int batch_size, int num_threads,
-                                          std::int64_t seed, int depth, int num_workers,
-                                          std::int64_t rank, bool skip, std::int64_t max_skipped,
-                                          double max_skipped_fraction, bool fuse,
-                                          std::vector<SampleSpec> outputs, py::handle launcher,
-                                          py::handle before_batch) {
+                                          std::optional<int> device_id, std::int64_t seed,
+                                          int depth, int num_workers, std::int64_t rank, bool skip,
+                                          std::int64_t max_skipped, double max_skipped_fraction,
+                                          bool fuse, std::vector<SampleSpec> outputs,
+                                          py::handle launcher, py::handle before_batch) {
   PipelineOptions options{
       .batch_size = batch_size,
       .num_threads = num_threads,
+      .device_id = device_id,
       .seed = seed,
       .prefetch_queue_depth = depth,
       .num_workers = num_workers,
@@ -67,6 +68,10 @@ std::shared_ptr<Pipeline> create_pipeline(std::vector<Node> nodes, int batch_siz
   return std::make_shared<Pipeline>(std::move(nodes), std::move(options));
 }
 
+py::object list_or_none(const std::optional<Outputs>& outputs) {
+  return outputs ? py::object(to_python(*outputs)) : py::none();
+}
+
 py::dict as_dict(const ReaderMeta& meta) {
   using py::literals::operator""_a;
   return py::dict("epoch_size"_a = meta.epoch_size, "epoch_size_padded"_a = meta.epoch_size_padded,
@@ -80,15 +85,15 @@ py::dict as_dict(const ReaderMeta& meta) {
 void bind_pipeline(py::module_& module) {
   py::class_<Pipeline, std::shared_ptr<Pipeline>>(module, "Pipeline")
       .def(py::init(&create_pipeline), py::arg("nodes"), py::kw_only(), py::arg("batch_size"),
-           py::arg("num_threads"), py::arg("seed"), py::arg("prefetch_queue_depth"),
-           py::arg("num_workers"), py::arg("rank"), py::arg("skip"), py::arg("max_skipped"),
-           py::arg("max_skipped_fraction"), py::arg("fuse"), py::arg("outputs"),
-           py::arg("launcher"), py::arg("before_batch"))
+           py::arg("num_threads"), py::arg("device_id"), py::arg("seed"),
+           py::arg("prefetch_queue_depth"), py::arg("num_workers"), py::arg("rank"),
+           py::arg("skip"), py::arg("max_skipped"), py::arg("max_skipped_fraction"),
+           py::arg("fuse"), py::arg("outputs"), py::arg("launcher"), py::arg("before_batch"))
       .def("start_workers", &Pipeline::start_workers)
       .def("build", &Pipeline::build)
-      .def("run", &Pipeline::run)
+      .def("run", [](Pipeline& self) { return list_or_none(self.run()); })
       .def("schedule", &Pipeline::schedule)
-      .def("take_scheduled", &Pipeline::take_scheduled)
+      .def("take_scheduled", [](Pipeline& self) { return list_or_none(self.take_scheduled()); })
       .def("reset", &Pipeline::reset)
       .def("set_epoch", &Pipeline::set_epoch)
       .def("checkpoint", &Pipeline::checkpoint)
@@ -102,8 +107,9 @@ void bind_pipeline(py::module_& module) {
              return skipped;
            })
       .def("feed_input",
-           [](Pipeline& self, std::string_view name, py::handle batch, const std::string& layout) {
-             Samples samples;
+           [](Pipeline& self, std::string_view name, py::handle batch, const std::string& layout,
+              std::optional<Stream> stream) {
+             Samples samples(stream);
              samples.add_batch(batch);
              self.feed_input(name, samples.views(), layout);
            })

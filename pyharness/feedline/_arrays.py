@@ -5,22 +5,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_DLPACK_HOST_DEVICES = (1, 3)  # Plain and pinned memory.
+from feedline import _gpu
 
 
-def dense_array(data: Any) -> NDArray[Any]:
+def dense_array(data: Any, downloads: bool, stream: int | None) -> NDArray[Any]:
     """`data` as a row-major NumPy array in the machine's byte order."""
-    has_dlpack = hasattr(data, "__dlpack_device__")
-    if hasattr(data, "__cuda_array_interface__") or (
-        has_dlpack and data.__dlpack_device__()[0] not in _DLPACK_HOST_DEVICES
-    ):
-        raise RuntimeError(
-            f"the source returned a GPU tensor ({type(data).__name__}), but only data in CPU "
-            "memory is supported; return it on the CPU and call .gpu() on the node"
-        )
+    if _gpu.is_on_gpu(data):
+        if not downloads:
+            raise RuntimeError(
+                f"got a GPU tensor ({type(data).__name__}), which only a serial source or "
+                "feed_input may give; keep the data on the CPU and call .gpu() on the node"
+            )
+        data = _gpu.download(data, stream)
     if hasattr(data, "__array__") or isinstance(data, np.generic):
         array = np.asarray(data)
-    elif has_dlpack:
+    elif hasattr(data, "__dlpack_device__"):
         array = np.from_dlpack(data)
     elif hasattr(data, "__array_interface__"):
         array = np.asarray(data)

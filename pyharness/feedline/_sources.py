@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from feedline import _core, _graph
+from feedline import _core, _gpu, _graph
 from feedline._callbacks import Callback
 
 _serial_numbers = itertools.count()
@@ -32,12 +32,14 @@ class Source(Callback):
         batched: bool,
         num_outputs: int | None,
         parallel: bool,
+        stream: int | None,
     ) -> None:
         super().__init__(function, f'external_source "{name}"' if name else "external_source")
         self.cycle = cycle
         self.batched = batched
         self.num_outputs = num_outputs
         self.parallel = parallel
+        self.stream = stream
         self.recipe = str(next(_serial_numbers))
         self._pass: Iterator[Any] = iter(())
 
@@ -174,8 +176,10 @@ def external_source(
         prefetch_queue_depth: How many batches a parallel source prepares ahead (default 1).
         drop_last: Whether a per-sample source's short last batch is dropped.
         blocking: Whether `run()` waits for another thread's `feed_input`, or raises IndexError.
+        cuda_stream: The stream whose work writes the GPU arrays that a serial source returns. By
+            default it is the one that the array's library names.
 
-    Accepted and ignored: no_copy, cuda_stream, use_copy_kernel, bytes_per_sample_hint.
+    Accepted and ignored: no_copy, use_copy_kernel, bytes_per_sample_hint.
     """
     if device not in (None, "cpu", "gpu"):
         raise ValueError(f'external_source: `device` must be "cpu" or "gpu", not {device!r}')
@@ -193,6 +197,7 @@ def external_source(
             batched=batched,
             num_outputs=num_outputs,
             parallel=bool(parallel),
+            stream=None if cuda_stream is None else _gpu.stream_handle(cuda_stream),
         )
     elif cycle is not None:
         raise ValueError("external_source: `cycle` needs a `source`")

@@ -11,11 +11,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, overload
 
-from feedline import _core, _graph, _workers, distributed
+from feedline import _core, _gpu, _graph, _workers, distributed
 from feedline._callbacks import Callback
 from feedline._graph import DataNode
+from feedline.types import CPU_ONLY_DEVICE_ID
 
 __all__ = ["DataNode", "Pipeline", "pipeline_def"]
+
+_Batch = _core.TensorListCPU | _core.TensorListGPU
 
 
 class SkippedSample(NamedTuple):
@@ -41,7 +44,7 @@ class Pipeline:
     Args:
         batch_size: The most samples in a batch.
         num_threads: Threads for the operators.
-        device_id: The GPU to use, or None.
+        device_id: The GPU for a graph that asks for one. None means the current device.
         seed: None or a negative number draws one from the operating system.
         exec_pipelined: False means a `prefetch_queue_depth` of 1.
         prefetch_queue_depth: Batches in flight.
@@ -187,7 +190,7 @@ class Pipeline:
         """Opens the readers and starts the threads and workers. `run` does it if you do not."""
         self._get_built_engine()
 
-    def run(self, **inputs: Any) -> tuple[_core.TensorListCPU, ...]:
+    def run(self, **inputs: Any) -> tuple[_Batch, ...]:
         """The next batch of each output, after feeding any `inputs` to the sources they name.
 
         Raises StopIteration from the end of a source's epoch until `reset()`. An error comes after
@@ -201,7 +204,7 @@ class Pipeline:
         """Asks for a batch, or the first time for `prefetch_queue_depth`, without waiting."""
         self._get_built_engine().schedule(False)
 
-    def share_outputs(self) -> tuple[_core.TensorListCPU, ...]:
+    def share_outputs(self) -> tuple[_Batch, ...]:
         """The oldest batch asked for. Raises StopIteration if there is none."""
         return _or_stop(self._get_built_engine().take_scheduled())
 
@@ -238,12 +241,23 @@ class Pipeline:
         found = [] if self.__engine is None else self.__engine.skipped()
         return [SkippedSample(os.fsdecode(file), reason) for file, reason in found]
 
-    def feed_input(self, data_node: DataNode | str, data: Any, layout: str | None = None) -> None:
-        """Queues a copy of one batch for an `external_source` that has no source."""
+    def feed_input(
+        self,
+        data_node: DataNode | str,
+        data: Any,
+        layout: str | None = None,
+        cuda_stream: object = None,
+        use_copy_kernel: bool = False,
+    ) -> None:
+        """Queues a copy of one batch for an `external_source` that has no source.
+
+        `cuda_stream` is as for `external_source`. `use_copy_kernel` is accepted and ignored.
+        """
         name = data_node.name if isinstance(data_node, DataNode) else data_node
-        if not layout and isinstance(data, _core.TensorListCPU):
+        if not layout and isinstance(data, _Batch):
             layout = data.layout()
-        self._get_engine().feed_input(name, data, layout or "")
+        stream = None if cuda_stream is None else _gpu.stream_handle(cuda_stream)
+        self._get_engine().feed_input(name, data, layout or "", stream)
 
     def reader_meta(self, name: str | None = None) -> Any:
         """The named reader's size and sharding, or with no name a dict of every reader's."""
@@ -317,6 +331,7 @@ class Pipeline:
             [output._node for output in outputs],
             batch_size=_integer("batch_size", self.__batch_size),
             num_threads=_integer("num_threads", self.__num_threads),
+            device_id=_device(self.__device_id),
             seed=_integer("seed", self.__seed, bits=64),
             prefetch_queue_depth=_integer("prefetch_queue_depth", self.__depth),
             num_workers=_integer("py_num_workers", self.__num_workers),
@@ -332,7 +347,7 @@ class Pipeline:
         return self.__engine
 
 
-def _or_stop(outputs: list[_core.TensorListCPU] | None) -> tuple[_core.TensorListCPU, ...]:
+def _or_stop(outputs: list[_Batch] | None) -> tuple[_Batch, ...]:
     if outputs is None:
         raise StopIteration
     return tuple(outputs)
@@ -344,6 +359,11 @@ def _integer(name: str, value: Any, bits: int = 32) -> int:
     if abs(int(value)) >= 2 ** (bits - 1):
         raise ValueError(f"`{name}` must be below 2**{bits - 1}, not {value}")
     return int(value)
+
+
+def _device(device_id: object) -> int | None:
+    # The numbers are DALI's, old and new, for naming no device.
+    return None if device_id in (None, -1, CPU_ONLY_DEVICE_ID) else _integer("device_id", device_id)
 
 
 _OPTIONS = frozenset(inspect.signature(Pipeline).parameters)

@@ -37,6 +37,9 @@ INTERP_GAUSSIAN = DALIInterpType.INTERP_GAUSSIAN
 NCHW = "CHW"
 NHWC = "HWC"
 
+# As a `device_id`, it means what None does.
+CPU_ONLY_DEVICE_ID = -99999
+
 
 def to_numpy_type(dtype: DALIDataType) -> type[np.generic]:
     """NumPy's scalar type for `dtype`."""
@@ -63,6 +66,7 @@ def Constant(
 
 
 __all__ = [
+    "CPU_ONLY_DEVICE_ID",
     "NCHW",
     "NHWC",
     "BatchInfo",

@@ -4,6 +4,7 @@ from dali_oracle import PEERS
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "peers: needs the loaders that ci/peers installs")
+    config.addinivalue_line("markers", "gpu: needs a card")
 
 
 def pytest_runtest_setup(item):

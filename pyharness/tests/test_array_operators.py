@@ -110,7 +110,7 @@ def test_raw_outputs_copy_to_external_memory():
     batch.copy_to_external(target.ctypes.data)
     batch[2].copy_to_external(ctypes.c_void_p(target.ctypes.data + 12), None)
     assert target.tolist() == [0, 1, 2, 2]
-    with pytest.raises(RuntimeError, match="null"):
+    with pytest.raises(ValueError, match="null"):
         batch.copy_to_external(ctypes.c_void_p(0))
     copy = feed_ndarray(batch, torch.empty(3, 1, dtype=to_torch_type[batch.dtype]))
     assert copy.tolist() == [[0], [1], [2]]

@@ -21,6 +21,9 @@ std::optional<int> device_of(const Tensor& tensor);
 /// long.
 void use_on_stream(const Tensor& tensor, Stream stream);
 
+/// A copy where the data is: in host memory, or on the same GPU.
+Tensor clone(const Tensor& tensor);
+
 /// A copy in host memory, unless the data is there already.
 Tensor to_host(const Tensor& tensor);
 Batch to_host(const Batch& batch);

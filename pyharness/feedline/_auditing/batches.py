@@ -99,6 +99,8 @@ def _values(node: Any) -> list[Any]:
 
 
 def _plain(node: Any) -> Any:
+    if hasattr(node, "as_cpu"):
+        return _plain(_from_pipeline(node).tolist())
     if isinstance(node, list | tuple | range):
         return [_plain(item) for item in node]
     return node.tolist() if hasattr(node, "tolist") else node
@@ -108,7 +110,17 @@ def _unwrapped(row: Any) -> Any:
     return _unwrapped(row[0]) if isinstance(row, list) and len(row) == 1 else row
 
 
+def _from_pipeline(node: Any) -> np.ndarray[Any, Any]:
+    """A tensor or a batch of feedline's or DALI's, wherever it is. A batch may be ragged."""
+    on_host = node.as_cpu()
+    if not hasattr(on_host, "is_dense_tensor"):
+        return np.asarray(on_host)
+    return np.fromiter(map(np.asarray, on_host), object)
+
+
 def _array(node: Any) -> np.ndarray[Any, Any] | None:
+    if hasattr(node, "as_cpu"):
+        return _from_pipeline(node)
     if hasattr(node, "detach") and hasattr(node, "is_nested"):  # A tensor of PyTorch's.
         dense = (node.to_padded_tensor(0) if node.is_nested else node.to_dense()).detach().cpu()
         try:

@@ -57,7 +57,8 @@ def preview(
     _redirect.in_new_interpreters()
     in_this_interpreter()
     try:
-        batch = _create(FileFunction.parse(target).load(), keywords).run()
+        pipeline = _create(FileFunction.parse(target).load(), keywords)
+        batch = [output.as_cpu() for output in pipeline.run()]
     except (CouldNotAudit, CannotPreview) as error:
         raise CommandError(printable(str(error))) from error
     except StopIteration:

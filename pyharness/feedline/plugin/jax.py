@@ -47,14 +47,17 @@ class DALIGenericIterator(_numpy.DALIGenericIterator):
             prepare_first_batch=prepare_first_batch,
         )
 
-    def _convert(self, tensor: _core.TensorCPU) -> Any:
-        return jnp.from_dlpack(tensor)
+    def _convert(self, tensor: _core.TensorCPU | _core.TensorGPU) -> Any:
+        # JAX without its CUDA plugin cannot take a GPU's memory.
+        return jnp.from_dlpack(tensor.as_cpu() if jax.default_backend() == "cpu" else tensor)
 
     def _wrap_step(self, step: list[_core.StepPart]) -> Any:
         parts = super()._wrap_step(step)
         return {key: self._join([part[key] for part in parts]) for key in parts[0]}
 
     def _join(self, arrays: list[Any]) -> Any:
+        # Pipelines may be on different GPUs, and an operation takes its operands from one.
+        arrays = [arrays[0], *(jax.device_put(array, arrays[0].sharding) for array in arrays[1:])]
         if self._sharding is not None:
             return jax.make_array_from_process_local_data(self._sharding, jnp.concatenate(arrays))
         return arrays[0] if len(arrays) == 1 else jnp.stack(arrays)

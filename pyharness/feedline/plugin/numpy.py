@@ -1,4 +1,4 @@
-"""Iterators that give NumPy arrays, and need no framework."""
+"""Iterators that give NumPy arrays, and need no framework. Outputs on a GPU are copied."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -47,8 +47,8 @@ class DALIGenericIterator(_DaliBaseIterator):
             prepare_first_batch,
         )
 
-    def _convert(self, tensor: _core.TensorCPU) -> Any:
-        return np.asarray(tensor)
+    def _convert(self, tensor: _core.TensorCPU | _core.TensorGPU) -> Any:
+        return np.asarray(tensor.as_cpu())
 
     def _wrap(self, part: _core.StepPart) -> Any:
         batch = dict(zip(self.output_map, map(self._convert, part.outputs), strict=True))
