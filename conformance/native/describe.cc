@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "feedline/gpu.h"
+
 namespace feedline::conformance {
 namespace {
 
@@ -38,7 +40,7 @@ Batch describe_outputs(const Workload& workload, const Outputs& outputs) {
   Batch batch;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     batch.outputs.push_back({std::string(name_of(outputs[i].dtype())), outputs[i].layout()});
-    for (const Tensor& row : outputs[i]) describe_row(workload, i, row, batch);
+    for (const Tensor& row : to_host(outputs[i])) describe_row(workload, i, row, batch);
   }
   batch.outputs.resize(workload.fields.size());
   return batch;
@@ -47,7 +49,7 @@ Batch describe_outputs(const Workload& workload, const Outputs& outputs) {
 Batch describe_part(const Workload& workload, const StepPart& part, int rank) {
   Batch batch{.rank = rank, .pad = workload.count_padding ? part.pad : 0};
   for (std::size_t i = 0; i < part.outputs.size(); ++i) {
-    const Tensor& output = part.outputs[i];
+    const Tensor output = to_host(part.outputs[i]);
     batch.outputs.push_back({std::string(name_of(output.dtype()))});
     for (std::int64_t row = 0; row < output.shape()[0]; ++row) {
       describe_row(workload, i, output.row(row), batch);

@@ -1,5 +1,7 @@
 #include "native/pipelines.h"
 
+#include <algorithm>
+
 #include "native/sources.h"
 
 namespace feedline::conformance {
@@ -52,10 +54,10 @@ std::vector<Node> make_graph(const Workload& workload, int shard) {
   } else {
     outputs = workload.longer_by > 0 ? call_two_sources(workload) : call_source(workload);
   }
-  if (workload.on_gpu) outputs[0] = outputs[0].gpu();
   if (workload.draws == Draws::kLoader) {
     outputs.push_back(call("random.uniform", {}, {{"shape", Extents{4}}})[0]);
   }
+  if (workload.on_gpu) std::ranges::transform(outputs, outputs.begin(), &Node::gpu);
   return outputs;
 }
 

@@ -61,6 +61,7 @@ int dispatch(int argc, char** argv) {
   double deadline = options.deadline.count();
   auto* run = app.add_subcommand("run", "Print progress, then a report");
   run->add_flag("--full", selection.full, "Run whole grids, not pairwise subsets");
+  run->add_flag("--gpu", options.on_gpu, "Have outputs delivered on the GPU, with the real driver");
   run->add_option("--only", selection.globs, "Families, scenarios or cases, as a glob")
       ->allow_extra_args(false);
   run->add_option("--jobs", options.jobs, "Testees at work at once")->check(CLI::Range(1, 256));

@@ -57,17 +57,13 @@ std::string describe_exit(pid_t pid) {
   return fmt::format("it died of signal {} ({})", info.si_status, strsignal(info.si_status));
 }
 
-std::vector<std::string> environment_with(const std::string& library_folder) {
+std::vector<std::string> environment_with(const Variables& changes) {
   std::vector<std::string> variables;
   for (char** variable = environ; *variable != nullptr; ++variable) {
-    variables.emplace_back(*variable);
+    const std::string text = *variable;
+    if (!changes.contains(text.substr(0, text.find('=')))) variables.push_back(text);
   }
-  if (library_folder.empty()) return variables;
-  std::string path = "LD_LIBRARY_PATH=";
-  std::erase_if(variables, [&](const std::string& text) { return text.starts_with(path); });
-  path += library_folder;
-  if (const char* rest = std::getenv("LD_LIBRARY_PATH")) path += fmt::format(":{}", rest);
-  variables.push_back(path);
+  for (const auto& [name, value] : changes) variables.push_back(fmt::format("{}={}", name, value));
   return variables;
 }
 
@@ -79,7 +75,7 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
 
 }  // namespace
 
-Process::Process(std::vector<std::string> command, const std::string& library_folder) {
+Process::Process(std::vector<std::string> command, const Variables& changes) {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
   socket_.reset(ends[0]);
@@ -88,7 +84,7 @@ Process::Process(std::vector<std::string> command, const std::string& library_fo
   checked(fcntl(output_.get(), F_SETFL, O_APPEND), "fcntl");
 
   // Other threads may hold the allocator's lock at the fork, so the child allocates nothing.
-  auto environment = environment_with(library_folder);
+  auto environment = environment_with(changes);
   const auto arguments = c_strings(command);
   const auto variables = c_strings(environment);
   const auto complaint = fmt::format("cannot run {}\n", command.at(0));

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <map>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -14,6 +15,7 @@
 namespace feedline::conformance {
 
 using Seconds = std::chrono::duration<double>;
+using Variables = std::map<std::string, std::string>;
 
 /// A testee hung, crashed or spoke rubbish.
 struct NoAnswer : std::runtime_error {
@@ -45,8 +47,8 @@ class Descriptor {
 /// group ends with this object, which must not outlive the thread that made it.
 class Process {
  public:
-  /// A `library_folder`, if not empty, is searched for shared libraries before any other.
-  Process(std::vector<std::string> command, const std::string& library_folder);
+  /// It has this process's environment, with the `changes`.
+  Process(std::vector<std::string> command, const Variables& changes);
   ~Process();
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;

@@ -14,10 +14,11 @@ namespace {
 
 class Recorder final : public Session {
  public:
-  Recorder(Testee& testee, FileSets& files, std::ostream& history)
-      : testee_(testee), files_(files), history_(history) {}
+  Recorder(const Adjustment& adjust, Testee& testee, FileSets& files, std::ostream& history)
+      : adjust_(adjust), testee_(testee), files_(files), history_(history) {}
 
   Reply call(Request request) override {
+    if (request.workload) adjust_(*request.workload);
     const bool opens = request.call == Call::kOpen;
     const bool has_target = opens || !request.loader || open_.contains(*request.loader);
     if (!has_target || lost_ || !missing_.empty() || !supports(request)) {
@@ -74,6 +75,7 @@ class Recorder final : public Session {
     return reply;
   }
 
+  const Adjustment& adjust_;
   Testee& testee_;
   FileSets& files_;
   std::ostream& history_;
@@ -85,7 +87,8 @@ class Recorder final : public Session {
 
 }  // namespace
 
-void record(const Case& subject, Testee& testee, FileSets& files, std::ostream& history) {
+void record(const Case& subject, const Adjustment& adjust, Testee& testee, FileSets& files,
+            std::ostream& history) {
   Header header{kFormatVersion,
                 subject.name,
                 fmt::format("{} {}", testee.hello().name, testee.hello().version),
@@ -93,7 +96,7 @@ void record(const Case& subject, Testee& testee, FileSets& files, std::ostream& 
   std::ranges::copy(subject.scenario->promises, std::back_inserter(header.promises));
   history << encode(header);
 
-  Recorder recorder(testee, files, history);
+  Recorder recorder(adjust, testee, files, history);
   subject.scenario->script(recorder, subject.workload);
   recorder.finish();
 }

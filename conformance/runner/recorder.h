@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <iosfwd>
 #include <stdexcept>
 
@@ -14,8 +15,12 @@ struct Unsupported : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Changes each loader's workload as it is opened. The history has the result.
+using Adjustment = std::function<void(Workload&)>;
+
 /// Plays a case's script against a testee, closes every loader that it left open, and writes all
 /// that happened to `history`. Judges nothing. Throws Unsupported, having closed them too.
-void record(const Case& subject, Testee& testee, FileSets& files, std::ostream& history);
+void record(const Case& subject, const Adjustment& adjust, Testee& testee, FileSets& files,
+            std::ostream& history);
 
 }  // namespace feedline::conformance

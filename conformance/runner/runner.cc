@@ -14,6 +14,20 @@
 namespace feedline::conformance {
 namespace {
 
+bool forks(const Workload& workload) {
+  return workload.workers > 0 && workload.start == Start::kFork;
+}
+
+/// Only a case whose own workload forks is given a process that still may.
+Adjustment move_to_gpu(const Case& subject) {
+  const GpuForks rule = forks(subject.workload) ? subject.scenario->gpu_forks : GpuForks::kNone;
+  return [rule, may_fork = rule != GpuForks::kNone](Workload& workload) mutable {
+    workload.on_gpu = true;
+    if (!may_fork && forks(workload)) workload.start = Start::kSpawn;
+    may_fork = rule == GpuForks::kAll;
+  };
+}
+
 /// Runs cases one after another on its thread, keeping its testee for as long as that is sound.
 class Lane {
  public:
@@ -24,8 +38,12 @@ class Lane {
 
   CaseResult run(const Case& subject) {
     try {
-      if (!subject.scenario->uses_cuda) return run_on(testee_, subject);
-      if (options_.driver_folder.empty()) throw std::runtime_error("no stand-in driver was given");
+      const bool uses_cuda = subject.scenario->uses_cuda;
+      if (uses_cuda && !options_.on_gpu && options_.driver_folder.empty()) {
+        throw std::runtime_error("no stand-in driver was given");
+      }
+      if (!uses_cuda && !(options_.on_gpu && forks(subject.workload)))
+        return run_on(testee_, subject);
       // A process cannot undo initialising CUDA.
       std::unique_ptr<Testee> disposable;
       return run_on(disposable, subject);
@@ -46,7 +64,9 @@ class Lane {
     if (!testee) testee = start(subject.scenario->uses_cuda);
     testee->take_output();
     std::stringstream history;
-    record(subject, *testee, files_, history);
+    record(
+        subject, options_.on_gpu ? move_to_gpu(subject) : [](Workload&) {}, *testee, files_,
+        history);
     if (!options_.history_folder.empty()) keep(subject.name, history.view());
     CaseResult result = verdict_on(subject.name, history);
     if (result.verdict != Verdict::kPass) result.output = testee->take_output();

@@ -19,6 +19,8 @@ struct RunOptions {
   unsigned jobs = 1;
   /// For each answer.
   std::chrono::duration<double> deadline{30};
+  /// Whether every loader delivers on the GPU. Testees then use the machine's own driver.
+  bool on_gpu = false;
   /// Holds the stand-in libcuda.so.1. Without it, the scenarios that need it are inconclusive.
   std::filesystem::path driver_folder;
   /// If given, each case's history is kept here under the case's name.

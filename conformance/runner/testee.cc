@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstdlib>
 
 #include "history/json.h"
 #include "runner/usage.h"
@@ -16,10 +17,20 @@ constexpr Seconds kTimeToStart{60};
 /// Far more than any loader promises, so that a busy machine does not pass for a leak.
 constexpr Seconds kTimeForWorkersToEnd{10};
 
+/// Whatever the user has set, the engine must neither fall back to the CPU in a run on the GPU, nor
+/// ignore the stand-in driver, nor demand a GPU of it.
+Variables variables_for(const RunOptions& options, bool with_stand_in_driver) {
+  if (options.on_gpu) return {{"FEEDLINE_DEVICE", "cuda"}};
+  if (!with_stand_in_driver) return {};
+  std::string path = options.driver_folder;
+  if (const char* rest = std::getenv("LD_LIBRARY_PATH")) path += fmt::format(":{}", rest);
+  return {{"FEEDLINE_DEVICE", ""}, {"LD_LIBRARY_PATH", path}};
+}
+
 }  // namespace
 
 Testee::Testee(const RunOptions& options, bool with_stand_in_driver)
-    : process_(options.command, with_stand_in_driver ? options.driver_folder : ""),
+    : process_(options.command, variables_for(options, with_stand_in_driver)),
       deadline_(options.deadline) {
   try {
     hello_ = decode<Hello>(process_.receive(std::max(deadline_, kTimeToStart)));

@@ -66,6 +66,7 @@ Scenario with_cuda(const char* name, const char* summary, decltype(Scenario::scr
       .promises = {Promise::kOrder},
       .script = script,
       .uses_cuda = true,
+      .gpu_forks = GpuForks::kAll,
   };
 }
 
@@ -82,6 +83,7 @@ std::vector<Scenario> fork_and_cuda() {
           .workload = {.size = 500, .shuffle = true, .batch_size = 10, .workers = 4},
           .promises = {Promise::kAgreement, Promise::kCoverage},
           .script = four_pairs,
+          .gpu_forks = GpuForks::kAll,
       },
       {
           .name = "fork-and-cuda/equals-serial",
@@ -99,6 +101,7 @@ std::vector<Scenario> fork_and_cuda() {
                    vary("B", &Workload::batch_size, {1, 16, 150, 250})},
           .promises = {Promise::kAgreement, Promise::kOrder},
           .script = beside_serial,
+          .gpu_forks = GpuForks::kAll,
       },
       with_cuda("fork-and-cuda/after-pipeline",
                 "Once a pipeline has initialised CUDA, fork is refused and spawn works",

@@ -58,6 +58,7 @@ std::vector<Scenario> worker_mishaps() {
                        .batch_size = 4,
                        .workers = 2},
           .script = close_while_stuck,
+          .gpu_forks = GpuForks::kNone,
       },
       {
           .name = "worker-mishaps/parent-killed",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -8,6 +9,14 @@
 #include "scenarios/script.h"
 
 namespace feedline::conformance {
+
+/// Which of a case's forking loaders still fork when all deliver on the GPU. The others spawn, as
+/// building one initialises CUDA.
+enum class GpuForks : std::uint8_t {
+  kFirst,
+  kAll,   ///< The script itself orders forks and builds.
+  kNone,  ///< The script measures later loaders against the first, so all must start alike.
+};
 
 struct Scenario {
   /// "family/name".
@@ -24,6 +33,7 @@ struct Scenario {
   void (*script)(Session&, const Workload&) = nullptr;
   /// Whether each case needs a new process that finds the stand-in CUDA driver.
   bool uses_cuda = false;
+  GpuForks gpu_forks = GpuForks::kFirst;
 };
 
 /// One point of a scenario's grid.

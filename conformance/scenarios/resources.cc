@@ -60,6 +60,7 @@ std::vector<Scenario> resources() {
           .workload = of_kibibytes(4096, {.workers = 1}),
           .promises = {Promise::kResources},
           .script = measure_between_loaders,
+          .gpu_forks = GpuForks::kNone,
       },
   };
 }

@@ -24,6 +24,7 @@ def run(
     *,
     only: Sequence[str] = (),
     full: bool = False,
+    gpu: bool = False,
     histories: Path | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> dict[str, Any]:
@@ -34,6 +35,8 @@ def run(
         command += ["--only", glob]
     if full:
         command.append("--full")
+    if gpu:
+        command.append("--gpu")
     if histories:
         command += ["--histories", str(histories)]
 

@@ -1,6 +1,7 @@
 """`feedline check`: runs the conformance suite against loaders."""
 
 import sys
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,9 @@ from feedline._reports import Check, Loader, printable
 from feedline.cli import interpreter
 from feedline.cli.errors import CommandError
 from feedline.cli.reporting import HtmlFile, JsonFile, JunitFile, Reporter
+from feedline.pipeline import Pipeline
+from feedline.tensors import TensorListGPU
+from feedline.types import Constant
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class _Subject:
     failures: list[known_failures.KnownFailure]
     #: What `feedline check` needs to run it again in the same way.
     arguments: list[str]
+    gpu: bool
 
 
 def check(
@@ -51,6 +56,10 @@ def check(
     full: Annotated[
         bool, Option("--full", help="Run whole grids rather than pairwise subsets.")
     ] = False,
+    gpu: Annotated[
+        bool,
+        Option("--gpu", help="Have every output delivered on the GPU, with the real driver."),
+    ] = False,
     expect: Annotated[
         Path | None,
         Option(metavar="FILE", help="The one loader's list of expected failures."),
@@ -70,7 +79,9 @@ def check(
     names = list(dict.fromkeys(loaders or ["feedline"]))
     if expect and len(names) > 1:
         raise CommandError("--expect describes one loader; check the others separately")
-    subjects = [_subject(name, python, expect) for name in names]
+    subjects = [_subject(name, python, expect, gpu) for name in names]
+    if gpu:
+        _require_gpu()
     reporter = Reporter(json_file, junit_file, html_file)
 
     console = Console(stderr=True)
@@ -89,8 +100,22 @@ def check(
     reporter.finish(Check(results))
 
 
-def _subject(name: str, python: str | None, expect: Path | None) -> _Subject:
-    arguments = [name]
+def _require_gpu() -> None:
+    """One sentence now, rather than the same failure in every case."""
+    probe = Pipeline(batch_size=1, num_threads=1)
+    probe.set_outputs(Constant(0).gpu())
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            (output,) = probe.run()
+    except (RuntimeError, ValueError) as error:
+        raise CommandError(printable(str(error))) from error
+    if not isinstance(output, TensorListGPU):
+        raise CommandError("--gpu needs a GPU, but there is none or FEEDLINE_DEVICE is cpu")
+
+
+def _subject(name: str, python: str | None, expect: Path | None, gpu: bool) -> _Subject:
+    arguments = [name, "--gpu"] if gpu else [name]
     if expect:
         arguments += ["--expect", str(expect)]
     elif name in testee.PEERS:
@@ -101,7 +126,7 @@ def _subject(name: str, python: str | None, expect: Path | None) -> _Subject:
         arguments += ["--python", python] if python else []
     try:
         failures = known_failures.read(expect) if expect else []
-        return _Subject(name, testee.command(name, runs_in), failures, arguments)
+        return _Subject(name, testee.command(name, runs_in), failures, arguments, gpu)
     except (testee.UnknownLoader, known_failures.BadList) as error:
         raise CommandError(printable(str(error))) from error
 
@@ -115,6 +140,7 @@ def _run(
             subject.testee,
             only=only,
             full=full,
+            gpu=subject.gpu,
             histories=histories,
             on_progress=lambda done, total: progress.update(task, completed=done, total=total),
         )

@@ -184,6 +184,9 @@ class DaliApi(Adapter):
             return list(source(num_outputs=sources.outputs, layout=workload.layouts, **arguments))
         return [source(layout=workload.layouts[0] if workload.layouts else None, **arguments)]
 
+    def _iterator_class(self, plugin: Any) -> Any:
+        return plugin.DALIGenericIterator
+
     def _make_iterator(self, workload: Workload, pipelines: list[Any]) -> Any:
         name = "mxnet" if workload.count_padding else self.plugin
         plugin = importlib.import_module(f"{self.api.__name__}.plugin.{name}")
@@ -195,7 +198,7 @@ class DaliApi(Adapter):
             padded = workload.epoch_end == "size"
             options["size"] = pipelines[0].epoch_size(READER) if padded else workload.size
             options["last_batch_padded"] = workload.pad_last_batch
-        iterator = plugin.DALIGenericIterator
+        iterator = self._iterator_class(plugin)
         keys: list[Any] = self._keys
         if workload.count_padding:
             keys = [(key, iterator.DATA_TAG) for key in keys]

@@ -1,11 +1,28 @@
 """The engine, through its Python interface."""
 
 import importlib.metadata
+from dataclasses import replace
 from typing import Any, ClassVar
 
-import feedline
+import numpy as np
 
+import feedline
+from feedline.plugin import numpy
+from feedline.tensors import TensorGPU, TensorListGPU
+
+from ._adapter import Batch
 from ._dali_api import DaliApi
+
+
+class _LeavesOnGpu(numpy.DALIGenericIterator):
+    def _convert(self, tensor: Any) -> Any:
+        return tensor if isinstance(tensor, TensorGPU) else super()._convert(tensor)
+
+
+def _on_host(output: Any) -> Any:
+    if isinstance(output, TensorGPU):
+        return np.asarray(output.as_cpu())
+    return output.as_cpu() if isinstance(output, TensorListGPU) else output
 
 
 class Feedline(DaliApi):
@@ -33,3 +50,11 @@ class Feedline(DaliApi):
 
     def skipped(self) -> Any:
         return self._pipeline.skipped()
+
+    def _iterator_class(self, plugin: Any) -> Any:
+        return _LeavesOnGpu if plugin is numpy else super()._iterator_class(plugin)
+
+    def _unpack_ranks(self, step: Any) -> list[Batch]:
+        # Copied afresh at each look, so that a held step stays on the GPU and a change there shows.
+        batches = super()._unpack_ranks(step)
+        return [replace(batch, outputs=list(map(_on_host, batch.outputs))) for batch in batches]
