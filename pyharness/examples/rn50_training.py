@@ -2,12 +2,15 @@
 
     python rn50_training.py FOLDER
 
-Under torchrun each rank takes its own share.
+Under torchrun each rank takes its own share. With no GPU, it runs on the CPU with a warning.
 """
 
 import argparse
+import os
 from pathlib import Path
 from typing import Any
+
+import torch
 
 import feedline as dali
 from feedline import fn
@@ -21,7 +24,7 @@ def images(folder: Path, training: bool = True) -> Any:
     files, labels = fn.readers.file(
         file_root=folder, shuffle_after_epoch=training, name="Reader", **dali.distributed.shard()
     )
-    pixels = fn.decoders.image(files)
+    pixels = fn.decoders.image(files, device="mixed")
     if training:
         pixels = fn.random_resized_crop(pixels, size=SIDE, random_area=[0.08, 1.0])
     else:
@@ -33,7 +36,7 @@ def images(folder: Path, training: bool = True) -> Any:
         mean=[123.675, 116.28, 103.53],
         std=[58.395, 57.12, 57.375],
     )
-    return pixels, labels
+    return pixels, labels.gpu()
 
 
 def loader(folder: Path, batch_size: int, training: bool = True) -> DALIClassificationIterator:
@@ -50,6 +53,8 @@ def main() -> None:
     parser.add_argument("--batch-size", type=int, default=64, help="per rank")
     args = parser.parse_args()
 
+    if torch.cuda.is_available():  # A pipeline with no `device_id` uses the current device.
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
     for number, (batch,) in enumerate(loader(args.folder, args.batch_size)):
         print(f"step {number}: {batch['valid'].sum()} images of {list(batch['data'].shape[1:])}")
 

@@ -6,8 +6,11 @@ Under torchrun each rank takes its own share.
 """
 
 import argparse
+import os
 from pathlib import Path
 from typing import Any
+
+import torch
 
 import feedline as dali
 from feedline import fn, types
@@ -27,12 +30,12 @@ def resized(images: Path, annotations: Path) -> Any:
         name="Reader",
         **dali.distributed.shard(),
     )
-    decoded = fn.decoders.image(files)
+    decoded = fn.decoders.image(files, device="mixed")
     pixels = fn.resize(decoded, resize_x=SIDE, resize_y=SIDE, min_filter=types.INTERP_TRIANGULAR)
     pixels = fn.crop_mirror_normalize(
         pixels, mean=[123.675, 116.28, 103.53], std=[58.395, 57.12, 57.375]
     )
-    return pixels, fn.shapes(decoded), ids
+    return pixels, fn.shapes(decoded).cpu(), ids
 
 
 def loader(images: Path, annotations: Path, batch_size: int) -> RemovePaddingIterator:
@@ -57,6 +60,8 @@ def main() -> None:
     parser.add_argument("--batch-size", type=int, default=8, help="per rank")
     args = parser.parse_args()
 
+    if torch.cuda.is_available():  # A pipeline with no `device_id` uses the current device.
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
     for (batch,) in loader(args.images, args.annotations, args.batch_size):
         for (height, width, _), (image_id,) in zip(batch["shapes"], batch["ids"], strict=True):
             print(f"image {image_id}: {width}x{height}")

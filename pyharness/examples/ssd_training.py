@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 import feedline as dali
@@ -77,7 +78,7 @@ def augmented(
         num_attempts=1,
         bbox_layout="xyXY",
     )
-    pixels = fn.decoders.image_slice(files, corner, shape)
+    pixels = fn.decoders.image_slice(files, corner, shape, device="mixed")
     pixels = fn.resize(pixels, resize_x=SIDE, resize_y=SIDE, min_filter=types.INTERP_TRIANGULAR)
     pixels = fn.color_twist(
         pixels,
@@ -97,7 +98,7 @@ def augmented(
         boxes, labels = fn.box_encoder(
             boxes, labels, anchors=corners, criteria=0.5, offset=True, stds=STDS, scale=SIDE
         )
-    return pixels, boxes, labels
+    return pixels, boxes.gpu(), labels.gpu()
 
 
 def loader_for_devices(
@@ -107,7 +108,9 @@ def loader_for_devices(
     if batch_size % devices:
         raise ValueError(f"a batch of {batch_size} cannot be split among {devices} devices")
     pipelines = [
-        augmented(images, annotations, device, devices, batch_size=batch_size // devices)
+        augmented(
+            images, annotations, device, devices, batch_size=batch_size // devices, device_id=device
+        )
         for device in range(devices)
     ]
     return DALIGenericIterator(
@@ -135,6 +138,8 @@ def main() -> None:
     parser.add_argument("--devices", type=int, default=1, help="unless under torchrun")
     args = parser.parse_args()
 
+    if torch.cuda.is_available():  # A pipeline with no `device_id` uses the current device.
+        torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
     if "RANK" in os.environ:
         loader = loader_for_rank(args.images, args.annotations, args.batch_size)
     else:

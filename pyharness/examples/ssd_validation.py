@@ -39,7 +39,10 @@ def resized(images: Path, annotations: Path, shard_id: int = 0, num_shards: int 
         name="Reader",
     )
     pixels = fn.resize(
-        fn.decoders.image(files), resize_x=SIDE, resize_y=SIDE, min_filter=types.INTERP_TRIANGULAR
+        fn.decoders.image(files, device="mixed"),
+        resize_x=SIDE,
+        resize_y=SIDE,
+        min_filter=types.INTERP_TRIANGULAR,
     )
     pixels = fn.crop_mirror_normalize(
         pixels, mean=[123.675, 116.28, 103.53], std=[58.395, 57.12, 57.375]
@@ -54,7 +57,7 @@ class ValidationLoader:
 
     def __init__(self, images: Path, annotations: Path, batch_size: int, devices: int = 1) -> None:
         pipelines = [
-            resized(images, annotations, device, devices, batch_size=batch_size)
+            resized(images, annotations, device, devices, batch_size=batch_size, device_id=device)
             for device in range(devices)
         ]
         # The mask is per device. Sharing the excess out evenly would leave some images in twice.

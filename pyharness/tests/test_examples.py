@@ -42,6 +42,7 @@ def coco(tmp_path_factory):
 @pytest.fixture
 def example(monkeypatch):
     monkeypatch.syspath_prepend(TESTS.parent / "examples")
+    monkeypatch.setenv("FEEDLINE_DEVICE", "cpu")
     monkeypatch.delenv("RANK", raising=False)
     monkeypatch.delenv("WORLD_SIZE", raising=False)
     return importlib.import_module
