@@ -56,6 +56,20 @@ def one_card(tmp_path, monkeypatch):
 
 
 @pytest.mark.usefixtures("one_card")
+def test_each_turn_ends_by_waiting_for_the_card_whose_name_is_recorded(workload, tmp_path):
+    options = ["--device=cuda", "--batch-size=2", "--iterations=2", "--epochs=3"]
+    done = command("bench", "rn50", workload.folder, *options, "--json", tmp_path / "run.json")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "Paper [red]H100" in done.stdout
+    run = json.loads((tmp_path / "run.json").read_text())
+    assert (run["workload"]["device"], run["machine"]["card"]) == ("cuda", "Paper [red]H100")
+    assert run["workload"]["threads"] == run["machine"]["cores"]
+    assert [each["entry"]["pipeline"] for each in run["results"]] == ["mixed", "cpu_decode"]
+    turns = sum(len(each["warm_up"] + each["timed"]) for each in run["results"])
+    assert (tmp_path / "waits").read_text() == "." * turns
+
+
+@pytest.mark.usefixtures("one_card")
 def test_batches_that_stay_on_the_cpu_are_refused(workload, tmp_path, monkeypatch):
     monkeypatch.setenv("FEEDLINE_DEVICE", "cpu")
     with start("feedline mixed", replace(workload, device="cuda"), tmp_path) as contender:
