@@ -69,8 +69,12 @@ Pipeline::Impl::Impl(std::vector<Node> outputs, PipelineOptions options)
       seed_(options_.seed),
       monitor_(options_.hooks),
       plan_(std::move(outputs)),
-      context_{plan_, buffers_, options_, unseeded_,
-               std::vector<std::atomic<bool>>(plan_.outputs.size())},
+      context_{plan_,
+               buffers_,
+               options_,
+               unseeded_,
+               std::vector<std::atomic<bool>>(plan_.outputs.size()),
+               {std::vector<Meter>(plan_.operators.size())}},
       skips_(context_, [this](const std::string& message) { warn(message); }),
       feeds_(plan_.sources.size()) {
   if (plan_.outputs.empty()) fail<ErrorKind::kValue>("a pipeline needs at least one output");

@@ -65,6 +65,7 @@ class Pipeline::Impl {
                   const std::string& layout);
   /// Throws Error unless built.
   const Plan& built_plan() const;
+  PipelineStats stats() const { return context_.meters.read(built_plan()); }
   const PipelineOptions& options() const { return options_; }
   std::int64_t seed() const { return seed_; }
   bool inherited() const { return tag_.inherited(); }

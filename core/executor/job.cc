@@ -44,7 +44,7 @@ class Job::Row final : public Sample {
   std::unique_ptr<Deferred> take_deferred() override {
     return std::move(job_.slot(row_, planned_.inputs.at(0)).deferred);
   }
-  bool may_defer() const override { return planned_.defers; }
+  bool may_defer() const override { return planned_.fused_into != nullptr; }
   void defer(std::unique_ptr<Deferred> work) override { output_slot(0).deferred = std::move(work); }
 
   gpu::Staging* staging() override {
@@ -61,6 +61,29 @@ class Job::Row final : public Sample {
   const PlannedCall& planned_;
   std::size_t row_;
   Position position_;
+};
+
+/// Times one thread's operators, and keeps off the shared meters until it is done with the job.
+class Job::Stopwatch {
+ public:
+  explicit Stopwatch(JobContext& context)
+      : context_(context), times_(context.plan.operators.size()) {}
+  ~Stopwatch() {
+    for (std::size_t i = 0; i < times_.size(); ++i) context_.meters.operators[i].add(times_[i]);
+  }
+  Stopwatch(const Stopwatch&) = delete;
+  Stopwatch& operator=(const Stopwatch&) = delete;
+
+  /// Charges it with the time since the last call.
+  void lap(const PlannedCall& planned) {
+    const Clock::time_point now = Clock::now();
+    times_[context_.plan.index_of(planned)] += now - std::exchange(last_, now);
+  }
+
+ private:
+  JobContext& context_;
+  std::vector<Clock::duration> times_;
+  Clock::time_point last_ = Clock::now();
 };
 
 namespace {
@@ -100,11 +123,12 @@ Job::Progress Job::work(std::size_t stage) {
   bool has_rows = true;
   if (stage < plan_.stages.size()) {
     const gpu::Range range(context_.device(), "feedline: operators");
+    Stopwatch stopwatch(context_);
     Counters& counters = counters_[stage];
     for (bool last = false; !last;) {
       const std::size_t row = counters.started++;
       if (row >= rows_) return Progress::kNothingLeft;
-      if (!cancelled_) failures_[row] = run_sample(plan_.stages[stage], row);
+      if (!cancelled_) failures_[row] = run_sample(plan_.stages[stage], row, stopwatch);
       last = ++counters.finished == rows_;
     }
     has_rows = !cancelled_ && settle_failures(stage);
@@ -176,7 +200,7 @@ Job::Failure Job::failure_of(const PlannedCall& planned, std::size_t row,
 }
 
 std::optional<Job::Failure> Job::run_sample(const Stage& stage, std::size_t row,
-                                            std::uint64_t stand_in) {
+                                            Stopwatch& stopwatch, std::uint64_t stand_in) {
   const Position position = position_of(nullptr, row);
   for (const PlannedCall* planned : stage.per_sample) {
     Row sample(*this, *planned, row, position);
@@ -187,8 +211,10 @@ std::optional<Job::Failure> Job::run_sample(const Stage& stage, std::size_t row,
         planned->op->run(sample);
       }
     } catch (const std::exception& error) {
+      stopwatch.lap(*planned);
       return failure_of(*planned, row, error);
     }
+    stopwatch.lap(*planned);
   }
   // Now, while they are in this core's cache for its next sample.
   for (const std::size_t index : stage.spent) slot(row, index) = {};
@@ -211,9 +237,10 @@ bool Job::settle_failures(std::size_t stage) {
   const bool can_read = stage == 0 && !plan_.readers.empty();
   if (can_read && std::ranges::all_of(failures_, failed)) {
     const Error cause = failures_[0]->error;
+    Stopwatch stopwatch(context_);
     for (std::uint64_t attempt = 1; failures_[0] && attempt <= kMostStandIns && !cancelled_;
          ++attempt) {
-      failures_[0] = run_sample(plan_.stages[0], 0, attempt);
+      failures_[0] = run_sample(plan_.stages[0], 0, stopwatch, attempt);
     }
     if (failures_[0])
       error_ = with_context(cause, "cannot skip, as every other sample tried fails too");
@@ -245,6 +272,7 @@ void Job::copy_row(std::size_t from, std::size_t to) {
 
 void Job::run_batch(const Stage& stage) {
   for (const PlannedCall* planned : stage.per_batch) {
+    const Meter::Span span(context_.meters.operators[plan_.index_of(*planned)]);
     std::deque<Row> rows;
     std::vector<Sample*> samples(rows_);
     for (std::size_t row = 0; row < rows_; ++row) {
@@ -260,6 +288,7 @@ void Job::run_batch(const Stage& stage) {
 }
 
 void Job::deliver() try {
+  const Meter::Span span(context_.meters.delivery);
   if (upload_ && !decode_on_gpu()) return;
   for (std::size_t i = 0; i < plan_.outputs.size(); ++i) delivery_.outputs.push_back(gather(i));
   if (upload_) upload_->launch();

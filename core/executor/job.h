@@ -10,6 +10,7 @@
 
 #include "base/column.h"
 #include "executor/cursor.h"
+#include "executor/meters.h"
 #include "feedline/error.h"
 #include "feedline/pipeline.h"
 #include "gpu/upload.h"
@@ -39,6 +40,7 @@ struct JobContext {
   bool unseeded;
   /// By output: whether its samples differed in shape last time.
   std::vector<std::atomic<bool>> ragged;
+  Meters meters;
   /// Null if every output stays in host memory.
   std::shared_ptr<gpu::Pool> gpu;
 
@@ -69,6 +71,7 @@ class Job {
 
  private:
   class Row;
+  class Stopwatch;
   struct Slot {
     Tensor tensor;
     std::shared_ptr<const gpu::Picture> picture;
@@ -87,7 +90,7 @@ class Job {
   Position position_of(const PlannedCall* reader, std::size_t row) const;
   std::int64_t sample_of(const PlannedCall& reader, std::size_t row, std::uint64_t stand_in) const;
   std::string describe(std::size_t row) const;
-  std::optional<Failure> run_sample(const Stage& stage, std::size_t row,
+  std::optional<Failure> run_sample(const Stage& stage, std::size_t row, Stopwatch& stopwatch,
                                     std::uint64_t stand_in = 0);
   bool settle_failures(std::size_t stage);
   void copy_row(std::size_t from, std::size_t to);

@@ -91,6 +91,8 @@ std::vector<SkippedSample> Pipeline::skipped() const {
   return impl_->skips().samples();
 }
 
+PipelineStats Pipeline::stats() const { return impl_->stats(); }
+
 void Pipeline::feed_input(std::string_view name, const std::vector<TensorView>& samples,
                           const std::string& layout) {
   impl_->feed_input(name, samples, layout);

@@ -67,6 +67,7 @@ void Prefetcher::fill() {
 /// Returns the feed that has not been fed, if that is why no flight could start.
 Feed* Prefetcher::start_flight() {
   const gpu::Range range(context_.device(), "feedline: sources");
+  const Meter::Span span(context_.meters.sources);
   Flight flight{.cursor = cursor_};
   bool usable = true;
   try {
@@ -144,18 +145,24 @@ void Prefetcher::undo_flights() {
   }
 }
 
+void Prefetcher::wait_until(Meter& meter, const std::function<bool()>& condition) {
+  const Meter::Span span(meter);
+  monitor_.wait_until(condition);
+}
+
 /// Requires a flight. Returns once it has run, or its sources have shown that it cannot.
 const Prefetcher::Flight& Prefetcher::await_front() {
   const gpu::Range range(context_.device(), "feedline: wait");
   const Flight& flight = flights_.front();
-  if (flight.work) {
-    monitor_.wait_until([&] { return flight.work->done; });
+  if (const auto& work = flight.work) {
+    wait_until(context_.meters.waiting_for_sources, [&] { return work->job || work->done; });
+    wait_until(context_.meters.waiting_for_operators, [&] { return work->done; });
     return flight;
   }
   // An earlier source's stop or error comes before the one that is already known.
   for (const auto& fetch : flight.fetches) {
     fetch->when_ready([this] { monitor_.update([] {}); });
-    monitor_.wait_until([&] { return fetch->ready(); });
+    wait_until(context_.meters.waiting_for_sources, [&] { return fetch->ready(); });
   }
   return flight;
 }
@@ -167,7 +174,10 @@ Delivery* Prefetcher::settle(const Flight& flight) {
   }
   if (flight.work->job) {
     Delivery& delivery = flight.work->job->delivery();
-    if (context_.gpu) monitor_.block_on([&] { flight.work->job->await_gpu(); });
+    if (context_.gpu) {
+      const Meter::Span span(context_.meters.waiting_for_gpu);
+      monitor_.block_on([&] { flight.work->job->await_gpu(); });
+    }
     if (!std::exchange(flight.work->logged, true)) skips_.review(delivery);
     return &delivery;
   }
@@ -191,7 +201,7 @@ const Delivery* Prefetcher::peek() {
     if (!dry->blocking()) {
       fail<ErrorKind::kIndex>("{} has no data: call feed_input before each run", dry->label());
     }
-    monitor_.wait_until([&] { return dry->has_input(); });
+    wait_until(context_.meters.waiting_for_sources, [&] { return dry->has_input(); });
   }
   fill();
   const Flight& flight = await_front();
@@ -208,6 +218,8 @@ const Delivery* Prefetcher::peek() {
 
 void Prefetcher::pop() {
   const bool last = std::ranges::any_of(flights_.front().fetches, known_to_be_final);
+  ++context_.meters.batches;
+  context_.meters.samples += static_cast<std::int64_t>(flights_.front().work->job->delivery().rows);
   flights_.pop_front();
   if (last) {
     undo_flights();

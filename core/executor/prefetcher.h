@@ -57,6 +57,7 @@ class Prefetcher {
   void launch(Flight& flight);
   void give_back(Flight& flight);
   void undo_flights();
+  void wait_until(Meter& meter, const std::function<bool()>& condition);
   const Flight& await_front();
   Delivery* settle(const Flight& flight);
 

@@ -36,7 +36,7 @@ void fuse_operators(Plan& plan) {
     const std::size_t edge = taker.inputs.front();
     PlannedCall* giver = givers[edge];
     if (giver == nullptr || consumers[edge] != 1 || !share_a_stage(plan, *giver, taker)) continue;
-    giver->defers = true;
+    giver->fused_into = &taker;
     taker.label = fmt::format("{} + {}", giver->label, taker.label);
   }
 }

@@ -28,8 +28,8 @@ struct PlannedCall {
   std::unique_ptr<Operator> op;
   const Reader* reader = nullptr;
   std::optional<Order> order;
-  /// Whether output 0 may be passed on as Deferred.
-  bool defers = false;
+  /// The consumer to which output 0 may be passed on as Deferred, or null.
+  const PlannedCall* fused_into = nullptr;
   /// Whether output 0 is needed only on the GPU.
   bool uploads = false;
 
@@ -56,6 +56,9 @@ struct Plan {
 
   /// Creates the operators, which opens the readers, and arranges them in stages. Repeatable.
   void instantiate(std::int64_t batch_size, bool fuse);
+
+  /// Requires one of `operators`.
+  std::size_t index_of(const PlannedCall& planned) const { return &planned - operators.data(); }
 
   std::vector<Node> nodes;
   std::vector<PlannedCall> sources;

@@ -106,6 +106,16 @@ void bind_pipeline(py::module_& module) {
              }
              return skipped;
            })
+      .def("stats",
+           [](const Pipeline& self) {
+             const PipelineStats stats = self.stats();
+             py::list stages;
+             for (const auto& [name, seconds] : stats.stages) {
+               stages.append(py::make_tuple(text_of(name), seconds));
+             }
+             return py::make_tuple(stats.batches, stats.samples, stages, stats.waiting_for_sources,
+                                   stats.waiting_for_operators, stats.waiting_for_gpu);
+           })
       .def("feed_input",
            [](Pipeline& self, std::string_view name, py::handle batch, const std::string& layout,
               std::optional<Stream> stream) {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import inspect
 import os
@@ -25,6 +26,24 @@ class SkippedSample(NamedTuple):
     file: str
     """For an external source, the sample's place in it."""
     reason: str
+
+
+@dataclasses.dataclass(frozen=True)
+class Stats:
+    """Where a pipeline's time has gone since it was built, in seconds."""
+
+    batches: int
+    samples: int
+    stages: dict[str, float]
+    """Summed over threads, by operator or fused chain. Operators with one label share an entry."""
+    waiting_for_sources: float
+    waiting_for_operators: float
+    waiting_for_gpu: float
+
+    @property
+    def waiting(self) -> float:
+        """How long the caller has waited for batches. Serial sources come on top of it."""
+        return self.waiting_for_sources + self.waiting_for_operators + self.waiting_for_gpu
 
 
 class _Scopes(threading.local):
@@ -240,6 +259,14 @@ class Pipeline:
         """Each distinct sample that `on_error="skip"` has passed over, in the order met."""
         found = [] if self.__engine is None else self.__engine.skipped()
         return [SkippedSample(os.fsdecode(file), reason) for file, reason in found]
+
+    def stats(self) -> Stats:
+        """The time per stage, and the time spent waiting. Any thread may ask, once it is built."""
+        batches, samples, each, *waiting = self._get_engine().stats()
+        stages = dict.fromkeys((name for name, _ in each), 0.0)
+        for name, seconds in each:
+            stages[name] += seconds
+        return Stats(batches, samples, stages, *waiting)
 
     def feed_input(
         self,

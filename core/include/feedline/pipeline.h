@@ -81,6 +81,26 @@ struct ReaderMeta {
   bool stick_to_shard = false;
 };
 
+/// Where a pipeline's time has gone since it was built, in seconds.
+struct PipelineStats {
+  struct Stage {
+    std::string name;
+    /// Summed over the threads that ran it, for prefetched batches too.
+    double seconds = 0;
+  };
+
+  /// Delivered so far.
+  std::int64_t batches = 0;
+  std::int64_t samples = 0;
+  /// "external sources", which is the caller's own time in serial ones; each operator or fused
+  /// chain, producers first; and "delivery", which gathers the outputs and queues the GPU's work.
+  std::vector<Stage> stages;
+  /// How long the caller has waited for a batch, by what the batch itself was waiting for.
+  double waiting_for_sources = 0;
+  double waiting_for_operators = 0;
+  double waiting_for_gpu = 0;
+};
+
 /// One batch per output of the graph. Those of nodes on the GPU are in its memory: see gpu.h.
 using Outputs = std::vector<Batch>;
 
@@ -88,8 +108,8 @@ using Outputs = std::vector<Batch>;
 /// it. The same seed gives the same bytes whatever the threads, workers, depths or start method.
 ///
 /// Any thread may call any member; calls take turns, except that feed_input never waits. Callbacks
-/// may call only feed_input, readers, reader, batch_size and seed. In a forked child an inherited
-/// pipeline throws when used and is safe to destroy.
+/// may call only feed_input, readers, reader, stats, batch_size and seed. In a forked child an
+/// inherited pipeline throws when used and is safe to destroy.
 class Pipeline {
  public:
   /// Throws Error for options out of range. Opens and starts nothing.
@@ -130,6 +150,9 @@ class Pipeline {
 
   /// Each distinct sample skipped so far, in the order met.
   std::vector<SkippedSample> skipped() const;
+
+  /// Requires build(). Never waits, so another thread may watch a pipeline that is stuck.
+  PipelineStats stats() const;
 
   /// Queues one batch for the source of this name. The samples are copied.
   void feed_input(std::string_view name, const std::vector<TensorView>& samples,
