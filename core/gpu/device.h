@@ -59,8 +59,8 @@ class Device {
 
   /// What decode() would make to cover `wanted`, or nothing if it would refuse the file.
   virtual std::optional<image::Rect> region_for(image::Bytes jpeg, const image::Rect& wanted) = 0;
-  /// Queues the decoding of regions that region_for() gave, on the device's own stream. False if it
-  /// refused a file after all, and then no target holds anything of use.
+  /// Queues the decoding of regions that region_for() gave, on the device's own stream. No work on
+  /// the targets may be pending. False if it refused a file after all, and then none is of any use.
   virtual bool decode(std::span<const JpegRegion> regions) = 0;
 
   /// For profilers. Ranges nest on the calling thread.
