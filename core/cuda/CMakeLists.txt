@@ -83,4 +83,7 @@ target_link_libraries(feedline_cuda PRIVATE feedline_nvjpeg)
 get_filename_component(found_in ${nvjpeg_header}/../../lib ABSOLUTE)
 list(TRANSFORM wheel_folders REPLACE ".+" "$ORIGIN/../../\\0/lib" OUTPUT_VARIABLE beside_package)
 set_target_properties(feedline_cuda PROPERTIES INSTALL_RPATH "${beside_package}")
-target_link_options(feedline_nvjpeg INTERFACE LINKER:-rpath,${found_in})
+# Not a wheel's build environment, which is a temporary folder that anyone could make again.
+if(NOT (SKBUILD_STATE STREQUAL wheel AND found_in MATCHES /site-packages/))
+  target_link_options(feedline_nvjpeg INTERFACE LINKER:-rpath,${found_in})
+endif()
