@@ -33,12 +33,6 @@ void answer(const Request& request, Reply reply) {
     receiver->receive(request.tag, std::move(reply));
 }
 
-std::exception_ptr death_of(Worker& worker) {
-  worker.stop(static_cast<int>(kTimeToExit.count()));
-  return std::make_exception_ptr(Error(fmt::format(
-      "Worker data receiving interrupted: worker process {} {}", worker.pid(), worker.fate())));
-}
-
 }  // namespace
 
 WorkerPool::WorkerPool(std::size_t workers, std::shared_ptr<Launcher> launcher)
@@ -74,6 +68,11 @@ std::vector<pid_t> WorkerPool::pids() const {
   pids.reserve(slots_.size());
   for (const Slot& slot : slots_) pids.push_back(slot.worker->pid());
   return pids;
+}
+
+std::optional<Loss> WorkerPool::loss() {
+  const std::lock_guard lock(mutex_);
+  return loss_;
 }
 
 void WorkerPool::close() {
@@ -131,7 +130,7 @@ void WorkerPool::listen() {
       try {
         // What a worker sent before it died is still good, and comes first.
         if (collect(slots_[i])) continue;
-        break_down(death_of(*slots_[i].worker));
+        break_down(record_death(i));
       } catch (const std::exception&) {
         break_down(std::current_exception());
       }
@@ -160,6 +159,16 @@ bool WorkerPool::collect(Slot& slot) {
   lock.unlock();
   answer(request, std::move(*reply));
   return true;
+}
+
+std::exception_ptr WorkerPool::record_death(std::size_t index) {
+  Worker& worker = *slots_[index].worker;
+  worker.stop(static_cast<int>(kTimeToExit.count()));
+  const std::string fate = worker.fate();
+  const std::lock_guard lock(mutex_);
+  if (!loss_) loss_ = {index, fate};
+  return std::make_exception_ptr(Error(
+      fmt::format("Worker data receiving interrupted: worker process {} {}", worker.pid(), fate)));
 }
 
 void WorkerPool::break_down(const std::exception_ptr& cause) {

@@ -36,6 +36,12 @@ struct Request {
   std::optional<std::size_t> worker;
 };
 
+struct Loss {
+  std::size_t worker;
+  /// As Worker::fate.
+  std::string fate;
+};
+
 /// Hands requests to worker processes that run serve(), oldest first, as they come free. Every
 /// request is answered: once a worker dies, all that remain fail within a second.
 ///
@@ -50,6 +56,8 @@ class WorkerPool {
 
   void submit(Request request);
   std::vector<pid_t> pids() const;
+  /// The first worker to die. It is known before any request fails for it.
+  std::optional<Loss> loss();
   /// Ends the workers, even stuck ones, and fails what they have not answered. Repeatable.
   void close();
 
@@ -66,6 +74,7 @@ class WorkerPool {
   void dispatch();
   void listen();
   bool collect(Slot& slot);
+  std::exception_ptr record_death(std::size_t index);
   void break_down(const std::exception_ptr& cause);
   void fail_requests(Slot& slot);
 
@@ -76,6 +85,7 @@ class WorkerPool {
   std::deque<Request> queue_;
   /// Why no more requests are taken.
   std::exception_ptr broken_;
+  std::optional<Loss> loss_;
   std::thread listener_;
 };
 

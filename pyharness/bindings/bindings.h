@@ -24,6 +24,12 @@ void bind_graph(py::module_& module);
 void bind_sources(py::module_& module);
 void bind_pipeline(py::module_& module);
 void bind_iterators(py::module_& module);
+void bind_gather(py::module_& module);
+
+/// Of a `_workers.Launcher`, which the caller keeps alive.
+std::shared_ptr<Launcher> launcher_from(py::handle launcher);
+/// In a worker: throws the WorkerError from which the parent rebuilds `error`.
+[[noreturn]] void throw_to_parent(const py::error_already_set& error);
 
 /// For messages, which quote file names that need not be UTF-8.
 py::str text_of(std::string_view message);

@@ -47,6 +47,10 @@ void translate(std::exception_ptr pending) {
   }
 }
 
+void attach_traceback(const py::error_already_set& error) {
+  if (error.trace()) PyException_SetTraceback(error.value().ptr(), error.trace().ptr());
+}
+
 /// Runs `use` on the Callback, and turns what it raises into what the engine expects.
 template <typename Use>
 bool guarded(const WeakObject& weak, py::handle info, const Use& use) {
@@ -56,14 +60,8 @@ bool guarded(const WeakObject& weak, py::handle info, const Use& use) {
     return true;
   } catch (py::error_already_set& error) {
     if (error.matches(PyExc_StopIteration)) return false;
-    if (error.trace()) PyException_SetTraceback(error.value().ptr(), error.trace().ptr());
-    if (callback.attr("in_worker").cast<bool>()) {
-      const auto [message, type_name, payload] =
-          py::module_::import("feedline._exceptions")
-              .attr("pack")(error.value())
-              .cast<std::tuple<std::string, std::string, std::string>>();
-      throw WorkerError(message, type_name, payload);
-    }
+    if (callback.attr("in_worker").cast<bool>()) throw_to_parent(error);
+    attach_traceback(error);
     if (!error.matches(PyExc_Exception)) throw Interruption{std::move(error)};
     throw HeldException(weak, callback.attr("hold")(error.value(), info).cast<std::int64_t>());
   }
@@ -198,6 +196,15 @@ py::object WeakObject::get() const {
   py::object object = (*reference_)();
   if (object.is_none()) throw Error("the pipeline that owned this callback has been collected");
   return object;
+}
+
+void throw_to_parent(const py::error_already_set& error) {
+  attach_traceback(error);
+  const auto [message, type_name, payload] =
+      py::module_::import("feedline._exceptions")
+          .attr("pack")(error.value())
+          .cast<std::tuple<std::string, std::string, std::string>>();
+  throw WorkerError(message, type_name, payload);
 }
 
 bool call_back(const WeakObject& callback, const char* method) {

@@ -35,6 +35,7 @@ PYBIND11_MODULE(_core, module) {
   bind_sources(module);
   bind_pipeline(module);
   bind_iterators(module);
+  bind_gather(module);
 }
 
 }  // namespace feedline::python

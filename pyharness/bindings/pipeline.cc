@@ -59,7 +59,7 @@ std::shared_ptr<Pipeline> create_pipeline(std::vector<Node> nodes, int batch_siz
                     [](const std::string& message) {
                       py::module_::import("feedline._exceptions").attr("warn")(text_of(message));
                     },
-                .launcher = std::make_shared<PythonLauncher>(launcher)}};
+                .launcher = launcher_from(launcher)}};
   if (!before_batch.is_none()) {
     options.hooks.before_batch = [callback = WeakObject(before_batch)] {
       return call_back(callback, "function");
@@ -81,6 +81,10 @@ py::dict as_dict(const ReaderMeta& meta) {
 }
 
 }  // namespace
+
+std::shared_ptr<Launcher> launcher_from(py::handle launcher) {
+  return std::make_shared<PythonLauncher>(launcher);
+}
 
 void bind_pipeline(py::module_& module) {
   py::class_<Pipeline, std::shared_ptr<Pipeline>>(module, "Pipeline")

@@ -1,6 +1,17 @@
 """A data loading engine with DALI's interface: `import feedline as dali`."""
 
-from feedline import distributed, fn, math, ops, pipeline, plugin, tensors, tfrecord, types
+from feedline import (
+    distributed,
+    evaluate,
+    fn,
+    math,
+    ops,
+    pipeline,
+    plugin,
+    tensors,
+    tfrecord,
+    types,
+)
 from feedline._auditing.assertion import assert_audit_passes
 from feedline._auditing.recording import record
 from feedline.pipeline import Pipeline, pipeline_def
@@ -12,6 +23,7 @@ __all__ = [
     "Pipeline",
     "assert_audit_passes",
     "distributed",
+    "evaluate",
     "fn",
     "math",
     "ops",

@@ -1,11 +1,14 @@
 """Starts worker processes with `multiprocessing`, and is what they run."""
 
 import functools
+import io
+import marshal
 import multiprocessing
 import os
 import pickle
 import random
 import sys
+import types
 from collections.abc import Callable, Iterable
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -20,37 +23,45 @@ from feedline._sources import Source
 
 
 class Launcher:
-    """Starts one pipeline's workers. The engine's pool watches and stops them."""
+    """Starts workers that run `serve(channel, load)`. The engine's pool watches and stops them.
 
-    def __init__(self, sources: Iterable[Source], start_method: str, pickler: Any) -> None:
-        if start_method not in ("fork", "spawn"):
-            raise ValueError(f'`py_start_method` must be "fork" or "spawn", not {start_method!r}')
+    `load()` gives the worker's copy of `cargo`, once. `refusal` begins the error for a cargo that
+    cannot be pickled.
+    """
+
+    def __init__(
+        self,
+        serve: Callable[[Connection, Callable[[], Any]], None],
+        cargo: object,
+        start_method: str,
+        refusal: str,
+        pickler: Any = None,
+    ) -> None:
         self.forks = start_method == "fork"
         self._context: Any = multiprocessing.get_context(start_method)
-        self._sources = {source.recipe: source for source in sources if source.parallel}
+        self._serve = serve
+        self._cargo = cargo
+        self._refusal = refusal
         self._pickler = pickler
 
     def launch(self, socket: int) -> BaseProcess:
         # multiprocessing passes a descriptor to a spawned child only inside a Connection.
         with Connection(os.dup(socket)) as channel:
             if self.forks:
-                return self._start(_serve, channel, lambda: self._sources)
+                return self._start(self._serve, channel, lambda: self._cargo)
             # In memory, as the pipe that carries arguments can block for ever if the child dies.
             with Connection(os.memfd_create("feedline-sources")) as memory:
                 _file_of(memory).write_bytes(self._pickled)
                 loads = pickle.loads if self._pickler is None else self._pickler.loads
-                return self._start(_serve, channel, functools.partial(_load, memory, loads))
+                return self._start(self._serve, channel, functools.partial(_load, memory, loads))
 
     @functools.cached_property
     def _pickled(self) -> bytes:
-        import cloudpickle
-
+        dumps = _dumps if self._pickler is None else self._pickler.dumps
         try:
-            data: bytes = (self._pickler or cloudpickle).dumps(self._sources)
-        except (TypeError, pickle.PicklingError) as error:
-            raise TypeError(
-                f'a parallel source must be picklable under py_start_method="spawn": {error}'
-            ) from error
+            data: bytes = dumps(self._cargo)
+        except (TypeError, RuntimeError, pickle.PicklingError) as error:
+            raise TypeError(f"{self._refusal}: {error}") from error
         return data
 
     def _start(self, target: Callable[..., None], *args: object) -> BaseProcess:
@@ -59,6 +70,14 @@ class Launcher:
         )
         process.start()
         return process
+
+
+def source_launcher(sources: Iterable[Source], start_method: str, pickler: Any) -> Launcher:
+    if start_method not in ("fork", "spawn"):
+        raise ValueError(f'`py_start_method` must be "fork" or "spawn", not {start_method!r}')
+    parallel = {source.recipe: source for source in sources if source.parallel}
+    refusal = 'a parallel source must be picklable under py_start_method="spawn"'
+    return Launcher(_serve_sources, parallel, start_method, refusal, pickler)
 
 
 class Pool:
@@ -74,16 +93,31 @@ class Pool:
         self._engine.stop_workers()
 
 
+def _dumps(value: object) -> bytes:
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, value: object) -> Any:
+            # cloudpickle may drop the name of a function's file, and its lines from tracebacks.
+            if isinstance(value, types.CodeType):
+                return marshal.loads, (marshal.dumps(value),)
+            return super().reducer_override(value)
+
+    file = io.BytesIO()
+    Pickler(file).dump(value)
+    return file.getvalue()
+
+
 def _file_of(memory: Connection) -> Path:
     return Path(f"/proc/self/fd/{memory.fileno()}")
 
 
-def _load(memory: Connection, loads: Callable[[bytes], dict[str, Source]]) -> dict[str, Source]:
+def _load(memory: Connection, loads: Callable[[bytes], object]) -> object:
     with memory:
         return loads(_file_of(memory).read_bytes())
 
 
-def _serve(channel: Connection, load: Callable[[], dict[str, Source]]) -> None:
+def _serve_sources(channel: Connection, load: Callable[[], dict[str, Source]]) -> None:
     # Loaded on the first request, so that a failure is that request's error.
     sources = functools.cache(load)
 

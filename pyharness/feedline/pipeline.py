@@ -346,7 +346,7 @@ class Pipeline:
         if self.__num_threads is None:
             raise TypeError("the pipeline needs `num_threads`")
         outputs = self._get_outputs()
-        launcher = _workers.Launcher(
+        launcher = _workers.source_launcher(
             _graph.sources_of(outputs), self.__start_method, self.__pickler
         )
         setup = None
