@@ -76,6 +76,7 @@ std::unique_ptr<Check> check_buffers();
 std::unique_ptr<Check> check_resources();
 std::unique_ptr<Check> check_skips();
 std::unique_ptr<Check> check_fair_warning();
+std::unique_ptr<Check> check_gathering();
 
 /// Such as "[0, 1, 2]"; a long list is cut short.
 std::string spell(const Ids& ids);

@@ -15,11 +15,11 @@ namespace feedline::conformance {
 namespace {
 
 /// In the order of Promise.
-constexpr std::array kChecks{check_payloads,  check_errors,      check_workers,   check_order,
-                             check_coverage,  check_positions,   check_agreement, check_last_batch,
-                             check_partition, check_steps,       check_shuffle,   check_seeds,
-                             check_draws,     check_resume,      check_buffers,   check_resources,
-                             check_skips,     check_fair_warning};
+constexpr std::array kChecks{check_payloads,  check_errors,       check_workers,   check_order,
+                             check_coverage,  check_positions,    check_agreement, check_last_batch,
+                             check_partition, check_steps,        check_shuffle,   check_seeds,
+                             check_draws,     check_resume,       check_buffers,   check_resources,
+                             check_skips,     check_fair_warning, check_gathering};
 static_assert(kChecks.size() == names(Promise{}).size());
 
 bool is_sound(const Field& field) {

@@ -46,12 +46,13 @@ enum class Promise : std::uint8_t {
   kResources,
   kSkips,
   kFairWarning,
+  kGathering,
 };
 constexpr auto names(Promise) {
-  return std::array{"payloads",  "errors",    "workers",     "order",     "coverage",
-                    "positions", "agreement", "last_batch",  "partition", "steps",
-                    "shuffle",   "seeds",     "draws",       "resume",    "buffers",
-                    "resources", "skips",     "fair_warning"};
+  return std::array{"payloads",  "errors",    "workers",      "order",     "coverage",
+                    "positions", "agreement", "last_batch",   "partition", "steps",
+                    "shuffle",   "seeds",     "draws",        "resume",    "buffers",
+                    "resources", "skips",     "fair_warning", "gathering"};
 }
 
 struct Header {
@@ -79,6 +80,7 @@ enum class Call : std::uint8_t {
   kRestore,       ///< Follows "open". Goes on from the state of a loader of the same workload.
   kRehash,        ///< Describes the batches that are held, as they are now.
   kSkipped,       ///< Asks what it has passed over.
+  kGather,        ///< Evaluates the data on all `ranks`, with a sample's id for its prediction.
   // The runner makes these itself. They are never sent or declared, and have no loader.
   kMeasure,  ///< Reads what the testee's processes use.
   kKill,     ///< Sends SIGKILL to the testee's own process, and sees what is left.
@@ -88,7 +90,7 @@ constexpr auto names(Call) {
   return std::array{"open",    "start_workers", "build",        "next",    "reset",
                     "length",  "pool",          "stop_workers", "close",   "init_cuda",
                     "abandon", "set_epoch",     "save",         "restore", "rehash",
-                    "skipped", "measure",       "kill",         "end"};
+                    "skipped", "gather",        "measure",      "kill",    "end"};
 }
 
 constexpr bool is_the_runners(Call call) { return call >= Call::kMeasure; }
@@ -184,6 +186,8 @@ struct Reply {
   std::vector<Batch> held;
   /// With "skipped": the loader's words on each sample, which hold its file's name or its error.
   std::vector<std::string> skipped;
+  /// With "gather": the list that rank 0 is left with.
+  Ids gathered;
   /// With "measure".
   std::optional<Usage> usage;
   /// With "kill": files in /dev/shm that the testee had open or mapped, and that outlived it.

@@ -42,7 +42,7 @@ FEEDLINE_RECORD(Output, dtype, layout, shapes, checksums)
 FEEDLINE_RECORD(Batch, rank, ids, keys, outputs, positions, pad, valid, draws)
 FEEDLINE_RECORD(Usage, descriptors, memory)
 FEEDLINE_RECORD(Reply, outcome, batches, type, message, length, started, workers, survivors,
-                warnings, state, held, skipped, usage, leftovers)
+                warnings, state, held, skipped, usage, leftovers, gathered)
 FEEDLINE_RECORD(Witness, line, loader, epoch, step, ids)
 FEEDLINE_RECORD(Picture::Bin, samples, name)
 FEEDLINE_RECORD(Picture::Step, number, rows, filler, names, repeats)

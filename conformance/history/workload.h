@@ -143,6 +143,7 @@ struct Workload {
   /// is only a hint. The settings from `shards` on keep their defaults.
   bool exact = false;
   /// With `exact`: this loader serves one of `ranks`. Each of the others has a loader of its own.
+  /// For "gather", one loader stands for them all.
   int rank = 0;
   int ranks = 1;
   /// With `exact` and `shuffle`: insists on a shuffle that moves samples between ranks, of a loader

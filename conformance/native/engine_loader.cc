@@ -4,7 +4,31 @@
 #include <optional>
 #include <utility>
 
+#include "feedline/gather.h"
+#include "history/mishap.h"
+
 namespace feedline::conformance {
+namespace {
+
+/// The ranks take turns, as they share nothing but their results.
+Ids gather_ids(const Workload& workload) {
+  const Task predict = [&](Id id) {
+    suffer_mishap(workload, id);
+    return std::to_string(id);
+  };
+  GatherOptions options{.size = workload.size,
+                        .ranks = workload.ranks,
+                        .workers = static_cast<std::size_t>(workload.workers)};
+  Ids ids;
+  for (; options.rank < options.ranks; ++options.rank) {
+    for (const std::string& result : gather(options, [&](std::size_t) { return Task(predict); })) {
+      ids.push_back(std::stoll(result));
+    }
+  }
+  return ids;
+}
+
+}  // namespace
 
 EngineLoader::EngineLoader(const Workload& workload)
     : workload_(workload),
@@ -60,6 +84,8 @@ Reply EngineLoader::dispatch(const Request& request) {
       for (const SkippedSample& skipped : pipeline.skipped())
         reply.skipped.push_back(skipped.sample);
       break;
+    case Call::kGather:
+      return {.gathered = gather_ids(workload_)};
     default:
       reply.workers = pipeline.worker_pids();
       if (request.call == Call::kPool) reply.started = !reply.workers.empty();

@@ -18,7 +18,7 @@ namespace {
 constexpr auto kFeatures = R"(
   call=open call=start_workers call=build call=next call=reset call=length call=pool
   call=stop_workers call=close call=init_cuda call=abandon call=set_epoch call=save call=restore
-  call=rehash call=skipped
+  call=rehash call=skipped call=gather
   source=batch source=iterable source=one_shot source=files
   size fields layouts shuffle seed echo batch_size batched uneven cycle=quiet cycle=raise
   mishap=raise mishap=change_rank mishap=change_type mishap=delay mishap=die mishap=stall

@@ -20,7 +20,7 @@ namespace {
 constexpr auto kFeatures = R"(
   call=open call=start_workers call=build call=next call=reset call=length call=pool
   call=stop_workers call=close call=init_cuda call=abandon call=set_epoch call=save call=restore
-  call=rehash call=skipped
+  call=rehash call=skipped call=gather
   source=batch source=batch_index source=nullary source=iterable source=generator_function
   source=one_shot source=generator source=files
   size fields layouts shuffle seed echo batch_size batched uneven cycle=quiet cycle=raise

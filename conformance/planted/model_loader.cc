@@ -7,6 +7,7 @@
 #include <sstream>
 #include <utility>
 
+#include "planted/gather.h"
 #include "planted/load.h"
 #include "planted/quirk.h"
 
@@ -67,6 +68,8 @@ Reply ModelLoader::answer(const Request& request) {
       break;
     case Call::kSkipped:
       return {.skipped = skipped_};
+    case Call::kGather:
+      return {.gathered = gather_ids(workload_)};
     case Call::kPool:
     case Call::kStopWorkers:
       reply.started = pool_.has_value();

@@ -23,6 +23,7 @@ std::vector<Scenario> batches();
 std::vector<Scenario> worker_mishaps();
 std::vector<Scenario> bad_samples();
 std::vector<Scenario> resources();
+std::vector<Scenario> gather_mismatch();
 
 /// Sizes the data to `count` batches. For an axis that follows the batch size's.
 void fill_batches(Workload& workload, int count);

@@ -48,6 +48,18 @@ std::string kinds(Promise promise, const Events& events) {
   return fmt::format("{}", fmt::join(found, " "));
 }
 
+TEST(Gathering, TheWitnessIsTheFirstWrongPlace) {
+  const auto gathered = [](const Ids& ids) {
+    return anomalies(Promise::kGathering,
+                     {open({.size = 3, .ranks = 2}), {{Call::kGather, 0}, {.gathered = ids}}});
+  };
+  EXPECT_THAT(gathered({0, 1, 2}), IsEmpty());
+  EXPECT_THAT(gathered({0, 2, 1}).at(0).witness.ids, ElementsAre(1, 2));
+  EXPECT_THAT(gathered({0, 1}).at(0).sentence,
+              HasSubstr("2 results for 3 samples on 2 ranks, and place 2 holds none"));
+  EXPECT_THAT(gathered({0, 1, 2, 0}).at(0).sentence, HasSubstr("place 3 holds sample 0's"));
+}
+
 TEST(Checker, GivesTheFirstWitnessOfAKindAndASentence) {
   const auto found =
       anomalies(Promise::kCoverage, {open({.size = 4, .batch_size = 2}), next({0, 1}), next({2, 3}),

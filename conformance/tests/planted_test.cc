@@ -112,6 +112,9 @@ constexpr auto kPlanted = std::to_array<Planted>({
     {kKeepsEveryBatch, "resources/long-run", "memory-growth"},
     {kNoTeardown, "resources/rebuilds", "orphan-workers"},
     {kLeaksSockets, "resources/rebuilds", "fd-leak"},
+    {kGatherDropsRemainder, "gather-mismatch/ordered", "gather-mismatch"},
+    {kGatherKeepsPadding, "gather-mismatch/ordered", "gather-mismatch"},
+    {kGatherJoinsStrides, "gather-mismatch/ordered", "gather-mismatch"},
 });
 
 constexpr std::array kLegal{kNone,        kStridedShards, kShortLastBatch,

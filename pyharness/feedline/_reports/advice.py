@@ -49,6 +49,13 @@ ADVICE = {
         "Check `--size` and `--id` first, then follow the witness's id back to its source.",
         View.COVERAGE,
     ),
+    "gather-mismatch": Advice(
+        "Gathered results do not line up with the data",
+        "The merge misjudges the remainder, so that results are lost or filler is kept, or it "
+        "joins end to end shares that were dealt out in turns. Labels then meet the wrong results.",
+        "Send each sample's index with its result and file the results by it, or use "
+        "`feedline.evaluate.parallel_test`.",
+    ),
     "lost-in-flight": Advice(
         "An epoch ends before its last samples",
         "The first worker to finish ends the epoch for all, or the end mark passes batches that "

@@ -18,6 +18,7 @@ _BY_METHOD = {
     "save": "call=save resumable",
     "restore": "call=restore",
     "skipped": "call=skipped skip_bad",
+    "gather": "call=gather",
 }
 
 
@@ -39,8 +40,8 @@ class Batch:
 class Adapter:
     """One loader, set up for one workload. It reports what happens, and expects nothing.
 
-    Only `batches` is required. Each of `length`, `save`, `restore` and `skipped` that a subclass
-    has brings in the scenarios that need it.
+    Only `batches` is required. Each of `length`, `save`, `restore`, `skipped` and `gather` that a
+    subclass has brings in the scenarios that need it.
     """
 
     #: For the report. The default is the class's name.
@@ -74,6 +75,10 @@ class Adapter:
 
     def skipped(self) -> Iterable[object]:
         """The loader's words on each sample that it has passed over."""
+        raise NotImplementedError
+
+    def gather(self) -> Iterable[int]:
+        """Rank 0's list after all `ranks` have evaluated the data, with ids for predictions."""
         raise NotImplementedError
 
     @classmethod

@@ -48,6 +48,8 @@ class Calls:
                 self._iterator = iter(adapter.restore(self._epoch, state))
             case "skipped":
                 return {"skipped": [str(words) for words in adapter.skipped()]}
+            case "gather":
+                return {"gathered": [int(result) for result in adapter.gather()]}
             case "close":
                 workers = adapter._workers()
                 self._leave_epoch()

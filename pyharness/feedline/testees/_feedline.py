@@ -7,11 +7,13 @@ from typing import Any, ClassVar
 import numpy as np
 
 import feedline
+from feedline._evaluation import shares
 from feedline.plugin import numpy
 from feedline.tensors import TensorGPU, TensorListGPU
 
 from ._adapter import Batch
 from ._dali_api import DaliApi
+from ._workload import Workload
 
 
 class _LeavesOnGpu(numpy.DALIGenericIterator):
@@ -25,6 +27,17 @@ def _on_host(output: Any) -> Any:
     return output.as_cpu() if isinstance(output, TensorListGPU) else output
 
 
+class _IdsForPredictions:
+    def __init__(self, workload: Workload) -> None:
+        self._workload = workload
+
+    def start(self, worker: int) -> None:
+        pass
+
+    def compute(self, sample: int) -> bytes:
+        return b"%d" % self._workload[sample][0].flat[0]
+
+
 class Feedline(DaliApi):
     name = "feedline"
     # `__version__` names the DALI whose interface it follows.
@@ -33,7 +46,7 @@ class Feedline(DaliApi):
     # and needs a real GPU and real tensors on it.
     features = """
         force_parallel count_padding on_gpu call=init_cuda mishap=cuda_array mishap=cuda_dlpack
-        skip_bad call=set_epoch call=skipped
+        skip_bad call=set_epoch call=skipped call=gather
     """
     api: ClassVar[Any] = feedline
     plugin = "numpy"
@@ -58,3 +71,19 @@ class Feedline(DaliApi):
         # Copied afresh at each look, so that a held step stays on the GPU and a change there shows.
         batches = super()._unpack_ranks(step)
         return [replace(batch, outputs=list(map(_on_host, batch.outputs))) for batch in batches]
+
+    def gather(self) -> list[int]:
+        """As `parallel_test`, but with no model, and the ranks take turns in this process."""
+        workload = self.workload
+        computed = [
+            shares.compute_share(
+                _IdsForPredictions(workload),
+                workload.size,
+                workers=workload.workers,
+                rank=rank,
+                ranks=workload.ranks,
+                start_method=workload.start,
+            )
+            for rank in range(workload.ranks)
+        ]
+        return [int(result) for result in shares.merge(computed)]

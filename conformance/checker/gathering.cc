@@ -1,0 +1,40 @@
+// With ids for predictions, the list that the ranks gather is the data set's order.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "checker/check.h"
+
+namespace feedline::conformance {
+namespace {
+
+class Gathered final : public Check {
+ public:
+  void observe(const Moment& now) override {
+    if (!now.is(Call::kGather)) return;
+    const Ids& results = now.reply.gathered;
+    Ids samples(now.workload.size);
+    std::iota(samples.begin(), samples.end(), 0);
+    const auto [given, due] = std::ranges::mismatch(results, samples);
+    if (given == results.end() && due == samples.end()) return;
+
+    // The witness is the first wrong place: the sample that was due there, then the one that came.
+    Ids witness;
+    if (due != samples.end()) witness.push_back(*due);
+    if (given != results.end()) witness.push_back(*given);
+    now.report(
+        "gather-mismatch",
+        fmt::format("gathered {} results for {} samples on {} ranks, and place {} holds {}",
+                    results.size(), samples.size(), now.workload.ranks, due - samples.begin(),
+                    given == results.end() ? "none" : fmt::format("sample {}'s", *given)),
+        witness);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Check> check_gathering() { return std::make_unique<Gathered>(); }
+
+}  // namespace feedline::conformance
