@@ -1,14 +1,11 @@
 """Starts worker processes with `multiprocessing`, and is what they run."""
 
 import functools
-import io
-import marshal
 import multiprocessing
 import os
 import pickle
 import random
 import sys
-import types
 from collections.abc import Callable, Iterable
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -57,9 +54,10 @@ class Launcher:
 
     @functools.cached_property
     def _pickled(self) -> bytes:
-        dumps = _dumps if self._pickler is None else self._pickler.dumps
+        from feedline import _pickling
+
         try:
-            data: bytes = dumps(self._cargo)
+            data: bytes = (self._pickler or _pickling).dumps(self._cargo)
         except (TypeError, RuntimeError, pickle.PicklingError) as error:
             raise TypeError(f"{self._refusal}: {error}") from error
         return data
@@ -91,21 +89,6 @@ class Pool:
 
     def close(self) -> None:
         self._engine.stop_workers()
-
-
-def _dumps(value: object) -> bytes:
-    import cloudpickle
-
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-        def reducer_override(self, value: object) -> Any:
-            # cloudpickle may drop the name of a function's file, and its lines from tracebacks.
-            if isinstance(value, types.CodeType):
-                return marshal.loads, (marshal.dumps(value),)
-            return super().reducer_override(value)
-
-    file = io.BytesIO()
-    Pickler(file).dump(value)
-    return file.getvalue()
 
 
 def _file_of(memory: Connection) -> Path:
