@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <filesystem>
 #include <utility>
 
@@ -29,7 +31,11 @@ Listing list_given(const Arguments& arguments) {
 }
 
 Listing list_from_file(const std::string& path) {
-  std::string text;
+  // The start first, so that an archive given by mistake is not read whole.
+  std::string text(4096, ' ');
+  if (pread(open_file(path).descriptor.get(), text.data(), text.size(), 0) < 0)
+    fail_system("read " + path);
+  require_text(text, path);
   read_file(path, [&](std::size_t size) {
     text.resize(size);
     return reinterpret_cast<std::byte*>(text.data());
@@ -103,8 +109,9 @@ const Registration kFileReader(reader_schema({
     .arguments =
         {{.name = "file_root",
           .type = ArgumentType::kString,
-          .doc = "Alone: a folder with a subfolder per class, labelled in byte order from 0. With "
-                 "`file_list` or `files`: the folder that their names are relative to.",
+          .doc = "Alone: a folder with a subfolder per class, labelled in byte order from 0; "
+                 "hidden files and folders are left out. With `file_list` or `files`: the folder "
+                 "that their names are relative to.",
           .locates = true},
          {.name = "file_list",
           .type = ArgumentType::kString,

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <filesystem>
 
@@ -16,6 +17,17 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kBlank = " \t";
+
+/// What file managers, archivers, notebooks and file systems leave among the data. As a folder it
+/// would shift the labels after it.
+bool is_litter(const std::string& name) {
+  constexpr std::array kPatterns = {
+      ".*",     "__MACOSX",   "Thumbs.db",    "desktop.ini",
+      "@eaDir", "lost+found", "$RECYCLE.BIN", "System Volume Information"};
+  return std::ranges::any_of(kPatterns, [&](const char* pattern) {
+    return fnmatch(pattern, name.c_str(), FNM_CASEFOLD) == 0;
+  });
+}
 
 /// A broken link counts as a file, so that it is reported rather than silently left out.
 std::vector<std::string> sorted_entries(const fs::path& folder, bool want_folders,
@@ -30,7 +42,7 @@ std::vector<std::string> sorted_entries(const fs::path& folder, bool want_folder
           return fnmatch(pattern.c_str(), name.c_str(), flags) == 0;
         });
     std::error_code broken_link;
-    if (matches && entry->is_directory(broken_link) == want_folders) {
+    if (matches && !is_litter(name) && entry->is_directory(broken_link) == want_folders) {
       names.push_back(std::move(name));
     }
   }
@@ -86,12 +98,16 @@ Listing list_folders(const std::string& root, const Filters& filters) {
   return listing;
 }
 
-Listing parse_file_list(std::string_view text, const std::string& path) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  constexpr std::size_t kMostQuoted = 200;
+void require_text(std::string_view text, const std::string& path) {
   if (text.find('\0') != std::string_view::npos) {
     fail("{} is not UTF-8 text (it may be UTF-16); save it as UTF-8", path);
   }
+}
+
+Listing parse_file_list(std::string_view text, const std::string& path) {
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  constexpr std::size_t kMostQuoted = 200;
+  require_text(text, path);
   if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
 
   Listing listing;

@@ -40,8 +40,12 @@ struct Filters {
   bool case_sensitive = false;
 };
 
-/// The files in `root`'s subfolders, labelled by the subfolder's rank, all in byte order.
+/// The files in `root`'s subfolders, labelled by the subfolder's rank, all in byte order. Hidden
+/// files and folders, and the like, are left out.
 Listing list_folders(const std::string& root, const Filters& filters);
+
+/// Throws Error, naming `path`, if this part of a file shows that it is no UTF-8 text.
+void require_text(std::string_view text, const std::string& path);
 
 /// Lines of a name, white space and a label. Throws Error naming `path` and the first bad line.
 Listing parse_file_list(std::string_view text, const std::string& path);

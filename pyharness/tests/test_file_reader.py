@@ -132,3 +132,17 @@ def test_two_readers_that_reshuffle_each_epoch_stay_paired():
     labels = [fn.readers.file(files=[__file__] * 30, shuffle_after_epoch=True)[1] for _ in "ab"]
     images, masks = map(flat, pipeline(labels, batch_size=30).run())
     assert images == masks != sorted(images)
+
+
+def test_litter_is_no_sample_and_shifts_no_label(tmp_path):
+    data = ["cats/1.jpg", "zebras/2.jpg"]
+    litter = ["cats/._1.jpg", "cats/.DS_Store", "cats/THUMBS.DB", "cats/.ipynb_checkpoints/1.jpg"]
+    litter += [".ipynb_checkpoints/a.jpg", "__MACOSX/._cats.jpg", "lost+found/b.jpg"]
+    for name in data + litter:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(name)
+    for filters in ({}, {"file_filters": ["*"]}):
+        pipe = pipeline(fn.readers.file(file_root=tmp_path, name="Reader", **filters))
+        files, labels = pipe.run()
+        assert [bytes(files.at(i)).decode() for i in range(2)] == data
+        assert (flat(labels), pipe.epoch_size("Reader")) == ([0, 1], 2)
