@@ -15,7 +15,7 @@
 namespace feedline {
 namespace {
 
-void require_at_least(int least, int value, std::string_view name) {
+void require_at_least(int least, std::int64_t value, std::string_view name) {
   if (value < least)
     fail<ErrorKind::kValue>("`{}` must be at least {}, not {}", name, least, value);
 }
@@ -25,6 +25,10 @@ PipelineOptions validated(PipelineOptions options) {
   require_at_least(1, options.num_threads, "num_threads");
   require_at_least(1, options.prefetch_queue_depth, "prefetch_queue_depth");
   require_at_least(0, options.num_workers, "num_workers");
+  require_at_least(1, options.max_sample_bytes, "max_sample_bytes");
+  if (!(options.timeout.value_or(1) > 0)) {
+    fail<ErrorKind::kValue>("`timeout` must be a positive number of seconds, or not be given");
+  }
   if (options.device_id) require_at_least(0, *options.device_id, "device_id");
   if (options.seed < 0) {
     std::random_device entropy;
@@ -89,7 +93,8 @@ Pipeline::Impl::Impl(std::vector<Node> outputs, PipelineOptions options)
     if (call.name.empty()) {
       fail<ErrorKind::kValue>("an external_source with no source needs a `name` to be fed by");
     }
-    auto queue = std::make_unique<InputQueue>(call, options_.batch_size, buffers_);
+    auto queue =
+        std::make_unique<InputQueue>(call, options_.batch_size, context_.sample_limit(), buffers_);
     input_queues_[call.name] = queue.get();
     feeds_[i] = std::move(queue);
   }
@@ -137,13 +142,16 @@ std::vector<Feed*> Pipeline::Impl::create_feeds() {
     const PlannedCall& source = plan_.sources[i];
     if (runs_in_workers(source)) {
       ParallelSetup setup{
-          .batch_size = batch_size, .source = i, .key = [this, &source] {
+          .batch_size = batch_size,
+          .limit = context_.sample_limit(),
+          .source = i,
+          .key = [this, &source] {
             return hash_of({source.key(seed_), static_cast<std::uint64_t>(options_.rank)});
           }};
       if (source.call->source->iterable() != nullptr) setup.worker = iterables++;
       feeds_[i] = parallel_feed(*source.call, setup, *workers_);
     } else if (!feeds_[i]) {
-      feeds_[i] = serial_feed(*source.call, batch_size, buffers_);
+      feeds_[i] = serial_feed(*source.call, batch_size, context_.sample_limit(), buffers_);
     }
     feeds.push_back(feeds_[i].get());
   }

@@ -22,6 +22,7 @@ class Job::Row final : public Sample {
 
   const Tensor& allocate(std::size_t output, DType dtype, const Shape& shape,
                          std::string_view layout) override {
+    job_.context_.sample_limit().check(dtype, shape);
     Column* column = job_.columns_[planned_.first_output + output].get();
     const std::size_t bytes = shape.elements() * size_of(dtype);
     return output_slot(output).tensor = column != nullptr
@@ -102,6 +103,7 @@ Job::Job(JobContext& context, const Cursor& cursor, std::size_t rows,
       slots_(rows * plan_.slots),
       columns_(plan_.slots),
       counters_(plan_.stages.size()),
+      running_(rows),
       failures_(rows),
       delivery_{.rows = rows} {
   if (context.gpu) upload_.emplace(*context.gpu);
@@ -129,6 +131,7 @@ Job::Progress Job::work(std::size_t stage) {
       const std::size_t row = counters.started++;
       if (row >= rows_) return Progress::kNothingLeft;
       if (!cancelled_) failures_[row] = run_sample(plan_.stages[stage], row, stopwatch);
+      running_[row].store(nullptr, std::memory_order_relaxed);
       last = ++counters.finished == rows_;
     }
     has_rows = !cancelled_ && settle_failures(stage);
@@ -139,6 +142,16 @@ Job::Progress Job::work(std::size_t stage) {
   slots_.clear();
   columns_.clear();
   return Progress::kFinished;
+}
+
+std::vector<std::string> Job::work_in_hand() const {
+  std::vector<std::string> phrases;
+  for (std::size_t row = 0; row < rows_; ++row) {
+    if (const PlannedCall* planned = running_[row].load(std::memory_order_relaxed)) {
+      phrases.push_back(fmt::format("{} is busy with {}", planned->label, describe(row)));
+    }
+  }
+  return phrases;
 }
 
 void Job::await_gpu() const {
@@ -203,6 +216,7 @@ std::optional<Job::Failure> Job::run_sample(const Stage& stage, std::size_t row,
                                             Stopwatch& stopwatch, std::uint64_t stand_in) {
   const Position position = position_of(nullptr, row);
   for (const PlannedCall* planned : stage.per_sample) {
+    running_[row].store(planned, std::memory_order_relaxed);
     Row sample(*this, *planned, row, position);
     try {
       if (planned->reader != nullptr) {

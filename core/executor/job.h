@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/column.h"
+#include "base/sample_limit.h"
 #include "executor/cursor.h"
 #include "executor/meters.h"
 #include "feedline/error.h"
@@ -44,6 +45,9 @@ struct JobContext {
   /// Null if every output stays in host memory.
   std::shared_ptr<gpu::Pool> gpu;
 
+  SampleLimit sample_limit() const {
+    return {static_cast<std::uint64_t>(options.max_sample_bytes)};
+  }
   gpu::Device* device() const { return gpu ? &gpu->device() : nullptr; }
 };
 
@@ -63,6 +67,9 @@ class Job {
   Progress work(std::size_t stage);
   /// Makes work() skip what has not been started. Thread-safe.
   void cancel() { cancelled_ = true; }
+
+  /// A phrase for each sample that a thread has in hand. Thread-safe.
+  std::vector<std::string> work_in_hand() const;
 
   /// Requires kFinished. Returns once the GPU has done its part.
   void await_gpu() const;
@@ -112,6 +119,8 @@ class Job {
   std::vector<std::unique_ptr<Column>> columns_;
   std::vector<Counters> counters_;
   std::atomic<bool> cancelled_{false};
+  /// By row: the operator that is running on it, if any.
+  std::vector<std::atomic<const PlannedCall*>> running_;
 
   /// By row, in the current stage.
   std::vector<std::optional<Failure>> failures_;

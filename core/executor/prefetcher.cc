@@ -1,5 +1,7 @@
 #include "executor/prefetcher.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <atomic>
 #include <optional>
@@ -145,24 +147,51 @@ void Prefetcher::undo_flights() {
   }
 }
 
-void Prefetcher::wait_until(Meter& meter, const std::function<bool()>& condition) {
+void Prefetcher::wait_until(Meter& meter, Clock::time_point since,
+                            const std::function<bool()>& condition) {
   const Meter::Span span(meter);
-  monitor_.wait_until(condition);
+  const std::optional<double>& timeout = context_.options.timeout;
+  bool met = false;
+  monitor_.wait_until([&] {
+    met = condition();
+    return met || (timeout && Clock::now() - since > std::chrono::duration<double>(*timeout));
+  });
+  if (!met) time_out();
+}
+
+void Prefetcher::time_out() {
+  std::shared_ptr<Job> job;
+  if (!flights_.empty() && flights_.front().work) {
+    monitor_.update([&] { job = flights_.front().work->job; });
+  }
+  std::vector<std::string> in_hand;
+  if (job) in_hand = job->work_in_hand();
+  // Parallel sources share their workers, so the first that knows of any knows of all.
+  for (auto feed = feeds_.begin(); !job && in_hand.empty() && feed != feeds_.end(); ++feed) {
+    in_hand = (*feed)->work_in_hand();
+  }
+  if (in_hand.empty()) {
+    in_hand = {job ? "the threads are busy with whole batches" : "a source has not been fed"};
+  }
+  fail<ErrorKind::kTimeout>("batch {} has not come within the `timeout` of {} s: {}",
+                            cursor().batch.iteration, context_.options.timeout.value_or(0),
+                            fmt::join(in_hand, "; "));
 }
 
 /// Requires a flight. Returns once it has run, or its sources have shown that it cannot.
 const Prefetcher::Flight& Prefetcher::await_front() {
   const gpu::Range range(context_.device(), "feedline: wait");
   const Flight& flight = flights_.front();
+  const Clock::time_point since = Clock::now();
   if (const auto& work = flight.work) {
-    wait_until(context_.meters.waiting_for_sources, [&] { return work->job || work->done; });
-    wait_until(context_.meters.waiting_for_operators, [&] { return work->done; });
+    wait_until(context_.meters.waiting_for_sources, since, [&] { return work->job || work->done; });
+    wait_until(context_.meters.waiting_for_operators, since, [&] { return work->done; });
     return flight;
   }
   // An earlier source's stop or error comes before the one that is already known.
   for (const auto& fetch : flight.fetches) {
     fetch->when_ready([this] { monitor_.update([] {}); });
-    wait_until(context_.meters.waiting_for_sources, [&] { return fetch->ready(); });
+    wait_until(context_.meters.waiting_for_sources, since, [&] { return fetch->ready(); });
   }
   return flight;
 }
@@ -201,7 +230,7 @@ const Delivery* Prefetcher::peek() {
     if (!dry->blocking()) {
       fail<ErrorKind::kIndex>("{} has no data: call feed_input before each run", dry->label());
     }
-    wait_until(context_.meters.waiting_for_sources, [&] { return dry->has_input(); });
+    wait_until(context_.meters.waiting_for_sources, Clock::now(), [&] { return dry->has_input(); });
   }
   fill();
   const Flight& flight = await_front();

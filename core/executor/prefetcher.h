@@ -57,7 +57,8 @@ class Prefetcher {
   void launch(Flight& flight);
   void give_back(Flight& flight);
   void undo_flights();
-  void wait_until(Meter& meter, const std::function<bool()>& condition);
+  void wait_until(Meter& meter, Clock::time_point since, const std::function<bool()>& condition);
+  [[noreturn]] void time_out();
   const Flight& await_front();
   Delivery* settle(const Flight& flight);
 

@@ -6,6 +6,7 @@
 
 #include <cerrno>
 
+#include "base/context.h"
 #include "base/fail.h"
 
 namespace feedline {
@@ -27,7 +28,12 @@ OpenFile open_file(const std::string& path) {
 
 void read_file(const std::string& path, const std::function<std::byte*(std::size_t)>& allocate) {
   const auto [file, size] = open_file(path);
-  std::byte* data = allocate(size);
+  std::byte* data = nullptr;
+  try {
+    data = allocate(size);
+  } catch (const Error& error) {
+    throw with_context(error, path);
+  }
   for (std::size_t done = 0; done < size;) {
     const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), data + done, size - done));
     if (count < 0) fail_system("read " + path);

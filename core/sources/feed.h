@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/buffer_pool.h"
+#include "base/sample_limit.h"
 #include "graph/call.h"
 #include "sources/definition.h"
 #include "sources/fetch.h"
@@ -33,6 +34,9 @@ class Feed {
 
   /// Whether to deliver a short last batch whatever the source's options say.
   void keep_last(bool keep) { keeps_last_ = keep; }
+
+  /// For the message of a timeout.
+  virtual std::vector<std::string> work_in_hand() const { return {}; }
 
   const std::string& label() const { return label_; }
 
@@ -75,7 +79,7 @@ std::string place_of(const std::string& label, const BatchInfo& batch);
 
 /// Calls the source on the caller's thread. `call` and `buffers` must outlive the feed.
 std::unique_ptr<Feed> serial_feed(const OperatorCall& call, std::size_t batch_size,
-                                  BufferPool& buffers);
+                                  SampleLimit limit, BufferPool& buffers);
 
 /// Hooks::before_batch as a source with no outputs, so that its stops and errors keep their place.
 std::unique_ptr<Feed> hook_feed(std::function<bool()> hook);

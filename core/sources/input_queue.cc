@@ -19,6 +19,7 @@ void InputQueue::push(const std::vector<TensorView>& samples, const std::string&
   Column column(buffers_, uniform ? samples.size() : 0);
   Rows rows(1);
   for (const TensorView& sample : samples) {
+    limit_.check(sample.dtype, sample.shape);
     rows[0].push_back(column.allocate(rows[0].size(), sample.dtype, sample.shape, layout));
     std::copy_n(static_cast<const std::byte*>(sample.data), sample.bytes(), rows[0].back().data());
   }

@@ -14,10 +14,12 @@ namespace feedline {
 /// A source that Pipeline::feed_input fills. `call` and `buffers` must outlive it.
 class InputQueue : public Feed {
  public:
-  InputQueue(const OperatorCall& call, std::size_t batch_size, BufferPool& buffers)
+  InputQueue(const OperatorCall& call, std::size_t batch_size, SampleLimit limit,
+             BufferPool& buffers)
       : Feed(call.label(), {}),
         options_(call.source->options),
         batch_size_(batch_size),
+        limit_(limit),
         buffers_(buffers) {}
 
   /// Copies a batch to the back. Thread-safe, as is has_input().
@@ -30,6 +32,7 @@ class InputQueue : public Feed {
 
   const SourceOptions& options_;
   std::size_t batch_size_;
+  SampleLimit limit_;
   BufferPool& buffers_;
   mutable std::mutex mutex_;
   std::deque<Fetched> queue_;

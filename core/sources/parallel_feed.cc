@@ -21,8 +21,15 @@ std::size_t range_length(std::size_t batch_size) {
 /// Puts a batch together from its ranges, in order, whichever order they arrive in.
 class Assembly final : public Fetch, public Receiver {
  public:
-  Assembly(std::string place, const SourceOptions& options, bool drop_last, std::size_t ranges)
+  /// Where a per-sample source's ranges lie in the epoch.
+  struct Samples {
+    std::size_t first, per_range;
+  };
+
+  Assembly(std::string place, std::optional<Samples> samples, const SourceOptions& options,
+           bool drop_last, std::size_t ranges)
       : place_(std::move(place)),
+        samples_(samples),
         options_(options),
         drop_last_(drop_last),
         replies_(ranges),
@@ -39,6 +46,12 @@ class Assembly final : public Fetch, public Receiver {
       result = Fetched{.error = std::current_exception()};
     }
     if (result) complete(std::move(*result));
+  }
+
+  std::string describe(std::size_t tag, std::size_t step) const override {
+    if (!samples_) return place_;
+    return fmt::format("sample {} of {}", samples_->first + tag * samples_->per_range + step,
+                       place_);
   }
 
  private:
@@ -62,6 +75,7 @@ class Assembly final : public Fetch, public Receiver {
   }
 
   std::string place_;
+  std::optional<Samples> samples_;
   const SourceOptions& options_;
   bool drop_last_;
   std::mutex mutex_;
@@ -78,6 +92,8 @@ class ParallelFeed : public Feed {
         setup_(std::move(setup)),
         pool_(pool) {}
 
+  std::vector<std::string> work_in_hand() const override { return pool_.work_in_hand(); }
+
  private:
   static Traits with_lookahead(const SourceDefinition& definition) {
     Traits traits = traits_of(definition);
@@ -89,8 +105,11 @@ class ParallelFeed : public Feed {
     const std::size_t rows = setup_.batch_size;
     const std::size_t length = definition_.is_batched() ? rows : range_length(rows);
     const std::size_t ranges = (rows + length - 1) / length;
-    auto assembly = std::make_shared<Assembly>(place_of(label(), batch), definition_.options,
-                                               drops_last(), ranges);
+    std::optional<Assembly::Samples> samples;
+    if (!definition_.is_batched())
+      samples = {static_cast<std::size_t>(batch.iteration) * rows, length};
+    auto assembly = std::make_shared<Assembly>(place_of(label(), batch), samples,
+                                               definition_.options, drops_last(), ranges);
     for (std::size_t i = 0; i < ranges; ++i) {
       const std::size_t first = i * length;
       const RangeRequest range{
@@ -98,7 +117,8 @@ class ParallelFeed : public Feed {
           .source = setup_.source,
           .outputs = definition_.options.num_outputs,
           .batch_size = rows,
-          .seed = seed_of(batch, first)};
+          .seed = seed_of(batch, first),
+          .limit = setup_.limit};
       pool_.submit({encode_request(range, definition_.source.recipe), assembly, i, setup_.worker});
     }
     ++requested_;

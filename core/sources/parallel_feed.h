@@ -13,6 +13,7 @@ namespace feedline {
 
 struct ParallelSetup {
   std::size_t batch_size = 0;
+  SampleLimit limit;
   /// The source's place among the pipeline's.
   std::size_t source = 0;
   /// For a source that keeps its own place.

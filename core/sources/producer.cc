@@ -12,6 +12,7 @@ void RowWriter::add(std::size_t output, const TensorView& sample) {
   if (counts_[output] == batch_size_) {
     fail("the source gave more samples than the batch size, {}", batch_size_);
   }
+  limit_.check(sample.dtype, sample.shape);
   store(output, counts_[output], sample);
   ++counts_[output];
 }

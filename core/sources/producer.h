@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "base/sample_limit.h"
 #include "feedline/source.h"
 
 namespace feedline {
@@ -11,8 +12,8 @@ namespace feedline {
 /// Counts what a callback writes, and leaves the storing to a subclass.
 class RowWriter : public SampleWriter {
  public:
-  RowWriter(std::size_t outputs, std::size_t batch_size)
-      : counts_(outputs), batch_size_(batch_size) {}
+  RowWriter(std::size_t outputs, std::size_t batch_size, SampleLimit limit)
+      : counts_(outputs), batch_size_(batch_size), limit_(limit) {}
   virtual ~RowWriter() = default;
 
   void add(std::size_t output, const TensorView& sample) final;
@@ -21,7 +22,7 @@ class RowWriter : public SampleWriter {
   std::size_t rows() const { return rows_; }
   std::size_t batch_size() const { return batch_size_; }
   /// Forgets what a failed or final call left.
-  void begin_call() { counts_.assign(counts_.size(), rows_); }
+  virtual void begin_call() { counts_.assign(counts_.size(), rows_); }
   /// Throws Error unless the call wrote one row, or if `batched` any number, to every output.
   void end_call(bool batched);
 
@@ -30,6 +31,7 @@ class RowWriter : public SampleWriter {
 
   std::vector<std::size_t> counts_;
   std::size_t batch_size_;
+  SampleLimit limit_;
   std::size_t rows_ = 0;
 };
 

@@ -29,7 +29,12 @@ struct Footer {
 class SharedMemoryWriter : public RowWriter {
  public:
   SharedMemoryWriter(const RangeRequest& request, ReplyWriter& reply)
-      : RowWriter(request.outputs, request.batch_size), reply_(reply) {}
+      : RowWriter(request.outputs, request.batch_size, request.limit), reply_(reply) {}
+
+  void begin_call() override {
+    RowWriter::begin_call();
+    reply_.set_step(rows());
+  }
 
   void finish(bool last) {
     const Footer footer{reply_.append(index_.data(), index_.size()), rows(), last ? 1U : 0U};

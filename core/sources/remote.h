@@ -19,6 +19,7 @@ struct RangeRequest {
   std::uint64_t outputs = 0;
   std::uint64_t batch_size = 0;
   std::uint64_t seed = 0;
+  SampleLimit limit;
 };
 
 std::string encode_request(const RangeRequest& request, const std::string& recipe);

@@ -13,8 +13,9 @@ namespace {
 /// Copies samples side by side into pooled memory.
 class BatchWriter : public RowWriter {
  public:
-  BatchWriter(const std::vector<bool>& ragged, std::size_t batch_size, BufferPool& buffers)
-      : RowWriter(ragged.size(), batch_size), samples_(ragged.size()) {
+  BatchWriter(const std::vector<bool>& ragged, std::size_t batch_size, SampleLimit limit,
+              BufferPool& buffers)
+      : RowWriter(ragged.size(), batch_size, limit), samples_(ragged.size()) {
     for (const bool is_ragged : ragged) columns_.emplace_back(buffers, is_ragged ? 0 : batch_size);
   }
 
@@ -34,11 +35,13 @@ class BatchWriter : public RowWriter {
 
 class SerialFeed : public Feed {
  public:
-  SerialFeed(const OperatorCall& call, std::size_t batch_size, BufferPool& buffers)
+  SerialFeed(const OperatorCall& call, std::size_t batch_size, SampleLimit limit,
+             BufferPool& buffers)
       : Feed(call.label(), traits_of(*call.source)),
         options_(call.source->options),
         producer_(call.source->source),
         batch_size_(batch_size),
+        limit_(limit),
         buffers_(buffers),
         ragged_(call.num_outputs) {}
 
@@ -49,7 +52,7 @@ class SerialFeed : public Feed {
 
   Fetched produce(const BatchInfo& batch) {
     if (!writer_ || writer_generation_ != generation()) {
-      writer_.emplace(ragged_, batch_size_, buffers_);
+      writer_.emplace(ragged_, batch_size_, limit_, buffers_);
       writer_generation_ = generation();
     }
     const bool whole = producer_.produce(
@@ -68,6 +71,7 @@ class SerialFeed : public Feed {
   const SourceOptions& options_;
   Producer producer_;
   std::size_t batch_size_;
+  SampleLimit limit_;
   BufferPool& buffers_;
   std::vector<bool> ragged_;
   /// Survives an exception, so that a retry loses none of the samples before it.
@@ -90,8 +94,8 @@ class HookFeed : public Feed {
 }  // namespace
 
 std::unique_ptr<Feed> serial_feed(const OperatorCall& call, std::size_t batch_size,
-                                  BufferPool& buffers) {
-  return std::make_unique<SerialFeed>(call, batch_size, buffers);
+                                  SampleLimit limit, BufferPool& buffers) {
+  return std::make_unique<SerialFeed>(call, batch_size, limit, buffers);
 }
 
 std::unique_ptr<Feed> hook_feed(std::function<bool()> hook) {

@@ -63,6 +63,19 @@ class Draw : public Operator {
   }
 };
 
+/// Holds sample 5 until it is released.
+class Stick : public Operator {
+ public:
+  explicit Stick(const Arguments& /*arguments*/) {}
+  void run(Sample& sample) const override {
+    if (id_in(sample) == 5) released.wait(false);
+    set_id(sample, id_in(sample));
+  }
+
+  static inline std::atomic<bool> released{false};
+};
+
+const Registration kStick({.name = "test.stick", .create = make<Stick>});
 const Registration kAdd({.name = "test.add",
                          .arguments = {{.name = "amount", .default_value = 1, .per_sample = true},
                                        {.name = "fail_from", .default_value = 1000000}},
@@ -230,6 +243,24 @@ TEST(Executor, ThreadsThatShareAPipelineTakeTurns) {
   all.insert(all.end(), theirs.begin(), theirs.end());
   EXPECT_EQ(all.size(), 900);
   EXPECT_EQ(std::set(all.begin(), all.end()).size(), 900);
+}
+
+TEST(Executor, ATimeoutNamesTheStuckOperatorAndSampleAndLosesNothing) {
+  Pipeline pipeline({through("test.stick", external_source(counting(8))[0])},
+                    {.batch_size = 4, .num_threads = 2, .timeout = 0.02});
+  Ids ids;
+  while (ids.size() < 8) {
+    try {
+      for (const std::int64_t id : ids_of(pipeline.run().value()[0].as_tensor())) ids.push_back(id);
+    } catch (const Error& error) {
+      EXPECT_EQ(error.kind(), ErrorKind::kTimeout);
+      if (std::string(error.what()).find("test.stick is busy with sample 5 ") == std::string::npos)
+        continue;
+      Stick::released = true;
+      Stick::released.notify_all();
+    }
+  }
+  EXPECT_EQ(ids, (Ids{0, 1, 2, 3, 4, 5, 6, 7}));
 }
 
 }  // namespace

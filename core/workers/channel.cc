@@ -100,6 +100,14 @@ bool wait_readable(int descriptor, int milliseconds) {
   return TEMP_FAILURE_RETRY(poll(&watched, 1, milliseconds)) > 0;
 }
 
+Descriptor create_shared_memory(std::size_t bytes) {
+  Descriptor memory(memfd_create("feedline", MFD_CLOEXEC));
+  if (!memory || ftruncate(memory.get(), static_cast<off_t>(bytes)) != 0) {
+    fail_system("create shared memory");
+  }
+  return memory;
+}
+
 Mapping::Mapping(const Descriptor& memory) {
   struct stat status {};
   if (fstat(memory.get(), &status) != 0) fail_system("measure shared memory");

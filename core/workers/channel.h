@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -11,12 +12,16 @@
 
 #include "base/process.h"
 
-// What both ends of a worker's socket share. The pool first sends a pidfd of its own process. After
-// that, each request is answered by one reply, in order, whose bytes lie in a chunk of shared
-// memory that the request named. A chunk's descriptor travels only when the chunk is new.
+// What both ends of a worker's socket share. The pool first sends a pidfd of its own process, then
+// shared memory for a SharedStep. After that, each request is answered by one reply, in order,
+// whose bytes lie in a chunk of shared memory that the request named. A chunk's descriptor travels
+// only when the chunk is new.
 namespace feedline {
 
 constexpr std::size_t kMaxRequestBytes = std::size_t{64} << 10;
+
+/// How far a worker has got in its current request, which can be read when it is stuck or dead.
+using SharedStep = std::atomic<std::uint64_t>;
 
 /// The request's own bytes follow.
 struct RequestHeader {
@@ -44,6 +49,9 @@ Packet receive_packet(int socket, std::span<char> buffer);
 Descriptor open_pidfd(pid_t pid);
 /// Whether `descriptor` became readable in time. A negative time is no limit.
 bool wait_readable(int descriptor, int milliseconds);
+
+/// Zeros, which cost nothing until they are touched.
+Descriptor create_shared_memory(std::size_t bytes);
 
 /// The whole of a memfd, mapped. It does not need the descriptor to stay open.
 class Mapping {

@@ -27,18 +27,27 @@ struct Assignment {
 };
 
 std::string spell_assignment(std::int64_t sample) {
-  if (sample == kStarting) return "the start of a worker";
-  return sample == kIdle ? "the wait for the last samples" : fmt::format("sample {}", sample);
+  return sample == kStarting ? "the start of a worker" : fmt::format("sample {}", sample);
 }
 
 /// Brings replies from the pool's thread to the caller's.
 class Mailbox final : public Receiver {
  public:
+  /// By worker.
   using Letters = std::vector<std::pair<std::size_t, Reply>>;
+
+  explicit Mailbox(std::size_t workers) : workers_(workers) {}
+
+  std::size_t tag_of(const Assignment& assignment) const {
+    return static_cast<std::size_t>(assignment.sample - kStarting) * workers_ + assignment.worker;
+  }
+  std::string describe(std::size_t tag, std::size_t /*step*/) const override {
+    return spell_assignment(static_cast<std::int64_t>(tag / workers_) + kStarting);
+  }
 
   void receive(std::size_t tag, Reply reply) override {
     const std::lock_guard lock(mutex_);
-    letters_.emplace_back(tag, std::move(reply));
+    letters_.emplace_back(tag % workers_, std::move(reply));
     arrived_.notify_one();
   }
 
@@ -50,17 +59,22 @@ class Mailbox final : public Receiver {
   }
 
  private:
+  const std::size_t workers_;
   std::mutex mutex_;
   std::condition_variable arrived_;
   Letters letters_;
 };
 
-/// A worker has one sample at a time, so that none waits behind a slow one and a death has a name.
+/// A worker has one sample at a time, so that none waits behind a slow one.
 class Gathering {
  public:
   Gathering(std::int64_t first, std::size_t count, std::size_t workers,
             std::shared_ptr<Launcher> launcher)
-      : first_(first), results_(count), assigned_(workers), pool_(workers, std::move(launcher)) {
+      : first_(first),
+        results_(count),
+        assigned_(workers),
+        mailbox_(std::make_shared<Mailbox>(workers)),
+        pool_(workers, std::move(launcher)) {
     for (std::size_t worker = 0; worker < workers; ++worker) assign(worker, kStarting);
   }
 
@@ -82,30 +96,17 @@ class Gathering {
     if (sample == kIdle) return;
     std::string bytes;
     put(bytes, Assignment{worker, sample});
-    pool_.submit({std::move(bytes), mailbox_, worker, worker});
+    pool_.submit({std::move(bytes), mailbox_, mailbox_->tag_of({worker, sample}), worker});
   }
 
   void file(std::size_t worker, const Reply& reply) {
     const std::int64_t sample = assigned_[worker];
-    if (reply.error) raise(reply.error, sample);
+    if (reply.error) std::rethrow_exception(reply.error);
     assign(worker, handed_out_ < std::ssize(results_) ? first_ + handed_out_++ : kIdle);
     if (sample == kStarting) return;
     // A copy, as the results must not keep the workers' memory.
     results_[sample - first_].assign(reinterpret_cast<const char*>(reply.data.get()), reply.size);
     ++done_;
-  }
-
-  [[noreturn]] void raise(const std::exception_ptr& cause, std::int64_t sample) {
-    // A death fails every request, so the first to fail need not be the dead worker's.
-    if (const auto loss = pool_.loss()) {
-      fail("a worker process was lost during {}: it {}", spell_assignment(assigned_[loss->worker]),
-           loss->fate);
-    }
-    try {
-      std::rethrow_exception(cause);
-    } catch (const std::exception& error) {
-      rethrow_with_context(error, spell_assignment(sample));
-    }
   }
 
   std::int64_t first_;
@@ -114,7 +115,7 @@ class Gathering {
   std::vector<std::string> results_;
   /// By worker.
   std::vector<std::int64_t> assigned_;
-  std::shared_ptr<Mailbox> mailbox_ = std::make_shared<Mailbox>();
+  std::shared_ptr<Mailbox> mailbox_;
   WorkerPool pool_;
 };
 
@@ -143,11 +144,15 @@ void serve_tasks(int socket, const TaskFactory& factory) {
   Task task;
   serve(socket, [&](std::string_view bytes, ReplyWriter& reply) {
     const auto [worker, sample] = WireReader(bytes).get<Assignment>();
-    if (sample == kStarting) {
-      task = factory(worker);
-    } else {
-      const std::string result = task(sample);
-      reply.append(result.data(), result.size());
+    try {
+      if (sample == kStarting) {
+        task = factory(worker);
+      } else {
+        const std::string result = task(sample);
+        reply.append(result.data(), result.size());
+      }
+    } catch (const std::exception& error) {
+      rethrow_with_context(error, spell_assignment(sample));
     }
   });
 }

@@ -70,9 +70,17 @@ std::vector<pid_t> WorkerPool::pids() const {
   return pids;
 }
 
-std::optional<Loss> WorkerPool::loss() {
+std::vector<std::string> WorkerPool::work_in_hand() {
+  std::vector<std::string> phrases;
   const std::lock_guard lock(mutex_);
-  return loss_;
+  if (broken_) return phrases;  // The listener then empties the slots without the lock.
+  for (const Slot& slot : slots_) {
+    if (slot.sent.empty()) continue;
+    phrases.push_back(fmt::format("worker process {} is {}{}", slot.worker->pid(),
+                                  slot.worker->is_suspended() ? "suspended" : "busy",
+                                  task_of(slot)));
+  }
+  return phrases;
 }
 
 void WorkerPool::close() {
@@ -130,7 +138,7 @@ void WorkerPool::listen() {
       try {
         // What a worker sent before it died is still good, and comes first.
         if (collect(slots_[i])) continue;
-        break_down(record_death(i));
+        break_down(death_of(slots_[i]));
       } catch (const std::exception&) {
         break_down(std::current_exception());
       }
@@ -161,14 +169,21 @@ bool WorkerPool::collect(Slot& slot) {
   return true;
 }
 
-std::exception_ptr WorkerPool::record_death(std::size_t index) {
-  Worker& worker = *slots_[index].worker;
+std::exception_ptr WorkerPool::death_of(const Slot& slot) {
+  Worker& worker = *slot.worker;
   worker.stop(static_cast<int>(kTimeToExit.count()));
-  const std::string fate = worker.fate();
   const std::lock_guard lock(mutex_);
-  if (!loss_) loss_ = {index, fate};
-  return std::make_exception_ptr(Error(
-      fmt::format("Worker data receiving interrupted: worker process {} {}", worker.pid(), fate)));
+  return std::make_exception_ptr(
+      Error(fmt::format("Worker data receiving interrupted: worker process {} {}{}", worker.pid(),
+                        worker.fate(), slot.sent.empty() ? "" : "; it was busy" + task_of(slot))));
+}
+
+// Requires the lock and a request.
+std::string WorkerPool::task_of(const Slot& slot) {
+  const Request& request = slot.sent.front().request;
+  const auto receiver = request.receiver.lock();
+  return " with " + (receiver ? receiver->describe(request.tag, slot.worker->step())
+                              : "work that is no longer wanted");
 }
 
 void WorkerPool::break_down(const std::exception_ptr& cause) {

@@ -21,6 +21,8 @@ namespace feedline {
 class Receiver {
  public:
   virtual void receive(std::size_t tag, Reply reply) = 0;
+  /// What a worker is doing at this step of a request, such as "sample 7". On any thread.
+  virtual std::string describe(std::size_t tag, std::size_t step) const = 0;
 
  protected:
   ~Receiver() = default;
@@ -34,12 +36,6 @@ struct Request {
   std::size_t tag = 0;
   /// For stateful work: requests for one worker run in the order submitted.
   std::optional<std::size_t> worker;
-};
-
-struct Loss {
-  std::size_t worker;
-  /// As Worker::fate.
-  std::string fate;
 };
 
 /// Hands requests to worker processes that run serve(), oldest first, as they come free. Every
@@ -56,8 +52,8 @@ class WorkerPool {
 
   void submit(Request request);
   std::vector<pid_t> pids() const;
-  /// The first worker to die. It is known before any request fails for it.
-  std::optional<Loss> loss();
+  /// A phrase for each worker that is busy.
+  std::vector<std::string> work_in_hand();
   /// Ends the workers, even stuck ones, and fails what they have not answered. Repeatable.
   void close();
 
@@ -74,7 +70,8 @@ class WorkerPool {
   void dispatch();
   void listen();
   bool collect(Slot& slot);
-  std::exception_ptr record_death(std::size_t index);
+  std::exception_ptr death_of(const Slot& slot);
+  static std::string task_of(const Slot& slot);
   void break_down(const std::exception_ptr& cause);
   void fail_requests(Slot& slot);
 
@@ -85,7 +82,6 @@ class WorkerPool {
   std::deque<Request> queue_;
   /// Why no more requests are taken.
   std::exception_ptr broken_;
-  std::optional<Loss> loss_;
   std::thread listener_;
 };
 

@@ -1,7 +1,7 @@
 #include "workers/serve.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -41,10 +41,7 @@ void ReplyWriter::begin(std::size_t chunk) {
 // A new memfd rather than a longer one, so that no descriptor has to be kept per chunk.
 void ReplyWriter::grow(std::size_t bytes) {
   const std::size_t capacity = std::max(capacity_, std::bit_ceil(bytes));
-  Descriptor memory(memfd_create("feedline", MFD_CLOEXEC));
-  if (!memory || ftruncate(memory.get(), static_cast<off_t>(capacity)) != 0) {
-    fail_system("create shared memory");
-  }
+  Descriptor memory = create_shared_memory(capacity);
   auto larger = std::make_unique<Mapping>(memory);
   if (size_ > 0) std::copy_n(chunks_[chunk_]->data(), size_, larger->data());
   chunks_[chunk_] = std::move(larger);
@@ -53,6 +50,7 @@ void ReplyWriter::grow(std::size_t bytes) {
 }
 
 void ReplyWriter::send(int socket, bool failed) {
+  set_step(0);
   std::string message;
   put(message, ReplyHeader{.bytes = size_, .failed = failed ? 1U : 0U});
   send_packet(socket, message, unsent_.get());  // If the pool has gone, the next receive says so.
@@ -71,7 +69,11 @@ void serve(int socket, const std::function<void(std::string_view, ReplyWriter&)>
   if (!hello.descriptor) return;
   exit_with(std::move(hello.descriptor));
 
-  ReplyWriter reply;
+  const Mapping step = [&] {
+    const Packet packet = receive_packet(socket, buffer);
+    return Mapping(packet.descriptor);
+  }();
+  ReplyWriter reply(*reinterpret_cast<SharedStep*>(step.data()));
   for (;;) {
     const Packet packet = receive_packet(socket, buffer);
     if (packet.bytes.empty()) return;

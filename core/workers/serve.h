@@ -16,12 +16,17 @@ class ReplyWriter {
   /// Copies bytes to the end of the reply, at a multiple of `alignment`, and returns where.
   std::size_t append(const void* data, std::size_t bytes, std::size_t alignment = 1);
 
+  /// Says how far the request has got, for Receiver::describe. It starts at zero.
+  void set_step(std::size_t step) { step_.store(step, std::memory_order_relaxed); }
+
  private:
+  explicit ReplyWriter(SharedStep& step) : step_(step) {}
   friend void serve(int, const std::function<void(std::string_view, ReplyWriter&)>&);
   void begin(std::size_t chunk);
   void grow(std::size_t bytes);
   void send(int socket, bool failed);
 
+  SharedStep& step_;
   std::vector<std::unique_ptr<Mapping>> chunks_;
   std::size_t chunk_ = 0;
   std::size_t size_ = 0;

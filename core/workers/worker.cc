@@ -53,6 +53,11 @@ Worker::Worker(Launcher& launcher) : launcher_(launcher), chunks_(std::make_shar
   const Descriptor theirs(ends[1]);
   // Queued before the launch, so that the worker cannot miss our death.
   if (!send_packet(socket(), "hello", open_pidfd(getpid()).get())) fail_system("greet a worker");
+  {
+    const Descriptor memory = create_shared_memory(sizeof(SharedStep));
+    step_.emplace(memory);
+    if (!send_packet(socket(), "step", memory.get())) fail_system("greet a worker");
+  }
   pid_ = launcher.launch(theirs.get());
   try {
     pidfd_ = open_pidfd(pid_);
@@ -102,6 +107,12 @@ std::optional<Reply> Worker::receive(std::size_t chunk) {
     reply.data = std::move(copy);
   }
   return reply;
+}
+
+bool Worker::is_suspended() const {
+  siginfo_t info{};
+  return waitid(P_PID, static_cast<id_t>(pid_), &info, WSTOPPED | WNOWAIT | WNOHANG) == 0 &&
+         info.si_pid != 0;
 }
 
 // Unlike close(), this reaches the worker even if a later fork holds a copy of the socket.

@@ -41,6 +41,11 @@ class Worker {
   /// The reply to the oldest request, or nothing if the worker has gone. Never blocks.
   std::optional<Reply> receive(std::size_t chunk);
 
+  /// What it last gave to ReplyWriter::set_step. Thread-safe, as is is_suspended().
+  std::size_t step() const { return *reinterpret_cast<const SharedStep*>(step_->data()); }
+  /// Whether a signal such as SIGSTOP has halted it.
+  bool is_suspended() const;
+
   /// Lets an idle worker exit by itself.
   void hang_up();
   /// Gives the process this long to exit, then kills it.
@@ -55,6 +60,7 @@ class Worker {
   Descriptor socket_;
   Descriptor pidfd_;
   pid_t pid_ = -1;
+  std::optional<Mapping> step_;
   std::vector<std::shared_ptr<Mapping>> mappings_;
   std::shared_ptr<Chunks> chunks_;
 };

@@ -15,8 +15,9 @@ void translate_engine_error(std::exception_ptr pending) {
             .attr("unpack")(py::bytes(error.payload()), text_of(error.what()));
     py::set_error(py::type::handle_of(original), original);
   } catch (const Error& error) {
-    const std::array types = {PyExc_RuntimeError, PyExc_ValueError, PyExc_TypeError,
-                              PyExc_IndexError,   PyExc_KeyError,   PyExc_AssertionError};
+    const std::array types = {PyExc_RuntimeError,  PyExc_ValueError, PyExc_TypeError,
+                              PyExc_IndexError,    PyExc_KeyError,   PyExc_TimeoutError,
+                              PyExc_AssertionError};
     py::set_error(types.at(static_cast<std::size_t>(error.kind())), text_of(error.what()));
   }
 }

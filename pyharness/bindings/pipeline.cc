@@ -39,8 +39,10 @@ std::shared_ptr<Pipeline> create_pipeline(std::vector<Node> nodes, int batch_siz
                                           std::optional<int> device_id, std::int64_t seed,
                                           int depth, int num_workers, std::int64_t rank, bool skip,
                                           std::int64_t max_skipped, double max_skipped_fraction,
-                                          bool fuse, std::vector<SampleSpec> outputs,
-                                          py::handle launcher, py::handle before_batch) {
+                                          std::int64_t max_sample_bytes,
+                                          std::optional<double> timeout, bool fuse,
+                                          std::vector<SampleSpec> outputs, py::handle launcher,
+                                          py::handle before_batch) {
   PipelineOptions options{
       .batch_size = batch_size,
       .num_threads = num_threads,
@@ -52,6 +54,8 @@ std::shared_ptr<Pipeline> create_pipeline(std::vector<Node> nodes, int batch_siz
       .on_error = skip ? OnError::kSkip : OnError::kRaise,
       .max_skipped = max_skipped,
       .max_skipped_fraction = max_skipped_fraction,
+      .max_sample_bytes = max_sample_bytes,
+      .timeout = timeout,
       .fuse = fuse,
       .outputs = std::move(outputs),
       .hooks = {.around_wait = wait_without_gil,
@@ -92,7 +96,8 @@ void bind_pipeline(py::module_& module) {
            py::arg("num_threads"), py::arg("device_id"), py::arg("seed"),
            py::arg("prefetch_queue_depth"), py::arg("num_workers"), py::arg("rank"),
            py::arg("skip"), py::arg("max_skipped"), py::arg("max_skipped_fraction"),
-           py::arg("fuse"), py::arg("outputs"), py::arg("launcher"), py::arg("before_batch"))
+           py::arg("max_sample_bytes"), py::arg("timeout"), py::arg("fuse"), py::arg("outputs"),
+           py::arg("launcher"), py::arg("before_batch"))
       .def("start_workers", &Pipeline::start_workers)
       .def("build", &Pipeline::build)
       .def("run", [](Pipeline& self) { return list_or_none(self.run()); })

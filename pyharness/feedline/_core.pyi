@@ -179,6 +179,8 @@ class Pipeline:
         skip: bool,
         max_skipped: int,
         max_skipped_fraction: float,
+        max_sample_bytes: int,
+        timeout: float | None,
         fuse: bool,
         outputs: list[SampleSpec],
         launcher: object,

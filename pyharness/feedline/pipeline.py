@@ -78,6 +78,10 @@ class Pipeline:
             in an iterator's "valid", and lists it in `skipped()`.
         max_skipped: Skipping ends in an error once more than this many distinct samples, and more
             than `max_skipped_fraction` of those read, have failed.
+        max_sample_bytes: A file, a source's sample or an operator's result that is larger is an
+            error, before memory is set aside for it.
+        timeout: Seconds to wait for workers and operators before a `TimeoutError` that names the
+            samples in hand. Nothing is lost, and the next call waits again.
         fuse: False runs each operator on its own, as a reference for the fused path.
 
     The other arguments are DALI's tuning hints, accepted and ignored.
@@ -109,6 +113,8 @@ class Pipeline:
         on_error: str = "raise",
         max_skipped: int = 100,
         max_skipped_fraction: float = 0.1,
+        max_sample_bytes: int = 2**32,
+        timeout: float | None = None,
         fuse: bool = True,
         exec_dynamic: bool | None = None,
         enable_memory_stats: bool = False,
@@ -130,6 +136,8 @@ class Pipeline:
         self.__skip_limits = (max_skipped, float(max_skipped_fraction))
         self.__checkpointing = enable_checkpointing
         self.__checkpoint = checkpoint
+        self.__max_sample_bytes = max_sample_bytes
+        self.__timeout = None if timeout is None else float(timeout)
         self.__fuse = fuse
         self.__outputs: list[DataNode] | None = None
         self.__engine: _core.Pipeline | None = None
@@ -366,6 +374,8 @@ class Pipeline:
             skip=self.__skip,
             max_skipped=_integer("max_skipped", self.__skip_limits[0], bits=64),
             max_skipped_fraction=self.__skip_limits[1],
+            max_sample_bytes=_integer("max_sample_bytes", self.__max_sample_bytes, bits=64),
+            timeout=self.__timeout,
             fuse=self.__fuse,
             outputs=_graph.sample_specs(len(outputs), *self.__expected),
             launcher=launcher,

@@ -70,12 +70,12 @@ def test_a_death_names_its_sample_and_signal():
             os.kill(os.getpid(), signal.SIGKILL)
         return b""
 
-    with pytest.raises(RuntimeError, match="during sample 37: it was killed by SIGKILL"):
+    with pytest.raises(RuntimeError, match=r"killed by SIGKILL.*busy with sample 37$"):
         run(Job(compute), 5000, workers=3)
 
 
 def test_a_death_before_any_sample_blames_none():
-    with pytest.raises(RuntimeError, match="start of a worker: it exited with status 3"):
+    with pytest.raises(RuntimeError, match="status 3; it was busy with the start of a worker"):
         run(Job(bytes, lambda worker: os._exit(3)), 2)
 
 

@@ -8,7 +8,7 @@
 namespace feedline {
 
 /// Named after the Python exception that each kind becomes.
-enum class ErrorKind : std::uint8_t { kRuntime, kValue, kType, kIndex, kKey, kAssertion };
+enum class ErrorKind : std::uint8_t { kRuntime, kValue, kType, kIndex, kKey, kTimeout, kAssertion };
 
 /// Every failure of the engine's own. The message names what failed and, where known, the fix.
 class Error : public std::runtime_error {

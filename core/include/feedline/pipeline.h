@@ -65,6 +65,12 @@ struct PipelineOptions {
   /// fraction of those read, have failed: that is a lost mount, not a bad file.
   std::int64_t max_skipped = 100;
   double max_skipped_fraction = 0.1;
+  /// A file, a source's sample or an operator's result that is larger is refused before it is
+  /// stored.
+  std::int64_t max_sample_bytes = std::int64_t{1} << 32;
+  /// Seconds that a call waits for workers and operators before it throws ErrorKind::kTimeout,
+  /// naming the samples in hand. Nothing is lost, and the next call waits again.
+  std::optional<double> timeout;
   /// False runs each operator on its own: the reference for the fused path.
   bool fuse = true;
   /// What each output must be, by position. Outputs past the end of the list are unconstrained.
