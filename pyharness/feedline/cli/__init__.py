@@ -10,6 +10,7 @@ from feedline.cli import bench, run
 from feedline.cli.audit import audit
 from feedline.cli.check import check
 from feedline.cli.errors import CommandError
+from feedline.cli.models import models
 from feedline.cli.preview import preview
 from feedline.cli.verify import verify
 
@@ -20,6 +21,7 @@ app.command(context_settings=run.SETTINGS)(run.run)
 app.command()(audit)
 app.command()(verify)
 app.command()(preview)
+app.command()(models)
 
 
 def _print_version(asked: bool) -> None:

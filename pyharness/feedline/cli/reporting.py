@@ -2,8 +2,9 @@
 
 import os
 import tempfile
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 from rich.console import Console
@@ -26,11 +27,10 @@ HtmlFile = Annotated[
 ]
 
 
-class Reporter:
+class OutputFiles:
     """Made before the long run, so as to refuse at once a file that could not be written."""
 
-    def __init__(self, json_file: Path | None, junit_file: Path | None, html_file: Path | None):
-        formats = [(json_file, as_json), (junit_file, as_junit), (html_file, as_html)]
+    def __init__(self, formats: Iterable[tuple[Path | None, Callable[[Any], str]]]):
         self._files = [(path, render) for path, render in formats if path]
         taken = set()
         for path, _ in self._files:
@@ -39,16 +39,26 @@ class Reporter:
                 raise _refusal(path, "two reports would go there")
             taken.add(path.resolve())
 
+    def write(self, report: object) -> None:
+        for path, render in self._files:
+            try:
+                path.write_text(render(report), encoding="utf-8")
+            except OSError as error:
+                raise _refusal(path, error.strerror) from error
+
+
+class Reporter:
+    def __init__(self, json_file: Path | None, junit_file: Path | None, html_file: Path | None):
+        self._files = OutputFiles(
+            [(json_file, as_json), (junit_file, as_junit), (html_file, as_html)]
+        )
+
     def finish(self, report: Report) -> NoReturn:
         """Shows the report, writes its files, and exits with its status."""
         try:
             terminal.show(report, Console(highlight=False))
         finally:  # A reader that closes the pipe early must not cost the files.
-            for path, render in self._files:
-                try:
-                    path.write_text(render(report), encoding="utf-8")
-                except OSError as error:
-                    raise _refusal(path, error.strerror) from error
+            self._files.write(report)
         raise typer.Exit(report.verdict.status)
 
 

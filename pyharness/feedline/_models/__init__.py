@@ -1,0 +1,1 @@
+"""`feedline models`. The command imports only those modules that need no PyTorch, until it runs."""

@@ -1,0 +1,147 @@
+"""`feedline models`: complexity, time and error, and whether the loader limits training."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
+from typer import Argument, Option
+
+from feedline._models import display, launch, record
+from feedline._models.gate import Outcome, compare
+from feedline._models.job import Data, Job, ModelError, OnProgress
+from feedline._models.rows import Row
+from feedline._reports import printable
+from feedline.cli.errors import CommandError
+from feedline.cli.reporting import JsonFile, OutputFiles
+
+_REDRAW_SECONDS = 0.5
+
+
+def models(
+    names: Annotated[
+        list[str],
+        Argument(metavar="NAME...", help="From torchvision or else timm, or FILE.py:FACTORY."),
+    ],
+    weights: Annotated[
+        str | None,
+        Option(
+            help="pretrained, none, a named set such as IMAGENET1K_V1 or a1_in1k, or a file.",
+            show_default="pretrained with --data, or else none",
+        ),
+    ] = None,
+    data: Annotated[
+        Path | None,
+        Option(help="A folder with a subfolder per class, or a file of 'PATH LABEL' lines."),
+    ] = None,
+    data_root: Annotated[
+        Path | None, Option(help="Where that file's paths start.", show_default="its folder")
+    ] = None,
+    batch: Annotated[int, Option(min=1, help="Images per batch and device.")] = 64,
+    devices: Annotated[
+        str | None,
+        Option(help="A process for each: 0,1 or cpu,cpu.", show_default="GPU 0, or else cpu"),
+    ] = None,
+    warm_up: Annotated[int, Option(min=0, help="Iterations before each timing.")] = 5,
+    iterations: Annotated[int, Option(min=1, help="Iterations in each timing.")] = 50,
+    no_timing: Annotated[bool, Option("--no-timing", help="Only count, and find errors.")] = False,
+    json_file: JsonFile = None,
+    markdown: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write it as Markdown.")
+    ] = None,
+    gate: Annotated[
+        Path | None, Option(metavar="FILE", help="Exit with 1 unless it matches this JSON.")
+    ] = None,
+) -> None:
+    """Count, time and evaluate image classifiers, and say whether loading limits their training."""
+    for package in ("torch", "msgspec") if gate else ("torch",):
+        if not find_spec(package):
+            raise CommandError(f"this needs {package}; install 'feedline[models]'")
+    if gate and gate.resolve() in [path.resolve() for path in (json_file, markdown) if path]:
+        raise CommandError(printable(f"this would overwrite the record {gate}; name another file"))
+    files = OutputFiles([(json_file, record.as_json), (markdown, display.as_markdown)])
+    rows: list[Row] = []
+    try:
+        recorded = record.read(gate) if gate else None
+        job = Job(
+            names=names,
+            weights=weights,
+            data=_data(data, data_root),
+            batch=batch,
+            devices=[] if devices is None else _devices(devices),
+            warm_up=warm_up,
+            iterations=0 if no_timing else iterations,
+        )
+        with _progress() as on_progress:
+            for row in launch.run(job, on_progress):
+                rows.append(row)
+    except ModelError as error:
+        if rows:  # They may have taken hours. The files are for whole runs only.
+            display.show(rows, Console())
+        raise CommandError(printable(str(error))) from error
+
+    try:
+        display.show(rows, Console())
+    finally:  # A reader that closes the pipe early must not cost the files.
+        files.write(rows)
+    if recorded is not None:
+        findings = list(compare(rows, recorded))
+        failed = any(finding.outcome is Outcome.DIFFERS for finding in findings)
+        lines = ["", *map(str, findings), f"The gate {'fails' if failed else 'passes'}."]
+        print(printable("\n".join(lines)))
+        raise typer.Exit(int(failed))
+
+
+def _data(path: Path | None, root: Path | None) -> Data | None:
+    if path and not path.exists():
+        raise ModelError(f"there is no {path}; give --data a folder of classes, or a file list")
+    if root and (not path or path.is_dir()):
+        raise ModelError("--data-root goes with a file list; give --data one, or leave it out")
+    if root and not root.is_dir():
+        raise ModelError(f"{root} is not a folder; give --data-root the one that holds the images")
+    if not path:
+        return None
+    return Data(path) if path.is_dir() else Data(root or path.parent, path)
+
+
+def _devices(text: str) -> list[str]:
+    names = []
+    for word in map(str.strip, text.lower().split(",")):
+        if not (found := re.fullmatch(r"cpu|cuda|(?:cuda:)?([0-9]{1,2})", word)):
+            raise ModelError(f"--devices does not know {word!r}; use cpu, or GPU ids such as 0,1")
+        names.append(word if word == "cpu" else f"cuda:{int(found[1] or 0)}")
+    if set(names) != {"cpu"} and ("cpu" in names or len(set(names)) < len(names)):
+        raise ModelError(f"--devices {text} cannot train together; name each GPU once, or only cpu")
+    return names
+
+
+@contextmanager
+def _progress() -> Iterator[OnProgress]:
+    terminal = Console(stderr=True)
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    # No refreshing thread, and few redraws: they take time from what is being measured.
+    with Progress(
+        *columns,
+        console=terminal,
+        auto_refresh=False,
+        transient=True,
+        disable=not terminal.is_terminal,
+    ) as progress:
+        task, drawn = progress.add_task("Starting", total=None), 0.0
+
+        def on_progress(work: str, done: int, total: int | None) -> None:
+            nonlocal task, drawn
+            if done == 0:
+                progress.remove_task(task)
+                task = progress.add_task(printable(work), total=total)
+            elif time.monotonic() - drawn > _REDRAW_SECONDS:
+                progress.update(task, completed=done, refresh=True)
+                drawn = time.monotonic()
+
+        yield on_progress

@@ -1,0 +1,114 @@
+"""`feedline models`: its counts, its errors on one device or several, its record and its gate."""
+
+import multiprocessing
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from typer.testing import CliRunner
+
+from feedline._models import complexity, display, gate, record, zoo
+from feedline._models.job import ModelError
+from feedline.cli import app
+
+SAMPLE = Path(__file__).parents[2] / "fixtures/models-v1.json"
+NETS = """
+import os, torch
+
+def colour():
+    net = torch.nn.Sequential(
+        torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten(), torch.nn.Linear(3, 3, bias=False)
+    )
+    torch.nn.init.eye_(net[2].weight)
+    net.pretrained_cfg = {"input_size": (3, 8, 8)}
+    return net
+
+def dies():
+    return os._exit(9) if torch.distributed.get_rank() else colour()
+"""
+
+
+def models(*words):
+    return CliRunner().invoke(app, ["models", *map(str, words)], catch_exceptions=False)
+
+
+@pytest.fixture
+def nets(tmp_path):
+    (tmp_path / "nets.py").write_text(NETS)
+    return tmp_path / "nets.py"
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        ("resnet50", 4_089_185_256, 25_557_032, 11_315_688),
+        ("regnet_y_400mf", 401_849_056, 4_344_144, 3_892_496),
+        ("regnet_x_3_2gf", 3_176_622_952, 15_296_552, 11_367_432),
+    ],
+)
+def test_published_complexity(row):
+    model, preprocessing = zoo.find(row[0], None, for_errors=False).build()
+    found = complexity.count(model, preprocessing.shape)
+    assert (found.flops, found.params, found.acts, found.uncounted) == (*row[1:], [])
+
+
+def test_attention_is_reported():
+    model, preprocessing = zoo.find("test_vit", None, for_errors=False).build()
+    found = complexity.count(model, preprocessing.shape)
+    assert found.uncounted == ["scaled_dot_product_attention in Attention"]
+
+
+@pytest.mark.parametrize("devices", ["cpu", "cpu,cpu"])
+def test_each_image_counts_once(tmp_path, nets, devices):
+    data, out = tmp_path / "data", tmp_path / "out.json"
+    for n, (label, colour) in enumerate([(0, 0), (0, 0), (0, 1), (1, 1), (1, 1), (2, 2), (2, 0)]):
+        (data / str(label)).mkdir(parents=True, exist_ok=True)
+        pixels = np.zeros((20, 20 + n, 3), np.uint8)
+        pixels[..., colour] = 255
+        Image.fromarray(pixels).save(data / f"{label}/{n}.png")
+    options = "--data", data, "--devices", devices, "--batch", 3, "--iterations", 2
+    assert "is limited by the" in models(f"{nets}:colour", *options, "--json", out).stdout
+    (row,) = record.read(out)
+    assert (row.errors.images, row.errors.top1_percent) == (7, 200 / 7)
+    assert row.global_batch == 3 * len(devices.split(","))
+    assert models(f"{nets}:colour", "--data", data, "--no-timing", "--gate", out).exit_code == 0
+
+
+def test_a_dead_rank_ends_the_job(nets):
+    with pytest.raises(Exception, match="rank 1 on cpu died"):
+        models(f"{nets}:dies", "--devices", "cpu,cpu")
+    assert not multiprocessing.active_children()
+
+
+def test_gate():
+    (row,) = record.read(SAMPLE)
+
+    def outcomes(**changes):
+        return "".join(f.outcome.name[0] for f in gate.compare([replace(row, **changes)], [row]))
+
+    def slowed(factor):
+        return replace(row.timing, eval_seconds=row.timing.eval_seconds * factor)
+
+    assert outcomes(timing=slowed(1.09)) == "MMM"
+    assert outcomes(timing=slowed(1.11)) == "MMD"
+    assert outcomes(timing=slowed(2), hardware="another") == "MMN"
+    assert outcomes(complexity=replace(row.complexity, flops=1)) == "DMM"
+    assert outcomes(errors=replace(row.errors, top1_percent=25.01)) == "MDM"
+    assert "\\<b\\>\\|" in display.as_markdown([replace(row, model="<b>|")])
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ('{"format": "feedl', "cut off"),
+        ('{"version": 1}', "not a model table"),
+        ('{"format": "feedline-models", "version": 2}', "version 2"),
+        ('{"format": "feedline-models", "version": 1, "models": [{}]}', "damaged"),
+    ],
+)
+def test_bad_records_are_refused(tmp_path, text, reason):
+    (tmp_path / "bad").write_text(text)
+    with pytest.raises(ModelError, match=reason):
+        record.read(tmp_path / "bad")
