@@ -1,47 +1,18 @@
 #include "image/decoder.h"
 
-#include <array>
-#include <string_view>
 #include <utility>
 
 #include "base/fail.h"
+#include "image/codecs/formats.h"
 #include "image/color_space.h"
 
 namespace feedline::image {
-namespace {
-
-struct Format {
-  std::string_view signature;
-  std::unique_ptr<Codec> (*open)(Bytes);
-};
-constexpr std::string_view kJpegSignature = "\xFF\xD8\xFF";
-constexpr std::array kFormats{
-    Format{kJpegSignature, open_jpeg},
-    Format{"\x89PNG\r\n\x1A\n", open_png},
-};
-
-std::string_view as_text(Bytes file) {
-  return {reinterpret_cast<const char*>(file.data()), file.size()};
-}
-
-std::unique_ptr<Codec> open(Bytes file) {
-  if (file.empty()) fail("cannot decode the image: it is empty; replace or remove the file");
-  const std::string_view text = as_text(file);
-  for (const Format& format : kFormats) {
-    if (text.starts_with(format.signature)) return format.open(file);
-  }
-  fail(
-      "cannot decode the image: it starts with {:?}, not as a JPEG or PNG does; convert or remove "
-      "the file",
-      text.substr(0, 12));
-}
-
-}  // namespace
 
 Decoder::Decoder(Bytes file, const DecodeOptions& options)
-    : codec_(open(file)), color_(options.color) {
+    : codec_(open_codec(file)), color_(options.color) {
   const Codec::Header header = codec_->read_header();
   extent_ = header.extent;
+  if (extent_.width <= 0 || extent_.height <= 0) fail_to_decode("image", "it has no pixels");
   if (extent_.area() > options.max_pixels) {
     fail("the image is {}x{}, over the limit of {} pixels; raise `max_pixels` to decode it",
          extent_.width, extent_.height, options.max_pixels);
@@ -52,7 +23,7 @@ Decoder::Decoder(Bytes file, const DecodeOptions& options)
               : color_ == ColorSpace::kGray  ? 1
                                              : 3;
   const bool is_rgb = color_ == ColorSpace::kRgb || color_ == ColorSpace::kBgr;
-  if (options.on_gpu && is_rgb && as_text(file).starts_with(kJpegSignature)) jpeg_for_gpu_ = file;
+  if (options.on_gpu && is_rgb && format_of(file)->open == open_jpeg) jpeg_for_gpu_ = file;
 }
 
 View Decoder::read(const Rect& region) {

@@ -7,7 +7,6 @@ namespace feedline::image {
 
 Orientation read_orientation(std::span<const std::uint8_t> exif) {
   constexpr std::size_t kOrientationTag = 0x0112;
-  constexpr std::size_t kEntrySize = 12;
   constexpr std::array<Orientation, 8> kByCode{{
       {},
       {.flip_x = true},
@@ -22,18 +21,23 @@ Orientation read_orientation(std::span<const std::uint8_t> exif) {
   // Zero past the end, which is no tag and no code.
   const auto number = [exif](std::size_t offset, std::size_t size) {
     std::size_t value = 0;
-    if (offset + size > exif.size()) return value;
+    if (offset > exif.size() || size > exif.size() - offset) return value;
     for (std::size_t i = 0; i < size; ++i) {
       value = value << 8 | exif[offset + (exif[0] == 'I' ? size - 1 - i : i)];
     }
     return value;
   };
-  if (number(2, 2) != 42) return {};
-  const std::size_t directory = number(4, 4);
-  for (std::size_t i = 0, count = number(directory, 2); i < count; ++i) {
-    const std::size_t entry = directory + 2 + i * kEntrySize;
+  constexpr std::size_t kClassic = 42, kBig = 43;
+  const std::size_t version = number(2, 2);
+  if (version != kClassic && version != kBig) return {};
+  const std::size_t word = version == kBig ? 8 : 4, count_size = version == kBig ? 8 : 2;
+  const std::size_t directory = number(word, word);
+  std::size_t entry = directory + count_size;
+  for (std::size_t left = number(directory, count_size); left > 0 && entry < exif.size();
+       --left, entry += 4 + 2 * word) {
     if (number(entry, 2) != kOrientationTag) continue;
-    const std::size_t code = number(entry + 8, 2);
+    constexpr std::size_t kLong = 4;
+    const std::size_t code = number(entry + 4 + word, number(entry + 2, 2) == kLong ? 4 : 2);
     if (code >= 1 && code <= kByCode.size()) return kByCode[code - 1];
   }
   return {};

@@ -17,8 +17,9 @@ class ImageDecoder final : public Operator {
 
 const Registration kImageDecoder({
     .name = "decoders.image",
-    .doc = "Decodes a JPEG or PNG file, told by its content, to a uint8 HWC image. If all that "
-           "follows needs just a part of a JPEG, only that part is decoded.",
+    .doc = "Decodes a JPEG, PNG, WebP, BMP, TIFF, PNM or GIF file, told by its content, to a uint8 "
+           "HWC image: the first, if it holds several. If all that follows needs just a part of a "
+           "JPEG, only that part is decoded.",
     .aliases = {"image_decoder", "host_decoder", "nvjpeg_decoder"},
     .arguments = Decoding::arguments(),
     .hints = Decoding::hints(),

@@ -24,7 +24,7 @@ class ImageDecoderRandomCrop final : public Operator {
 
 const Registration kImageDecoderRandomCrop({
     .name = "decoders.image_random_crop",
-    .doc = "Decodes a window of random size and place from a JPEG or PNG file, to a uint8 HWC "
+    .doc = "Decodes a window of random size and place from an image file, to a uint8 HWC "
            "image.",
     .aliases = {"image_decoder_random_crop", "host_decoder_random_crop",
                 "nvjpeg_decoder_random_crop"},

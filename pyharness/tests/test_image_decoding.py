@@ -4,18 +4,15 @@ import io
 
 import numpy as np
 import pytest
+from image_files import PICTURE, saved
 from one_batch import apply, difference, noise, run_batch
 from PIL import Image, ImageOps
 
 from feedline import fn, types
 
-PICTURE = Image.fromarray(noise(9, 12)).resize((61, 45), Image.Resampling.BICUBIC)
-
 
 def encoded(image, kind, **options):
-    file = io.BytesIO()
-    image.save(file, kind, **options)
-    return np.frombuffer(file.getvalue(), np.uint8)
+    return np.frombuffer(saved(image, kind, **options), np.uint8)
 
 
 def opened(file):
@@ -123,7 +120,7 @@ def test_a_random_crop_is_a_window_of_the_image():
     [
         (encoded(PICTURE, "JPEG")[:-100], {}, "JPEG: it is cut off"),
         (encoded(PICTURE, "PNG")[:-100], {}, "PNG: it is cut off"),
-        (encoded(PICTURE, "GIF"), {}, "GIF8.*JPEG or PNG"),
+        (encoded(PICTURE, "PCX"), {}, "not as a JPEG, PNG"),
         (encoded(PICTURE, "PNG"), {"max_pixels": 1000}, "61x45.*max_pixels"),
         (np.array(PICTURE), {}, "1-D uint8"),
     ],

@@ -1,10 +1,15 @@
 """Input past a limit is refused before memory is set aside: each case runs under a cap on it."""
 
+import functools
+import struct
 import subprocess
 import sys
+import zlib
 
 import numpy as np
 import pytest
+from image_files import PICTURE, png, png_chunk, saved, tiled_tiff
+from one_batch import noise
 from pipelines import pipeline
 
 from feedline import fn
@@ -24,6 +29,8 @@ try:
     pipe.run()
 except (RuntimeError, ValueError) as error:
     print(error)
+peak = open("/proc/self/status").read().split("VmHWM:")[1].split()[0]
+assert int(peak) < 500_000, peak + " kB"
 """
 
 
@@ -63,6 +70,46 @@ def folder(tmp_path):
 )
 def test_the_default_limits(folder, graph, words):
     assert words in refusal(graph, folder)
+
+
+def patched(file, at, layout, *values):
+    return file[:at] + struct.pack(layout, *values) + file[at + struct.calcsize(layout) :]
+
+
+@functools.cache
+def bombs():
+    """Small files that ask for gigabytes or for minutes, and what is said of each."""
+    side, too_many = 60000, "60000x60000, over the limit of 268435456 pixels"
+    jpeg = saved(PICTURE, "JPEG", progressive=True)
+    webp = saved(PICTURE, "WEBP", save_all=True, append_images=[PICTURE.rotate(90)])
+    first_scan = jpeg[jpeg.index(b"\xff\xda") : jpeg.index(b"\xff\xc4", jpeg.index(b"\xff\xda"))]
+    text = png_chunk(b"zTXt", b"Comment\0\0" + zlib.compress(bytes(7_000_000)))
+    return {
+        "jpeg": (patched(jpeg, jpeg.index(b"\xff\xc2") + 5, ">HH", side, side), too_many),
+        "png": (png(noise(1, 1), 2, 8, size=(side, side)), too_many),
+        "webp": (patched(webp, 24, "<HxHx", side - 1, side - 1), too_many),
+        "bmp": (patched(saved(PICTURE, "BMP"), 18, "<ii", side, -side), too_many),
+        "gif": (patched(saved(PICTURE, "GIF"), 6, "<HH", side, side), too_many),
+        "pnm": (b"P4 60000 60000\n", too_many),
+        "tiff": (
+            tiled_tiff(noise(1, 1), tags={256: side, 257: side, 322: side, 323: side}),
+            too_many,
+        ),
+        "tiles": (tiled_tiff(noise(1, 1), tags={322: side, 323: side}), "tiles are 60000x60000"),
+        "scans": (
+            jpeg.replace(first_scan, patched(first_scan, 13, "B", 0) * 1000),
+            "more than 200 scans",
+        ),
+        "text": (png(noise(1, 1), 2, 8, chunks=text * 300), None),
+    }
+
+
+@pytest.mark.parametrize("name", bombs())
+def test_an_image_that_asks_for_too_much(tmp_path, name):
+    file, words = bombs()[name]
+    (tmp_path / name).write_bytes(file)
+    said = refusal(f"fn.decoders.image(fn.readers.file(files=['{name}'])[0])", tmp_path)
+    assert words in said if words else not said
 
 
 @pytest.mark.parametrize("parallel", [False, True])

@@ -4,25 +4,25 @@
 #include <jerror.h>
 // clang-format on
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <csetjmp>
 #include <string_view>
 
-#include "base/fail.h"
-#include "image/codec.h"
+#include "image/codecs/formats.h"
 #include "image/scratch.h"
 
 namespace feedline::image {
 namespace {
 
 constexpr int kExifMarker = JPEG_APP0 + 1;
+/// Each scan is a pass over the whole image, and can be a few bytes long. Real files have a dozen.
+constexpr int kMostScans = 200;
 
-std::string_view as_text(const std::uint8_t* data, std::size_t size) {
-  return {reinterpret_cast<const char*>(data), size};
-}
-
-/// In place. The inks are stored inverted, as Adobe's programs write them.
+/// In place. The inks are taken as inverted, as Adobe's programs write them, with or without
+/// Adobe's marker.
 View cmyk_to_rgb(const View& view) {
   for (int y = 0; y < view.extent.height; ++y) {
     for (int x = 0; x < view.extent.width; ++x) {
@@ -40,21 +40,23 @@ class Jpeg final : public Codec {
     jpeg_.client_data = this;
     errors_.error_exit = abandon;
     errors_.emit_message = abandon_if_pixels_are_lost;
+    progress_.progress_monitor = abandon_if_scans_never_end;
   }
   ~Jpeg() override { jpeg_destroy_decompress(&jpeg_); }
 
   Header read_header() override {
     guarded([&] {
       jpeg_create_decompress(&jpeg_);
+      jpeg_.progress = &progress_;
       jpeg_mem_src(&jpeg_, file_.data(), file_.size());
       jpeg_save_markers(&jpeg_, kExifMarker, 0xFFFF);
       jpeg_read_header(&jpeg_, TRUE);
     });
     // A region may end above the cut, and whether a file is refused must not be left to chance.
-    const auto scans = as_text(jpeg_.src->next_input_byte, jpeg_.src->bytes_in_buffer);
-    if (scans.rfind("\xFF\xD9") == std::string_view::npos) {
-      fail("cannot decode the JPEG: it is cut off after {} bytes; replace or remove the file",
-           file_.size());
+    const auto scans = as_text({jpeg_.src->next_input_byte, jpeg_.src->bytes_in_buffer});
+    if (scans.rfind("\xFF\xD9") == std::string_view::npos) throw CutOff("JPEG", file_);
+    if (jpeg_.jpeg_color_space == JCS_UNKNOWN) {
+      fail_to_decode("JPEG", "its channels are of no colour model");
     }
     return {{static_cast<int>(jpeg_.image_width), static_cast<int>(jpeg_.image_height)},
             jpeg_.num_components == 1 ? 1 : 3,
@@ -93,9 +95,13 @@ class Jpeg final : public Codec {
   template <typename Calls>
   void guarded(const Calls& calls) {
     if (setjmp(escape_) == 0) return calls();
+    if (errors_.msg_code == JWRN_JPEG_EOF) throw CutOff("JPEG", file_);
+    if (jpeg_.input_scan_number > kMostScans) {
+      fail_to_decode("JPEG", fmt::format("it has more than {} scans", kMostScans));
+    }
     std::array<char, JMSG_LENGTH_MAX> message{};
     errors_.format_message(reinterpret_cast<j_common_ptr>(&jpeg_), message.data());
-    fail("cannot decode the JPEG: {}; replace or remove the file", message.data());
+    fail_to_decode("JPEG", message.data());
   }
 
   [[noreturn]] static void abandon(j_common_ptr jpeg) {
@@ -111,12 +117,14 @@ class Jpeg final : public Codec {
     }
   }
 
+  static void abandon_if_scans_never_end(j_common_ptr jpeg) {
+    if (reinterpret_cast<j_decompress_ptr>(jpeg)->input_scan_number > kMostScans) abandon(jpeg);
+  }
+
   Bytes exif() const {
-    constexpr std::string_view kPrefix("Exif\0\0", 6);
     for (auto* marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
-      if (as_text(marker->data, marker->data_length).starts_with(kPrefix)) {
-        return Bytes(marker->data, marker->data_length).subspan(kPrefix.size());
-      }
+      const Bytes data(marker->data, marker->data_length);
+      if (as_text(data).starts_with(kExifPrefix)) return data.subspan(kExifPrefix.size());
     }
     return {};
   }
@@ -124,6 +132,7 @@ class Jpeg final : public Codec {
   Bytes file_;
   jpeg_decompress_struct jpeg_{};
   jpeg_error_mgr errors_{};
+  jpeg_progress_mgr progress_{};
   std::jmp_buf escape_{};
   Scratch pixels_;
 };

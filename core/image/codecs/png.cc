@@ -1,13 +1,11 @@
 #include <png.h>
 
-#include <algorithm>
 #include <array>
 #include <csetjmp>
 #include <cstdio>
 #include <new>
 
-#include "base/fail.h"
-#include "image/codec.h"
+#include "image/codecs/formats.h"
 #include "image/scratch.h"
 
 namespace feedline::image {
@@ -15,7 +13,7 @@ namespace {
 
 class Png final : public Codec {
  public:
-  explicit Png(Bytes file) : unread_(file) {}
+  explicit Png(Bytes file) : input_{file} {}
   ~Png() override { png_destroy_read_struct(&png_, &info_, nullptr); }
 
   Header read_header() override {
@@ -25,6 +23,10 @@ class Png final : public Codec {
     if (info_ == nullptr) throw std::bad_alloc();
     guarded([&] {
       png_set_read_fn(png_, this, supply);
+      // Text and colour profiles are not used, and may inflate to gigabytes.
+      png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+      png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_AS_DEFAULT,
+                                  reinterpret_cast<png_const_bytep>("eXIf"), 1);
       png_read_info(png_, info_);
       png_set_expand(png_);
       png_set_strip_16(png_);
@@ -60,7 +62,8 @@ class Png final : public Codec {
   template <typename Calls>
   void guarded(const Calls& calls) {
     if (setjmp(png_jmpbuf(png_)) == 0) return calls();
-    fail("cannot decode the PNG: {}; replace or remove the file", message_.data());
+    if (input_.ran_out) throw CutOff("PNG", input_.file);
+    fail_to_decode("PNG", message_.data());
   }
 
   [[noreturn]] static void abandon(png_structp png, png_const_charp message) {
@@ -70,13 +73,10 @@ class Png final : public Codec {
   }
 
   static void supply(png_structp png, png_bytep to, std::size_t count) {
-    Bytes& unread = static_cast<Png*>(png_get_io_ptr(png))->unread_;
-    if (count > unread.size()) png_error(png, "it is cut off");
-    std::copy_n(unread.data(), count, to);
-    unread = unread.subspan(count);
+    if (static_cast<Png*>(png_get_io_ptr(png))->input_.read(to, count) < count) png_longjmp(png, 1);
   }
 
-  Bytes unread_;
+  Input input_;
   png_structp png_ = nullptr;
   png_infop info_ = nullptr;
   int passes_ = 1;

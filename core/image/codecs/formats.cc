@@ -1,0 +1,98 @@
+#include "image/codecs/formats.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "base/fail.h"
+
+namespace feedline::image {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr auto kTiffSuffixes = ".tif .tiff "sv;
+constexpr auto kPnmSuffixes = ".pnm .ppm .pgm .pbm "sv;
+constexpr auto kHeicSuffixes = ".heic .heif "sv;
+constexpr auto kJpeg2000Suffixes = ".jp2 .j2k .jpx "sv;
+constexpr std::array kFormats{
+    Format{"JPEG", "\xFF\xD8\xFF", ".jpg .jpeg .jpe .jfif .mpo ", open_jpeg},
+    Format{"PNG", "\x89PNG\r\n\x1A\n", ".png .apng ", open_png},
+    Format{"WebP", "RIFF????WEBP", ".webp ", open_webp},
+    Format{"BMP", "BM?????????????\0\0\0"sv, ".bmp .dib ", open_bmp},
+    Format{"GIF", "GIF8?a", ".gif ", open_gif},
+    Format{"TIFF", "II*\0"sv, kTiffSuffixes, open_tiff},
+    Format{"TIFF", "MM\0*"sv, kTiffSuffixes, open_tiff},
+    Format{"TIFF", "II+\0"sv, kTiffSuffixes, open_tiff},
+    Format{"TIFF", "MM\0+"sv, kTiffSuffixes, open_tiff},
+    Format{"PNM", "P1", kPnmSuffixes, open_pnm},
+    Format{"PNM", "P2", kPnmSuffixes, open_pnm},
+    Format{"PNM", "P3", kPnmSuffixes, open_pnm},
+    Format{"PNM", "P4", kPnmSuffixes, open_pnm},
+    Format{"PNM", "P5", kPnmSuffixes, open_pnm},
+    Format{"PNM", "P6", kPnmSuffixes, open_pnm},
+    Format{"AVIF", "????ftypavi", ".avif "},
+    Format{"HEIC", "????ftyphe", kHeicSuffixes},
+    Format{"HEIC", "????ftypm?f1", kHeicSuffixes},
+    Format{"JPEG 2000", "\0\0\0\x0CjP  "sv, kJpeg2000Suffixes},
+    Format{"JPEG 2000", "\xFF\x4F\xFF\x51", kJpeg2000Suffixes},
+    Format{"JPEG XL", "\0\0\0\x0CJXL "sv, ".jxl "},
+    Format{"JPEG XL", "\xFF\x0A", ".jxl "},
+};
+
+}  // namespace
+
+const Format* format_of(Bytes file) {
+  for (const Format& format : kFormats) {
+    if (std::ranges::equal(format.signature, as_text(file).substr(0, format.signature.size()),
+                           [](char wanted, char got) { return wanted == '?' || wanted == got; })) {
+      return &format;
+    }
+  }
+  return nullptr;
+}
+
+bool has_suffix(const Format& format, std::string_view suffix) {
+  return suffix.starts_with('.') &&
+         format.suffixes.find(fmt::format("{} ", suffix)) != std::string_view::npos;
+}
+
+bool is_image_suffix(std::string_view suffix) {
+  return std::ranges::any_of(kFormats,
+                             [&](const Format& format) { return has_suffix(format, suffix); });
+}
+
+std::unique_ptr<Codec> open_codec(Bytes file) {
+  if (file.empty()) fail_to_decode("image", "it is empty");
+  const Format* format = format_of(file);
+  if (format == nullptr) {
+    fail(
+        "cannot decode the image: it starts with {:?}, not as a JPEG, PNG, WebP, BMP, TIFF, PNM or "
+        "GIF does; convert or remove the file",
+        as_text(file).substr(0, 16));
+  }
+  if (format->open == nullptr) {
+    fail("cannot decode the image: it is {}, which is not supported; convert it to JPEG or PNG",
+         format->name);
+  }
+  return format->open(file);
+}
+
+CutOff::CutOff(std::string_view format, Bytes file)
+    : Error(fmt::format(
+          "cannot decode the {}: it is cut off after {} bytes; replace or remove the file", format,
+          file.size())) {}
+
+void fail_to_decode(std::string_view format, std::string_view why) {
+  fail("cannot decode the {}: {}; replace or remove the file", format, why);
+}
+
+std::size_t Input::read(void* to, std::size_t count) {
+  const std::size_t copied = std::min(count, file.size() - std::min(position, file.size()));
+  if (copied > 0) std::memcpy(to, &file[position], copied);
+  position += copied;
+  ran_out |= copied < count;
+  return copied;
+}
+
+}  // namespace feedline::image

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "feedline/error.h"
+#include "image/codec.h"
+
+namespace feedline::image {
+
+struct Format {
+  std::string_view name;
+  /// What a file starts with, where `?` is any byte.
+  std::string_view signature;
+  /// In lower case, the usual one first, each followed by a space.
+  std::string_view suffixes;
+  /// Null for a format that is recognised only to be refused by name.
+  std::unique_ptr<Codec> (*open)(Bytes) = nullptr;
+};
+
+/// Null if the content is of no known format.
+const Format* format_of(Bytes file);
+/// Whether some known format has this suffix, given in lower case and with its dot.
+bool is_image_suffix(std::string_view suffix);
+bool has_suffix(const Format& format, std::string_view suffix);
+
+/// Throws Error, saying what the file is instead, unless there is a codec for it. The bytes must
+/// outlive the codec.
+std::unique_ptr<Codec> open_codec(Bytes file);
+
+/// A file that ends too soon.
+class CutOff : public Error {
+ public:
+  CutOff(std::string_view format, Bytes file);
+};
+
+// For the codecs.
+
+[[noreturn]] void fail_to_decode(std::string_view format, std::string_view why);
+
+inline std::string_view as_text(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+/// What JPEG always puts before EXIF data, and some writers of WebP do.
+inline constexpr std::string_view kExifPrefix("Exif\0\0", 6);
+
+/// A file in memory, for a library that reads through callbacks.
+struct Input {
+  Bytes file;
+  std::size_t position = 0;
+  /// Whether more was asked for than there is.
+  bool ran_out = false;
+
+  /// Returns how many bytes it copied.
+  std::size_t read(void* to, std::size_t count);
+};
+
+std::unique_ptr<Codec> open_bmp(Bytes file);
+std::unique_ptr<Codec> open_gif(Bytes file);
+std::unique_ptr<Codec> open_pnm(Bytes file);
+std::unique_ptr<Codec> open_tiff(Bytes file);
+std::unique_ptr<Codec> open_webp(Bytes file);
+
+}  // namespace feedline::image
