@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 
 from feedline._models import complexity, display, gate, record, zoo
 from feedline._models.job import ModelError
+from feedline._models.rows import Bottleneck, Timing
 from feedline.cli import app
 
 SAMPLE = Path(__file__).parents[2] / "fixtures/models-v1.json"
@@ -24,6 +25,9 @@ def colour():
     torch.nn.init.eye_(net[2].weight)
     net.pretrained_cfg = {"input_size": (3, 8, 8)}
     return net
+
+def raises():
+    return {}["lost"] if torch.distributed.get_rank() else colour()
 
 def dies():
     return os._exit(9) if torch.distributed.get_rank() else colour()
@@ -60,14 +64,20 @@ def test_attention_is_reported():
     assert found.uncounted == ["scaled_dot_product_attention in Attention"]
 
 
-@pytest.mark.parametrize("devices", ["cpu", "cpu,cpu"])
-def test_each_image_counts_once(tmp_path, nets, devices):
-    data, out = tmp_path / "data", tmp_path / "out.json"
+@pytest.fixture
+def data(tmp_path):
+    """Seven images, of which two have the colour of another class."""
     for n, (label, colour) in enumerate([(0, 0), (0, 0), (0, 1), (1, 1), (1, 1), (2, 2), (2, 0)]):
-        (data / str(label)).mkdir(parents=True, exist_ok=True)
+        (tmp_path / f"data/{label}").mkdir(parents=True, exist_ok=True)
         pixels = np.zeros((20, 20 + n, 3), np.uint8)
         pixels[..., colour] = 255
-        Image.fromarray(pixels).save(data / f"{label}/{n}.png")
+        Image.fromarray(pixels).save(tmp_path / f"data/{label}/{n}.png")
+    return tmp_path / "data"
+
+
+@pytest.mark.parametrize("devices", ["cpu", "cpu,cpu"])
+def test_each_image_counts_once(tmp_path, nets, data, devices):
+    out = tmp_path / "out.json"
     options = "--data", data, "--devices", devices, "--batch", 3, "--iterations", 2
     assert "is limited by the" in models(f"{nets}:colour", *options, "--json", out).stdout
     (row,) = record.read(out)
@@ -76,10 +86,48 @@ def test_each_image_counts_once(tmp_path, nets, devices):
     assert models(f"{nets}:colour", "--data", data, "--no-timing", "--gate", out).exit_code == 0
 
 
-def test_a_dead_rank_ends_the_job(nets):
-    with pytest.raises(Exception, match="rank 1 on cpu died"):
-        models(f"{nets}:dies", "--devices", "cpu,cpu")
+def test_weights_from_a_file_on_a_file_list(tmp_path, nets, data):
+    import torch
+
+    # Red is now class 2 and blue class 0, so only the green of class 1 and the red of 2 are right.
+    weights, listed, table = tmp_path / "w.pt", tmp_path / "list.txt", tmp_path / "table.md"
+    torch.save({"state_dict": {"2.weight": torch.eye(3).flip(0)}}, weights)
+    listed.write_text(
+        "".join(f"{p.parent.name}/{p.name} {p.parent.name}\n" for p in data.glob("*/*"))
+    )
+    options = "--weights", weights, "--data", listed, "--data-root", data, "--no-timing"
+    assert models(f"{nets}:colour", *options, "--markdown", table).exit_code == 0
+    assert "| 57.14 | 0.00 |" in table.read_text()
+
+
+@pytest.mark.parametrize(
+    ("factory", "words"), [("dies", "rank 1 on cpu died"), ("raises", "raised KeyError: 'lost'")]
+)
+def test_a_failed_rank_ends_the_job(nets, factory, words):
+    with pytest.raises(Exception, match=words):
+        models(f"{nets}:{factory}", "--devices", "cpu,cpu")
     assert not multiprocessing.active_children()
+
+
+def test_times_scale_to_batch_64_and_to_the_global_batch():
+    (row,) = record.read(SAMPLE)
+    row = replace(row, batch=32, devices=["cpu"] * 8, timing=Timing(5, 50, 0.025, 0.04, 0.06))
+    assert row.inference_ms == pytest.approx(50)
+    assert row.training_hours == pytest.approx(13.9016, abs=1e-4)  # 500,456 steps of 0.1 s.
+
+
+@pytest.mark.parametrize(
+    ("seconds", "limit", "cost"),
+    [
+        ((0.3, 0.1, 0.32), "loader, which takes 3.0", "220%"),
+        ((0.1, 0.4, 0.44), "model, which takes 4.0", "10%"),
+    ],
+)
+def test_the_slower_part_is_named_with_what_loading_costs(seconds, limit, cost):
+    (row,) = record.read(SAMPLE)
+    text = display.as_markdown([replace(row, bottleneck=Bottleneck(*seconds, "resize", 0.5))])
+    assert f"is limited by the {limit} times as long" in text
+    assert f"loading adds {cost}" in text
 
 
 def test_gate():
