@@ -1,11 +1,11 @@
 #include "workers/serve.h"
 
 #include <fcntl.h>
-
 #include <unistd.h>
 
 #include <algorithm>
 #include <bit>
+#include <cerrno>
 #include <csignal>
 #include <thread>
 
@@ -14,8 +14,8 @@
 namespace feedline {
 namespace {
 
-// Not PR_SET_PDEATHSIG, which fires when the forking thread ends, and not the socket's end of file,
-// which a stuck callback never reads and a later fork hides.
+// For a parent that dies before it has tied the Lifeline. The socket's end of file will not do: a
+// forked worker holds both ends.
 void exit_with(Descriptor parent) {
   std::thread([parent = std::move(parent)] {
     if (wait_readable(parent.get(), -1)) _exit(1);
@@ -53,7 +53,10 @@ void ReplyWriter::send(int socket, bool failed) {
   set_step(0);
   std::string message;
   put(message, ReplyHeader{.bytes = size_, .failed = failed ? 1U : 0U});
-  send_packet(socket, message, unsent_.get());  // If the pool has gone, the next receive says so.
+  // If the pool has gone, the next receive says so. If not, it would wait for this reply for ever.
+  if (!send_packet(socket, message, unsent_.get()) && errno != EPIPE && errno != ECONNRESET) {
+    fail_system("send a worker's reply");
+  }
   unsent_ = Descriptor();
 }
 
@@ -62,6 +65,9 @@ void serve(int socket, const std::function<void(std::string_view, ReplyWriter&)>
   // SIGTERM, inherited by a fork, must not run here.
   std::signal(SIGINT, SIG_IGN);
   std::signal(SIGTERM, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
   fcntl(socket, F_SETFD, FD_CLOEXEC);
 
   std::vector<char> buffer(sizeof(RequestHeader) + kMaxRequestBytes);

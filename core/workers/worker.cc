@@ -21,6 +21,23 @@ namespace {
 /// For a user who holds more batches than this, replies are copied.
 constexpr std::size_t kMaxChunksOnLoan = 256;
 
+/// A worker inherits this, so that Ctrl-C waits until serve() has told it to ignore that.
+class InterruptsBlocked {
+ public:
+  InterruptsBlocked() {
+    sigset_t interrupt;
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &interrupt, &before_);
+  }
+  ~InterruptsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  InterruptsBlocked(const InterruptsBlocked&) = delete;
+  InterruptsBlocked& operator=(const InterruptsBlocked&) = delete;
+
+ private:
+  sigset_t before_;
+};
+
 }  // namespace
 
 /// Which chunks the worker may write to. Shared with the replies, which may outlive the worker.
@@ -58,8 +75,10 @@ Worker::Worker(Launcher& launcher) : launcher_(launcher), chunks_(std::make_shar
     step_.emplace(memory);
     if (!send_packet(socket(), "step", memory.get())) fail_system("greet a worker");
   }
+  const InterruptsBlocked blocked;
   pid_ = launcher.launch(theirs.get());
   try {
+    lifeline_.emplace(pid_);
     pidfd_ = open_pidfd(pid_);
   } catch (const Error&) {
     kill(pid_, SIGKILL);

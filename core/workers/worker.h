@@ -12,6 +12,7 @@
 
 #include "feedline/launcher.h"
 #include "workers/channel.h"
+#include "workers/lifeline.h"
 
 namespace feedline {
 
@@ -60,6 +61,7 @@ class Worker {
   Descriptor socket_;
   Descriptor pidfd_;
   pid_t pid_ = -1;
+  std::optional<Lifeline> lifeline_;
   std::optional<Mapping> step_;
   std::vector<std::shared_ptr<Mapping>> mappings_;
   std::shared_ptr<Chunks> chunks_;

@@ -5,8 +5,11 @@ import multiprocessing
 import os
 import pickle
 import random
+import signal
 import sys
+import weakref
 from collections.abc import Callable, Iterable
+from multiprocessing import resource_tracker, util
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -66,8 +69,24 @@ class Launcher:
         process: BaseProcess = self._context.Process(
             target=target, args=args, name="feedline-worker", daemon=True
         )
+        if not self.forks:
+            # Starting this helper unblocks SIGINT, which the engine has blocked for the worker.
+            blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [])
+            resource_tracker.ensure_running()
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
         process.start()
+        # Left to itself, multiprocessing would reap a dead worker before the engine has seen its
+        # signal, wait for ever at exit for one that is stopped, and end them all when a forked copy
+        # of the job exits.
+        vars(multiprocessing.process)["_children"].discard(process)
+        util.Finalize(process, _kill, (weakref.ref(process),), exitpriority=0)
         return process
+
+
+def _kill(worker: weakref.ref[BaseProcess]) -> None:
+    """At exit, when a daemon thread may keep a pipeline from ever being collected."""
+    if process := worker():
+        process.kill()
 
 
 def source_launcher(sources: Iterable[Source], start_method: str, pickler: Any) -> Launcher:

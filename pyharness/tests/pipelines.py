@@ -11,6 +11,11 @@ def pipeline(outputs, batch_size=2, num_threads=2, **options):
     return pipe
 
 
+def parallel(source, batch_size=2, **options):
+    node = dali.fn.external_source(source, batch=False, parallel=True, name="mine")
+    return pipeline(node, batch_size, **options)
+
+
 def flat(batch):
     return [value for sample in batch for value in np.asarray(sample).ravel().tolist()]
 

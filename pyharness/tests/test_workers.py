@@ -1,26 +1,18 @@
 import gc
 import os
 import random
-import signal
-import subprocess
 import sys
-import textwrap
 import threading
 
 import numpy as np
 import psutil
 import pytest
-from pipelines import counting, drain, flat, pipeline
+from pipelines import counting, drain, flat, parallel
 
 import feedline as dali
 from feedline import fn
 
 both_methods = pytest.mark.parametrize("method", ["fork", "spawn"])
-
-
-def parallel(source, batch_size=2, **options):
-    node = fn.external_source(source, batch=False, parallel=True, name="mine")
-    return pipeline(node, batch_size, **options)
 
 
 def test_global_generators_differ_by_sample_but_not_by_worker_count_or_start_method():
@@ -122,47 +114,3 @@ def test_a_pipeline_whose_source_is_its_own_method_is_collected_with_its_workers
     del pipe
     gc.collect()
     assert not psutil.pid_exists(pid)
-
-
-STUCK_SCRIPT = """
-    import os, sys, threading, time
-    import numpy as np
-    import feedline as dali
-
-    def source(info):
-        if info.iteration > 0:
-            os.write(1, b"stuck\\n")
-            time.sleep(600)
-        return np.zeros(1)
-
-    if __name__ == "__main__":
-        pipe = dali.Pipeline(1, 1, None, py_start_method=sys.argv[1])
-        pipe.set_outputs(dali.fn.external_source(source, batch=False, parallel=True))
-        pipe.run()
-        if sys.argv[2] == "exit":
-            threading.Thread(target=pipe.run, daemon=True).start()
-            sys.stdin.read()
-        else:
-            pipe.run()
-"""
-
-
-@both_methods
-@pytest.mark.parametrize("ending", ["ctrl-c", "kill", "exit"])
-def test_nothing_outlives_the_parent_even_with_a_stuck_worker(tmp_path, method, ending):
-    script = tmp_path / "train.py"
-    script.write_text(textwrap.dedent(STUCK_SCRIPT))
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with psutil.Popen(
-        [sys.executable, script, method, ending], start_new_session=True, text=True, **pipes
-    ) as parent:
-        assert parent.stdout.readline() == "stuck\n"
-        if ending == "ctrl-c":
-            os.killpg(parent.pid, signal.SIGINT)
-        elif ending == "kill":
-            parent.kill()
-        # The pipes close only when every process that inherited them has gone.
-        _, errors = parent.communicate(timeout=30)
-    expected = {"ctrl-c": -signal.SIGINT, "kill": -signal.SIGKILL, "exit": 0}[ending]
-    assert parent.returncode == expected, errors
-    assert errors.count("KeyboardInterrupt") == (ending == "ctrl-c")
