@@ -49,8 +49,8 @@ class EngineTestee {
       const std::string& qualified = error.type_name();
       return failure(qualified.substr(qualified.rfind(':') + 1), error);
     } catch (const Error& error) {
-      constexpr std::array kTypes{"RuntimeError", "ValueError", "TypeError",
-                                  "IndexError",   "KeyError",   "AssertionError"};
+      constexpr std::array kTypes{"RuntimeError", "ValueError",   "TypeError",     "IndexError",
+                                  "KeyError",     "TimeoutError", "AssertionError"};
       return failure(kTypes.at(static_cast<std::size_t>(error.kind())), error);
     }
   }
