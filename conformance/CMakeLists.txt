@@ -30,5 +30,20 @@ if(FEEDLINE_TESTS)
   add_executable(planted_testee ${planted})
   feedline_compile_by_folder(planted_testee)
   target_link_libraries(planted_testee PRIVATE feedline_conformance)
+
+  file(GLOB soak CONFIGURE_DEPENDS soak/*.cc)
+  add_executable(chaos_soak ${soak})
+  feedline_compile_by_folder(chaos_soak)
+  target_compile_options(chaos_soak PRIVATE -O0)
+  target_compile_definitions(chaos_soak PRIVATE
+    NATIVE_TESTEE="$<TARGET_FILE:native_testee>"
+    PYTHON_TESTEE="${PROJECT_SOURCE_DIR}/pyharness/feedline/testees/_launch.py")
+  target_link_libraries(chaos_soak PRIVATE feedline_conformance CLI11::CLI11)
+  add_dependencies(chaos_soak native_testee)
+  add_test(NAME ChaosSoak.IsClean COMMAND chaos_soak 40)
+  add_test(NAME ChaosSoak.NoticesALateResume COMMAND chaos_soak 10 --resume-late)
+  set_tests_properties(ChaosSoak.NoticesALateResume PROPERTIES
+    PASS_REGULAR_EXPRESSION "resume-skip: .*Again: .*[1-9]0? of 10 runs failed")
+
   add_subdirectory(tests)
 endif()

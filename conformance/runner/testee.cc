@@ -45,8 +45,14 @@ Testee::Testee(const RunOptions& options, bool with_stand_in_driver)
 }
 
 Reply Testee::ask(const Request& request) {
+  send(request);
+  return await(request);
+}
+
+void Testee::send(const Request& request) { process_.send(encode(request)); }
+
+Reply Testee::await(const Request& request) {
   try {
-    process_.send(encode(request));
     auto reply = decode<Reply>(process_.receive(deadline_));
     if (request.call == Call::kStopWorkers || request.call == Call::kClose) {
       reply.survivors = survivors(reply.workers, time_to_end());

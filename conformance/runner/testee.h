@@ -18,6 +18,10 @@ class Testee {
   const Hello& hello() const { return hello_; }
   /// A hang, a crash or rubbish comes back as the outcome, and the testee is then of no more use.
   Reply ask(const Request& request);
+  /// ask() in two halves, for doing something while the testee is at work.
+  void send(const Request& request);
+  Reply await(const Request& request);
+  pid_t pid() const { return process_.pid(); }
   /// Kills the testee's own process, as the kernel does when memory runs out, and replies with what
   /// is left behind.
   Reply kill();
