@@ -61,6 +61,7 @@ class BySize : public EpochPlan {
   }
 
  private:
+  std::vector<std::int64_t> phase() const override { return {credit_}; }
   std::int64_t rows_per_step() const { return batch_size_ * pipelines_; }
 
   IteratorOptions options_;
@@ -139,6 +140,12 @@ class ByReader : public EpochPlan {
   }
 
  private:
+  std::vector<std::int64_t> phase() const override {
+    std::vector<std::int64_t> phase = debts_;
+    phase.push_back(epoch_ % data_.number_of_shards);
+    return phase;
+  }
+
   std::int64_t shortest_shard() const { return data_.epoch_size / data_.number_of_shards; }
 
   void add_debts() {
@@ -158,6 +165,21 @@ class ByReader : public EpochPlan {
 };
 
 }  // namespace
+
+void EpochPlan::advance_by(std::int64_t epochs) {
+  // Brent's search for a cycle: the mark moves on at ever longer intervals.
+  std::vector<std::int64_t> mark = phase();
+  for (std::int64_t done = 0, marked_at = 0; done < epochs;) {
+    advance();
+    ++done;
+    if (phase() == mark) {
+      epochs = done + (epochs - done) % (done - marked_at);
+    } else if (done > 2 * marked_at) {
+      mark = phase();
+      marked_at = done;
+    }
+  }
+}
 
 std::unique_ptr<EpochPlan> plan_epochs(const IteratorOptions& options, std::int64_t batch_size,
                                        std::size_t pipelines, std::vector<ReaderMeta> readers) {

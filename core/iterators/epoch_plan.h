@@ -32,6 +32,12 @@ class EpochPlan {
   virtual void advance() {}
   /// To the very start of an epoch.
   virtual void restart(std::int64_t /*epoch*/) {}
+  /// advance() this many times, in a time that is bounded however many they are.
+  void advance_by(std::int64_t epochs);
+
+ private:
+  /// All that advance() changes. Epochs that are equal in this are alike, and so are all later.
+  virtual std::vector<std::int64_t> phase() const { return {}; }
 };
 
 /// `readers` has the named reader of each pipeline, or is empty if the options name none. Throws

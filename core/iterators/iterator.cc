@@ -250,7 +250,7 @@ class Iterator::Impl {
 
   void resume(const IteratorPlace& place) {
     plan_->restart(place.origin);
-    for (std::int64_t epoch = place.origin; epoch < place.epoch; ++epoch) plan_->advance();
+    plan_->advance_by(place.epoch - place.origin);
     begin(place);
     just_restored_ = true;
     if (!fills_in() || plan_->steps() < 0) return;
