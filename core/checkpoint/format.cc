@@ -45,10 +45,16 @@ std::string encode(const Checkpoint& checkpoint) {
 
 Checkpoint decode(std::string_view text) try {
   if (text.size() > kMostBytes) fail("it is far too long to be one of feedline's");
-  auto json = nlohmann::json::parse(text, nullptr, false);
+  bool has_real = false;  // Converting one to an integer is undefined if it does not fit.
+  const auto note = [&](int /*depth*/, auto /*event*/, const nlohmann::json& value) {
+    has_real |= value.is_number_float();
+    return true;
+  };
+  auto json = nlohmann::json::parse(text, note, false);
   if (json.is_discarded() && (text.empty() || text.starts_with('{')))
     fail("it is cut off or damaged");
   if (!json.is_object() || !json.contains(kVersionKey)) fail("it is not one of feedline's");
+  if (has_real) fail("it is damaged");
   if (const auto version = json[kVersionKey].get<std::int64_t>(); version > kVersion) {
     fail("it has format version {}, newer than this release's {}; upgrade feedline", version,
          kVersion);

@@ -105,6 +105,7 @@ RangeResult decode_reply(const Reply& reply, std::size_t outputs) {
     expect(entry.output < outputs && entry.rank <= Shape::kMaxRank &&
            entry.dtype <= static_cast<std::uint16_t>(DType::kBool) &&
            entry.offset <= footer.index_offset);
+    expect(entry.offset % size_of(static_cast<DType>(entry.dtype)) == 0);
     std::array<std::int64_t, Shape::kMaxRank> extents{};
     for (std::size_t axis = 0; axis < entry.rank; ++axis) extents[axis] = index.get<std::int64_t>();
     const Tensor& sample = result.rows[entry.output].emplace_back(

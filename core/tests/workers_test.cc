@@ -8,7 +8,9 @@
 #include <numeric>
 #include <stdexcept>
 
+#include "base/wire.h"
 #include "gpu/driver.h"
+#include "sources/remote.h"
 #include "sources_for_tests.h"
 
 namespace feedline::test {
@@ -55,6 +57,22 @@ TEST(Workers, AnExceptionKeepsItsPlaceAndNamesItsTypeAndSample) {
     EXPECT_STREQ(error.what(),
                  "external_source \"ids\", batch 2 of epoch 0: sample 21: no such row");
   }
+}
+
+TEST(Workers, AMisalignedSampleOrAnUnknownKindOfErrorIsMalformed) {
+  const auto decode_int16_at = [](std::uint64_t offset) {
+    std::string bytes(8, '\0');
+    put(bytes, offset);
+    put(bytes, std::array<std::uint16_t, 4>{0, 0, static_cast<std::uint16_t>(DType::kInt16), 0});
+    put(bytes, std::array<std::uint64_t, 3>{8, 1, 0});
+    const Reply reply{{reinterpret_cast<std::byte*>(bytes.data()), [](std::byte*) {}},
+                      bytes.size()};
+    return decode_reply(reply, 1).count;
+  };
+  EXPECT_EQ(decode_int16_at(2), 1);
+  EXPECT_THAT([&] { decode_int16_at(3); }, fails_with("malformed"));
+  EXPECT_THAT([] { decode_error(encode_error(Error("", ErrorKind{200}))); },
+              fails_with("malformed"));
 }
 
 TEST(Workers, ADeathNamesItsSignalAfterTheBatchesBeforeIt) {

@@ -138,6 +138,7 @@ std::string encode_error(const std::exception& error) {
 std::exception_ptr decode_error(std::string_view bytes) {
   WireReader reader(bytes);
   const auto kind = reader.get<ErrorKind>();
+  if (kind > ErrorKind::kAssertion) fail("a worker's reply is malformed");
   const std::string message(reader.text());
   const std::string type_name(reader.text());
   if (type_name.empty()) return std::make_exception_ptr(Error(message, kind));

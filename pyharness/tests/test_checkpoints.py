@@ -141,6 +141,7 @@ def test_a_damaged_newer_or_alien_checkpoint_is_refused_with_the_reason():
     cases = [(whole[:cut], "cut off") for cut in range(0, len(whole), 37)]
     cases += [
         (whole.replace(b'"rows":0', b'"rows":2'), "damaged"),
+        (whole.replace(b'"rows":0', b'"rows":1e300'), "damaged"),
         (whole.replace(b'"rows":0', b'"rows":"x"'), "damaged"),
         (whole.replace(b'"feedline_checkpoint":1', b'"feedline_checkpoint":2'), "upgrade feedline"),
         (b"\x0a\x12\xff", "not one of feedline's"),
