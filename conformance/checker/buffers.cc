@@ -24,7 +24,8 @@ class Buffers {
                    batch.ids);
       }
     }
-    if (now.is(Call::kRehash)) observe_held(now, now.reply.held);
+    if (now.is(Call::kRehash) && !now.has_reported("buffer-reuse"))
+      observe_held(now, now.reply.held);
   }
 
  private:

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <span>
 
+#include "history/json.h"
+
 namespace feedline::conformance {
 namespace {
 
 std::span<const Id> first_few(const Ids& ids) {
-  return std::span(ids).first(std::min<std::size_t>(ids.size(), 8));
+  return std::span(ids).first(std::min(std::ssize(ids), kMostSpelled));
 }
 
 Anomaly anomaly(std::string_view kind, std::string sentence, Witness at, const Ids& ids) {
@@ -19,6 +21,13 @@ Anomaly anomaly(std::string_view kind, std::string sentence, Witness at, const I
 }
 
 }  // namespace
+
+void Allowance::spend(std::int64_t count, std::string_view what) {
+  if (count > left_) {
+    throw Malformed(fmt::format("a workload claims far more {} than the history shows", what));
+  }
+  left_ -= count;
+}
 
 void Moment::report(std::string_view kind, std::string_view what, const Ids& ids) const {
   if (has_reported(kind)) return;
@@ -39,9 +48,11 @@ bool Moment::has_reported(std::string_view kind) const {
   return std::ranges::find(anomalies, kind, &Anomaly::kind) != anomalies.end();
 }
 
-std::string spell(const Ids& ids) {
-  const auto few = first_few(ids);
-  const auto rest = few.size() < ids.size() ? fmt::format(", ... {} in all", ids.size()) : "";
+std::string spell(const Ids& ids) { return spell(ids, std::ssize(ids)); }
+
+std::string spell(const Ids& start, std::int64_t length) {
+  const auto few = first_few(start);
+  const auto rest = std::ssize(few) < length ? fmt::format(", ... {} in all", length) : "";
   return fmt::format("[{}{}]", fmt::join(few, ", "), rest);
 }
 

@@ -13,8 +13,23 @@ namespace feedline::conformance {
 
 /// Two fair shuffles of this many samples agree once in 479 million times.
 inline constexpr std::size_t kTellingLength = 12;
+/// Of a list of samples, in a sentence or a witness.
+inline constexpr std::int64_t kMostSpelled = 8;
 
 class Ledger;
+
+/// Keeps the checker's time and memory in proportion to the history's length, where it has to take
+/// a workload's word for how many there are of something. A true history goes on to show them all.
+class Allowance {
+ public:
+  /// A sample takes at least a digit and a comma.
+  void earn(std::string_view line) { left_ += std::ssize(line) / 2; }
+  /// Throws Malformed if there is not enough.
+  void spend(std::int64_t count, std::string_view what);
+
+ private:
+  std::int64_t left_ = 1 << 16;
+};
 
 /// One event, with what the history has established before it.
 struct Moment {
@@ -27,6 +42,7 @@ struct Moment {
   std::vector<Anomaly>& anomalies;
   const Ledger& ledger;
   const Request& request;
+  Allowance& allowance;
 
   bool is(Call made, Outcome outcome = Outcome::kOk) const {
     return call == made && reply.outcome == outcome;
@@ -51,7 +67,9 @@ template <typename State>
 class EachLoader final : public Check {
  public:
   void observe(const Moment& now) override {
-    if (const auto loader = now.at.loader) states_[*loader].observe(now);
+    if (!now.at.loader) return;
+    if (now.call == Call::kOpen) states_.erase(*now.at.loader);
+    states_[*now.at.loader].observe(now);
   }
 
  private:
@@ -80,6 +98,8 @@ std::unique_ptr<Check> check_gathering();
 
 /// Such as "[0, 1, 2]"; a long list is cut short.
 std::string spell(const Ids& ids);
+/// The same, of a list that is not worth making: `start` is its first kMostSpelled.
+std::string spell(const Ids& start, std::int64_t length);
 /// Those of every rank, in order.
 Ids ids_of(const Reply& reply);
 /// Reports an epoch that stopped though `owed` was still to come.

@@ -10,6 +10,7 @@
 #include "checker/illustrate.h"
 #include "checker/ledger.h"
 #include "history/json.h"
+#include "history/limits.h"
 
 namespace feedline::conformance {
 namespace {
@@ -22,23 +23,48 @@ constexpr std::array kChecks{check_payloads,  check_errors,       check_workers,
                              check_skips,     check_fair_warning, check_gathering};
 static_assert(kChecks.size() == names(Promise{}).size());
 
-bool is_sound(const Field& field) {
-  return !field.shape.empty() && std::ranges::min(field.shape) > 0;
+// Far beyond any real job, and small enough that the checks' arithmetic cannot overflow.
+constexpr std::int64_t kMostSamples = std::int64_t{1} << 53;
+constexpr std::int64_t kMostSteps = std::int64_t{1} << 31;
+constexpr std::int64_t kMostRows = std::int64_t{1} << 31;
+constexpr std::int64_t kMostRanks = 1 << 20;
+constexpr std::int64_t kMostAxes = 32;
+
+void require_within(std::string_view what, std::int64_t value, std::int64_t least,
+                    std::int64_t most) {
+  if (value >= least && value <= most) return;
+  throw Malformed(fmt::format("{} must be from {} to {}, not {}", what, least, most, value));
 }
 
-bool is_sound(const Workload& workload) {
-  constexpr std::int64_t kMostRanks = 1 << 20;
-  const std::int64_t least_size = workload.identity == Identity::kCounted ? workload.shards : 0;
-  return workload.batch_size > 0 && workload.shards > 0 && workload.size >= least_size &&
-         workload.rank >= 0 && workload.rank < workload.ranks &&
-         workload.ranks <= kMostRanks / workload.shards &&
-         std::ranges::all_of(workload.fields, [](const Field& field) { return is_sound(field); });
+void require_sound(const Workload& workload) {
+  require_within("batch_size", workload.batch_size, 1, kMostRows);
+  require_within("shards", workload.shards, 1, kMostRanks);
+  require_within("ranks", workload.ranks, 1, kMostRanks / workload.shards);
+  require_within("rank", workload.rank, 0, workload.ranks - 1);
+  require_within("size", workload.size,
+                 workload.identity == Identity::kCounted ? workload.shards : 0, kMostSamples);
+  for (const std::string& layout : workload.layouts) {
+    require_within("a layout's length", std::ssize(layout), 0, kMostAxes);
+  }
+  for (const Field& field : workload.fields) {
+    require_within("a field's number of axes", std::ssize(field.shape), 1, kMostAxes);
+    for (std::int64_t room = kMostSamples; const std::int64_t extent : field.shape) {
+      require_within("a field's extent", extent, 1, room);
+      room /= extent;
+    }
+  }
+}
+
+void require_sound(const Event& event) {
+  require_within("epoch", event.request.epoch.value_or(0), 0, kMostSamples);
+  require_within("step", event.request.step.value_or(0), 0, kMostSteps);
+  require_within("descriptors", event.reply.usage.value_or(Usage{}).descriptors, 0, kMostSamples);
 }
 
 /// Follows each loader through its epochs, and shows every event to every check.
 class Checker {
  public:
-  explicit Checker(const Header& header) {
+  Checker(const Header& header, Allowance& allowance) : allowance_(allowance) {
     if (header.history != kFormatVersion) {
       throw Malformed(fmt::format("it is not the header of a version {} history", kFormatVersion));
     }
@@ -50,10 +76,11 @@ class Checker {
   }
 
   void observe(const Event& event, std::int64_t line, std::vector<Anomaly>& anomalies) {
+    require_sound(event);
     auto& [workload, at] = loader_of(event.request);
     at.line = line;
-    const Moment now{event.request.call, event.reply, workload,     at,
-                     anomalies,          ledger_,     event.request};
+    const Moment now{event.request.call, event.reply, workload,      at,
+                     anomalies,          ledger_,     event.request, allowance_};
     ledger_.observe(now);
     const auto failure = [&] {
       return fmt::format("did not answer '{}': {}", name_of(now.call), now.reply.message);
@@ -93,11 +120,8 @@ class Checker {
     if (!request.loader) throw Malformed("it names no loader");
     const int number = *request.loader;
     if (request.call == Call::kOpen) {
-      if (!request.workload || !is_sound(*request.workload)) {
-        throw Malformed(
-            "it needs a workload with a possible rank, a sample for each shard and no empty "
-            "extent");
-      }
+      if (!request.workload) throw Malformed("it needs a workload");
+      require_sound(*request.workload);
       loaders_[number] = {*request.workload, {.loader = number}};
     }
     if (!loaders_.contains(number)) throw Malformed(fmt::format("loader {} is not open", number));
@@ -108,6 +132,7 @@ class Checker {
   std::map<int, Loader> loaders_;
   Loader nobody_;
   Ledger ledger_;
+  Allowance& allowance_;
 };
 
 }  // namespace
@@ -115,13 +140,16 @@ class Checker {
 std::vector<Anomaly> judge(std::istream& history) {
   std::int64_t line = 0;
   std::string text;
+  const Limit longest = history_line_limit();
+  Allowance allowance;
   const auto next_line = [&]() -> const std::string& {
     ++line;
-    if (!std::getline(history, text)) throw Malformed("the history is cut off");
+    if (!read_line(history, text, longest)) throw Malformed("the history is cut off");
+    allowance.earn(text);
     return text;
   };
   try {
-    Checker checker(decode<Header>(next_line()));
+    Checker checker(decode<Header>(next_line()), allowance);
     std::vector<Anomaly> anomalies;
     while (true) {
       const auto event = decode<Event>(next_line());

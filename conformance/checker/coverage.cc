@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <utility>
 
 #include "checker/check.h"
@@ -38,16 +39,15 @@ class Coverage {
       now.report(ids.empty() ? "empty-batch" : "per-worker-tail",
                  fmt::format("gave {} samples, not {}", ids.size(), now.workload.batch_size), ids);
     }
-    seen_.resize(now.workload.size);
     for (const Id id : ids) {
       order_.push_back(id);
       if (id < 0 || id >= now.workload.size) continue;  // The check of payloads names it.
-      if (seen_[id]) now.report("epoch-bleed", fmt::format("gave sample {} again", id), {id});
-      seen_[id] = true;
+      if (!seen_.insert(id).second)
+        now.report("epoch-bleed", fmt::format("gave sample {} again", id), {id});
     }
   }
 
-  void observe_stop(const Moment& now) const {
+  void observe_stop(const Moment& now) {
     if (const std::int64_t owed = steps(now.workload) - now.at.step; owed > 0) {
       report_early_stop(now, fmt::format("{} of {} batches", owed, steps(now.workload)));
     }
@@ -56,9 +56,10 @@ class Coverage {
                  fmt::format("ended an epoch in the same order as the last, {}", spell(order_)),
                  order_);
     }
+    previous_order_.clear();  // A stop may be repeated, and the comparison need not be.
   }
 
-  std::vector<bool> seen_;
+  std::set<Id> seen_;
   Ids order_;
   Ids previous_order_;
 };

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "checker/check.h"
 
@@ -15,27 +16,34 @@ class FairWarning final : public Check {
  public:
   void observe(const Moment& now) override {
     if (!now.at.loader) return;
-    auto& [warnings, seen] = loaders_[*now.at.loader];
+    auto& [warned, warnings, seen] = loaders_[*now.at.loader];
+    if (now.call == Call::kOpen) seen.clear();
+    warned |= !now.reply.warnings.empty();
     warnings.insert(now.reply.warnings.begin(), now.reply.warnings.end());
-    for (const Id id : ids_of(now.reply)) seen.insert(id);
+    for (const Id id : ids_of(now.reply)) {
+      if (id >= 0 && id < now.workload.size) seen.insert(id);
+    }
     if (!now.is(Call::kNext, Outcome::kStop)) return;
 
+    const std::int64_t count = now.workload.size - std::ssize(seen);
+    if (count == 0) return idle_.merge(std::exchange(warnings, {}));
+    while (!warnings.empty() && idle_.contains(*warnings.begin())) warnings.erase(warnings.begin());
+    if (!warnings.empty() || now.has_reported("padding-counted")) return;
+
     Ids lost;
-    for (Id id = 0; id < now.workload.size; ++id) {
+    for (Id id = 0; std::ssize(lost) < std::min(count, kMostSpelled); ++id) {
       if (!seen.contains(id)) lost.push_back(id);
     }
-    if (lost.empty()) {
-      idle_.insert(warnings.begin(), warnings.end());
-    } else if (std::ranges::includes(idle_, warnings)) {
-      now.report("padding-counted",
-                 fmt::format("had kept padding in place of {}, with no warning{}", spell(lost),
-                             warnings.empty() ? "" : " but one that also comes when all is well"),
-                 lost);
-    }
+    now.report("padding-counted",
+               fmt::format("had kept padding in place of {}, with no warning{}", spell(lost, count),
+                           warned ? " but one that also comes when all is well" : ""),
+               lost);
   }
 
  private:
   struct Loader {
+    bool warned = false;
+    /// Without those already found to be idle.
     std::set<std::string> warnings;
     std::set<Id> seen;
   };

@@ -15,7 +15,7 @@ class Gathered final : public Check {
   void observe(const Moment& now) override {
     if (!now.is(Call::kGather)) return;
     const Ids& results = now.reply.gathered;
-    Ids samples(now.workload.size);
+    Ids samples(std::min(now.workload.size, std::ssize(results) + 1));
     std::iota(samples.begin(), samples.end(), 0);
     const auto [given, due] = std::ranges::mismatch(results, samples);
     if (given == results.end() && due == samples.end()) return;
@@ -27,7 +27,7 @@ class Gathered final : public Check {
     now.report(
         "gather-mismatch",
         fmt::format("gathered {} results for {} samples on {} ranks, and place {} holds {}",
-                    results.size(), samples.size(), now.workload.ranks, due - samples.begin(),
+                    results.size(), now.workload.size, now.workload.ranks, due - samples.begin(),
                     given == results.end() ? "none" : fmt::format("sample {}'s", *given)),
         witness);
   }

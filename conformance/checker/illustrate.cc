@@ -14,18 +14,23 @@ constexpr std::int64_t kPointsInPanel = 800;
 constexpr std::int64_t kSteps = 8;
 constexpr std::int64_t kNamesInStep = 8;
 
+/// By halves, so that no sample is merged once for every epoch. There must be an epoch.
+Ids samples_in(std::span<const Epoch> epochs) {
+  if (epochs.size() == 1) return epochs[0].samples;
+  const std::size_t half = epochs.size() / 2;
+  Ids merged;
+  std::ranges::set_union(samples_in(epochs.first(half)), samples_in(epochs.subspan(half)),
+                         std::back_inserter(merged));
+  return merged;
+}
+
 /// The job's samples in order. Where their ids cannot be foretold, those that came stand first, and
 /// the rest of the declared size follows without names.
 class Axis {
  public:
   Axis(const Job& job, std::span<const Epoch> epochs) : job_(job), length_(job.workload.size) {
     if (!counts_from_zero(epochs)) {
-      known_.emplace();
-      for (const Epoch& epoch : epochs) {
-        Ids merged;
-        std::ranges::set_union(*known_, epoch.samples, std::back_inserter(merged));
-        known_ = std::move(merged);
-      }
+      known_ = samples_in(epochs);
       length_ = std::max(length_, std::ssize(*known_));
     }
     bins_ = std::min(length_, kBins);
@@ -223,7 +228,8 @@ Picture draw(std::span<const Job> jobs, std::int64_t run, std::int64_t index,
 
   Picture picture{.bins = axis.bins()};
   const Workload& first = jobs[0].workload;
-  if (run > 0 && job.workload.identity == Identity::kCounted && first.size == job.workload.size) {
+  const bool counted = job.workload.identity == Identity::kCounted && job.keys.empty();
+  if (run > 0 && counted && first.size == job.workload.size) {
     for (const Epoch& epoch : shown) {
       const auto same = std::ranges::find(jobs[0].epochs, epoch.number(), &Epoch::number);
       if (same != jobs[0].epochs.end()) picture.panels.push_back(painter.panel(0, *same));

@@ -4,6 +4,7 @@
 
 #include "checker/check.h"
 #include "checker/reader_model.h"
+#include "history/json.h"
 
 namespace feedline::conformance {
 namespace {
@@ -11,8 +12,7 @@ namespace {
 class LastBatch {
  public:
   void observe(const Moment& now) {
-    if (!model_) model_.emplace(now.workload);
-    if (now.is(Call::kOpen) || now.is(Call::kReset)) epoch_ = model_->next_epoch();
+    if (now.is(Call::kOpen) || now.is(Call::kReset)) model_next_epoch(now);
     if (now.is(Call::kLength) && now.reply.length != epoch_.length) {
       now.report("wrong-length", fmt::format("gave its length as {}, not {}",
                                              now.reply.length.value_or(-1), epoch_.length));
@@ -45,10 +45,18 @@ class LastBatch {
     std::map<Id, std::int64_t> position_of;
   };
 
+  void model_next_epoch(const Moment& now) {
+    const Workload& workload = now.workload;
+    if (workload.size < workload.shards) throw Malformed("it needs a sample for each shard");
+    now.allowance.spend(workload.size + workload.shards * workload.batch_size, "rows");
+    if (!model_) model_.emplace(workload);
+    epoch_ = model_->next_epoch();
+  }
+
   void observe_batch(const Moment& now, const Batch& got, const ModelBatch& wanted) {
     const auto gave = [&] { return fmt::format("gave rank {} {}", got.rank, spell(got.ids)); };
     if (got.ids.size() != wanted.rows.size() || got.pad != wanted.pad) {
-      const bool too_many = std::ssize(got.ids) - got.pad > std::ssize(wanted.rows) - wanted.pad;
+      const bool too_many = std::ssize(got.ids) - (std::ssize(wanted.rows) - wanted.pad) > got.pad;
       return now.report(too_many ? "padding-counted" : "wrong-batch",
                         fmt::format("{} with {} marked as padding, not {} rows with {}", gave(),
                                     got.pad, wanted.rows.size(), wanted.pad),

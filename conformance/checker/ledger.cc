@@ -108,11 +108,7 @@ std::string Job::spell(const Ids& ids) const {
 
 void Ledger::observe(const Moment& now) {
   if (now.call == Call::kEnd) {
-    for (Draft& draft : drafts_) {
-      sort_keys(draft.job, draft.ids_by_key);
-      std::ranges::for_each(draft.job.epochs, tally);
-      jobs_.push_back(std::move(draft.job));
-    }
+    for (Draft& draft : drafts_) jobs_.push_back(finish(std::move(draft), now.allowance));
   }
   if (!now.at.loader) return;
   if (now.call == Call::kOpen) return open(now);
@@ -121,35 +117,56 @@ void Ledger::observe(const Moment& now) {
   if (now.call != Call::kNext && !now.is(Call::kLength) && !now.is(Call::kRestore)) return;
 
   Draft& draft = drafts_[place.draft];
-  while (draft.job.epochs.size() <= place.epoch) {
-    auto& shares = draft.job.epochs.emplace_back().shares;
-    for (int rank = 0; rank < draft.job.ranks(); ++rank) shares.push_back({.rank = rank});
-  }
-  const auto shares = std::span(draft.job.epochs[place.epoch].shares)
-                          .subspan(now.workload.rank * now.workload.shards, now.workload.shards);
-  for (Share& share : shares) {
+  const int shards = now.workload.shards;
+  const auto share_of = [&](int shard) -> Share& {
+    return draft.shares[{place.epoch, now.workload.rank * shards + shard}];
+  };
+  now.allowance.spend(shards, "shards");
+  for (int shard = 0; shard < shards; ++shard) {
+    Share& share = share_of(shard);
     if (!share.stopped) share.last = now.at;
     share.stopped |= now.is(Call::kNext, Outcome::kStop);
     share.resumed |= now.call == Call::kRestore;
     if (now.call == Call::kLength) share.length = now.reply.length;
   }
   for (const Batch& batch : now.reply.batches) {
-    if (batch.rank < 0 || batch.rank >= std::ssize(shares)) {
+    if (batch.rank < 0 || batch.rank >= shards) {
       throw Malformed(fmt::format("its loader has no rank {}", batch.rank));
     }
-    add_step(now, batch, draft, shares[batch.rank]);
+    add_step(now, batch, draft, share_of(batch.rank));
   }
 }
 
 void Ledger::open(const Moment& now) {
   const Workload& workload = now.workload;
-  const auto fits = [&](const Workload& other) {
-    return workload.ranks == other.ranks && workload.shards == other.shards;
-  };
-  std::size_t& next = opened_by_rank_[workload.rank];
-  while (next < drafts_.size() && !fits(drafts_[next].job.workload)) ++next;
-  if (next == drafts_.size()) drafts_.push_back({.job = {.workload = workload}});
-  places_by_loader_[now.at.loader.value_or(0)] = {.draft = next++};
+  auto& [drafts, opened_by_rank] = series_[{workload.ranks, workload.shards}];
+  const std::size_t nth = opened_by_rank[workload.rank]++;
+  if (nth == drafts.size()) {
+    drafts.push_back(drafts_.size());
+    drafts_.push_back({.job = {.workload = workload}});
+  }
+  places_by_loader_[now.at.loader.value_or(0)] = {.draft = drafts[nth]};
+}
+
+Job Ledger::finish(Draft draft, Allowance& allowance) {
+  Job& job = draft.job;
+  const std::size_t epochs = draft.shares.empty() ? 0 : draft.shares.rbegin()->first.first + 1;
+  for (std::size_t index = 0; index < epochs; ++index) {
+    allowance.spend(job.ranks(), "ranks");
+    auto& shares = job.epochs.emplace_back().shares;
+    shares.reserve(job.ranks());
+    for (int rank = 0; rank < job.ranks(); ++rank) {
+      auto shown = draft.shares.extract({index, rank});
+      Share& share = shares.emplace_back(shown ? std::move(shown.mapped()) : Share{});
+      share.rank = rank;
+      if (index == 0) continue;
+      const Share& earlier = job.epochs[index - 1].shares[rank];
+      share.ran_before = earlier.ran_before || !earlier.steps.empty();
+    }
+  }
+  sort_keys(job, draft.ids_by_key);
+  std::ranges::for_each(job.epochs, tally);
+  return std::move(job);
 }
 
 void Ledger::add_step(const Moment& now, const Batch& batch, Draft& draft, Share& share) {
@@ -176,15 +193,8 @@ void JobCheck::observe(const Moment& now) {
 }
 
 const Share* never_restarted(const Job& job, std::size_t epoch) {
-  if (epoch == 0) return nullptr;
   for (const Share& share : job.epochs[epoch].shares) {
-    const auto ran = [&](const Epoch& earlier) {
-      return !earlier.shares[share.rank].steps.empty();
-    };
-    if (share.stopped && share.steps.empty() &&
-        std::ranges::any_of(std::span(job.epochs).first(epoch), ran)) {
-      return &share;
-    }
+    if (share.stopped && share.steps.empty() && share.ran_before) return &share;
   }
   return nullptr;
 }

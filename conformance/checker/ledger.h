@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "checker/check.h"
@@ -41,6 +42,8 @@ struct Share {
   bool stopped = false;
   /// Whether it went on from a saved state, and so lacks its beginning.
   bool resumed = false;
+  /// Whether its rank took a step in any earlier epoch.
+  bool ran_before = false;
 };
 
 struct Epoch {
@@ -90,6 +93,8 @@ class Ledger {
  private:
   struct Draft {
     Job job;
+    /// By epoch and rank: only those that the history has shown.
+    std::map<std::pair<std::size_t, int>, Share> shares;
     std::unordered_map<std::string, Id> ids_by_key;
     bool has_ids = false;
   };
@@ -98,13 +103,20 @@ class Ledger {
     std::size_t epoch = 0;
   };
 
+  /// The jobs that have one number of ranks and one of shards.
+  struct Series {
+    std::vector<std::size_t> drafts;
+    std::map<int, std::size_t> opened_by_rank;
+  };
+
   void open(const Moment& now);
+  static Job finish(Draft draft, Allowance& allowance);
   static void add_step(const Moment& now, const Batch& batch, Draft& draft, Share& share);
 
   std::vector<Draft> drafts_;
   std::vector<Job> jobs_;
   std::map<int, Place> places_by_loader_;
-  std::map<int, std::size_t> opened_by_rank_;
+  std::map<std::pair<int, int>, Series> series_;
 };
 
 /// A check that judges each job once the history has ended.

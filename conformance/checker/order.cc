@@ -2,32 +2,42 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "checker/check.h"
 
 namespace feedline::conformance {
 namespace {
 
-/// The source, read one sample at a time with no prefetching.
+/// Consecutive samples, which start again from 0 after the last.
+struct Run {
+  Id first = 0;
+  std::int64_t length = 0;
+
+  Ids start(std::int64_t most, const Workload& workload) const {
+    Ids ids(std::min(length, most));
+    for (Id id = first; Id & place : ids) place = id++ % workload.size;
+    return ids;
+  }
+};
+
+/// The source, read with no prefetching.
 class Reference {
  public:
   /// Empty from the end of an epoch until a reset.
-  Ids next(const Workload& workload) {
-    const bool endless = workload.cycle == Cycle::kQuiet && restarts(workload);
+  Run next(const Workload& workload) {
+    const bool endless = workload.cycle == Cycle::kQuiet && restarts(workload) && workload.size > 0;
     if (endless && next_id_ == workload.size) *this = {};
-    const std::int64_t length = batch_length(workload, step_++);
-    Ids ids;
-    while (std::ssize(ids) < length) {
-      if (next_id_ < workload.size) {
-        ids.push_back(next_id_++);
-      } else if (gives_batches(workload)) {
-        break;
-      } else if (endless) {
-        next_id_ = 0;
-      } else {
-        return {};
-      }
+    Run run{next_id_, batch_length(workload, step_++)};
+    if (const std::int64_t left = workload.size - next_id_; run.length <= left) {
+      next_id_ += run.length;
+    } else if (endless && !gives_batches(workload)) {
+      next_id_ = (next_id_ + run.length - 1) % workload.size + 1;
+    } else {
+      run.length = gives_batches(workload) ? left : 0;
+      next_id_ = workload.size;
     }
-    return ids;
+    return run;
   }
 
   void reset(const Workload& workload) {
@@ -50,18 +60,21 @@ class Order {
     if (now.is(Call::kReset)) reference_.reset(now.workload);
     if (now.call != Call::kNext || now.reply.outcome == Outcome::kError || astray_) return;
 
-    const Ids wanted = reference_.next(now.workload);
+    const Run due = reference_.next(now.workload);
     const Ids got = ids_of(now.reply);
+    const Ids wanted = due.start(std::ssize(got) + kMostSpelled, now.workload);
     const bool stopped = now.reply.outcome == Outcome::kStop;
     astray_ = got != wanted || stopped != wanted.empty();
     if (!astray_) return;
-    if (stopped) return report_early_stop(now, spell(wanted), wanted);
+    if (stopped) return report_early_stop(now, spell(wanted, due.length), wanted);
     if (wanted.empty()) {
       return now.report("epoch-bleed", fmt::format("gave {} after the source's end", spell(got)),
                         got);
     }
-    now.report("wrong-batch",
-               fmt::format("gave {} where the source made {}", spell(got), spell(wanted)), got);
+    now.report(
+        "wrong-batch",
+        fmt::format("gave {} where the source made {}", spell(got), spell(wanted, due.length)),
+        got);
   }
 
  private:

@@ -35,6 +35,8 @@ struct Finding {
   std::string what;
   Witness at;
   Ids ids;
+  /// Whether `what` is still to name samples that never came.
+  bool is_loss = false;
 };
 
 class Diagnosis {
@@ -70,6 +72,12 @@ class Diagnosis {
     if (epoch_.rows > size_ && workload_.size > 0) return find_surplus();
     if (epoch_.rows < size_ && !dropped_tail()) return find_loss();
     return std::nullopt;
+  }
+
+  /// Looks through every epoch, so it is for the one finding that is reported.
+  void name_missing(Finding& loss) const {
+    loss.ids = some_missing();
+    if (!loss.ids.empty()) loss.what += ", without " + job_.spell(loss.ids);
   }
 
  private:
@@ -152,9 +160,14 @@ class Diagnosis {
       const Ids& next = job_.epochs[index_ + 1].shares[share.rank].ids;
       if (ids.size() < 2 || next.empty() || !share.repeats.back()) return false;
       const auto fresh = std::ranges::find(share.repeats, true) - share.repeats.begin();
-      return fresh > 1 && ids[fresh - 1] - ids[0] == fresh - 1 &&
+      // Ids may be any 64 bits.
+      const auto rise = [](std::uint64_t from, std::uint64_t to) {
+        return static_cast<Id>(to - from);
+      };
+      return fresh > 1 && rise(ids[0], ids[fresh - 1]) == fresh - 1 &&
              std::is_sorted(ids.begin(), ids.begin() + fresh) &&
-             ids.back() != ids[ids.size() - 2] && next[0] == ids.back() + 1 && next[0] != ids[0];
+             ids.back() != ids[ids.size() - 2] && rise(ids.back(), next[0]) == 1 &&
+             next[0] != ids[0];
     });
   }
 
@@ -208,12 +221,11 @@ class Diagnosis {
   }
 
   Finding find_loss() const {
-    Finding finding{cause_of_loss(),
-                    fmt::format("only {} samples came, of {} {}", epoch_.rows,
+    return {.cause = cause_of_loss(),
+            .what = fmt::format("only {} samples came, of {} {}", epoch_.rows,
                                 workload_.size > 0 ? "the data's" : "another epoch's", size_),
-                    epoch_.shares[0].last, some_missing()};
-    if (!finding.ids.empty()) finding.what += ", without " + job_.spell(finding.ids);
-    return finding;
+            .at = epoch_.shares[0].last,
+            .is_loss = true};
   }
 
   Cause cause_of_loss() const {
@@ -229,7 +241,8 @@ class Diagnosis {
       return parts > 1 && epoch_.rows > 0 && epoch_.rows <= part + ranks_ * workers_ &&
              epoch_.rows >= part - ranks_ - tail && missing > 2 * ranks_ * workers_;
     };
-    if (workload_.policy == Policy::kDrop && missing <= workers_ * tail) return Cause::kWorkerTails;
+    if (workload_.policy == Policy::kDrop && (missing - 1) / workers_ < tail)
+      return Cause::kWorkerTails;
     if (workload_.size > 0 && (is_one_part(ranks_) || is_one_part(workers_))) {
       return Cause::kDoubleSharding;
     }
@@ -301,12 +314,18 @@ std::optional<Finding> find_short_batches(const Job& job, const Epoch& epoch) {
 void judge_partition(const Job& job, const Moment& end) {
   const std::int64_t size = size_of(job);
   std::optional<Finding> worst;
+  std::size_t worst_index = 0;
   for (std::size_t index = 0; index < job.epochs.size(); ++index) {
     auto found = Diagnosis(job, index, size).find();
     if (!found) found = find_short_batches(job, job.epochs[index]);
-    if (found && (!worst || found->cause < worst->cause)) worst = std::move(found);
+    if (found && (!worst || found->cause < worst->cause)) {
+      worst = std::move(found);
+      worst_index = index;
+    }
   }
-  if (worst) end.report_epoch(worst->at, name_of(worst->cause), worst->what, worst->ids);
+  if (!worst) return;
+  if (worst->is_loss) Diagnosis(job, worst_index, size).name_missing(*worst);
+  end.report_epoch(worst->at, name_of(worst->cause), worst->what, worst->ids);
 }
 
 }  // namespace

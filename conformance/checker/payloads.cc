@@ -47,15 +47,15 @@ class Payloads final : public Check {
             fmt::format("gave sample {}, but the ids run from 0 to {}", id, now.workload.size - 1),
             {id});
       }
-      const Payload sent(field, id);
-      const std::uint32_t sum = checksum(sent.bytes.data(), sent.bytes.size());
-      if (output.dtype != name_of(field.dtype) || output.shapes[row] != sent.shape ||
+      const Extents shape = payload_shape(field, id);
+      const std::uint32_t sum = payload_checksum(field, id);
+      if (output.dtype != name_of(field.dtype) || output.shapes[row] != shape ||
           output.checksums[row] != sum) {
         return now.report(
             "field-mismatch",
             fmt::format("gave field {} of sample {} as {} {} with checksum {}, not {} {} with {}",
                         index, id, output.dtype, spell(output.shapes[row]), output.checksums[row],
-                        name_of(field.dtype), spell(sent.shape), sum),
+                        name_of(field.dtype), spell(shape), sum),
             {id});
       }
     }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "checker/check.h"
 
 namespace feedline::conformance {
@@ -23,11 +25,11 @@ class Resources final : public Check {
     if (!now.reply.usage) return;
     descriptors_.push_back(now.reply.usage->descriptors);
     mebibytes_.push_back(now.reply.usage->memory / kMebibyte);
-    if (keeps_rising(descriptors_, kTellingDescriptors)) {
+    if (keeps_rising(descriptors_, kTellingDescriptors) && !now.has_reported("fd-leak")) {
       now.report("fd-leak",
                  fmt::format("had {} descriptors open", fmt::join(descriptors_, ", then ")));
     }
-    if (keeps_rising(mebibytes_, kTellingMebibytes)) {
+    if (keeps_rising(mebibytes_, kTellingMebibytes) && !now.has_reported("memory-growth")) {
       now.report("memory-growth", fmt::format("used {} MiB", fmt::join(mebibytes_, ", then ")));
     }
   }
@@ -35,11 +37,11 @@ class Resources final : public Check {
  private:
   /// One rise may be a pool or a cache that is filling, so it takes three in a row.
   static bool keeps_rising(const std::vector<std::int64_t>& readings, std::int64_t by) {
-    int rises = 0;
-    for (std::size_t i = 1; i < readings.size(); ++i) {
-      rises = readings[i] - readings[i - 1] >= by ? rises + 1 : 0;
-    }
-    return rises >= 3;
+    constexpr int kRises = 3;
+    if (readings.size() <= kRises) return false;
+    const auto is_level = [by](std::int64_t one, std::int64_t next) { return next - one < by; };
+    return std::adjacent_find(readings.end() - kRises - 1, readings.end(), is_level) ==
+           readings.end();
   }
 
   std::vector<std::int64_t> descriptors_;

@@ -14,9 +14,11 @@ class Seeds final : public Check {
  public:
   void observe(const Moment& now) override {
     if (now.call != Call::kNext || !now.workload.shuffle) return;
-    Ids& order = orders_[{now.at.loader, now.at.epoch}];
-    std::ranges::copy(ids_of(now.reply), std::back_inserter(order));
-    if (now.reply.outcome != Outcome::kStop || order.size() < kTellingLength) return;
+    Ids& so_far = orders_[{now.at.loader, now.at.epoch}];
+    std::ranges::copy(ids_of(now.reply), std::back_inserter(so_far));
+    if (now.reply.outcome != Outcome::kStop) return;
+    const Ids order = std::exchange(so_far, {});
+    if (order.size() < kTellingLength) return;
 
     const std::int64_t seed = now.workload.seed;
     const std::int64_t first = seed_of_.try_emplace(order, seed).first->second;

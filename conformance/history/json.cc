@@ -3,15 +3,23 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "history/history.h"
+#include "history/limits.h"
 #include "runner/report.h"
 
 namespace feedline::conformance {
 namespace {
 
 using Json = nlohmann::ordered_json;
+/// For reading. An ordered object takes time by the square of its members.
+using Parsed = nlohmann::json;
+
+/// The library's words quote the input, however long that is.
+constexpr std::size_t kMostQuoted = 400;
 
 template <typename T>
 concept Optional = requires(T value) {
@@ -91,19 +99,35 @@ Json json_of(const T& value) {
 }
 
 template <typename T>
-void read_into(const Json& json, T& value) {
+T integer_in(const Parsed& json) {
+  if (json.is_number_float()) {
+    const auto real = json.get<double>();
+    if (real == std::trunc(real) && std::abs(real) <= 0x1p53) {
+      if (const auto whole = static_cast<std::int64_t>(real); std::in_range<T>(whole)) return whole;
+    }
+  } else if (const auto whole = json.get<std::int64_t>();
+             // An id may be an unsigned hash, whose bits serve as well.
+             std::in_range<T>(whole) && (sizeof(T) == 8 || (whole < 0) == (json < 0.0))) {
+    return whole;
+  }
+  throw Malformed(fmt::format("{} is no integer of {} bits", json.dump(), 8 * sizeof(T)));
+}
+
+template <typename T>
+void read_into(const Parsed& json, T& value) {
   if constexpr (Named<T>) {
     const auto known = names(value);
     const auto found = std::ranges::find(known, json.get_ref<const std::string&>());
     if (found == known.end()) {
-      throw Malformed(fmt::format("{} is none of {}", json.dump(), fmt::join(known, ", ")));
+      throw Malformed(fmt::format("{} is none of {}", json.dump().substr(0, kMostQuoted),
+                                  fmt::join(known, ", ")));
     }
     value = static_cast<T>(found - known.begin());
   } else if constexpr (Optional<T>) {
     if (!json.is_null()) read_into(json, value.emplace());
   } else if constexpr (List<T>) {
     value.clear();
-    for (const Json& item : json.get_ref<const Json::array_t&>()) {
+    for (const Parsed& item : json.get_ref<const Parsed::array_t&>()) {
       typename T::value_type element{};
       read_into(item, element);
       value.push_back(std::move(element));
@@ -113,6 +137,10 @@ void read_into(const Json& json, T& value) {
     members(value, [&](const char* key, auto& member) {
       if (const auto found = json.find(key); found != json.end()) read_into(*found, member);
     });
+  } else if constexpr (std::same_as<T, Position>) {
+    for (std::size_t i = 0; i < value.size(); ++i) read_into(json.at(i), value[i]);
+  } else if constexpr (std::integral<T> && !std::same_as<T, bool>) {
+    value = integer_in<T>(json);
   } else {
     json.get_to(value);
   }
@@ -128,15 +156,16 @@ std::string encode(const T& record) {
 
 template <typename T>
 T decode(std::string_view line) {
+  require_shallow(line);
   try {
-    const Json json = Json::parse(line);
+    const Parsed json = Parsed::parse(line);
     T record;
     read_into(json, record);
     if (std::same_as<T, Reply> && !json.contains("outcome")) throw Malformed("it has no outcome");
     if (std::same_as<T, Event> && !json.contains("call")) throw Malformed("it has no call");
     return record;
   } catch (const Json::exception& error) {
-    throw Malformed(error.what());
+    throw Malformed(std::string(error.what()).substr(0, kMostQuoted));
   }
 }
 

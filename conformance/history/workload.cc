@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <algorithm>
 #include <cstring>
 #include <functional>
 #include <numeric>
@@ -9,11 +10,14 @@
 namespace feedline::conformance {
 namespace {
 
+/// After the first, the elements repeat.
+constexpr std::int64_t kPeriod = 251;
+
 template <typename T>
 std::vector<std::byte> elements(Id id, std::int64_t count) {
   std::vector<std::byte> bytes(count * sizeof(T));
   for (std::int64_t i = 0; i < count; ++i) {
-    const auto value = static_cast<T>(i == 0 ? id : (31 * id + 7 * i) % 251);
+    const auto value = static_cast<T>(i == 0 ? id : (31 * id + 7 * i) % kPeriod);
     std::memcpy(&bytes[i * sizeof(T)], &value, sizeof(T));
   }
   return bytes;
@@ -23,6 +27,10 @@ std::vector<std::byte> elements(Id id, std::int64_t count) {
 constexpr std::array kElements{elements<std::uint8_t>, elements<std::int16_t>,
                                elements<std::int32_t>, elements<std::int64_t>,
                                elements<float>,        elements<double>};
+
+std::int64_t count_elements(const Extents& shape) {
+  return std::reduce(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies{});
+}
 
 }  // namespace
 
@@ -39,10 +47,32 @@ std::int64_t batch_length(const Workload& workload, std::int64_t step) {
   return workload.batch_size - (workload.uneven ? step % workload.batch_size : 0);
 }
 
-Payload::Payload(const Field& field, Id id) : shape(field.shape) {
+Payload::Payload(const Field& field, Id id)
+    : shape(payload_shape(field, id)),
+      bytes(kElements[static_cast<std::size_t>(field.dtype)](id, count_elements(shape))) {}
+
+Extents payload_shape(const Field& field, Id id) {
+  Extents shape = field.shape;
   if (field.ragged) shape.at(0) += id % 3;
-  const auto count = std::reduce(shape.begin(), shape.end(), std::int64_t{1}, std::multiplies{});
-  bytes = kElements[static_cast<std::size_t>(field.dtype)](id, count);
+  return shape;
+}
+
+std::uint32_t payload_checksum(const Field& field, Id id) {
+  const std::int64_t rest = count_elements(payload_shape(field, id)) - 1;
+  const std::int64_t made = 1 + std::min(rest, kPeriod);
+  const auto start = kElements[static_cast<std::size_t>(field.dtype)](id, made);
+  const std::int64_t size = std::ssize(start) / made;
+  const std::byte* const period = start.data() + size;
+
+  uLong sum = checksum(start.data(), size);
+  uLong run = checksum(period, (made - 1) * size);
+  // Whole periods, in runs that double.
+  for (std::int64_t left = rest / kPeriod, bytes = kPeriod * size; left > 0;
+       left /= 2, bytes *= 2) {
+    if (left % 2 == 1) sum = crc32_combine(sum, run, bytes);
+    run = crc32_combine(run, run, bytes);
+  }
+  return crc32_z(sum, reinterpret_cast<const Bytef*>(period), rest % kPeriod * size);
 }
 
 std::uint32_t checksum(const std::byte* data, std::size_t size) {

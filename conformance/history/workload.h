@@ -202,6 +202,10 @@ struct Payload {
   std::vector<std::byte> bytes;
 };
 
+/// Of Payload(field, id), without making it.
+Extents payload_shape(const Field& field, Id id);
+std::uint32_t payload_checksum(const Field& field, Id id);
+
 /// CRC-32, which every language has.
 std::uint32_t checksum(const std::byte* data, std::size_t size);
 

@@ -17,13 +17,14 @@
 #include <span>
 #include <system_error>
 
+#include "history/limits.h"
+
 namespace feedline::conformance {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 using Deadline = std::chrono::time_point<Clock, Seconds>;
 
-constexpr std::size_t kLongestLine = 64 << 20;
 constexpr off_t kOutputKept = 2000;
 /// For a testee whose socket has closed to finish by itself, writing coverage data and the like.
 constexpr Seconds kTimeToExit{2};
@@ -123,6 +124,7 @@ std::string Process::receive(Seconds patience) {
   const Deadline deadline = Clock::now() + patience;
   std::array<pollfd, 2> watched{{{socket_.get(), POLLIN}, {exit_.get(), POLLIN}}};
   std::array<char, 1 << 16> buffer;
+  const Limit longest = testee_line_limit();
   std::string line;
   while (wait_for(watched, deadline)) {
     const ssize_t count = recv(socket_.get(), buffer.data(), buffer.size(), MSG_DONTWAIT);
@@ -130,11 +132,14 @@ std::string Process::receive(Seconds patience) {
       if (!exits_by(exit_, deadline)) break;
       give_up(Outcome::kCrash, describe_exit(pid_));
     }
+    // The last byte may be the newline, which does not count.
+    if (line.size() + count - 1 > longest.most()) {
+      give_up(Outcome::kRubbish, "it sent a line longer than " + longest.spell());
+    }
     line.append(buffer.data(), count);
     const std::size_t end = line.find('\n', line.size() - count);
     if (end == line.size() - 1) return line;
     if (end != std::string::npos) give_up(Outcome::kRubbish, "it sent more than one line");
-    if (line.size() > kLongestLine) give_up(Outcome::kRubbish, "it sent a line without end");
   }
   give_up(Outcome::kHang, fmt::format("nothing came in {:g} s", patience.count()));
 }

@@ -8,6 +8,7 @@
 
 #include "history/history.h"
 #include "history/json.h"
+#include "history/limits.h"
 
 namespace feedline::conformance {
 namespace {
@@ -17,6 +18,8 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::ThrowsMessage;
 using Events = std::vector<Event>;
+
+constexpr std::int64_t kVast = 1'000'000'000'000'000;
 
 Event open(const Workload& workload, int loader = 0) { return {{Call::kOpen, loader, workload}}; }
 Event step(std::vector<Batch> batches, int loader = 0) {
@@ -269,6 +272,68 @@ TEST(History, UnknownMembersAreIgnored) {
               IsEmpty());
 }
 
+TEST(Checker, JudgesVastDataByWhatCame) {
+  const auto sentence = [](Promise promise, const Workload& workload, const Event& last) {
+    return anomalies(promise, {open(workload), next({0}), last}).at(0).sentence;
+  };
+  EXPECT_THAT(sentence(Promise::kCoverage, {.size = kVast}, next({0})),
+              HasSubstr("sample 0 again"));
+  EXPECT_THAT(sentence(Promise::kFairWarning, {.size = kVast}, stop()),
+              HasSubstr("[1, 2, 3, 4, 5, 6, 7, 8, ... 999999999999999 in all]"));
+  EXPECT_THAT(sentence(Promise::kPartition, {.size = kVast}, stop()),
+              HasSubstr("only 1 samples came, of the data's 1000000000000000, without [1, 2, 3"));
+  EXPECT_THAT(sentence(Promise::kOrder, {.size = kVast, .batch_size = 1 << 30}, stop()),
+              HasSubstr("made [0, 1, 2, 3, 4, 5, 6, 7, ... 1073741824 in all]"));
+  EXPECT_THAT(
+      sentence(Promise::kGathering, {.size = kVast}, {{Call::kGather, 0}, {.gathered = {0}}}),
+      HasSubstr("for 1000000000000000 samples on 1 ranks, and place 1 holds none"));
+  EXPECT_EQ(
+      kinds(Promise::kPayloads, {open({.size = 1, .fields = {{.shape = {kVast}}}}),
+                                 step({{.ids = {0}, .outputs = {{"int64", "", {{kVast}}, {0}}}}})}),
+      "field-mismatch");
+}
+
+TEST(Checker, RefusesToModelFarMoreThanTheHistoryShows) {
+  const auto judging = [](Promise promise, const Workload& workload) {
+    return [=] { anomalies(promise, {open(workload), next({0})}); };
+  };
+  const auto claims = [](const std::string& what) {
+    return ThrowsMessage<Malformed>(HasSubstr("claims far more " + what));
+  };
+  EXPECT_THAT(judging(Promise::kLastBatch, {.size = kVast}), claims("rows"));
+  EXPECT_THAT(judging(Promise::kSteps, {.size = kVast, .ranks = 1 << 20}), claims("ranks"));
+  EXPECT_THAT(judging(Promise::kSteps, {.size = kVast, .shards = 1 << 20}), claims("shards"));
+
+  constexpr int kRanks = 70'000;
+  std::string text = encode(Header{.history = kFormatVersion});
+  text += encode(open({.size = kVast, .ranks = kRanks})) + encode(next(Ids(kRanks)));
+  EXPECT_THAT(judge_text(text + encode(Event{})), IsEmpty());
+}
+
+TEST(Payload, HasTheChecksumThatIsWorkedOutWithoutIt) {
+  for (const Element dtype : {Element::kUInt8, Element::kInt16, Element::kFloat64}) {
+    for (const std::int64_t count : {1, 2, 250, 251, 252, 503, 1757, 20'000}) {
+      for (const Id id : {0, 1, 302}) {
+        const Field field{dtype, {count}, true};
+        const Payload sent(field, id);
+        EXPECT_EQ(payload_checksum(field, id), checksum(sent.bytes.data(), sent.bytes.size()));
+      }
+    }
+  }
+}
+
+TEST(History, ALineOfAnyLengthIsReadWhole) {
+  for (const std::size_t length : {4094, 4095, 4096, 8190, 1 << 20, (1 << 20) + 1}) {
+    const std::string line = std::string(length - 1, ' ') + '!';
+    std::istringstream stream(fmt::format("{0}\n\n{0}", line));
+    std::string got;
+    for (const std::string& wanted : {line, std::string(), line}) {
+      EXPECT_TRUE(read_line(stream, got, history_line_limit()) && got == wanted) << length;
+    }
+    EXPECT_FALSE(read_line(stream, got, history_line_limit()));
+  }
+}
+
 TEST(History, WhatIsMalformedIsReportedWithItsLine) {
   const std::string header = "{\"history\":1}\n";
   for (const auto& [text, words] : std::vector<std::pair<std::string, std::string>>{
@@ -281,7 +346,16 @@ TEST(History, WhatIsMalformedIsReportedWithItsLine) {
            {header + R"({"call":"jump"})", "line 2: \"jump\" is none of open,"},
            {header + R"({"call":"next"})", "line 2: it names no loader"},
            {header + encode(stop()), "line 2: loader 0 is not open"},
-           {header + encode(open({.size = 1, .batch_size = 0})), "line 2: it needs a workload"},
+           {header + encode(open({.size = 1, .batch_size = 0})),
+            "line 2: batch_size must be from 1 to"},
+           {header + R"({"call":"open","loader":0})", "line 2: it needs a workload"},
+           {header + encode(open({.size = 1, .fields = {{.shape = {kVast, kVast}}}})),
+            "line 2: a field's extent must be from 1 to 9, not"},
+           {header + R"({"call":"end","step":-1})", "line 2: step must be from 0 to"},
+           {header + R"({"call":"next","loader":4294967296})",
+            "4294967296 is no integer of 32 bits"},
+           {header + R"({"call":"end","length":1e300})", "1e+300 is no integer of 64 bits"},
+           {header + R"({"call":"end","length":0.5})", "0.5 is no integer of 64 bits"},
        }) {
     EXPECT_THAT([whole = text] { judge_text(whole); }, ThrowsMessage<Malformed>(HasSubstr(words)));
   }

@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
+#include <cstdlib>
 #include <cstring>
 #include <optional>
-#include <vector>
 
 #include "base/fail.h"
 #include "readers/files.h"
@@ -16,8 +17,23 @@ namespace {
 
 constexpr const char* kJsonWhitespace = " \t\r\n";
 
-/// Just past the value that starts at `at`, or null if a NUL comes first.
-const char* end_of_value(const char* at) {
+constexpr const char* kDepthVariable = "FEEDLINE_MAX_JSON_DEPTH";
+
+std::size_t most_json_depth() {
+  constexpr std::size_t kDefault = 100;
+  const char* given = std::getenv(kDepthVariable);
+  if (given == nullptr || *given == '\0') return kDefault;
+  const std::string_view text = given;
+  std::size_t most = 0;
+  if (std::from_chars(text.begin(), text.end(), most).ptr != text.end() || most == 0) {
+    fail("{} must be a positive integer, not {:?}", kDepthVariable, text);
+  }
+  return most;
+}
+
+/// Just past the value that starts at `at`, or null if a NUL comes first. Tells `check_depth` how
+/// many of the value's brackets are open.
+const char* end_of_value(const char* at, const auto& check_depth) {
   if (*at != '{' && *at != '[' && *at != '"') {
     at += std::strcspn(at, ",]} \t\r\n");
     return *at != '\0' ? at : nullptr;
@@ -34,6 +50,7 @@ const char* end_of_value(const char* at) {
       ++at;
     } else {
       depth += mark == '{' || mark == '[' ? 1 : -1;
+      check_depth(depth);
     }
     if (depth == 0) return at;
   }
@@ -69,12 +86,17 @@ class Scanner {
     if (!take(mark)) reject(fmt::format("expected '{}' {}", mark, place));
   }
 
-  /// Valid until the next call. Empty if no whole value comes next.
-  std::string_view value() {
+  /// Valid until the next call. Empty if no whole value comes next. `outer` brackets are open.
+  std::string_view value(std::size_t outer) {
+    const auto check_depth = [&](std::size_t inner) {
+      if (outer + inner <= most_depth_) return;
+      fail("{}, byte {}: the JSON is nested deeper than the limit of {} levels; set {} to raise it",
+           path_, dropped_ + next_, most_depth_, kDepthVariable);
+    };
     peek();
     do {
       const char* begin = &window_[next_];
-      if (const char* end = end_of_value(begin)) {
+      if (const char* end = end_of_value(begin, check_depth)) {
         next_ += end - begin;
         return {begin, end};
       }
@@ -105,7 +127,8 @@ class Scanner {
 
   std::string path_;
   Descriptor file_;
-  std::vector<char> window_ = std::vector<char>(std::size_t{1} << 18);
+  std::size_t most_depth_ = most_json_depth();
+  std::string window_ = std::string(std::size_t{1} << 18, '\0');
   std::size_t dropped_ = 0, next_ = 0, end_ = 0;
 };
 
@@ -114,7 +137,7 @@ void visit_list(Scanner& scanner, const std::string& key,
   if (scanner.take(']')) return;
   std::size_t index = 0;
   do {
-    const std::string_view text = scanner.value();
+    const std::string_view text = scanner.value(2);
     if (text.empty()) scanner.reject(fmt::format("{:?}[{}] is incomplete", key, index));
     visit({key, index++, text});
   } while (scanner.take(','));
@@ -128,13 +151,13 @@ void for_each_record(const std::string& path, const std::function<void(const Jso
   if (!scanner.take('{')) fail("{} does not hold a JSON object, which starts with '{{'", path);
   if (scanner.peek() != '}') {
     do {
-      const std::string_view quoted = scanner.value();
+      const std::string_view quoted = scanner.value(1);
       if (!quoted.starts_with('"')) scanner.reject("expected a key in double quotes");
       const std::string key(quoted.substr(1, quoted.size() - 2));
       scanner.expect(':', "after a key");
       if (scanner.take('[')) {
         visit_list(scanner, key, visit);
-      } else if (scanner.value().empty()) {
+      } else if (scanner.value(1).empty()) {
         scanner.reject(fmt::format("{:?} is incomplete", key));
       }
     } while (scanner.take(','));

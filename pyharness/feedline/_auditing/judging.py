@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from feedline import _native
 from feedline._auditing.history import END, VERSION
+from feedline._auditing.lines import lines_of
 from feedline._auditing.plan import CouldNotAudit
 from feedline._reports import Audit
 
@@ -55,7 +56,7 @@ def judge(subject: str, command: Sequence[str], loaders: Sequence[Sequence[Path]
 def _is_header(line: bytes) -> bool:
     try:
         return bool(json.loads(line)["history"] == VERSION)
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError, RecursionError):
         return False
 
 
@@ -137,7 +138,8 @@ class _Job:
         skipped = 1 if self._lines else 0
         self._offsets.append((self._lines - skipped, path))
         number, epochs, stepped = 0, 0, False
-        with path.open("rb") as lines:
+        with path.open("rb") as file:
+            lines = lines_of(file)
             for line in lines:
                 if line.strip() == END.strip():
                     if any(rest.strip() for rest in lines):
@@ -174,7 +176,7 @@ class _Job:
     def _note_opening(self, line: bytes) -> None:
         try:
             workload = dict(json.loads(line)["workload"])
-        except (ValueError, LookupError, TypeError):
+        except (ValueError, LookupError, TypeError, RecursionError):
             return  # The checker says what is wrong with it.
         if workload.get("ranks", 1) != len(self.paths) or not self._workload:
             self._workload = workload

@@ -39,6 +39,8 @@ def read(path: Path) -> list[KnownFailure]:
         raise BadList(f"{path} is not UTF-8; save it in that encoding") from error
     except tomli.TOMLDecodeError as error:
         raise BadList(f"{path} is not valid TOML: {error}") from error
+    except RecursionError as error:
+        raise BadList(f"{path} is nested far deeper than a list of failures can be") from error
     if document.pop("version", None) != VERSION:
         raise BadList(f"{path} must start with version = {VERSION}, the one this feedline reads")
     entries = document.pop("failure", [])
