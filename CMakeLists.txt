@@ -3,6 +3,7 @@ project(feedline VERSION 0.1.0 LANGUAGES C CXX)
 
 option(FEEDLINE_TESTS "Build the tests and the Google Benchmark suites" OFF)
 option(FEEDLINE_WERROR "Treat compiler warnings as errors" OFF)
+option(FEEDLINE_FUZZ "Link the fuzz targets with libFuzzer; see the fuzz preset" OFF)
 option(FEEDLINE_UNITY "Compile each folder as one unit; turn off for clangd" ON)
 
 if(NOT CMAKE_BUILD_TYPE)

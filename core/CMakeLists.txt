@@ -14,6 +14,10 @@ find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 # Globbed, so that a new operator is one new file.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX "/core/(cuda|tests)/")
+if(FEEDLINE_FUZZ)
+  # They parse nothing, and would double the build.
+  list(FILTER sources EXCLUDE REGEX "/core/operators/")
+endif()
 
 # Shared, because operators register themselves and a static link would drop them.
 add_library(feedline SHARED ${sources})

@@ -10,5 +10,6 @@ target_compile_definitions(conformance_tests PRIVATE
   PLANTED_TESTEE="$<TARGET_FILE:planted_testee>"
   STAND_IN_DRIVER_FOLDER="$<TARGET_FILE_DIR:stand_in_driver>")
 add_dependencies(conformance_tests native_testee planted_testee stand_in_driver)
+add_subdirectory(fuzz)
 gtest_discover_tests(conformance_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
   PROPERTIES TIMEOUT 600)
