@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 
 #include "image/view.h"
@@ -11,7 +10,7 @@ namespace feedline::image {
 using Bytes = std::span<const std::uint8_t>;
 
 /// One opened file of one format, as it is stored. Orientation, colour conversion and limits are
-/// the Decoder's business. A new format is one of these and a row in the table in decoder.cc.
+/// the Decoder's business. A new format is one of these and a row in codecs/formats.cc.
 class Codec {
  public:
   struct Header {
@@ -33,9 +32,5 @@ class Codec {
   /// memory that the codec owns. With `luma_suffices` it may give one channel of a colour image.
   virtual View read(const Rect& region, bool luma_suffices) = 0;
 };
-
-// The bytes must outlive the codec.
-std::unique_ptr<Codec> open_jpeg(Bytes file);
-std::unique_ptr<Codec> open_png(Bytes file);
 
 }  // namespace feedline::image

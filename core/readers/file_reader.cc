@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <filesystem>
 #include <utility>
 
@@ -27,21 +25,6 @@ Listing list_given(const Arguments& arguments) {
     listing.add(files[i], static_cast<std::int32_t>(label));
   }
   if (listing.size() == 0) fail("`files` is empty");
-  return listing;
-}
-
-Listing list_from_file(const std::string& path) {
-  // The start first, so that an archive given by mistake is not read whole.
-  std::string text(4096, ' ');
-  if (pread(open_file(path).descriptor.get(), text.data(), text.size(), 0) < 0)
-    fail_system("read " + path);
-  require_text(text, path);
-  read_file(path, [&](std::size_t size) {
-    text.resize(size);
-    return reinterpret_cast<std::byte*>(text.data());
-  });
-  Listing listing = parse_file_list(text, path);
-  if (listing.size() == 0) fail("{} lists no files", path);
   return listing;
 }
 
@@ -73,7 +56,7 @@ class FileReader : public Reader {
       listing_ = list_given(arguments);
     } else if (arguments.has("file_list")) {
       const auto& path = arguments.get<std::string>("file_list");
-      listing_ = list_from_file(path);
+      listing_ = read_file_list(path);
       if (root_.empty()) root_ = std::filesystem::path(path).parent_path();
     } else if (arguments.has("file_root")) {
       listing_ = list_root(arguments);

@@ -26,6 +26,14 @@ OpenFile open_file(const std::string& path) {
   return {std::move(file), static_cast<std::size_t>(status.st_size)};
 }
 
+std::string read_start(const std::string& path) {
+  std::string start(4096, '\0');
+  const ssize_t count = pread(open_file(path).descriptor.get(), start.data(), start.size(), 0);
+  if (count < 0) fail_system("read " + path);
+  start.resize(count);
+  return start;
+}
+
 void read_file(const std::string& path, const std::function<std::byte*(std::size_t)>& allocate) {
   const auto [file, size] = open_file(path);
   std::byte* data = nullptr;

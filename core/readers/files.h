@@ -19,6 +19,9 @@ struct OpenFile {
 /// Throws Error, naming the file, if it is missing, unreadable or empty.
 OpenFile open_file(const std::string& path);
 
+/// Enough of a file's start to tell what it is. Throws as open_file.
+std::string read_start(const std::string& path);
+
 /// Reads a whole file into the memory that `allocate` returns for its size. Throws as open_file.
 void read_file(const std::string& path, const std::function<std::byte*(std::size_t)>& allocate);
 

@@ -10,6 +10,7 @@
 
 #include "base/fail.h"
 #include "base/random.h"
+#include "readers/files.h"
 
 namespace feedline {
 namespace {
@@ -29,28 +30,6 @@ bool is_litter(const std::string& name) {
   });
 }
 
-/// A broken link counts as a file, so that it is reported rather than silently left out.
-std::vector<std::string> sorted_entries(const fs::path& folder, bool want_folders,
-                                        const std::vector<std::string>& patterns, int flags) {
-  std::vector<std::string> names;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    std::string name = entry->path().filename();
-    const bool matches =
-        patterns.empty() || std::any_of(patterns.begin(), patterns.end(), [&](const auto& pattern) {
-          return fnmatch(pattern.c_str(), name.c_str(), flags) == 0;
-        });
-    std::error_code broken_link;
-    if (matches && !is_litter(name) && entry->is_directory(broken_link) == want_folders) {
-      names.push_back(std::move(name));
-    }
-  }
-  if (error) fail("cannot list the folder {}: {}", folder.string(), error.message());
-  std::sort(names.begin(), names.end());
-  return names;
-}
-
 std::string_view trimmed(std::string_view text) {
   const std::size_t begin = text.find_first_not_of(kBlank);
   if (begin == std::string_view::npos) return {};
@@ -66,6 +45,12 @@ std::string_view take_line(std::string_view& text) {
   if (text.starts_with('\r')) text.remove_prefix(1);
   if (text.starts_with('\n')) text.remove_prefix(1);
   return line;
+}
+
+void require_text(std::string_view text, const std::string& path) {
+  if (text.find('\0') != std::string_view::npos) {
+    fail("{} is not UTF-8 text (it may be UTF-16); save it as UTF-8", path);
+  }
 }
 
 }  // namespace
@@ -85,6 +70,27 @@ std::uint64_t Listing::fingerprint() const {
   return hash;
 }
 
+std::vector<std::string> sorted_entries(const std::string& folder, bool want_folders,
+                                        const std::vector<std::string>& patterns, int fnmatch_flags) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    std::string name = entry->path().filename();
+    const bool matches =
+        patterns.empty() || std::any_of(patterns.begin(), patterns.end(), [&](const auto& pattern) {
+          return fnmatch(pattern.c_str(), name.c_str(), fnmatch_flags) == 0;
+        });
+    std::error_code broken_link;
+    if (matches && !is_litter(name) && entry->is_directory(broken_link) == want_folders) {
+      names.push_back(std::move(name));
+    }
+  }
+  if (error) fail("cannot list the folder {}: {}", folder, error.message());
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
 Listing list_folders(const std::string& root, const Filters& filters) {
   const int flags = filters.case_sensitive ? 0 : FNM_CASEFOLD;
   Listing listing;
@@ -96,12 +102,6 @@ Listing list_folders(const std::string& root, const Filters& filters) {
     ++label;
   }
   return listing;
-}
-
-void require_text(std::string_view text, const std::string& path) {
-  if (text.find('\0') != std::string_view::npos) {
-    fail("{} is not UTF-8 text (it may be UTF-16); save it as UTF-8", path);
-  }
 }
 
 Listing parse_file_list(std::string_view text, const std::string& path) {
@@ -126,6 +126,18 @@ Listing parse_file_list(std::string_view text, const std::string& path) {
     }
     listing.add(trimmed(line.substr(0, gap)), label);
   }
+  return listing;
+}
+
+Listing read_file_list(const std::string& path) {
+  require_text(read_start(path), path);  // So that an archive given by mistake is not read whole.
+  std::string text;
+  read_file(path, [&](std::size_t size) {
+    text.resize(size);
+    return reinterpret_cast<std::byte*>(text.data());
+  });
+  Listing listing = parse_file_list(text, path);
+  if (listing.size() == 0) fail("{} lists no files", path);
   return listing;
 }
 

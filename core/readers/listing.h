@@ -40,14 +40,19 @@ struct Filters {
   bool case_sensitive = false;
 };
 
+/// The names of a folder's files or of its folders that match, in byte order and without litter.
+/// A broken link counts as a file, so that it is reported rather than silently left out.
+std::vector<std::string> sorted_entries(const std::string& folder, bool want_folders,
+                                        const std::vector<std::string>& patterns = {},
+                                        int fnmatch_flags = 0);
+
 /// The files in `root`'s subfolders, labelled by the subfolder's rank, all in byte order. Hidden
 /// files and folders, and the like, are left out.
 Listing list_folders(const std::string& root, const Filters& filters);
 
-/// Throws Error, naming `path`, if this part of a file shows that it is no UTF-8 text.
-void require_text(std::string_view text, const std::string& path);
-
 /// Lines of a name, white space and a label. Throws Error naming `path` and the first bad line.
 Listing parse_file_list(std::string_view text, const std::string& path);
+/// The same of a file, which must list something.
+Listing read_file_list(const std::string& path);
 
 }  // namespace feedline

@@ -25,6 +25,7 @@ void bind_sources(py::module_& module);
 void bind_pipeline(py::module_& module);
 void bind_iterators(py::module_& module);
 void bind_gather(py::module_& module);
+void bind_scan(py::module_& module);
 
 /// Of a `_workers.Launcher`, which the caller keeps alive.
 std::shared_ptr<Launcher> launcher_from(py::handle launcher);

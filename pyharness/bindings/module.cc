@@ -37,6 +37,7 @@ PYBIND11_MODULE(_core, module) {
   bind_pipeline(module);
   bind_iterators(module);
   bind_gather(module);
+  bind_scan(module);
 }
 
 }  // namespace feedline::python

@@ -4,12 +4,10 @@ import os
 import pickle
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from feedline._evaluation import ranks, shares
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
+from feedline._progress import progress_bar
 
 __all__ = ["parallel_test"]
 
@@ -62,7 +60,7 @@ def parallel_test(
             devices,
             neighbours,
         )
-        with _progress(shown=team.rank == 0) as progress:
+        with progress_bar(shown=team.rank == 0) as progress:
             bar = progress.add_task("Evaluating", total=size)
             share = shares.compute_share(
                 job,
@@ -107,17 +105,3 @@ def _file(checkpoint: str | os.PathLike[str] | None) -> Path | None:
     if not path.is_file():
         raise FileNotFoundError(f"there is no checkpoint file at {path}")
     return path
-
-
-def _progress(shown: bool) -> "Progress":
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    console = Console(stderr=True)
-    return Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        console=console,
-        disable=not (shown and console.is_terminal),
-        redirect_stdout=False,
-    )

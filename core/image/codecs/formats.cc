@@ -57,11 +57,6 @@ bool has_suffix(const Format& format, std::string_view suffix) {
          format.suffixes.find(fmt::format("{} ", suffix)) != std::string_view::npos;
 }
 
-bool is_image_suffix(std::string_view suffix) {
-  return std::ranges::any_of(kFormats,
-                             [&](const Format& format) { return has_suffix(format, suffix); });
-}
-
 std::unique_ptr<Codec> open_codec(Bytes file) {
   if (file.empty()) fail_to_decode("image", "it is empty");
   const Format* format = format_of(file);

@@ -12,16 +12,22 @@ struct Format {
   std::string_view name;
   /// What a file starts with, where `?` is any byte.
   std::string_view signature;
-  /// In lower case, the usual one first, each followed by a space.
+  /// In lower case, each followed by a space.
   std::string_view suffixes;
   /// Null for a format that is recognised only to be refused by name.
   std::unique_ptr<Codec> (*open)(Bytes) = nullptr;
 };
 
+inline std::string_view as_text(Bytes bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+inline Bytes as_bytes(std::string_view text) {
+  return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
+}
+
 /// Null if the content is of no known format.
 const Format* format_of(Bytes file);
-/// Whether some known format has this suffix, given in lower case and with its dot.
-bool is_image_suffix(std::string_view suffix);
+/// Give the suffix in lower case, with its dot.
 bool has_suffix(const Format& format, std::string_view suffix);
 
 /// Throws Error, saying what the file is instead, unless there is a codec for it. The bytes must
@@ -37,10 +43,6 @@ class CutOff : public Error {
 // For the codecs.
 
 [[noreturn]] void fail_to_decode(std::string_view format, std::string_view why);
-
-inline std::string_view as_text(Bytes bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
 
 /// What JPEG always puts before EXIF data, and some writers of WebP do.
 inline constexpr std::string_view kExifPrefix("Exif\0\0", 6);
@@ -58,6 +60,8 @@ struct Input {
 
 std::unique_ptr<Codec> open_bmp(Bytes file);
 std::unique_ptr<Codec> open_gif(Bytes file);
+std::unique_ptr<Codec> open_jpeg(Bytes file);
+std::unique_ptr<Codec> open_png(Bytes file);
 std::unique_ptr<Codec> open_pnm(Bytes file);
 std::unique_ptr<Codec> open_tiff(Bytes file);
 std::unique_ptr<Codec> open_webp(Bytes file);

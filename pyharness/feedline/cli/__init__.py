@@ -12,6 +12,7 @@ from feedline.cli.check import check
 from feedline.cli.errors import CommandError
 from feedline.cli.models import models
 from feedline.cli.preview import preview
+from feedline.cli.scan import scan
 from feedline.cli.verify import verify
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -21,6 +22,7 @@ app.command(context_settings=run.SETTINGS)(run.run)
 app.command()(audit)
 app.command()(verify)
 app.command()(preview)
+app.command()(scan)
 app.command()(models)
 
 

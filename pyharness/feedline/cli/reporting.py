@@ -34,9 +34,9 @@ class OutputFiles:
         self._files = [(path, render) for path, render in formats if path]
         taken = set()
         for path, _ in self._files:
-            _require_writable(path)
+            require_writable(path)
             if path.resolve() in taken:
-                raise _refusal(path, "two reports would go there")
+                raise cannot_write(path, "two reports would go there")
             taken.add(path.resolve())
 
     def write(self, report: object) -> None:
@@ -44,7 +44,7 @@ class OutputFiles:
             try:
                 path.write_text(render(report), encoding="utf-8")
             except OSError as error:
-                raise _refusal(path, error.strerror) from error
+                raise cannot_write(path, error.strerror) from error
 
 
 class Reporter:
@@ -62,7 +62,7 @@ class Reporter:
         raise typer.Exit(report.verdict.status)
 
 
-def _require_writable(path: Path) -> None:
+def require_writable(path: Path) -> None:
     """Leaves an earlier report as it is, and no empty one behind."""
     try:
         if not path.exists():
@@ -70,8 +70,8 @@ def _require_writable(path: Path) -> None:
         elif path.is_dir() or not os.access(path, os.W_OK):
             path.open("a").close()  # For the system's own reason.
     except OSError as error:
-        raise _refusal(path, error.strerror) from error
+        raise cannot_write(path, error.strerror) from error
 
 
-def _refusal(path: Path, why: str | None) -> CommandError:
+def cannot_write(path: Path, why: str | None) -> CommandError:
     return CommandError(printable(f"cannot write {path} ({why}); name another file"))

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace feedline {
+
+enum class Problem : std::uint8_t {
+  kMissing,
+  kCutOff,
+  kUnreadable,
+  kWrongSize,
+  kBoxOutside,
+  /// A copy of a file, where the copies' labels are not all the same.
+  kConflictingLabels,
+  kDuplicate,
+  kWrongSuffix,
+  kEmptyClass,
+  /// An image under a folder that the file reader would not take by default.
+  kLeftOut,
+};
+
+struct Finding {
+  /// A file's name as the data set gives it, or a class.
+  std::string name;
+  std::string detail;
+  /// For a copy, the name of the file that it equals.
+  std::string same_as;
+};
+
+struct ScanOptions {
+  std::size_t threads = 1;
+  /// By default, the decoder's own.
+  std::optional<std::int64_t> max_pixels;
+  /// As Hooks::around_wait.
+  std::function<void(const std::function<void()>& wait)> around_wait;
+  /// Told several times a second how many files are done. What it throws ends the run.
+  std::function<void(std::size_t done, std::size_t total)> on_progress;
+};
+
+/// Finds what is wrong with a data set of images, before a training run does. Not thread-safe.
+class Scan {
+ public:
+  /// Lists the samples, as a reader would, of a folder of classes, a file list or a COCO file,
+  /// told by content. A file's names are relative to `root`, or if that is empty to its folder.
+  Scan(const std::string& path, const std::string& root);
+  ~Scan();
+
+  /// "folder", "list" or "coco".
+  std::string kind() const;
+  const std::string& root() const;
+  std::size_t samples() const;
+
+  /// Decodes every sample whole. Call it once, and before what follows.
+  void run(const ScanOptions& options);
+
+  std::uint64_t bytes_read() const;
+  std::size_t count(Problem problem) const;
+  /// In the data set's order.
+  Finding finding(Problem problem, std::size_t index) const;
+
+  /// Throws Error if writing `path` would replace the data set's own file, or an image. May be
+  /// called before run().
+  void check_output(const std::string& path) const;
+  /// Writes, all or nothing, a file list of the samples that decode, with one of each set of copies
+  /// or none if their labels differ. Returns how many it holds. COCO images have no label to list.
+  std::size_t write_clean_list(const std::string& path) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace feedline

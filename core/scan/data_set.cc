@@ -1,0 +1,107 @@
+#include "scan/data_set.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/fail.h"
+#include "feedline/schema.h"
+#include "image/codecs/formats.h"
+#include "readers/files.h"
+
+namespace feedline::scan {
+namespace {
+
+namespace fs = std::filesystem;
+using Strings = std::vector<std::string>;
+
+Strings default_file_filters() {
+  const auto& arguments = find_schema("readers.file").arguments;
+  return std::get<Strings>(
+      std::ranges::find(arguments, "file_filters", &ArgumentSchema::name)->default_value);
+}
+
+/// Adds the files at any depth in `folder`, which is empty or ends in a slash, that are not among
+/// the samples from `next` on. Both are in the same order.
+void add_others(DataSet& data, const std::string& folder, std::size_t& next) {
+  const std::string path = path_under(data.root, folder);
+  for (const std::string& file : sorted_entries(path, /*want_folders=*/false)) {
+    const std::string name = folder + file;
+    if (next < data.samples.size() && data.samples.name(next) == name) {
+      ++next;
+    } else {
+      data.others.add(name, 0);
+    }
+  }
+  for (const std::string& inner : sorted_entries(path, /*want_folders=*/true)) {
+    // A class may be a link. Deeper links could form a loop.
+    if (!folder.empty() && fs::is_symlink(path + inner)) continue;
+    try {
+      add_others(data, folder + inner + "/", next);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): no reader enters such a folder.
+    }
+  }
+}
+
+void list_folder(DataSet& data) {
+  data.samples = list_folders(data.root, {.files = default_file_filters()});
+  data.classes = sorted_entries(data.root, /*want_folders=*/true);
+  std::size_t next = 0;
+  add_others(data, "", next);
+  if (data.samples.size() == 0) {
+    fail(
+        "a reader would find no files under {}; give a folder that holds a folder of images for "
+        "each class, a file list or a COCO file",
+        data.root);
+  }
+}
+
+void list_coco(DataSet& data) {
+  data.coco = parse_coco(data.path);
+  auto& images = data.coco.images;
+  std::ranges::sort(images, {}, &CocoFile::Image::id);
+  if (const auto twin = std::ranges::adjacent_find(images, {}, &CocoFile::Image::id);
+      twin != images.end()) {
+    fail("{}: both {:?} and {:?} have the id {}; give each its own", data.path, twin[0].file_name,
+         twin[1].file_name, twin->id);
+  }
+  for (const CocoFile::Image& image : images) data.samples.add(image.file_name, 0);
+}
+
+DataSet::Kind kind_of_file(const std::string& path) {
+  const std::string start = read_start(path);
+  const auto* format = image::format_of(image::as_bytes(start));
+  if (format != nullptr && start.find('\0') != std::string::npos) {
+    fail("{} is one image; give a folder of classes, a file list or a COCO file", path);
+  }
+  // A list's first name may start with a brace too, but hardly with a brace and a quote.
+  constexpr std::string_view kMarkOrSpace = "\xEF\xBB\xBF \t\r\n";
+  const std::size_t first = start.find_first_not_of(kMarkOrSpace);
+  if (first == std::string::npos || start[first] != '{') return DataSet::Kind::kList;
+  const std::size_t second = start.find_first_not_of(kMarkOrSpace, first + 1);
+  const bool is_json = second == std::string::npos || start[second] == '"' || start[second] == '}';
+  return is_json ? DataSet::Kind::kCoco : DataSet::Kind::kList;
+}
+
+}  // namespace
+
+DataSet open_data_set(const std::string& path, const std::string& root) {
+  DataSet data{.path = path, .root = root};
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) {
+    if (!root.empty()) fail("{} is a folder, and so its own root; give no other", path);
+    data.root = path;
+    list_folder(data);
+    return data;
+  }
+  if (root.empty()) data.root = fs::path(path).parent_path();
+  if (data.root.empty()) data.root = ".";
+  data.kind = kind_of_file(path);
+  if (data.kind == DataSet::Kind::kCoco) {
+    list_coco(data);
+  } else {
+    data.samples = read_file_list(path);
+  }
+  return data;
+}
+
+}  // namespace feedline::scan

@@ -1,0 +1,96 @@
+#include "scan/inspection.h"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include "base/sample_limit.h"
+#include "feedline/pipeline.h"
+#include "image/codecs/formats.h"
+#include "image/decoder.h"
+#include "readers/files.h"
+
+namespace feedline::scan {
+namespace {
+
+std::string lower_case_suffix(const std::string& path) {
+  std::string suffix = std::filesystem::path(path).extension();
+  for (char& c : suffix) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return suffix;
+}
+
+std::string without_path(std::string message, const std::string& path) {
+  const std::size_t at = message.find(path);
+  return at == std::string::npos ? message : message.replace(at, path.size(), "the file");
+}
+
+void decode_into(Inspection& result, const std::string& path, std::int64_t max_pixels) {
+  std::unique_ptr<std::uint8_t[]> bytes;
+  read_file(path, [&](std::size_t size) {
+    const SampleLimit limit{static_cast<std::uint64_t>(PipelineOptions().max_sample_bytes)};
+    limit.check(DType::kUInt8, {static_cast<std::int64_t>(size)});
+    bytes = std::make_unique_for_overwrite<std::uint8_t[]>(size);
+    result.bytes = size;
+    return reinterpret_cast<std::byte*>(bytes.get());
+  });
+  const image::Bytes file(bytes.get(), result.bytes);
+  image::Decoder decoder(file, {.color = ColorSpace::kAnyData, .max_pixels = max_pixels});
+  decoder.read({0, 0, decoder.extent().width, decoder.extent().height});
+
+  const XXH128_hash_t hash = XXH3_128bits(file.data(), file.size());
+  result.content = {{hash.high64, hash.low64}, decoder.extent()};
+  const image::Format& format = *image::format_of(file);
+  const std::string suffix = lower_case_suffix(path);
+  if (!suffix.empty() && !image::has_suffix(format, suffix)) {
+    result.problem = Problem::kWrongSuffix;
+    result.detail = fmt::format("it is {}", format.name);
+  }
+}
+
+}  // namespace
+
+Inspection inspect_sample(const std::string& path, std::int64_t max_pixels) {
+  Inspection result;
+  try {
+    decode_into(result, path, max_pixels);
+  } catch (const image::CutOff&) {
+    result.problem = Problem::kCutOff;
+    result.detail = fmt::format("it ends after {} bytes", result.bytes);
+  } catch (const std::exception& error) {
+    std::error_code unknown;
+    const bool is_missing = !std::filesystem::exists(path, unknown) && !unknown;
+    result.problem = is_missing ? Problem::kMissing : Problem::kUnreadable;
+    result.detail = is_missing ? "there is no such file" : without_path(error.what(), path);
+  }
+  return result;
+}
+
+Inspection inspect_other(const std::string& root, std::string_view name) {
+  const std::string_view format = image_format_at(path_under(root, name));
+  if (format.empty()) return {};
+  const auto depth = std::ranges::count(name, '/');
+  return {.problem = Problem::kLeftOut,
+          .detail = fmt::format("it is {}, but {}", format,
+                                depth == 0   ? "in no class's folder"
+                                : depth == 1 ? "not matched by the default `file_filters`"
+                                             : "in a folder inside a class's folder")};
+}
+
+std::string_view image_format_at(const std::string& path) {
+  try {
+    const std::string start = read_start(path);
+    const image::Format* format = image::format_of(image::as_bytes(start));
+    if (format == nullptr) return {};
+    // Text may start with "P1" by chance.
+    const bool is_doubtful =
+        format->open == image::open_pnm && !image::has_suffix(*format, lower_case_suffix(path));
+    return is_doubtful ? "" : format->name;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+}  // namespace feedline::scan

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "feedline/scan.h"
+#include "image/view.h"
+
+namespace feedline::scan {
+
+/// What is kept of every file, so it is small.
+struct Content {
+  /// 128 bits, so that equal hashes can be taken for equal bytes.
+  std::array<std::uint64_t, 2> hash{};
+  /// Upright. Empty unless the file decodes.
+  image::Extent extent;
+
+  bool decodes() const { return extent.width > 0; }
+};
+
+struct Inspection {
+  Content content;
+  std::uint64_t bytes = 0;
+  std::optional<Problem> problem;
+  /// It does not name the file, so that many files can share it.
+  std::string detail;
+};
+
+/// Reads and decodes one file, as a pipeline would.
+Inspection inspect_sample(const std::string& path, std::int64_t max_pixels);
+
+/// Finds a problem if a file that is no sample, at `name` under `root`, is an image.
+Inspection inspect_other(const std::string& root, std::string_view name);
+
+/// The name of the format of the file at `path`. Empty if it is unreadable or no image.
+std::string_view image_format_at(const std::string& path);
+
+}  // namespace feedline::scan

@@ -1,0 +1,147 @@
+#include "feedline/scan.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <filesystem>
+#include <future>
+#include <mutex>
+#include <vector>
+
+#include "base/fail.h"
+#include "readers/files.h"
+#include "scan/clean_list.h"
+#include "scan/comparisons.h"
+
+namespace feedline {
+namespace {
+
+/// Calls `work` with each number below `total`, on several threads.
+void in_parallel(std::size_t total, const ScanOptions& options,
+                 const std::function<void(std::size_t)>& work) {
+  std::atomic<std::size_t> next = 0, done = 0;
+  std::vector<std::future<void>> threads;  // Each waits for its thread as it is destroyed.
+  try {
+    while (threads.size() < std::clamp<std::size_t>(options.threads, 1, total)) {
+      threads.push_back(std::async(std::launch::async, [&] {
+        for (std::size_t i = next++; i < total; i = next++, ++done) work(i);
+      }));
+    }
+    for (std::future<void>& thread : threads) {
+      for (auto status = std::future_status::timeout; status != std::future_status::ready;) {
+        const auto wait = [&] { status = thread.wait_for(std::chrono::milliseconds(100)); };
+        options.around_wait ? options.around_wait(wait) : wait();
+        if (options.on_progress) options.on_progress(done, total);
+      }
+      thread.get();
+    }
+  } catch (...) {
+    next = total;
+    throw;
+  }
+}
+
+}  // namespace
+
+using scan::DataSet;
+
+struct Scan::State {
+  DataSet data;
+  scan::Findings findings;
+  std::vector<bool> is_clean;
+  std::uint64_t bytes = 0;
+
+  std::vector<scan::Content> inspect_all(const ScanOptions& options) {
+    const std::size_t samples = data.samples.size();
+    const std::int64_t max_pixels = options.max_pixels.value_or(image::kMaxPixels);
+    std::vector<scan::Content> contents(samples);
+    std::mutex mutex;
+    in_parallel(samples + data.others.size(), options, [&](std::size_t i) {
+      const bool is_sample = i < samples;
+      const std::size_t index = is_sample ? i : i - samples;
+      scan::Inspection result =
+          is_sample ? scan::inspect_sample(path_under(data.root, data.samples.name(i)), max_pixels)
+                    : scan::inspect_other(data.root, data.others.name(index));
+      if (is_sample) contents[i] = result.content;
+      const std::lock_guard lock(mutex);
+      bytes += result.bytes;
+      if (result.problem) {
+        findings.add(*result.problem, static_cast<std::int64_t>(index), std::move(result.detail));
+      }
+    });
+    return contents;
+  }
+
+  std::string name_of_class(std::int64_t label) const {
+    if (data.kind == DataSet::Kind::kFolder) return data.classes[label];
+    return fmt::format("{} {}", data.kind == DataSet::Kind::kList ? "label" : "category", label);
+  }
+};
+
+Scan::Scan(const std::string& path, const std::string& root)
+    : state_(new State{.data = scan::open_data_set(path, root)}) {}
+
+Scan::~Scan() = default;
+
+std::string Scan::kind() const {
+  return std::array{"folder", "list", "coco"}.at(static_cast<std::size_t>(state_->data.kind));
+}
+
+const std::string& Scan::root() const { return state_->data.root; }
+std::size_t Scan::samples() const { return state_->data.samples.size(); }
+std::uint64_t Scan::bytes_read() const { return state_->bytes; }
+std::size_t Scan::count(Problem problem) const { return state_->findings.of(problem).size(); }
+
+void Scan::run(const ScanOptions& options) {
+  const DataSet& data = state_->data;
+  scan::Findings& findings = state_->findings;
+  const std::vector<scan::Content> contents = state_->inspect_all(options);
+  state_->is_clean = scan::find_copies(data, contents, findings);
+  if (data.kind == DataSet::Kind::kCoco) {
+    scan::check_coco(data.coco, contents, findings);
+  } else {
+    scan::find_empty_classes(data, contents, findings);
+  }
+  findings.sort();
+}
+
+Finding Scan::finding(Problem problem, std::size_t index) const {
+  const DataSet& data = state_->data;
+  const auto [subject, other, detail] = state_->findings.of(problem).at(index);
+  if (problem == Problem::kEmptyClass) return {state_->name_of_class(subject), *detail};
+  const Listing& files = problem == Problem::kLeftOut ? data.others : data.samples;
+  Finding found{std::string(files.name(subject)), *detail};
+  if (problem == Problem::kDuplicate || problem == Problem::kConflictingLabels) {
+    found.same_as = files.name(other);
+    found.detail += " " + found.same_as;
+  } else if (problem == Problem::kBoxOutside) {
+    found.detail = fmt::format(R"("annotations"[{}] is [{}], in an image of {})", other,
+                               fmt::join(data.coco.annotations[other].box, ", "), *detail);
+  }
+  return found;
+}
+
+void Scan::check_output(const std::string& path) const {
+  std::error_code absent;
+  if (std::filesystem::equivalent(path, state_->data.path, absent)) {
+    fail("cannot write {}: it is what is being scanned; name another file", path);
+  }
+  if (!scan::image_format_at(path).empty()) {
+    fail("cannot write {}: it is an image; name another file", path);
+  }
+}
+
+std::size_t Scan::write_clean_list(const std::string& path) const {
+  if (state_->data.kind == DataSet::Kind::kCoco) fail("a COCO file's images have no label to list");
+  check_output(path);
+  std::error_code absent;
+  if (const auto status = std::filesystem::status(path, absent);
+      exists(status) && !is_regular_file(status)) {
+    fail("cannot write {}: it is not a regular file; name another", path);
+  }
+  return scan::write_list(state_->data, state_->is_clean, path);
+}
+
+}  // namespace feedline

@@ -1,0 +1,48 @@
+#include "feedline/scan.h"
+
+#include <pybind11/native_enum.h>
+
+#include <string>
+
+#include "bindings.h"
+
+namespace feedline::python {
+
+void bind_scan(py::module_& module) {
+  py::native_enum<Problem>(module, "Problem", "enum.Enum")
+      .value("MISSING", Problem::kMissing)
+      .value("CUT_OFF", Problem::kCutOff)
+      .value("UNREADABLE", Problem::kUnreadable)
+      .value("WRONG_SIZE", Problem::kWrongSize)
+      .value("BOX_OUTSIDE", Problem::kBoxOutside)
+      .value("CONFLICTING_LABELS", Problem::kConflictingLabels)
+      .value("DUPLICATE", Problem::kDuplicate)
+      .value("WRONG_SUFFIX", Problem::kWrongSuffix)
+      .value("EMPTY_CLASS", Problem::kEmptyClass)
+      .value("LEFT_OUT", Problem::kLeftOut)
+      .finalize();
+
+  py::class_<Scan>(module, "Scan")
+      .def(py::init<const std::string&, const std::string&>())
+      .def("kind", &Scan::kind)
+      .def("root", [](const Scan& scan) { return text_of(scan.root()); })
+      .def("samples", &Scan::samples)
+      .def("run",
+           [](Scan& scan, std::size_t threads, std::optional<std::int64_t> max_pixels,
+              py::handle on_progress) {
+             scan.run({threads, max_pixels, wait_without_gil,
+                       [&](std::size_t done, std::size_t total) { on_progress(done, total); }});
+           })
+      .def("bytes_read", &Scan::bytes_read)
+      .def("count", &Scan::count)
+      .def("finding",
+           [](const Scan& scan, Problem problem, std::size_t index) {
+             const Finding found = scan.finding(problem, index);
+             return py::make_tuple(text_of(found.name), text_of(found.detail),
+                                   text_of(found.same_as));
+           })
+      .def("check_output", &Scan::check_output)
+      .def("write_clean_list", &Scan::write_clean_list);
+}
+
+}  // namespace feedline::python

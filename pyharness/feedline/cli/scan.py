@@ -1,0 +1,108 @@
+"""`feedline scan`: decodes a whole data set, and reports what is wrong with it."""
+
+import os
+import signal
+import time
+from pathlib import Path
+from typing import Annotated
+
+from rich.console import Console
+from typer import Argument, Exit, Option
+
+from feedline._core import Problem, Scan
+from feedline._progress import progress_bar
+from feedline._reports import printable
+from feedline._reports import scan as report
+from feedline._reports.text import counted
+from feedline.cli.errors import CommandError
+from feedline.cli.reporting import JsonFile, cannot_write, require_writable
+
+
+def scan(
+    data: Annotated[
+        Path,
+        Argument(
+            metavar="FOLDER|LIST|COCO.json",
+            help="A folder with a folder per class, a file list, or COCO annotations.",
+        ),
+    ],
+    root: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR", help="What a file's names are relative to.", show_default="its folder"
+        ),
+    ] = None,
+    json_file: JsonFile = None,
+    clean_list: Annotated[
+        Path | None, Option(metavar="FILE", help="Write a file list of the good samples.")
+    ] = None,
+    max_pixels: Annotated[
+        int | None,
+        Option(metavar="N", min=1, max=2**62, help="The decoder's limit.", show_default="2^28"),
+    ] = None,
+    threads: Annotated[
+        int | None,
+        Option(metavar="N", min=1, max=4096, help="Files at a time.", show_default="all cores"),
+    ] = None,
+) -> None:
+    """Decode a whole data set, and report bad files, duplicates, empty classes and stray boxes.
+
+    Exits with 0 if there are only warnings, 1 on errors, and 2 if it cannot be scanned.
+    """
+    started = time.monotonic()
+    try:
+        found = _listed(data, root)
+        _check_outputs(found, json_file, clean_list)
+        with progress_bar() as progress:
+            bar = progress.add_task("Scanning")
+            found.run(
+                threads or len(os.sched_getaffinity(0)),
+                max_pixels,
+                lambda done, total: progress.update(bar, completed=done, total=total),
+            )
+        if found.kind() != "folder" and found.count(Problem.MISSING) == found.samples():
+            first = found.finding(Problem.MISSING, 0)[0]
+            raise CommandError(
+                printable(
+                    f"none of the files in {data}, such as {first}, is under {found.root()}; "
+                    "give their folder with --root"
+                )
+            )
+        try:
+            report.show(found, time.monotonic() - started, Console(highlight=False))
+        finally:  # A reader that closes the pipe early must not cost the files.
+            _write(found, json_file, clean_list)
+    except RuntimeError as error:
+        raise CommandError(printable(str(error))) from error
+    raise Exit(1 if report.errors(found) else 0)
+
+
+def _listed(data: Path, root: Path | None) -> Scan:
+    """Listing may take minutes and does not look for signals, so let Ctrl-C end the process."""
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        return Scan(os.fsencode(data), os.fsencode(root or ""))
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
+def _check_outputs(found: Scan, json_file: Path | None, clean_list: Path | None) -> None:
+    if clean_list and found.kind() == "coco":
+        raise CommandError("a COCO file's images have no label to list; leave out --clean-list")
+    if json_file and clean_list and json_file.resolve() == clean_list.resolve():
+        raise cannot_write(clean_list, "the report would go there too")
+    for path in filter(None, [json_file, clean_list]):
+        found.check_output(os.fsencode(path))
+        require_writable(path)
+
+
+def _write(found: Scan, json_file: Path | None, clean_list: Path | None) -> None:
+    if json_file:
+        try:
+            with json_file.open("w", encoding="utf-8") as file:
+                report.write_json(found, file)
+        except OSError as error:
+            raise cannot_write(json_file, error.strerror) from error
+    if clean_list:
+        kept = found.write_clean_list(os.fsencode(clean_list))
+        print(printable(f"Wrote {clean_list}: {counted(kept, 'sample')}."))
