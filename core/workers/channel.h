@@ -23,9 +23,13 @@ constexpr std::size_t kMaxRequestBytes = std::size_t{64} << 10;
 /// How far a worker has got in its current request, which can be read when it is stuck or dead.
 using SharedStep = std::atomic<std::uint64_t>;
 
+constexpr std::uint64_t kNoChunk = ~std::uint64_t{0};
+
 /// The request's own bytes follow.
 struct RequestHeader {
   std::uint64_t chunk;
+  /// Another, which the pool has unmapped and the worker should too, or kNoChunk.
+  std::uint64_t retired;
 };
 
 struct ReplyHeader {

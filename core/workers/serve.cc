@@ -38,6 +38,10 @@ void ReplyWriter::begin(std::size_t chunk) {
   size_ = 0;
 }
 
+void ReplyWriter::retire(std::size_t chunk) {
+  if (chunk < chunks_.size()) chunks_[chunk].reset();
+}
+
 // A new memfd rather than a longer one, so that no descriptor has to be kept per chunk.
 void ReplyWriter::grow(std::size_t bytes) {
   const std::size_t capacity = std::max(capacity_, std::bit_ceil(bytes));
@@ -84,7 +88,8 @@ void serve(int socket, const std::function<void(std::string_view, ReplyWriter&)>
     const Packet packet = receive_packet(socket, buffer);
     if (packet.bytes.empty()) return;
     WireReader request(packet.bytes);
-    const std::size_t chunk = request.get<RequestHeader>().chunk;
+    const auto [chunk, retired] = request.get<RequestHeader>();
+    reply.retire(retired);
     bool failed = false;
     try {
       reply.begin(chunk);

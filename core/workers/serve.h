@@ -23,6 +23,7 @@ class ReplyWriter {
   explicit ReplyWriter(SharedStep& step) : step_(step) {}
   friend void serve(int, const std::function<void(std::string_view, ReplyWriter&)>&);
   void begin(std::size_t chunk);
+  void retire(std::size_t chunk);
   void grow(std::size_t bytes);
   void send(int socket, bool failed);
 

@@ -9,7 +9,10 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <deque>
 #include <mutex>
+#include <set>
+#include <vector>
 
 #include "base/buffer_pool.h"
 #include "base/wire.h"
@@ -20,6 +23,8 @@ namespace {
 /// Replies are lent out in place, but each chunk is a mapping and a process may have only so many.
 /// For a user who holds more batches than this, replies are copied.
 constexpr std::size_t kMaxChunksOnLoan = 256;
+/// Or each worker would keep the memory of its busiest moment for ever.
+constexpr std::uint64_t kMaxIdleRequests = 256;
 
 /// A worker inherits this, so that Ctrl-C waits until serve() has told it to ignore that.
 class InterruptsBlocked {
@@ -41,24 +46,61 @@ class InterruptsBlocked {
 }  // namespace
 
 /// Which chunks the worker may write to. Shared with the replies, which may outlive the worker.
-struct Worker::Chunks {
-  std::size_t take() {
-    const std::lock_guard lock(mutex);
-    if (unused.empty()) return count++;
-    const std::size_t chunk = unused.back();
-    unused.pop_back();
-    return chunk;
-  }
-  void give_back(std::size_t chunk) {
-    if (tag.inherited()) return;
-    const std::lock_guard lock(mutex);
-    unused.push_back(chunk);
+class Worker::Chunks {
+ public:
+  /// The warmest chunk that is unused, and the coldest to retire if it has lain long enough.
+  RequestHeader take() {
+    const std::lock_guard lock(mutex_);
+    ++requests_;
+    RequestHeader header{.chunk = mappings_.size(), .retired = kNoChunk};
+    if (!unused_.empty()) {
+      header.chunk = unused_.back().chunk;
+      unused_.pop_back();
+    } else if (!retired_.empty()) {
+      header.chunk = retired_.extract(retired_.begin()).value();
+    } else {
+      mappings_.emplace_back();
+    }
+    if (!unused_.empty() && unused_.front().since + kMaxIdleRequests < requests_) {
+      header.retired = unused_.front().chunk;
+      unused_.pop_front();
+      retired_.insert(header.retired);
+      mappings_[header.retired].reset();
+    }
+    return header;
   }
 
-  ProcessTag tag;
-  std::mutex mutex;
-  std::vector<std::size_t> unused;
-  std::size_t count = 0;
+  void give_back(std::size_t chunk) {
+    if (tag_.inherited()) return;
+    const std::lock_guard lock(mutex_);
+    unused_.push_back({chunk, requests_});
+  }
+
+  /// Of a chunk that has been taken, once any new `memory` has replaced its own. May be null.
+  std::shared_ptr<Mapping> mapping_of(std::size_t chunk, const Descriptor& memory) {
+    const std::lock_guard lock(mutex_);
+    if (memory) mappings_[chunk] = std::make_shared<Mapping>(memory);
+    return mappings_[chunk];
+  }
+
+  /// Leaves each chunk to the replies that still lie in it.
+  void release() {
+    const std::lock_guard lock(mutex_);
+    mappings_.clear();
+  }
+
+ private:
+  struct Unused {
+    std::size_t chunk;
+    std::uint64_t since;
+  };
+
+  ProcessTag tag_;
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Mapping>> mappings_;
+  std::deque<Unused> unused_;
+  std::set<std::size_t> retired_;
+  std::uint64_t requests_ = 0;
 };
 
 Worker::Worker(Launcher& launcher) : launcher_(launcher), chunks_(std::make_shared<Chunks>()) {
@@ -90,16 +132,17 @@ Worker::Worker(Launcher& launcher) : launcher_(launcher), chunks_(std::make_shar
 Worker::~Worker() {
   stop(0);
   launcher_.reap(pid_);
+  chunks_->release();
 }
 
 std::size_t Worker::send(std::string_view request) {
-  const std::size_t chunk = chunks_->take();
+  const RequestHeader header = chunks_->take();
   std::string message;
-  put(message, RequestHeader{.chunk = chunk});
+  put(message, header);
   message.append(request);
   // Whatever the cause, hanging up makes sure that the request is not waited for in vain.
   if (!send_packet(socket(), message)) shutdown(socket(), SHUT_WR);
-  return chunk;
+  return header.chunk;
 }
 
 std::optional<Reply> Worker::receive(std::size_t chunk) {
@@ -109,9 +152,7 @@ std::optional<Reply> Worker::receive(std::size_t chunk) {
   if (packet.bytes.empty()) return std::nullopt;
 
   const auto header = WireReader(packet.bytes).get<ReplyHeader>();
-  if (chunk >= mappings_.size()) mappings_.resize(chunk + 1);
-  if (packet.descriptor) mappings_[chunk] = std::make_shared<Mapping>(packet.descriptor);
-  const std::shared_ptr<Mapping>& mapping = mappings_[chunk];
+  const std::shared_ptr<Mapping> mapping = chunks_->mapping_of(chunk, packet.descriptor);
   if (header.bytes > (mapping ? mapping->size() : 0)) fail("a worker's reply overruns its memory");
 
   Reply reply{.size = header.bytes};

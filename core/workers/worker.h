@@ -8,7 +8,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "feedline/launcher.h"
 #include "workers/channel.h"
@@ -55,7 +54,7 @@ class Worker {
   std::string fate() const;
 
  private:
-  struct Chunks;
+  class Chunks;
 
   Launcher& launcher_;
   Descriptor socket_;
@@ -63,7 +62,6 @@ class Worker {
   pid_t pid_ = -1;
   std::optional<Lifeline> lifeline_;
   std::optional<Mapping> step_;
-  std::vector<std::shared_ptr<Mapping>> mappings_;
   std::shared_ptr<Chunks> chunks_;
 };
 

@@ -3,6 +3,7 @@ import os
 import random
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -90,6 +91,22 @@ def test_closing_the_pool_ends_the_workers_and_later_batches_fail():
     assert [psutil.pid_exists(pid) for pid in pids] == [False, False]
     with pytest.raises(RuntimeError, match="have been stopped"):
         drain(pipe)
+
+
+def test_the_memory_of_batches_that_were_held_is_given_back():
+    def chunks(pid):
+        return Path(f"/proc/{pid}/maps").read_text().count("memfd:feedline")
+
+    pipe = parallel(counting(9999), batch_size=1)
+    pipe.build()
+    before = {pid: chunks(pid) for pid in [os.getpid(), *pipe._py_pool.pids()]}
+    for first in (0, 800):
+        held = [pipe.run()[0] for _ in range(200)]
+        assert all(chunks(pid) > 200 for pid in before)
+        assert [flat(batch)[0] for batch in held] == list(range(first, first + 200))
+        del held
+        assert [flat(pipe.run()[0])[0] for _ in range(600)] == list(range(first + 200, first + 800))
+        assert all(chunks(pid) < count + 20 for pid, count in before.items())
 
 
 def test_a_pipeline_whose_source_is_its_own_method_is_collected_with_its_workers():
