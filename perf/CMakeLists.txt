@@ -29,3 +29,7 @@ target_link_libraries(checker_benchmark PRIVATE benchmark::benchmark feedline_co
 add_test(NAME CheckerBenchmark.FindsThePadding COMMAND checker_benchmark --benchmark_filter=/12811/)
 set_tests_properties(CheckerBenchmark.FindsThePadding PROPERTIES
   PASS_REGULAR_EXPRESSION "items_per_second" FAIL_REGULAR_EXPRESSION "ERROR")
+
+add_executable(flatness_subjects flatness/subjects.cc)
+target_compile_options(flatness_subjects PRIVATE -O0)
+target_link_libraries(flatness_subjects PRIVATE feedline fmt::fmt)
