@@ -77,6 +77,16 @@ def test_a_fused_crop_and_resize_is_that_of_the_whole(kind):
     assert difference(fused, apply(corner, decoded(file), "HWC")).max() <= 1
 
 
+@pytest.mark.parametrize(
+    ("written", "factors"), [("4:2:2", 0x12), ("4:2:0", 0x41), ("4:2:0", 0x14)]
+)
+def test_jpeg_subsamplings_that_pillow_only_reads(written, factors):
+    """With as many blocks to a unit the stream stays valid, though the picture is scrambled."""
+    file = bytearray(saved(PICTURE.resize((64, 64)), "JPEG", subsampling=written))
+    file[file.index(b"\xff\xc0") + 11] = factors
+    assert_as_in_pillow(file)
+
+
 def test_inks():
     cmyk = saved(INKS, "JPEG")
     transform = cmyk.index(b"Adobe") + 11
@@ -171,6 +181,11 @@ def test_a_file_cut_anywhere_is_an_error_whatever_the_region(kind, mode, options
             apply(fn.decoders.image_slice, np.frombuffer(file[:size], "u1"), end=[1, 1])
 
 
+def with_too_few_rows(file):
+    height = file.index(b"\xff\xc0") + 5
+    return file[:height] + b"\0\x08" + file[height + 2 :]
+
+
 def with_a_hole(file):
     return file[:100] + b"\xff\xd9" * 100 + file[300:]
 
@@ -191,6 +206,7 @@ def with_a_hole(file):
         (with_a_hole(saved(PICTURE, "PNG")), "PNG"),
         (with_a_hole(saved(PICTURE, "TIFF", compression="tiff_adobe_deflate")), "TIFF"),
         (with_a_hole(saved(PICTURE, "TIFF", compression="jpeg")), "TIFF"),
+        (with_too_few_rows(saved(PICTURE, "TIFF", compression="jpeg")), "Improper JPEG strip"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -147,11 +147,12 @@ class Tiff final : public Codec {
     return 1;
   }
 
-  /// These decompressors only warn, and invent the pixels.
+  /// These decompressors only warn, and invent the pixels or leave them unset.
   static int keep_warning_if_pixels_are_lost(TIFF* tiff, void* self, const char* module,
                                              const char* format, va_list arguments) {
     const std::string_view source = module != nullptr ? module : "";
-    const bool is_lost = source == "JPEGLib" || source.starts_with("Fax");
+    const bool is_lost = source == "JPEGLib" || source.starts_with("Fax") ||
+ std::string_view(format).starts_with("Improper JPEG strip");
     return is_lost ? keep_error(tiff, self, module, format, arguments) : 1;
   }
 
