@@ -1,5 +1,7 @@
 #include "readers/coco_file.h"
 
+// Without the conversions that throw, so that no error gets past without its record's name.
+#define SIMDJSON_EXCEPTIONS 0
 #include <simdjson.h>
 
 #include <cmath>
@@ -60,8 +62,9 @@ class Members {
   float number(std::string_view key) {
     auto value = find(key);
     float result = 0;
-    if (!value || read(*value, result) || value->is_null()) return result;
+    if (!value || read(*value, result)) return result;
     bool flag = false;
+    if (value->is_null().get(flag) == simdjson::SUCCESS && flag) return 0;
     if (value->get(flag) != simdjson::SUCCESS) fail("\"{}\" must be a number", key);
     return flag ? 1 : 0;
   }

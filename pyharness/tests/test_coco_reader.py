@@ -116,6 +116,7 @@ def test_files_as_people_save_them(data, text):
         ('"id": 5, "f', '"id": 7, "f', "image with id 7: both"),
         ('"id": 5, "f', '"id": 5000000000, "f', "ids that fit in 32 bits"),
         ('"width": 100, ', "", 'image with id 7: `ratio` needs a positive "width"'),
+        ('"width": 100, ', '"width": nil, ', '"images"[0]: "width" must be a number'),
         ("empty.jpg", "gone.jpg", "image with id 5: cannot open"),
         ('"images"', '"pictures"', "is not a COCO annotation file"),
         ("}]}", "", '"categories"[1] is incomplete'),

@@ -37,7 +37,9 @@ class Pnm final : public Codec {
   ~Pnm() override { std::fclose(stream_); }
 
   Header read_header() override {
-    guarded([&] { pnm_readpaminit(stream_, &pam_, PAM_STRUCT_SIZE(tuple_type)); });
+    // PAM_STRUCT_SIZE(tuple_type), which the library's macro works out through a null pointer.
+    constexpr int kSize = offsetof(pam, tuple_type) + sizeof(pam::tuple_type);
+    guarded([&] { pnm_readpaminit(stream_, &pam_, kSize); });
     return {{pam_.width, pam_.height}, static_cast<int>(pam_.depth)};
   }
 
