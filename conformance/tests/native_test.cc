@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "runner/runner.h"
 
@@ -31,7 +32,8 @@ std::vector<const Scenario*> native_scenarios() {
 class Native : public testing::TestWithParam<const Scenario*> {};
 
 TEST_P(Native, Passes) {
-  const auto cases = cases_of(*GetParam(), true);
+  // Under a sanitizer the whole grids take too long for every change.
+  const auto cases = cases_of(*GetParam(), std::getenv("FEEDLINE_TEST_PAIRWISE") == nullptr);
   const Report report =
       run(cases, {.command = {NATIVE_TESTEE}, .jobs = 3, .driver_folder = STAND_IN_DRIVER_FOLDER});
   for (std::size_t i = 0; i < cases.size(); ++i) {
