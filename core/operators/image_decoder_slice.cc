@@ -29,9 +29,8 @@ class ImageDecoderSlice final : public Operator {
 
 const Registration kImageDecoderSlice({
     .name = "decoders.image_slice",
-    .doc =
-        "Decodes a region of an image file, to a uint8 HWC image. Give its anchor and shape "
-        "as the second and third inputs, or use `start` with `end` or `shape`.",
+    .doc = "Decodes a region of an image file, to a uint8 HWC image. Give its anchor and shape "
+           "as the second and third inputs, or use `start` with `end` or `shape`.",
     .aliases = {"image_decoder_slice", "host_decoder_slice", "nvjpeg_decoder_slice"},
     .max_inputs = 3,
     .arguments = joined({Decoding::arguments(), Slicing::arguments()}),

@@ -71,7 +71,8 @@ std::uint64_t Listing::fingerprint() const {
 }
 
 std::vector<std::string> sorted_entries(const std::string& folder, bool want_folders,
-                                        const std::vector<std::string>& patterns, int fnmatch_flags) {
+                                        const std::vector<std::string>& patterns,
+                                        int fnmatch_flags) {
   std::vector<std::string> names;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;

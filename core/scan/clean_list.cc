@@ -50,7 +50,8 @@ std::size_t write_list(const DataSet& data, const std::vector<bool>& keep,
   check(file != nullptr);
   for (std::size_t i = 0; i < keep.size(); ++i) {
     if (!keep[i]) continue;
-    const auto line = line_for(path_under(prefix, data.samples.name(i)), data.samples.label(i), path);
+    const auto line =
+        line_for(path_under(prefix, data.samples.name(i)), data.samples.label(i), path);
     check(std::fputs(line.c_str(), file.get()) != EOF);
   }
   check(std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0 &&

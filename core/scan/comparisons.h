@@ -7,7 +7,8 @@
 #include "scan/findings.h"
 #include "scan/inspection.h"
 
-// What shows only when the samples' contents are set beside each other, or beside their annotations.
+// What shows only when the samples' contents are set beside each other, or beside their
+// annotations.
 namespace feedline::scan {
 
 /// Returns, for each sample, whether it belongs in a clean list.

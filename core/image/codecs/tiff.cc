@@ -152,7 +152,7 @@ class Tiff final : public Codec {
                                              const char* format, va_list arguments) {
     const std::string_view source = module != nullptr ? module : "";
     const bool is_lost = source == "JPEGLib" || source.starts_with("Fax") ||
- std::string_view(format).starts_with("Improper JPEG strip");
+                         std::string_view(format).starts_with("Improper JPEG strip");
     return is_lost ? keep_error(tiff, self, module, format, arguments) : 1;
   }
 
