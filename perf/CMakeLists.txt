@@ -24,6 +24,12 @@ set_tests_properties(Rn50Benchmark.NamesAMissingFolder PROPERTIES
 add_executable(resume_benchmark resume_benchmark.cc)
 target_link_libraries(resume_benchmark PRIVATE benchmark::benchmark_main feedline fmt::fmt)
 
+add_executable(jpeg_index_benchmark jpeg_index_benchmark.cc)
+target_link_libraries(jpeg_index_benchmark PRIVATE feedline_internals)
+add_test(NAME JpegIndexBenchmark.HitsOnlyWhenShared COMMAND jpeg_index_benchmark 8000)
+set_tests_properties(JpegIndexBenchmark.HitsOnlyWhenShared PROPERTIES PASS_REGULAR_EXPRESSION
+  "rotating, shared +0.0% +100.0%.*rotating, unshared +0.0% +0.0%")
+
 add_executable(checker_benchmark checker/main.cc)
 target_link_libraries(checker_benchmark PRIVATE benchmark::benchmark feedline_conformance)
 add_test(NAME CheckerBenchmark.FindsThePadding COMMAND checker_benchmark --benchmark_filter=/12811/)

@@ -3,6 +3,7 @@
 
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -16,6 +17,7 @@
 #include <vector>
 
 #include "fixtures/photographs.h"
+#include "image/jpeg/index_store.h"
 #include "rn50/loader.h"
 
 namespace feedline::perf {
@@ -47,14 +49,26 @@ double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
+std::int64_t count_images(const Workload& workload) {
+  return std::ssize(list_images(workload.folder).paths);
+}
+
+std::int64_t iterations_per_pass(const Workload& workload, std::int64_t images) {
+  return std::max<std::int64_t>(1, images / workload.devices / workload.batch_size);
+}
+
 void measure(benchmark::State& state, const Workload& workload, const Variant& variant) {
+  if (auto* index = image::jpeg::IndexStore::shared()) index->clear();
   Loader loader(workload, variant);
   const double images_per_step = workload.batch_size * workload.devices;
 
+  // An epoch that wraps around the folder goes on to images that are in the index.
+  const std::int64_t first_sights =
+      std::min(workload.iterations, iterations_per_pass(workload, count_images(workload)));
   const Clock::time_point first_epoch = Clock::now();
-  for (std::int64_t i = 0; i < workload.iterations; ++i) loader.step();
-  state.counters["first_epoch"] =
-      images_per_step * workload.iterations / seconds_since(first_epoch);
+  for (std::int64_t i = 0; i < first_sights; ++i) loader.step();
+  state.counters["first_epoch"] = images_per_step * first_sights / seconds_since(first_epoch);
+  for (std::int64_t i = first_sights; i < workload.iterations; ++i) loader.step();
 
   double worst = 0;
   while (state.KeepRunning()) {
@@ -104,17 +118,14 @@ void add_options(CLI::App& app, Workload& workload, int& photographs) {
 }
 
 void fit_to_data(Workload& workload) {
-  const auto images = static_cast<std::int64_t>(list_images(workload.folder).paths.size());
+  const std::int64_t images = count_images(workload);
   if (images < workload.devices) {
     throw std::runtime_error(fmt::format(
         "{} holds {} JPEG or PNG images; each device needs at least one", workload.folder, images));
   }
   if (workload.epochs == 1)
     throw std::runtime_error("one epoch is warm-up; use --epochs 2 or more");
-  if (workload.iterations == 0) {
-    workload.iterations =
-        std::max<std::int64_t>(1, images / workload.devices / workload.batch_size);
-  }
+  if (workload.iterations == 0) workload.iterations = iterations_per_pass(workload, images);
   if (workload.epochs == 0) {
     workload.epochs = 1 + (kTimedIterations + workload.iterations - 1) / workload.iterations;
   }
@@ -138,6 +149,8 @@ int run(int argc, char** argv) {
     fixtures::write_photographs(workload.folder, photographs, 0);
   }
   fit_to_data(workload);
+  // Each mode empties the index, which must then be nobody else's.
+  setenv("FEEDLINE_JPEG_INDEX_GROUP", fmt::format("rn50_benchmark {}", getpid()).c_str(), 1);
 
   for (const auto& [name, variant] : variants()) {
     benchmark::RegisterBenchmark(("rn50/" + name).c_str(), measure, workload, variant)

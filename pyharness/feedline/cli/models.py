@@ -1,5 +1,6 @@
 """`feedline models`: complexity, time and error, and whether the loader limits training."""
 
+import os
 import re
 import time
 from collections.abc import Iterator
@@ -78,7 +79,7 @@ def models(
             warm_up=warm_up,
             iterations=0 if no_timing else iterations,
         )
-        with _progress() as on_progress:
+        with _without_jpeg_index(), _progress() as on_progress:
             for row in launch.run(job, on_progress):
                 rows.append(row)
     except ModelError as error:
@@ -119,6 +120,20 @@ def _devices(text: str) -> list[str]:
     if set(names) != {"cpu"} and ("cpu" in names or len(set(names)) < len(names)):
         raise ModelError(f"--devices {text} cannot train together; name each GPU once, or only cpu")
     return names
+
+
+@contextmanager
+def _without_jpeg_index() -> Iterator[None]:
+    """Or the loader's time would depend on which images an earlier step or model had decoded."""
+    variable = "FEEDLINE_JPEG_INDEX_MB"
+    before = os.environ.get(variable)
+    os.environ[variable] = "0"
+    try:
+        yield
+    finally:
+        del os.environ[variable]
+        if before is not None:
+            os.environ[variable] = before
 
 
 @contextmanager

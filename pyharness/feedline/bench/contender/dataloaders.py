@@ -19,7 +19,7 @@ def _normalize(images: Any) -> Any:
     return images.to(torch.float32).sub_(MEAN).div_(STD)
 
 
-class _Images:
+class Images:
     """Indexed by path and label, so that the order is the sampler's affair alone."""
 
     def __init__(self, setup: str) -> None:
@@ -47,7 +47,7 @@ class _Paths:
         return item
 
 
-def _sampler(workload: Workload, device: int) -> Iterator[tuple[str, int]]:
+def endless_sampler(workload: Workload, device: int) -> Iterator[tuple[str, int]]:
     # Endless, so that the workers persist and, like a file reader, never drain between epochs.
     shard = Shard(workload, device)
     for epoch in itertools.count():
@@ -72,10 +72,10 @@ def _batches(setup: str, workload: Workload, device: int) -> Iterator[tuple[Any,
     target = torch.device("cuda", device) if on_gpu else torch.device("cpu")
     encoded = setup == "nvjpeg"
     loader = torch.utils.data.DataLoader(
-        _Paths() if encoded else _Images(setup),
+        _Paths() if encoded else Images(setup),
         collate_fn=read_files if encoded else None,
         batch_size=workload.batch_size,
-        sampler=_sampler(workload, device),
+        sampler=endless_sampler(workload, device),
         num_workers=max(workload.threads, workload.workers),
         prefetch_factor=workload.prefetch,
         multiprocessing_context=workload.start_method,

@@ -1,0 +1,81 @@
+"""Draws each loader's speed, in the first epoch and later, from `feedline bench --json`."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+# Mid-tones on a clear ground, which read on white and on black alike.
+INK = "#7d8590"
+OURS, PEERS = "#2f81f7", "#8c959f"
+STYLE: Any = {
+    "font.size": 10,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "feedline",
+    "text.parse_math": False,
+    "text.color": INK,
+    "ytick.color": INK,
+}
+#: Each bar's figure, label, offset within its pair and opacity.
+BARS = [
+    ("first_epoch_images_per_second", "first epoch", -0.2, 0.45),
+    ("images_per_second", "later epochs", 0.2, 1.0),
+]
+
+
+def draw(results: list[Any], title: str) -> Figure:
+    results = sorted(results, key=lambda each: -each["summary"]["images_per_second"])
+    names = ["{library} {pipeline}".format(**each["entry"]) for each in results]
+    colours = [OURS if each["entry"]["library"] == "feedline" else PEERS for each in results]
+    figure = Figure(figsize=(7.5, 0.7 + 0.36 * len(results)), layout="constrained")
+    axes = figure.subplots()
+    for key, label, offset, opacity in BARS:
+        bars = axes.barh(
+            [row + offset for row in range(len(results))],
+            [each["summary"][key] for each in results],
+            height=0.38,
+            color=colours,
+            alpha=opacity,
+            label=label,
+        )
+        axes.bar_label(bars, fmt="{:,.0f}", padding=3, fontsize=8)
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.set_xticks([])
+    axes.margins(x=0.08)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    axes.set_title(title, loc="left", fontsize=10)
+    figure.legend(loc="outside lower right", ncols=len(BARS), frameon=False)
+    return figure
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("json", type=Path)
+    parser.add_argument("svg", type=Path)
+    parser.add_argument(
+        "--without", default="validation", help="pipelines to leave out (default: %(default)s)"
+    )
+    options = parser.parse_args()
+    try:
+        run = json.loads(options.json.read_bytes())
+        left_out = options.without.split(",")
+        results = [each for each in run["results"] if each["entry"]["pipeline"] not in left_out]
+        machine = run["machine"]
+        hardware = machine.get("card") or f"{machine['cores']} cores of {machine['processor']}"
+        title = f"{run['benchmark'].upper()} images/s on {hardware}"
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        sys.exit(f"cannot read {options.json} ({error}); write it with feedline bench --json")
+    if not results:
+        sys.exit(f"--without leaves nothing of {options.json} to draw")
+    with matplotlib.rc_context(STYLE):
+        draw(results, title).savefig(options.svg, transparent=True, metadata={"Date": None})
+
+
+if __name__ == "__main__":
+    main()
