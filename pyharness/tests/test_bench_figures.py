@@ -73,7 +73,7 @@ def test_training_alternatives_run_only_beside_a_training_pipeline():
 
 @pytest.mark.parametrize("iterations", [1, 4, 10, 11, 196])
 def test_rounds_are_short_even_and_add_up(iterations):
-    rounds = split_into_rounds(iterations, "cpu")
+    rounds = split_into_rounds(iterations, 10)
     assert sum(rounds) == iterations
     assert max(rounds) <= min(10, min(rounds) + 1)
 

@@ -77,11 +77,10 @@ class Report:
 
     def _conditions(self) -> Text:
         work = self.workload
-        data = "generated photographs" if self.generated else f"images in {work.folder}"
         versions = {result.entry.library: result.version for result in self.results}
         card = f", {self.machine.card}" if self.machine.card else ""
         lines = [
-            f"{work.benchmark.upper()} on {self.images:,} {data}",
+            work.title(self.images, self.generated),
             f"{self.machine.processor}, cores {self.machine.cores}{card}",
             "; ".join(f"{library} {version}" for library, version in versions.items()),
             work.describe(),
@@ -89,10 +88,11 @@ class Report:
         return Text("\n".join(lines))
 
     def _figures(self) -> Table:
+        rate = f"{self.workload.unit}/s"
         table = _table(
             ["loader"],
-            ["images/s", "first\nepoch", "mean\nms", "worst\nms", "peak\nMB", "growth\nMB"],
-            "The first epoch (images/s) is warm-up. Times are per iteration. Growth is the peak of "
+            [rate, "first\nepoch", "mean\nms", "worst\nms", "peak\nMB", "growth\nMB"],
+            f"The first epoch ({rate}) is warm-up. Times are per iteration. Growth is the peak of "
             "the run's later half less that of its earlier half.",
         )
         libraries = [result.entry.library for result in self.results]

@@ -9,17 +9,13 @@ from pathlib import Path
 
 from rich.progress import Progress
 
-from feedline.bench.contender.workload import BaseWorkload, Device
+from feedline.bench.contender.workload import BaseWorkload
 from feedline.bench.process import ContenderProcess
 from feedline.bench.results import Entry, Result
 
-# Short enough for neighbours to meet the same machine, long enough to hide a cold cache.
-# A GPU's are longer, as its batches come ten times as fast and a DataLoader's come in bursts.
-_ITERATIONS_PER_TURN = {"cpu": 10, "cuda": 64}
 
-
-def split_into_rounds(iterations: int, device: Device) -> list[int]:
-    count = math.ceil(iterations / _ITERATIONS_PER_TURN[device])
+def split_into_rounds(iterations: int, longest: int) -> list[int]:
+    count = math.ceil(iterations / longest)
     return [(iterations + index) // count for index in range(count)]
 
 
@@ -27,8 +23,8 @@ def run_rounds(
     entries: Sequence[Entry], workload: BaseWorkload, peer_python: Path, progress: Progress
 ) -> list[Result]:
     """`progress` is redrawn only between turns: it should not refresh by itself."""
-    warm_up = split_into_rounds(workload.iterations, workload.device)
-    timed = split_into_rounds(workload.iterations * (workload.epochs - 1), workload.device)
+    warm_up = split_into_rounds(workload.iterations, workload.longest_turn())
+    timed = split_into_rounds(workload.iterations * (workload.epochs - 1), workload.longest_turn())
     task = progress.add_task("Starting", total=len(entries) * (1 + len(warm_up) + len(timed)))
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="feedline-")))

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.progress import Progress
 from typer import Argument, Option
 
-from feedline.bench import photographs, rn50, ssd
+from feedline.bench import photographs, rn50, ssd, transport
 from feedline.bench.contender.cards import CardError, Cards
 from feedline.bench.contender.workload import (
     BaseWorkload,
@@ -22,6 +22,7 @@ from feedline.bench.contender.workload import (
     SourceMode,
     SsdWorkload,
     StartMethod,
+    TransportWorkload,
     Workload,
     list_images,
 )
@@ -59,6 +60,13 @@ def _choose(option: str, text: str, known: Sequence[str]) -> list[str]:
     if unknown := names.difference(known):
         raise CommandError(f"{option} does not know {min(unknown)!r}; use {', '.join(known)}")
     return [name for name in known if name in names]
+
+
+def _numbers(option: str, text: str) -> list[int]:
+    words = [word.strip() for word in text.split(",")]
+    if not all(word.isdecimal() and int(word) > 0 for word in words):
+        raise CommandError(f"{option} takes positive whole numbers, as in 1,4, not {text!r}")
+    return list(dict.fromkeys(map(int, words)))
 
 
 def _name_of_card(devices: int) -> str:
@@ -272,3 +280,55 @@ def run_ssd(
     comparisons = ssd.comparisons(results)
     report = Report(this_machine(), workload, count, images is None, results, comparisons)
     _publish(report, json_file)
+
+
+@app.command("transport")
+def run_transport(
+    against: Annotated[str, Option(help="Peers to run too: dali,torch.", show_default=False)] = "",
+    python: _Python = None,
+    sample_bytes: Annotated[str, Option(help="The sizes to run, in turn.")] = "1000,600000",
+    batch_size: Annotated[int, Option(min=1, help="Samples per batch.")] = 64,
+    workers: Annotated[int, Option(min=1, help="Processes per loader.")] = 2,
+    prefetch: _Prefetch = 2,
+    depths: Annotated[
+        str, Option(help="The depths to try: a source's own, and a DataLoader's per worker.")
+    ] = "1,4",
+    stack: Annotated[bool, Option("--stack", help="Take each batch as one array.")] = False,
+    rounds: Annotated[int, Option(min=1, help="Timed turns, after one of warm-up.")] = 4,
+    iterations: Annotated[
+        int | None, Option(min=1, help="Batches per turn.", show_default="800 MB, at most 1,000")
+    ] = None,
+    json_file: Annotated[
+        Path | None,
+        Option("--json", help="Also write the figures here; each of several sizes adds its own."),
+    ] = None,
+) -> None:
+    """Time a bare parallel source: ready-made samples, from worker processes to the caller."""
+    peers = _choose("--against", against, transport.PEERS)
+    entries = transport.line_up(peers, _numbers("--depths", depths))
+    sizes = _numbers("--sample-bytes", sample_bytes)
+    _check_writable(json_file)
+    peer_python = interpreter.for_peers(python)
+
+    for size in sizes:
+        workload = TransportWorkload(
+            folder="",
+            batch_size=batch_size,
+            threads=2,
+            prefetch=prefetch,
+            devices=1,
+            epochs=1 + rounds,
+            iterations=iterations or transport.iterations_per_turn(batch_size * size),
+            sample_bytes=size,
+            workers=workers,
+            stack=stack,
+        )
+        try:
+            results = _measure(entries, workload, peer_python)
+        except BenchError as error:
+            raise CommandError(str(error)) from error
+        report = Report(this_machine(), workload, 0, True, results, transport.comparisons(results))
+        if json_file and len(sizes) > 1:
+            _publish(report, json_file.with_stem(f"{json_file.stem}-{size}"))
+        else:
+            _publish(report, json_file)

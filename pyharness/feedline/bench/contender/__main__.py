@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,21 +13,28 @@ import numpy as np
 from .cards import Cards
 from .pipelines import open_pipelines
 from .ssd import open_ssd
-from .workload import BaseWorkload, SsdWorkload, Step, Workload
+from .transport import open_dataloader, open_source
+from .workload import BaseWorkload, SsdWorkload, Step, TransportWorkload, Workload
 
-_WORKLOADS = {kind.benchmark: kind for kind in (Workload, SsdWorkload)}
+_WORKLOADS = {kind.benchmark: kind for kind in (Workload, SsdWorkload, TransportWorkload)}
+_OPENERS: dict[str, Callable[..., Iterator[Step]]] = {
+    "rn50": open_pipelines,
+    "ssd": open_ssd,
+    "transport": open_source,
+}
 
 
 def _open(library: str, pipeline: str, workload: Any) -> tuple[str, Iterator[Step]]:
     """The library's version, and the loader's iterations."""
+    if library == "torch" and isinstance(workload, TransportWorkload):
+        return importlib.import_module("torch").__version__, open_dataloader(pipeline, workload)
     if library == "torch":
         from .dataloaders import VERSION, open_dataloaders
 
         return VERSION, open_dataloaders(pipeline, workload)
     dali = importlib.import_module("nvidia.dali" if library == "dali" else library)
     version = dali.__version__ if library == "dali" else importlib.metadata.version(library)
-    open_loader = open_ssd if isinstance(workload, SsdWorkload) else open_pipelines
-    return version, open_loader(dali, pipeline, workload)
+    return version, _OPENERS[workload.benchmark](dali, pipeline, workload)
 
 
 def _describe(image: Any) -> tuple[tuple[int, ...], str, str]:
@@ -63,7 +70,8 @@ def _answers(requests: Iterator[Any]) -> Iterator[dict[str, Any]]:
             start = time.perf_counter()
             step = next(steps)
             worst = max(worst, time.perf_counter() - start)
-            _check(step, workload)
+            if workload.unit == "images":
+                _check(step, workload)
         if workload.device == "cuda":
             Cards(workload.devices).synchronize()
         yield {"worst_seconds": worst}

@@ -28,6 +28,8 @@ class BaseWorkload:
     benchmark: ClassVar[str]
     #: Of the square images delivered.
     side: ClassVar[int]
+    #: What a batch is made of.
+    unit: ClassVar[str] = "images"
 
     folder: str
     batch_size: int
@@ -38,6 +40,17 @@ class BaseWorkload:
     iterations: int
     #: Where the batches are delivered.
     device: Device = field(default="cpu", kw_only=True)
+
+    def longest_turn(self) -> int:
+        """Short enough for neighbours to meet the same machine, long enough to hide a cold cache.
+
+        A GPU's batches come ten times as fast, and a DataLoader's in bursts.
+        """
+        return 64 if self.device == "cuda" else 10
+
+    def title(self, images: int, generated: bool) -> str:
+        data = "generated photographs" if generated else f"images in {self.folder}"
+        return f"{self.benchmark.upper()} on {images:,} {data}"
 
     def describe(self) -> str:
         return (
@@ -73,6 +86,24 @@ class SsdWorkload(BaseWorkload):
     side = 300
 
     annotations: str
+
+
+@dataclass(frozen=True)
+class TransportWorkload(BaseWorkload):
+    benchmark = "transport"
+    unit = "samples"
+
+    sample_bytes: int
+    workers: int
+    #: Whether the caller wants each batch as one array.
+    stack: bool
+
+    def longest_turn(self) -> int:
+        return self.iterations
+
+    def title(self, images: int, generated: bool) -> str:
+        stacked = ", each batch as one array" if self.stack else ""
+        return f"Samples of {self.sample_bytes:,} bytes from {self.workers} workers{stacked}"
 
 
 def list_images(folder: str) -> list[tuple[str, int]]:
