@@ -1,5 +1,8 @@
 #include "base/buffer_pool.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <bit>
 #include <cstdint>
 #include <cstdlib>
@@ -20,6 +23,15 @@ constexpr std::size_t kAlignment = 64;
 constexpr std::size_t kSmallestPooled = std::size_t{32} << 10;
 constexpr std::uint64_t kMaxIdleBatches = 16;
 
+/// From here on, a block is sure to hold a huge page.
+constexpr std::size_t kSmallestHuge = std::size_t{4} << 20;
+
+/// A batch's first touch then takes a page fault for each 2 MiB, not each 4 KiB. Only a hint.
+void prefer_huge_pages(void* memory, std::size_t bytes) {
+  const std::size_t lead = reinterpret_cast<std::uintptr_t>(memory) % getpagesize();
+  madvise(static_cast<std::byte*>(memory) - lead, lead + bytes, MADV_HUGEPAGE);
+}
+
 struct Free {
   void operator()(std::byte* memory) const { std::free(memory); }
 };
@@ -34,6 +46,7 @@ Block allocate_block(std::size_t bytes) {
     memory = std::aligned_alloc(kAlignment, round_up(bytes, kAlignment));
   }
   if (memory == nullptr) fail("out of memory: cannot allocate {} bytes", bytes);
+  if (bytes >= kSmallestHuge) prefer_huge_pages(memory, bytes);
   return Block(static_cast<std::byte*>(memory));
 }
 
