@@ -30,7 +30,8 @@ std::string spell(const Value& value) {
 
 /// Defaults are left out, so that neither spelling one nor a new argument changes the text.
 std::string spell(const OperatorCall& call) {
-  if (call.source) return fmt::format("source:{}:{}", call.source->is_batched(), call.num_outputs);
+  if (call.source)
+    return fmt::format("source:{}:{}", is_batched(call.source->source), call.num_outputs);
   std::string text = call.schema->name;
   for (const auto& [name, value] : call.arguments) {
     const ArgumentSchema& argument = *find_argument(*call.schema, name);

@@ -168,7 +168,8 @@ void Pipeline::Impl::build() {
       context_.gpu = std::make_shared<gpu::Pool>(std::move(device));
   }
   monitor_.block_on([&] { plan_.instantiate(options_.batch_size, options_.fuse); });
-  prefetcher_ = std::make_unique<Prefetcher>(context_, create_feeds(), skips_, monitor_);
+  prefetcher_ =
+      std::make_unique<Prefetcher>(context_, create_feeds(), workers_.get(), skips_, monitor_);
   built_ = true;
 }
 

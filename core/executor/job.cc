@@ -332,8 +332,9 @@ bool Job::decode_on_gpu() {
 
 Batch Job::gather(std::size_t output) try {
   const std::size_t index = plan_.outputs[output];
-  std::vector<Tensor> samples(rows_);
-  for (std::size_t row = 0; row < rows_; ++row) samples[row] = slot(row, index).tensor;
+  std::vector<Tensor> samples;
+  samples.reserve(rows_);
+  for (std::size_t row = 0; row < rows_; ++row) samples.push_back(slot(row, index).tensor);
   if (upload_ && plan_.nodes[output].on_gpu()) {
     std::vector<gpu::Upload::Row> rows(rows_);
     for (std::size_t row = 0; row < rows_; ++row)

@@ -10,11 +10,8 @@ namespace feedline {
 namespace {
 
 std::optional<Outputs> take_next(Prefetcher& batches) {
-  const Delivery* next = batches.peek();
-  if (next == nullptr) return std::nullopt;
-  Outputs outputs = next->outputs;
-  batches.pop();
-  return outputs;
+  if (batches.peek() == nullptr) return std::nullopt;
+  return batches.pop();
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 
 #include "base/fail.h"
 #include "sources/input_queue.h"
+#include "workers/pool.h"
 
 namespace feedline {
 namespace {
@@ -48,10 +49,11 @@ struct Prefetcher::Work {
   bool logged = false;
 };
 
-Prefetcher::Prefetcher(JobContext& context, std::vector<Feed*> feeds, SkipLog& skips,
-                       Monitor& monitor)
+Prefetcher::Prefetcher(JobContext& context, std::vector<Feed*> feeds, WorkerPool* workers,
+                       SkipLog& skips, Monitor& monitor)
     : context_(context),
       feeds_(std::move(feeds)),
+      workers_(workers),
       depth_(static_cast<std::size_t>(context.options.prefetch_queue_depth)),
       skips_(skips),
       monitor_(monitor),
@@ -115,15 +117,15 @@ void Prefetcher::launch(Flight& flight) {
     if (!rows) return finished();
 
     auto job = std::make_shared<Job>(context_, cursor, *rows, inputs);
+    // With no operators the batch is done here and now, and its caller is woken only once.
+    const bool bare = context_.plan.stages.empty();
+    if (bare) job->work(0);
     monitor_.update([&] {
       work->job = job;
+      work->done = bare;
       if (work->abandoned) job->cancel();
     });
-    if (context_.plan.stages.empty()) {
-      job->work(0);
-      return finished();
-    }
-    scheduler_.submit(sequence, std::move(job), finished);
+    if (!bare) scheduler_.submit(sequence, std::move(job), finished);
   };
   for (const auto& fetch : flight.fetches) fetch->when_ready(arrive);
   arrive();
@@ -166,10 +168,7 @@ void Prefetcher::time_out() {
   }
   std::vector<std::string> in_hand;
   if (job) in_hand = job->work_in_hand();
-  // Parallel sources share their workers, so the first that knows of any knows of all.
-  for (auto feed = feeds_.begin(); !job && in_hand.empty() && feed != feeds_.end(); ++feed) {
-    in_hand = (*feed)->work_in_hand();
-  }
+  if (!job && workers_ != nullptr) in_hand = workers_->work_in_hand();
   if (in_hand.empty()) {
     in_hand = {job ? "the threads are busy with whole batches" : "a source has not been fed"};
   }
@@ -245,10 +244,12 @@ const Delivery* Prefetcher::peek() {
   return nullptr;
 }
 
-void Prefetcher::pop() {
+Outputs Prefetcher::pop() {
   const bool last = std::ranges::any_of(flights_.front().fetches, known_to_be_final);
   ++context_.meters.batches;
-  context_.meters.samples += static_cast<std::int64_t>(flights_.front().work->job->delivery().rows);
+  Delivery& delivery = flights_.front().work->job->delivery();
+  context_.meters.samples += static_cast<std::int64_t>(delivery.rows);
+  Outputs outputs = std::move(delivery.outputs);
   flights_.pop_front();
   if (last) {
     undo_flights();
@@ -256,6 +257,7 @@ void Prefetcher::pop() {
   }
   context_.buffers.trim();
   if (context_.gpu) context_.gpu->trim();
+  return outputs;
 }
 
 bool Prefetcher::epoch_delivered() {

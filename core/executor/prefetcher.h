@@ -14,20 +14,24 @@
 
 namespace feedline {
 
+class WorkerPool;
+
 /// Keeps batches in flight and delivers them, their errors and the epoch's end in order. Whatever
 /// was started beyond an error or an end is undone, so the depth cannot be seen in the results.
 /// Used on the caller's thread; everything it is given must outlive it.
 class Prefetcher {
  public:
   /// `feeds` are those of the plan's sources, in order, after any that have no outputs.
-  Prefetcher(JobContext& context, std::vector<Feed*> feeds, SkipLog& skips, Monitor& monitor);
+  /// `workers` is null if none of them is parallel.
+  Prefetcher(JobContext& context, std::vector<Feed*> feeds, WorkerPool* workers, SkipLog& skips,
+             Monitor& monitor);
 
   /// Starts batches until the depth is reached.
   void fill();
   /// Waits for the next batch and leaves it in place. Null at the end of the epoch.
   const Delivery* peek();
-  /// Moves past the batch that peek() returned.
-  void pop();
+  /// Moves past the batch that peek() returned, and gives up its outputs.
+  Outputs pop();
 
   /// Whether no batch of this epoch remains. May have to ask the sources, but throws none of their
   /// errors, and is false at the start of an epoch.
@@ -64,6 +68,7 @@ class Prefetcher {
 
   JobContext& context_;
   const std::vector<Feed*> feeds_;
+  WorkerPool* const workers_;
   const std::size_t depth_;
   SkipLog& skips_;
   Monitor& monitor_;

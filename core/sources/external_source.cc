@@ -24,7 +24,7 @@ std::vector<Node> external_source(Source source, SourceOptions options) {
   if (definition.is_fed() && (given.parallel || given.num_outputs > 1)) {
     fail<ErrorKind::kValue>("external_source: `parallel` and several outputs need a `source`");
   }
-  if (given.parallel && definition.iterable() != nullptr && !definition.is_batched()) {
+  if (given.parallel && definition.iterable() != nullptr && !is_batched(definition.source)) {
     fail<ErrorKind::kType>(
         "external_source: a parallel iterable or generator must be run in a batch mode; for "
         "parallel samples, give a callback that takes a SampleInfo");

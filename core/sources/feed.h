@@ -35,9 +35,6 @@ class Feed {
   /// Whether to deliver a short last batch whatever the source's options say.
   void keep_last(bool keep) { keeps_last_ = keep; }
 
-  /// For the message of a timeout.
-  virtual std::vector<std::string> work_in_hand() const { return {}; }
-
   const std::string& label() const { return label_; }
 
  protected:

@@ -7,15 +7,15 @@
 namespace feedline {
 namespace {
 
-Tensor as_declared(const Tensor& sample, const SampleSpec& declared) {
-  Tensor result(sample.storage(), sample.dtype(), sample.shape(),
-                sample.layout().empty() ? declared.layout : sample.layout());
-  declared.check(result);
-  if (!result.layout().empty() && result.layout().size() != result.shape().rank()) {
-    fail("the layout \"{}\" cannot describe {}-dimensional data", result.layout(),
-         result.shape().rank());
+void conform(Tensor& sample, const SampleSpec& declared) {
+  if (sample.layout().empty() && !declared.layout.empty()) {
+    sample = {sample.storage(), sample.dtype(), sample.shape(), declared.layout};
   }
-  return result;
+  declared.check(sample);
+  if (!sample.layout().empty() && sample.layout().size() != sample.shape().rank()) {
+    fail("the layout \"{}\" cannot describe {}-dimensional data", sample.layout(),
+         sample.shape().rank());
+  }
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ Fetched seal(Rows rows, std::size_t count, bool last, const std::vector<SampleSp
   for (std::size_t output = 0; output < rows.size(); ++output) {
     rows[output].resize(count);
     try {
-      for (Tensor& sample : rows[output]) sample = as_declared(sample, specs[output]);
+      for (Tensor& sample : rows[output]) conform(sample, specs[output]);
       fetched.outputs.emplace_back(std::move(rows[output]));
     } catch (const Error& error) {
       fail("output {}: {}", output, error.what());

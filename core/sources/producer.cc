@@ -1,6 +1,7 @@
 #include "sources/producer.h"
 
 #include "base/fail.h"
+#include "sources/definition.h"
 
 namespace feedline {
 
@@ -37,9 +38,7 @@ bool Producer::produce(const Range& range, RowWriter& out) {
     next_ = nullptr;
     exhausted_ = false;
   }
-  const bool batched = iterable != nullptr
-                           ? iterable->batched
-                           : std::holds_alternative<BatchCallback>(source_.callback);
+  const bool batched = is_batched(source_);
   do {
     out.begin_call();
     if (!(iterable != nullptr ? advance(*iterable, out) : call(range, out))) return false;

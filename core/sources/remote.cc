@@ -1,9 +1,11 @@
 #include "sources/remote.h"
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <utility>
 
+#include "base/random.h"
 #include "base/wire.h"
 #include "workers/launchers.h"
 #include "workers/serve.h"
@@ -48,12 +50,20 @@ class SharedMemoryWriter : public RowWriter {
                    .output = static_cast<std::uint32_t>(output),
                    .dtype = static_cast<std::uint16_t>(sample.dtype),
                    .rank = static_cast<std::uint16_t>(sample.shape.rank())});
-    for (const std::int64_t extent : sample.shape) put(index_, extent);
+    index_.append(reinterpret_cast<const char*>(sample.shape.begin()),
+                  sample.shape.rank() * sizeof(std::int64_t));
   }
 
   ReplyWriter& reply_;
   std::string index_;
 };
+
+std::uint64_t seed_of(const RangeRequest& request, std::uint64_t first) {
+  if (request.ordinal) return hash_of({request.key, *request.ordinal});
+  const BatchInfo& batch = request.range.batch;
+  return hash_of({request.key, static_cast<std::uint64_t>(batch.epoch_idx),
+                  static_cast<std::uint64_t>(batch.iteration), first});
+}
 
 /// A source and its place, in a worker.
 class Served {
@@ -64,8 +74,14 @@ class Served {
     SharedMemoryWriter out(request, reply);
     const Range& range = request.range;
     try {
-      if (source_.seed) source_.seed(request.seed);
-      out.finish(!producer_.produce(range, out));
+      bool more = true;
+      for (std::uint64_t done = 0; more && done < range.count; done += request.seeded_rows) {
+        if (source_.seed) source_.seed(seed_of(request, range.first + done));
+        Range so_far = range;
+        so_far.count = std::min(done + request.seeded_rows, range.count);
+        more = producer_.produce(so_far, out);
+      }
+      out.finish(!more);
     } catch (const std::exception& error) {
       if (!std::holds_alternative<SampleCallback>(source_.callback)) throw;
       const std::uint64_t index =
@@ -100,6 +116,8 @@ RangeResult decode_reply(const Reply& reply, std::size_t outputs) {
 
   RangeResult result{.rows = Rows(outputs), .count = footer.count, .last = footer.last != 0};
   WireReader index(bytes.substr(footer.index_offset, footer_offset - footer.index_offset));
+  expect(result.count <= index.rest().size() / sizeof(IndexEntry));
+  for (auto& samples : result.rows) samples.reserve(result.count);
   while (!index.rest().empty()) {
     const auto entry = index.get<IndexEntry>();
     expect(entry.output < outputs && entry.rank <= Shape::kMaxRank &&

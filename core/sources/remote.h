@@ -3,22 +3,28 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "sources/fetch.h"
 #include "sources/producer.h"
 #include "workers/worker.h"
 
-// How a range of samples is asked of a worker, and how it comes back.
+// How ranges of samples are asked of a worker, and how they come back.
 namespace feedline {
 
 struct RangeRequest {
+  /// One or more ranges on end, each `seeded_rows` long and with a seed of its own.
   Range range;
   /// The source's place among the pipeline's.
   std::uint64_t source = 0;
   std::uint64_t outputs = 0;
   std::uint64_t batch_size = 0;
-  std::uint64_t seed = 0;
+  std::uint64_t seeded_rows = 0;
+  /// Seeds are derived from this and the range's place in the data.
+  std::uint64_t key = 0;
+  /// The place of a one-pass source's batch: how many came before it.
+  std::optional<std::uint64_t> ordinal;
   SampleLimit limit;
 };
 

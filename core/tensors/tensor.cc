@@ -10,10 +10,12 @@
 namespace feedline {
 namespace {
 
+bool same_owner(const Tensor& a, const Tensor& b) {
+  return !a.storage().owner_before(b.storage()) && !b.storage().owner_before(a.storage());
+}
+
 bool is_followed_by(const Tensor& a, const Tensor& b) {
-  const bool same_owner =
-      !a.storage().owner_before(b.storage()) && !b.storage().owner_before(a.storage());
-  return same_owner && a.data() + a.bytes() == b.data();
+  return same_owner(a, b) && a.data() + a.bytes() == b.data();
 }
 
 }  // namespace
@@ -62,7 +64,8 @@ Batch::Batch(std::vector<Tensor> samples) : samples_(std::move(samples)) {
   const std::optional<int> device = device_of(first);
   for (std::size_t i = 1; i < samples_.size(); ++i) {
     const Tensor& other = samples_[i];
-    if (device_of(other) != device) fail("the samples of a batch must be on one device");
+    if (!same_owner(other, samples_[i - 1]) && device_of(other) != device)
+      fail("the samples of a batch must be on one device");
     if (other.dtype() != first.dtype() || other.shape().rank() != first.shape().rank() ||
         other.layout() != first.layout()) {
       fail(

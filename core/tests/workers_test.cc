@@ -59,6 +59,19 @@ TEST(Workers, AnExceptionKeepsItsPlaceAndNamesItsTypeAndSample) {
   }
 }
 
+TEST(Workers, QuickRangesThatTravelTogetherKeepTheirOrderTheirEndAndTheirErrors) {
+  Pipeline ending(external_source(counting(64 * 100 + 37), {.parallel = true, .drop_last = false}),
+                  {.batch_size = 64, .num_workers = 2});
+  Ids expected(64 * 100 + 37);
+  std::iota(expected.begin(), expected.end(), 0);
+  EXPECT_EQ(drain(ending), expected);
+
+  Pipeline failing(counting_until(64 * 100 + 37, [] { throw Error("bad"); }),
+                   {.batch_size = 64, .num_workers = 2});
+  for (int i = 0; i < 100; ++i) ASSERT_TRUE(failing.run());
+  EXPECT_THAT([&] { failing.run(); }, fails_with("batch 100 of epoch 0: sample 6437: bad"));
+}
+
 TEST(Workers, AMisalignedSampleOrAnUnknownKindOfErrorIsMalformed) {
   const auto decode_int16_at = [](std::uint64_t offset) {
     std::string bytes(8, '\0');

@@ -68,14 +68,14 @@ bool send_packet(int socket, std::string_view bytes, int descriptor) {
   return TEMP_FAILURE_RETRY(sendmsg(socket, &message, MSG_NOSIGNAL)) >= 0;
 }
 
-Packet receive_packet(int socket, std::span<char> buffer) {
+Packet receive_packet(int socket, std::span<char> buffer, bool wait) {
   iovec data{buffer.data(), buffer.size()};
   Control control;
   msghdr message = message_of(data, control);
   ssize_t received = 0;
   // A peer that dies with requests unread resets the connection once; its replies are still there.
   do {
-    received = recvmsg(socket, &message, MSG_CMSG_CLOEXEC);
+    received = recvmsg(socket, &message, MSG_CMSG_CLOEXEC | (wait ? 0 : MSG_DONTWAIT));
   } while (received < 0 && (errno == EINTR || errno == ECONNRESET));
   if (received <= 0) return {};
   if ((message.msg_flags & MSG_CTRUNC) != 0) {

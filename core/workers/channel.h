@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
@@ -36,6 +37,8 @@ struct ReplyHeader {
   std::uint64_t bytes;
   /// Nonzero if the bytes are an encoded error.
   std::uint64_t failed;
+  /// How long the request took the worker.
+  std::chrono::nanoseconds time;
 };
 
 /// False if the other end has gone. Attaches `descriptor` unless it is negative.
@@ -46,8 +49,9 @@ struct Packet {
   std::string_view bytes;
   Descriptor descriptor;
 };
-/// Waits for a packet, which is stored in `buffer`.
-Packet receive_packet(int socket, std::span<char> buffer);
+/// Stores a packet in `buffer`. Unless it is to `wait`, finding none looks like the other end's
+/// going.
+Packet receive_packet(int socket, std::span<char> buffer, bool wait = true);
 
 /// Becomes readable when the process has exited.
 Descriptor open_pidfd(pid_t pid);

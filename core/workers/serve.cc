@@ -53,10 +53,10 @@ void ReplyWriter::grow(std::size_t bytes) {
   capacity_ = capacity;
 }
 
-void ReplyWriter::send(int socket, bool failed) {
+void ReplyWriter::send(int socket, bool failed, std::chrono::nanoseconds time) {
   set_step(0);
   std::string message;
-  put(message, ReplyHeader{.bytes = size_, .failed = failed ? 1U : 0U});
+  put(message, ReplyHeader{.bytes = size_, .failed = failed ? 1U : 0U, .time = time});
   // If the pool has gone, the next receive says so. If not, it would wait for this reply for ever.
   if (!send_packet(socket, message, unsent_.get()) && errno != EPIPE && errno != ECONNRESET) {
     fail_system("send a worker's reply");
@@ -90,6 +90,7 @@ void serve(int socket, const std::function<void(std::string_view, ReplyWriter&)>
     WireReader request(packet.bytes);
     const auto [chunk, retired] = request.get<RequestHeader>();
     reply.retire(retired);
+    const auto start = std::chrono::steady_clock::now();
     bool failed = false;
     try {
       reply.begin(chunk);
@@ -100,7 +101,7 @@ void serve(int socket, const std::function<void(std::string_view, ReplyWriter&)>
       reply.append(encoded.data(), encoded.size());
       failed = true;
     }
-    reply.send(socket, failed);
+    reply.send(socket, failed, std::chrono::steady_clock::now() - start);
   }
 }
 

@@ -25,7 +25,7 @@ class ReplyWriter {
   void begin(std::size_t chunk);
   void retire(std::size_t chunk);
   void grow(std::size_t bytes);
-  void send(int socket, bool failed);
+  void send(int socket, bool failed, std::chrono::nanoseconds time);
 
   SharedStep& step_;
   std::vector<std::unique_ptr<Mapping>> chunks_;

@@ -147,15 +147,14 @@ std::size_t Worker::send(std::string_view request) {
 
 std::optional<Reply> Worker::receive(std::size_t chunk) {
   std::array<char, sizeof(ReplyHeader)> buffer{};
-  if (!wait_readable(socket(), 0)) return std::nullopt;
-  const Packet packet = receive_packet(socket(), buffer);
+  const Packet packet = receive_packet(socket(), buffer, /*wait=*/false);
   if (packet.bytes.empty()) return std::nullopt;
 
   const auto header = WireReader(packet.bytes).get<ReplyHeader>();
   const std::shared_ptr<Mapping> mapping = chunks_->mapping_of(chunk, packet.descriptor);
   if (header.bytes > (mapping ? mapping->size() : 0)) fail("a worker's reply overruns its memory");
 
-  Reply reply{.size = header.bytes};
+  Reply reply{.size = header.bytes, .time = header.time};
   reply.data = {mapping ? mapping->data() : nullptr,
                 [mapping, chunk, chunks = chunks_](std::byte*) { chunks->give_back(chunk); }};
   if (header.failed != 0) {

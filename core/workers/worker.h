@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <chrono>
 #include <cstddef>
 #include <exception>
 #include <memory>
@@ -21,6 +22,8 @@ struct Reply {
   std::size_t size = 0;
   /// Set, in place of the bytes, if the handler threw or the worker was lost.
   std::exception_ptr error;
+  /// How long the handler took to write the bytes.
+  std::chrono::nanoseconds time{};
 };
 
 /// The pool's end of one worker process, which ends with it. send() and receive() may run at the

@@ -22,6 +22,8 @@ namespace py = pybind11;
 void bind_tensors(py::module_& module);
 void bind_graph(py::module_& module);
 void bind_sources(py::module_& module);
+void bind_infos(py::module_& module);
+void bind_twisters(py::module_& module);
 void bind_pipeline(py::module_& module);
 void bind_iterators(py::module_& module);
 void bind_gather(py::module_& module);
@@ -37,12 +39,14 @@ py::str text_of(std::string_view message);
 
 /// A TensorCPU or a TensorGPU, and a TensorListCPU or a TensorListGPU, by where the memory is.
 py::object to_python(const Tensor& tensor);
-py::object to_python(const Batch& batch);
+py::object to_python(Batch batch);
+py::object to_python(const SampleInfo& info);
+py::object to_python(const BatchInfo& info);
 
 template <typename T>
-py::list to_python(const std::vector<T>& items) {
+py::list to_python(std::vector<T> items) {
   py::list list;
-  for (const T& item : items) list.append(to_python(item));
+  for (T& item : items) list.append(to_python(std::move(item)));
   return list;
 }
 
@@ -51,6 +55,9 @@ py::dtype numpy_type(DType dtype);
 std::vector<std::int64_t> strides_of(const Shape& shape, std::int64_t item);
 /// From None, an integer or a library's stream.
 Stream stream_from(py::handle stream);
+
+/// Of a NumPy array that needs no conversion. Nothing for any other object.
+std::optional<TensorView> direct_view(py::handle object);
 
 /// Python arrays seen as samples. It keeps their memory alive, and needs the GIL.
 class Samples {

@@ -89,9 +89,10 @@ class SourceCaller {
   template <typename Info>
   bool operator()(const Info& info, SampleWriter& out) const {
     const py::gil_scoped_acquire gil;
-    const py::object argument = py::cast(info);
+    const py::object argument = to_python(info);
     return guarded(source_, argument, [&](const py::object& source) {
-      write(invoke(source.attr("function"), argument), out);
+      static const py::handle kFunction = PyUnicode_InternFromString("function");
+      write(invoke(source.attr(kFunction), argument), out);
     });
   }
 
@@ -110,6 +111,10 @@ class SourceCaller {
     }
     for (std::size_t output = 0; output < outputs_.value_or(1); ++output) {
       const py::object data = outputs_ ? py::object(result[py::int_(output)]) : result;
+      if (const auto plain = batched_ ? std::nullopt : direct_view(data)) {
+        out.add(output, *plain);
+        continue;
+      }
       Samples samples = parallel_ ? Samples() : Samples(stream_);
       batched_ ? samples.add_batch(data) : samples.add_sample(data);
       for (const TensorView& sample : samples.views()) out.add(output, sample);
@@ -128,11 +133,13 @@ Source source_from(py::handle object) {
   if (object.is_none()) return {};
   const SourceCaller caller(object);
   const bool batched = object.attr("batched").cast<bool>();
-  Source source{.recipe = object.attr("recipe").cast<std::string>(),
-                .seed = [](std::uint64_t seed) {
-                  const py::gil_scoped_acquire gil;
-                  py::module_::import("feedline._workers").attr("seed_globals")(seed);
-                }};
+  Source source{.recipe = object.attr("recipe").cast<std::string>()};
+  if (const py::object seed = object.attr("seed"); !seed.is_none()) {
+    source.seed = [weak = WeakObject(seed)](std::uint64_t value) {
+      const py::gil_scoped_acquire gil;
+      invoke(weak.get(), py::int_(value));
+    };
+  }
   if (const py::object cycle = object.attr("cycle"); !cycle.is_none()) {
     const auto start = [caller, weak = WeakObject(object)] {
       const py::gil_scoped_acquire gil;
@@ -148,42 +155,6 @@ Source source_from(py::handle object) {
   return source;
 }
 
-void bind_infos(py::module_& module) {
-  const auto sample_fields = [](const SampleInfo& self) {
-    return py::make_tuple(self.idx_in_epoch, self.idx_in_batch, self.iteration, self.epoch_idx);
-  };
-  py::class_<SampleInfo>(module, "SampleInfo", "Which sample a per-sample source is asked for.")
-      .def(py::init<std::int64_t, std::int64_t, std::int64_t, std::int64_t>(),
-           py::arg("idx_in_epoch"), py::arg("idx_in_batch"), py::arg("iteration"),
-           py::arg("epoch_idx"))
-      .def_readwrite("idx_in_epoch", &SampleInfo::idx_in_epoch)
-      .def_readwrite("idx_in_batch", &SampleInfo::idx_in_batch)
-      .def_readwrite("iteration", &SampleInfo::iteration)
-      .def_readwrite("epoch_idx", &SampleInfo::epoch_idx)
-      .def("__reduce__",
-           [=](const SampleInfo& self) {
-             return py::make_tuple(py::type::of<SampleInfo>(), sample_fields(self));
-           })
-      .def("__repr__", [=](const SampleInfo& self) {
-        return py::str("SampleInfo(idx_in_epoch={}, idx_in_batch={}, iteration={}, epoch_idx={})")
-            .format(*sample_fields(self));
-      });
-
-  py::class_<BatchInfo>(module, "BatchInfo", "Which batch a per-batch source is asked for.")
-      .def(py::init<std::int64_t, std::int64_t>(), py::arg("iteration"), py::arg("epoch_idx"))
-      .def_readwrite("iteration", &BatchInfo::iteration)
-      .def_readwrite("epoch_idx", &BatchInfo::epoch_idx)
-      .def("__reduce__",
-           [](const BatchInfo& self) {
-             return py::make_tuple(py::type::of<BatchInfo>(),
-                                   py::make_tuple(self.iteration, self.epoch_idx));
-           })
-      .def("__repr__", [](const BatchInfo& self) {
-        return py::str("BatchInfo(iteration={}, epoch_idx={})")
-            .format(self.iteration, self.epoch_idx);
-      });
-}
-
 }  // namespace
 
 WeakObject::WeakObject(py::handle object)
@@ -193,7 +164,7 @@ WeakObject::WeakObject(py::handle object)
       }) {}
 
 py::object WeakObject::get() const {
-  py::object object = (*reference_)();
+  py::object object = invoke(*reference_);
   if (object.is_none()) throw Error("the pipeline that owned this callback has been collected");
   return object;
 }
@@ -228,6 +199,7 @@ void wait_without_gil(const std::function<void()>& wait) {
 void bind_sources(py::module_& module) {
   py::register_local_exception_translator(translate);
   bind_infos(module);
+  bind_twisters(module);
 
   py::class_<SampleSpec>(module, "SampleSpec")
       .def(py::init<std::string, std::optional<DType>, std::optional<std::size_t>>());

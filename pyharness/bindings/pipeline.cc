@@ -72,8 +72,8 @@ std::shared_ptr<Pipeline> create_pipeline(std::vector<Node> nodes, int batch_siz
   return std::make_shared<Pipeline>(std::move(nodes), std::move(options));
 }
 
-py::object list_or_none(const std::optional<Outputs>& outputs) {
-  return outputs ? py::object(to_python(*outputs)) : py::none();
+py::object list_or_none(std::optional<Outputs> outputs) {
+  return outputs ? py::object(to_python(std::move(*outputs))) : py::none();
 }
 
 py::dict as_dict(const ReaderMeta& meta) {

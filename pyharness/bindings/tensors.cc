@@ -33,14 +33,6 @@ std::optional<DType> dtype_from(const py::dtype& dtype) {
   return std::nullopt;
 }
 
-std::optional<TensorView> direct_view(py::handle object) {
-  if (!py::isinstance<py::array>(object)) return std::nullopt;
-  const auto array = py::reinterpret_borrow<py::array>(object);
-  const auto dtype = dtype_from(array.dtype());
-  if (!dtype || (array.flags() & py::array::c_style) == 0) return std::nullopt;
-  return TensorView{array.data(), *dtype, Shape(std::span(array.shape(), array.ndim()))};
-}
-
 std::vector<py::ssize_t> extents_of(const Tensor& tensor) {
   return {tensor.shape().begin(), tensor.shape().end()};
 }
@@ -282,8 +274,8 @@ py::object to_python(const Tensor& tensor) {
   return device_of(tensor) ? py::cast(GpuTensor{tensor}) : py::cast(Tensor(tensor));
 }
 
-py::object to_python(const Batch& batch) {
-  return device_of(batch[0]) ? py::cast(GpuBatch{batch}) : py::cast(Batch(batch));
+py::object to_python(Batch batch) {
+  return device_of(batch[0]) ? py::cast(GpuBatch{std::move(batch)}) : py::cast(std::move(batch));
 }
 
 py::dtype numpy_type(DType dtype) { return py::dtype(format_of(dtype)); }
@@ -297,6 +289,14 @@ std::vector<std::int64_t> strides_of(const Shape& shape, std::int64_t item) {
 
 Stream stream_from(py::handle stream) {
   return py::module_::import("feedline._gpu").attr("stream_handle")(stream).cast<Stream>();
+}
+
+std::optional<TensorView> direct_view(py::handle object) {
+  if (!py::isinstance<py::array>(object)) return std::nullopt;
+  const auto array = py::reinterpret_borrow<py::array>(object);
+  const auto dtype = dtype_from(array.dtype());
+  if (!dtype || (array.flags() & py::array::c_style) == 0) return std::nullopt;
+  return TensorView{array.data(), *dtype, Shape(std::span(array.shape(), array.ndim()))};
 }
 
 TensorView Samples::view_of(py::handle object) {

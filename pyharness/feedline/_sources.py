@@ -41,6 +41,8 @@ class Source(Callback):
         self.parallel = parallel
         self.stream = stream
         self.recipe = str(next(_serial_numbers))
+        #: Set in a worker, which calls it before each range of work.
+        self.seed: Callable[[int], None] | None = None
         self._pass: Iterator[Any] = iter(())
 
     def start(self) -> None:

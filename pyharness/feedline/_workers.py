@@ -4,7 +4,6 @@ import functools
 import multiprocessing
 import os
 import pickle
-import random
 import signal
 import sys
 import weakref
@@ -15,10 +14,9 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from feedline import _core
 from feedline._callbacks import Callback
+from feedline._seeding import Seeder
 from feedline._sources import Source
 
 
@@ -122,21 +120,14 @@ def _load(memory: Connection, loads: Callable[[bytes], object]) -> object:
 def _serve_sources(channel: Connection, load: Callable[[], dict[str, Source]]) -> None:
     # Loaded on the first request, so that a failure is that request's error.
     sources = functools.cache(load)
+    seeder = Seeder()
 
     def find(recipe: str) -> Source:
         source = sources()[recipe]
         source.in_worker = True
+        source.seed = seeder
         if torch := sys.modules.get("torch"):
             torch.set_num_threads(1)  # Its thread pool does not survive a fork.
         return source
 
     _core.serve_sources(channel.fileno(), Callback(find, "a worker", in_worker=True))
-
-
-def seed_globals(seed: int) -> None:
-    """Before each range of work, so that workers never repeat each other's draws."""
-    random.seed(seed)
-    # The extra word keeps NumPy's stream apart from Python's: they share an algorithm.
-    np.random.seed([seed & 0xFFFFFFFF, seed >> 32, 1])
-    if torch := sys.modules.get("torch"):
-        torch.default_generator.manual_seed(seed)

@@ -1,5 +1,7 @@
 import itertools
+import pickle
 import threading
+import weakref
 
 import numpy as np
 import pytest
@@ -209,3 +211,35 @@ def test_iter_setup_feeds_and_ends_the_epoch(depth):
     for _ in range(3):
         assert drain(pipe) == [[0], [1], [2]]
         pipe.reset()
+
+
+@pytest.mark.parametrize(
+    ("kind", "fields"),
+    [
+        (
+            types.SampleInfo,
+            {"idx_in_epoch": 2**40, "idx_in_batch": 1, "iteration": 2, "epoch_idx": 3},
+        ),
+        (types.BatchInfo, {"iteration": 2, "epoch_idx": 3}),
+    ],
+)
+def test_an_info_can_be_made_changed_and_pickled(kind, fields):
+    info = kind(**fields)
+    assert repr(kind(*fields.values())) == repr(info)
+    assert repr(info) == f"{kind.__name__}({', '.join(f'{k}={v}' for k, v in fields.items())})"
+    info.epoch_idx = fields["epoch_idx"] = -1
+    copy = pickle.loads(pickle.dumps(info))
+    assert {name: getattr(copy, name) for name in fields} == fields
+    assert type("Mine", (kind,), {})(**fields).iteration == 2
+    with pytest.raises(TypeError):
+        kind(1)
+    reference = weakref.ref(info)
+    del info
+    assert reference() is None
+
+
+def test_a_source_may_keep_the_infos_that_it_is_given():
+    kept = []
+    source = fn.external_source(lambda info: kept.append(info) or np.zeros(1), batch=False)
+    pipeline(source, 3, prefetch_queue_depth=1).run()
+    assert [info.idx_in_epoch for info in kept] == [0, 1, 2]
