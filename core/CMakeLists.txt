@@ -29,6 +29,8 @@ set_source_files_properties(image/simd.cc PROPERTIES COMPILE_OPTIONS -ffp-contra
 # stb_image reads its palette beyond what a damaged file has set, and leaves functions unused.
 set_source_files_properties(image/codecs/bmp.cc PROPERTIES COMPILE_OPTIONS
   "-Wno-unused-function;$<$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,12>:-ftrivial-auto-var-init=pattern>")
+# Highway includes it once for each instruction set.
+set_source_files_properties(image/jpeg/kernels.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Netpbm's headers define names such as `pixel` and `sample`.
 set_source_files_properties(image/codecs/pnm.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(feedline SYSTEM PRIVATE ${NETPBM_INCLUDE_DIR} ${STB_INCLUDE_DIR})

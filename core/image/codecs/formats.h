@@ -8,6 +8,10 @@
 
 namespace feedline::image {
 
+namespace jpeg {
+class IndexStore;
+}
+
 struct Format {
   std::string_view name;
   /// What a file starts with, where `?` is any byte.
@@ -65,5 +69,8 @@ std::unique_ptr<Codec> open_png(Bytes file);
 std::unique_ptr<Codec> open_pnm(Bytes file);
 std::unique_ptr<Codec> open_tiff(Bytes file);
 std::unique_ptr<Codec> open_webp(Bytes file);
+
+/// With a store other than the shared one. With none, libjpeg-turbo does all the decoding.
+std::unique_ptr<Codec> open_jpeg_with(Bytes file, jpeg::IndexStore* indexes);
 
 }  // namespace feedline::image

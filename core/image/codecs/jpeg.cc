@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "image/codecs/formats.h"
+#include "image/jpeg/indexed.h"
 #include "image/scratch.h"
 
 namespace feedline::image {
@@ -35,7 +36,7 @@ View cmyk_to_rgb(const View& view) {
 
 class Jpeg final : public Codec {
  public:
-  explicit Jpeg(Bytes file) : file_(file) {
+  Jpeg(Bytes file, jpeg::IndexStore* indexes) : file_(file), indexes_(indexes) {
     jpeg_.err = jpeg_std_error(&errors_);
     jpeg_.client_data = this;
     errors_.error_exit = abandon;
@@ -64,6 +65,16 @@ class Jpeg final : public Codec {
   }
 
   View read(const Rect& region, bool luma_suffices) override {
+    if (const auto frame = jpeg::frame_of(jpeg_); frame && indexes_ != nullptr) {
+      const int channels = luma_suffices ? 1 : frame->channels;
+      const auto view = jpeg::read_indexed(file_, *frame, region, channels, *indexes_, pixels_);
+      if (view) return *view;
+    }
+    return read_with_library(region, luma_suffices);
+  }
+
+ private:
+  View read_with_library(const Rect& region, bool luma_suffices) {
     if (luma_suffices && jpeg_.jpeg_color_space == JCS_YCbCr) jpeg_.out_color_space = JCS_GRAYSCALE;
     // Chroma upsampling takes the sides of a crop for the image's own, so keep them at a distance.
     const int margin = jpeg_.max_h_samp_factor > 1 ? 2 * jpeg_.max_h_samp_factor : 0;
@@ -90,7 +101,6 @@ class Jpeg final : public Codec {
     return jpeg_.out_color_space == JCS_CMYK ? cmyk_to_rgb(view) : view;
   }
 
- private:
   /// The library leaves by longjmp, so `calls` must hold nothing that has a destructor.
   template <typename Calls>
   void guarded(const Calls& calls) {
@@ -130,6 +140,7 @@ class Jpeg final : public Codec {
   }
 
   Bytes file_;
+  jpeg::IndexStore* indexes_;
   jpeg_decompress_struct jpeg_{};
   jpeg_error_mgr errors_{};
   jpeg_progress_mgr progress_{};
@@ -139,6 +150,12 @@ class Jpeg final : public Codec {
 
 }  // namespace
 
-std::unique_ptr<Codec> open_jpeg(Bytes file) { return std::make_unique<Jpeg>(file); }
+std::unique_ptr<Codec> open_jpeg_with(Bytes file, jpeg::IndexStore* indexes) {
+  return std::make_unique<Jpeg>(file, indexes);
+}
+
+std::unique_ptr<Codec> open_jpeg(Bytes file) {
+  return open_jpeg_with(file, jpeg::IndexStore::shared());
+}
 
 }  // namespace feedline::image

@@ -3,6 +3,6 @@ file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(core_fuzz ${sources} ${PROJECT_SOURCE_DIR}/core/cuda/jpeg_frame.cc)
 feedline_compile_by_folder(core_fuzz)
 target_link_libraries(core_fuzz PRIVATE
-  feedline_fuzzing feedline_internals nlohmann_json::nlohmann_json)
+  feedline_fuzzing feedline_fixtures feedline_internals nlohmann_json::nlohmann_json)
 target_compile_definitions(core_fuzz PRIVATE THIS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 add_test(NAME Fuzz.CoreSeeds COMMAND core_fuzz)

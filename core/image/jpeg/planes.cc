@@ -1,0 +1,120 @@
+#include "image/jpeg/planes.h"
+
+#include <algorithm>
+
+namespace feedline::image::jpeg {
+namespace {
+
+int round_up(int value, int multiple) { return (value + multiple - 1) / multiple * multiple; }
+
+Rect mcus_around(const Frame& frame, const Rect& region, int channels) {
+  // Upsampled chroma blends in the neighbouring sample.
+  const int reach_x = channels > 1 ? frame.subsampling.width - 1 : 0;
+  const int reach_y = channels > 1 ? frame.subsampling.height - 1 : 0;
+  const auto [width, height] = frame.mcu();
+  const int left = std::max(region.x - reach_x, 0) / width;
+  const int top = std::max(region.y - reach_y, 0) / height;
+  const int right =
+      round_up(std::min(region.x + region.width + reach_x, frame.extent.width), width);
+  const int bottom =
+      round_up(std::min(region.y + region.height + reach_y, frame.extent.height), height);
+  return {left, top, right / width - left, bottom / height - top};
+}
+
+BlockPair arranged(const std::uint16_t* quantizers) {
+  BlockPair pair;
+  for (int i = 0; i < kCoefficients; ++i) {
+    const int place = BlockPair::place(i / kSide, i % kSide);
+    pair.values[place] = pair.values[place + BlockPair::kSecond] = quantizers[i];
+  }
+  return pair;
+}
+
+}  // namespace
+
+Planes::Planes(const Frame& frame, const Rect& region, int channels)
+    : frame_(frame),
+      region_(region),
+      channels_(channels),
+      mcus_(mcus_around(frame, region, channels)) {
+  // A row of MCUs is one run of memory, with room after each line for what is read beyond it.
+  const int pairs_wide = round_up(mcus_.width, 2);
+  std::array<int, 3> starts{};
+  int size = 0;
+  for (int c = 0; c < channels; ++c) {
+    const Extent mcu = c == 0 ? frame.mcu() : Extent{kSide, kSide};
+    strides_[c] = pairs_wide * mcu.width + kRowStep;
+    starts[c] = size;
+    size += strides_[c] * mcu.height;
+    quantizers_[c] = arranged(frame.components[c].quantizers);
+  }
+  const View memory = memory_.image({size, mcus_.height}, 1);
+  for (int c = 0; c < channels; ++c) {
+    origins_[c] = memory.at<std::uint8_t>(0, 0) + std::ptrdiff_t{starts[c]} * mcus_.height;
+  }
+}
+
+bool Planes::draw(McuPair& blocks, int x, int y) {
+  const auto [width, height] = frame_.mcu();
+  bool in_range = true;
+  BlockPair* block = blocks.data();
+  for (int top = 0; top < height; top += kSide) {
+    for (int left = 0; left < width; left += kSide) {
+      in_range &=
+          inverse_transform(*block++, quantizers_[0], sample(0, x * width + left, y * height + top),
+                            width, strides_[0]);
+    }
+  }
+  for (int c = 1; c < channels_; ++c) {
+    in_range &= inverse_transform(*block++, quantizers_[c], sample(c, x * kSide, y * kSide), kSide,
+                                  strides_[c]);
+  }
+  return in_range;
+}
+
+View Planes::finish(Scratch& pixels) {
+  const auto [across, down] = frame_.subsampling;
+  const int x = region_.x - mcus_.x * frame_.mcu().width;
+  const int top = region_.y - mcus_.y * frame_.mcu().height;
+  if (channels_ == 1) {
+    const View luma = View::interleaved(reinterpret_cast<std::byte*>(origins_[0]), DType::kUInt8,
+                                        {static_cast<int>(strides_[0]), top + region_.height}, 1);
+    return pixels.copy_of(luma.cropped({x, top, region_.width, region_.height}));
+  }
+
+  if (across == 2) repeat_chroma_edges();
+  const int lead = x % across;
+  const int last_chroma_row = (frame_.extent.height - 1) / down - mcus_.y * kSide;
+  const View rgb = pixels.image({round_up(lead + region_.width, kRowStep), region_.height}, 3);
+  for (int y = top; y < top + region_.height; ++y) {
+    const int nearest = y / down;
+    const int neighbour =
+        down == 1 ? nearest : std::clamp(nearest + (y % 2 == 0 ? -1 : 1), 0, last_chroma_row);
+    convert_to_rgb({.luma = sample(0, x - lead, y),
+                    .chroma = {sample(1, x / across, nearest), sample(2, x / across, nearest)},
+                    .to_neighbour = (neighbour - nearest) * strides_[1],
+                    .subsampling = frame_.subsampling,
+                    .width = lead + region_.width},
+                   rgb.at<std::uint8_t>(0, y - top));
+  }
+  return rgb.cropped({lead, 0, region_.width, region_.height});
+}
+
+std::uint8_t* Planes::sample(int component, int x, int y) const {
+  return origins_[component] + y * strides_[component] + x;
+}
+
+void Planes::repeat_chroma_edges() const {
+  // A side of the planes that is not the image's is too far from the region to matter.
+  const int last =
+      std::min((frame_.extent.width - 1) / 2 - mcus_.x * kSide, mcus_.width * kSide - 1);
+  for (int c = 1; c < channels_; ++c) {
+    for (int y = 0; y < mcus_.height * kSide; ++y) {
+      std::uint8_t* line = sample(c, 0, y);
+      line[-1] = line[0];
+      line[last + 1] = line[last];
+    }
+  }
+}
+
+}  // namespace feedline::image::jpeg
