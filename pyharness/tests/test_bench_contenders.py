@@ -139,6 +139,13 @@ def test_all_processes_are_stopped_between_turns_and_end_with_the_run(
     eventually(lambda: all(map(has_ended, family)))
 
 
+@needs_peers
+def test_spdl_takes_its_turn(workload, tmp_path):
+    with start("spdl torchvision", workload, tmp_path, PEERS) as contender:
+        contender.wait_ready()
+        assert contender.take_turn(3).images == 3 * workload.images_per_iteration
+
+
 def test_a_killed_contender_is_an_error_that_names_the_signal(workload, tmp_path):
     with start("feedline parallel", workload, tmp_path) as contender:
         contender.wait_ready()

@@ -97,11 +97,12 @@ def test_the_graphs_do_the_work(workload, name, monkeypatch):
 DATALOADERS = """
 import json, sys
 from contender.dataloaders import open_dataloaders
+from contender.spdl_pipelines import open_spdl
 from contender.workload import Workload
 workload = Workload(**json.loads(sys.argv[1]))
 found = {}
 for name in sys.argv[2:]:
-    steps = open_dataloaders(name, workload)
+    steps = (open_spdl if name == "ffmpeg" else open_dataloaders)(name, workload)
     found[name] = [
         [label.item(), str(image.dtype), list(image.shape), image.is_contiguous(),
          image[0].mean().item() * 255 + 125, (image[1, :, 0] - image[1, :, -1]).mean().item()]
@@ -113,7 +114,7 @@ print(json.dumps(found))
 
 
 @pytest.mark.peers
-def test_the_torch_set_ups_do_the_work_with_the_cpu_as_their_device(workload, tmp_path):
+def test_the_torch_and_spdl_set_ups_do_the_work_with_the_cpu_as_their_device(workload, tmp_path):
     """Red tells the label, and green falls from left to right until it is mirrored."""
     kinds = [("RGB", "JPEG"), ("CMYK", "JPEG"), ("RGB", "PNG")]
     green = Image.linear_gradient("L").rotate(-90)
@@ -125,13 +126,18 @@ def test_the_torch_set_ups_do_the_work_with_the_cpu_as_their_device(workload, tm
         image.save(tmp_path / f"{label}/image.jpg", kind)
     workload = replace(workload, folder=str(tmp_path), devices=1, batch_size=2, iterations=12)
     names = [entry.pipeline for entry in rn50.line_up(["mixed"], ["torch"], "cuda")[1:]]
+    names.append("ffmpeg")  # SPDL's other set-ups decode as these do.
     answer = subprocess.check_output(
         [PEERS, "-c", DATALOADERS, json.dumps(asdict(workload)), *names],
         env={**os.environ, "PYTHONPATH": str(ROOT / "pyharness/feedline/bench")},
     )
-    assert list(json.loads(answer)) == ["nvjpeg", "torchvision_uint8", "pillow_uint8"]
-    for samples in json.loads(answer).values():
-        assert sorted(label for label, *_ in samples) == sorted([*range(6)] * 4)
+    assert list(json.loads(answer)) == ["nvjpeg", "torchvision_uint8", "pillow_uint8", "ffmpeg"]
+    for name, samples in json.loads(answer).items():
+        labels = sorted(label for label, *_ in samples)
+        if name == "ffmpeg":  # Its batches come as they are finished.
+            assert set(labels) == set(range(6))
+        else:
+            assert labels == sorted([*range(6)] * 4)
         for label, *form, red, _ in samples:
             assert form == ["torch.float32", [3, 224, 224], True]
             assert red == pytest.approx(40 * label, abs=3)

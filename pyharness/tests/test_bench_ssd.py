@@ -56,7 +56,7 @@ def test_it_compares_with_dali(data):
     done = command("bench", "ssd", *data, *BRIEF, "--against=dali", cwd=Path(__file__).parents[2])
     assert (done.returncode, done.stderr) == (0, "")
     assert "SSD on 3 images" in done.stdout
-    assert done.stdout.count("(same)") == done.stdout.count("(fastest)") == 2
+    assert done.stdout.count("(same)") == done.stdout.count("(fastest)") == 2 * 2  # Two tables.
 
 
 @pytest.mark.parametrize(

@@ -42,14 +42,14 @@ def test_bench_on_generated_photographs_is_quiet_and_writes_the_recorded_format(
     assert "\x1b" not in done.stdout
 
     run = json.loads((tmp_path / "run.json").read_text())
-    sample = json.loads((ROOT / "fixtures/bench-v2.json").read_text())
+    sample = json.loads((ROOT / "fixtures/bench-v3.json").read_text())
     assert run["version"] == sample["version"]
     assert shape_of(run) == shape_of({**sample, "comparisons": []})
     pipelines = [result["entry"]["pipeline"] for result in run["results"]]
     assert pipelines == ["file_reader", "serial", "parallel", "validation"]
     for pipeline, result in zip(pipelines, run["results"], strict=True):
         assert f"feedline {pipeline}" in done.stdout
-        assert [turn["images"] for turn in result["warm_up"]] == [4]
+        assert [turn["images"] for turn in result["warm_up"]] == [2, 2]
         assert [turn["images"] for turn in result["timed"]] == [12, 12]
 
 
@@ -59,8 +59,9 @@ def test_bench_finds_the_peers_and_compares_with_them(folder, tmp_path):
     done = feedline("bench", "rn50", folder, *BRIEF, *arguments, cwd=ROOT)
     assert (done.returncode, done.stderr) == (0, "")
     assert "dali serial (same)" in done.stdout
-    assert done.stdout.count("(fastest)") == 2
-    sample = json.loads((ROOT / "fixtures/bench-v2.json").read_text())
+    later, first = done.stdout.split("After the first epoch")
+    assert later.count("(fastest)") == first.count("(fastest)") == 2
+    sample = json.loads((ROOT / "fixtures/bench-v3.json").read_text())
     assert shape_of(json.loads((tmp_path / "run.json").read_text())) == shape_of(sample)
 
 
@@ -68,6 +69,14 @@ def test_bench_files_still_have_every_field_of_the_first_version():
     first, second = (json.loads((ROOT / f"fixtures/bench-v{n}.json").read_text()) for n in (1, 2))
     del second["machine"]["card"], second["workload"]["device"]
     assert shape_of(first) == shape_of(second)
+
+
+def test_bench_files_still_have_every_field_of_the_second_version():
+    second, third = (json.loads((ROOT / f"fixtures/bench-v{n}.json").read_text()) for n in (2, 3))
+    del third["jpeg_index"], third["data"]["files"]
+    for figure in ("speed", "lowest_round", "highest_round"):
+        del third["comparisons"][0][f"first_epoch_{figure}"]
+    assert shape_of(second) == shape_of(third)
 
 
 def test_bench_prints_a_folders_name_as_it_is(folder):
@@ -81,6 +90,7 @@ def test_bench_prints_a_folders_name_as_it_is(folder):
         (["nowhere"], "nowhere is not a folder"),
         ([".", "--devices=4"], "holds 3 JPEG or PNG images"),
         (["--against=tf"], "'tf'; use dali, torch"),
+        (["--against=spdl", "--device=cuda", "--pipelines=mixed"], "spdl has no set-up"),
         (["--pipelines=,"], "--pipelines is empty"),
         (["--python=no-python"], "no-python is not a program"),
         (["--json=nowhere/run.json"], "cannot write nowhere/run.json"),

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import tempfile
 import time
+import uuid
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -35,8 +36,15 @@ class ContenderProcess:
     def __init__(self, entry: Entry, workload: BaseWorkload, python: Path, scratch: Path) -> None:
         self._entry = entry
         self._python = python
-        self._images_per_iteration = workload.batch_size * workload.devices
+        self._images_per_iteration = workload.images_per_iteration
         search_path = filter(None, [str(Path(__file__).parent), os.environ.get("PYTHONPATH")])
+        environment = {
+            **os.environ,
+            "PYTHONPATH": ":".join(search_path),
+            "TMPDIR": str(scratch),
+            # Or its first epoch would find the images that another had indexed.
+            "FEEDLINE_JPEG_INDEX_GROUP": uuid.uuid4().hex,
+        }
         theirs, ours = os.pipe()
         self._lifeline = os.fdopen(ours, "wb")
         with (
@@ -52,7 +60,7 @@ class ContenderProcess:
                     stderr=log,
                     bufsize=0,
                     cwd=scratch,
-                    env={**os.environ, "PYTHONPATH": ":".join(search_path), "TMPDIR": str(scratch)},
+                    env=environment,
                     pass_fds=[theirs],
                     preexec_fn=os.setpgrp,
                 )

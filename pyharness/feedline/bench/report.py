@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from rich import box
-from rich.console import Group
+from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
 from feedline.bench.contender.workload import BaseWorkload
 from feedline.bench.results import Comparison, Result
 
-_FORMAT_VERSION = 2
+_FORMAT_VERSION = 3
 _MB = 1e6
 
 
@@ -35,6 +35,10 @@ def usable_cores() -> int:
 def this_machine(card: str | None = None) -> Machine:
     model = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.M)
     return Machine(model[1] if model else platform.machine(), usable_cores(), card)
+
+
+def _index_setting() -> str | None:
+    return os.environ.get("FEEDLINE_JPEG_INDEX_MB") or None
 
 
 def _table(names: Sequence[str], figures: Sequence[str], caption: str) -> Table:
@@ -56,6 +60,8 @@ class Report:
     generated: bool
     results: Sequence[Result]
     comparisons: Sequence[Comparison]
+    #: The different files that the loaders were given, with any copies.
+    files: int = 0
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -63,7 +69,8 @@ class Report:
             "version": _FORMAT_VERSION,
             "benchmark": self.workload.benchmark,
             "machine": asdict(self.machine),
-            "data": {"images": self.images, "generated": self.generated},
+            "data": {"images": self.images, "generated": self.generated, "files": self.files},
+            "jpeg_index": {"setting_mb": _index_setting(), "seen_before": self._seen_before()},
             "workload": asdict(self.workload),
             "results": [
                 {**asdict(result), "summary": asdict(result.summary())} for result in self.results
@@ -72,8 +79,43 @@ class Report:
         }
 
     def __rich__(self) -> Group:
-        ratios = [self._ratios()] if self.comparisons else []
-        return Group(self._conditions(), self._figures(), *ratios)
+        parts: list[RenderableType] = [self._conditions(), self._figures()]
+        if self.comparisons:
+            parts.append(self._ratios())
+        if self.comparisons and self.files:
+            parts.append(self._first_epoch_ratios())
+        if self.files:
+            parts.append(Text(self._about_the_epochs()))
+        return Group(*parts)
+
+    def _seen_before(self) -> float:
+        """The share of the later epochs' images that the loader had met before."""
+        first, later = (
+            sum(turn.images for turn in turns)
+            for turns in (self.results[0].warm_up, self.results[0].timed)
+        )
+        return 1 - min(max(self.files - first, 0), later) / later if self.files else 0.0
+
+    def _about_the_epochs(self) -> str:
+        copies = f", {self.files - self.images:,} of them copies" * (self.files > self.images)
+        first = "begins with an empty JPEG row index"
+        setting = _index_setting()
+        later = "feedline finds those in the index, as far as they are JPEGs that it covers"
+        if setting == "0":
+            first, later = "has no JPEG row index", "FEEDLINE_JPEG_INDEX_MB=0 keeps the index off"
+        elif setting is not None:
+            later += f" and FEEDLINE_JPEG_INDEX_MB={setting} leaves room"
+        if self.files < self.workload.images_per_iteration:
+            first += ", but its one batch repeats images"
+        elif len(self.results[0].warm_up) == 1:
+            first += ", and is one batch with its start-up"
+        else:
+            first += ", and its figure leaves out start-up"
+        return (
+            f"The loaders read from {self.files:,} files{copies}. The first epoch {first}. "
+            f"In later epochs {self._seen_before():.0%} of the images had been seen before: "
+            f"{later}."
+        )
 
     def _conditions(self) -> Text:
         work = self.workload
@@ -91,9 +133,9 @@ class Report:
         rate = f"{self.workload.unit}/s"
         table = _table(
             ["loader"],
-            [rate, "first\nepoch", "mean\nms", "worst\nms", "peak\nMB", "growth\nMB"],
-            f"The first epoch ({rate}) is warm-up. Times are per iteration. Growth is the peak of "
-            "the run's later half less that of its earlier half.",
+            [f"later\n{rate}", "first\nepoch", "mean\nms", "worst\nms", "peak\nMB", "growth\nMB"],
+            f"Both rates are in {rate}. Times are per iteration of the later epochs. Growth is the "
+            "peak of the run's later half less that of its earlier half.",
         )
         libraries = [result.entry.library for result in self.results]
         for result in sorted(self.results, key=lambda each: libraries.index(each.entry.library)):
@@ -113,9 +155,9 @@ class Report:
     def _ratios(self) -> Table:
         table = _table(
             ["feedline", "against"],
-            ["speed", "spread", "memory"],
-            "Ours divided by the peer's. The spread runs from the lowest round to the highest, of "
-            f"{len(self.results[0].timed)}.",
+            ["later\nepochs", "spread", "memory"],
+            "After the first epoch: ours divided by the peer's. The spread runs from the lowest "
+            f"round to the highest, of {len(self.results[0].timed)}.",
         )
         for each in self.comparisons:
             table.add_row(
@@ -124,5 +166,21 @@ class Report:
                 Text(f"{each.speed:.2f}x", "bold"),
                 f"{each.lowest_round:.2f}-{each.highest_round:.2f}",
                 f"{each.memory:.2f}x",
+            )
+        return table
+
+    def _first_epoch_ratios(self) -> Table:
+        table = _table(
+            ["feedline", "against"],
+            ["first\nepoch", "spread"],
+            "The same pairs in the first epoch, whose rounds number "
+            f"{len(self.results[0].first_epoch)}.",
+        )
+        for each in self.comparisons:
+            table.add_row(
+                each.ours.pipeline,
+                f"{each.peer} ({each.role})",
+                Text(f"{each.first_epoch_speed:.2f}x", "bold"),
+                f"{each.first_epoch_lowest_round:.2f}-{each.first_epoch_highest_round:.2f}",
             )
         return table

@@ -49,14 +49,20 @@ def _peak(turns: Sequence[Turn]) -> int:
 class Result:
     entry: Entry
     version: str
+    #: The first epoch, as far as it meets each image for the first time.
     warm_up: list[Turn] = field(default_factory=list)
     timed: list[Turn] = field(default_factory=list)
+
+    @property
+    def first_epoch(self) -> list[Turn]:
+        """Without the first turn, in which the loader starts up, unless there is no other."""
+        return self.warm_up[1:] or self.warm_up
 
     def summary(self) -> Summary:
         timed, half = self.timed, len(self.timed) // 2
         return Summary(
             images_per_second=_speed(timed),
-            first_epoch_images_per_second=_speed(self.warm_up),
+            first_epoch_images_per_second=_speed(self.first_epoch),
             mean_iteration_seconds=sum(t.seconds for t in timed) / sum(t.iterations for t in timed),
             worst_iteration_seconds=max(turn.worst_seconds for turn in timed),
             peak_memory_bytes=_peak(self.warm_up + timed),
@@ -76,10 +82,18 @@ class Comparison:
     lowest_round: float
     highest_round: float
     memory: float
+    first_epoch_speed: float
+    first_epoch_lowest_round: float
+    first_epoch_highest_round: float
+
+
+def _by_round(ours: Sequence[Turn], theirs: Sequence[Turn]) -> list[float]:
+    return [_speed([a]) / _speed([b]) for a, b in zip(ours, theirs, strict=True)]
 
 
 def compare(ours: Result, peer: Result, role: str) -> Comparison:
-    rounds = [_speed([a]) / _speed([b]) for a, b in zip(ours.timed, peer.timed, strict=True)]
+    rounds = _by_round(ours.timed, peer.timed)
+    first_rounds = _by_round(ours.first_epoch, peer.first_epoch)
     return Comparison(
         ours=ours.entry,
         peer=peer.entry,
@@ -88,4 +102,7 @@ def compare(ours: Result, peer: Result, role: str) -> Comparison:
         lowest_round=min(rounds),
         highest_round=max(rounds),
         memory=ours.summary().peak_memory_bytes / peer.summary().peak_memory_bytes,
+        first_epoch_speed=_speed(ours.first_epoch) / _speed(peer.first_epoch),
+        first_epoch_lowest_round=min(first_rounds),
+        first_epoch_highest_round=max(first_rounds),
     )

@@ -9,13 +9,14 @@ PIPELINES = {
     "cpu": ("file_reader", "serial", "parallel", "validation"),
     "cuda": ("mixed", "cpu_decode"),
 }
-PEERS = ("dali", "torch")
+PEERS = ("dali", "torch", "spdl")
 
 # Other ways to do the training pipelines' work, among which each peer's fastest is found.
 _ALTERNATIVES = {
     "cpu": {
         "dali": ("random_crop",),
         "torch": ("torchvision", "torchvision_uint8", "pillow"),
+        "spdl": ("ffmpeg", "torchvision", "pillow"),
     },
     "cuda": {
         "dali": ("mixed_crop", "hardware_crop"),

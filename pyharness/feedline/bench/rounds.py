@@ -20,11 +20,24 @@ def split_into_rounds(iterations: int, longest: int) -> list[int]:
 
 
 def run_rounds(
-    entries: Sequence[Entry], workload: BaseWorkload, peer_python: Path, progress: Progress
+    entries: Sequence[Entry],
+    workload: BaseWorkload,
+    peer_python: Path,
+    progress: Progress,
+    files: int = 0,
 ) -> list[Result]:
-    """`progress` is redrawn only between turns: it should not refresh by itself."""
-    warm_up = split_into_rounds(workload.iterations, workload.longest_turn())
-    timed = split_into_rounds(workload.iterations * (workload.epochs - 1), workload.longest_turn())
+    """The first epoch ends early if it has been through all the `files`, where there are any.
+
+    `progress` is redrawn only between turns: it should not refresh by itself.
+    """
+    first = workload.iterations
+    if files:
+        first = min(first, max(1, files // workload.images_per_iteration))
+    # The loader starts up in a turn of its own.
+    warm_up = [1, *split_into_rounds(first - 1, workload.longest_turn())]
+    timed = split_into_rounds(
+        workload.iterations * workload.epochs - first, workload.longest_turn()
+    )
     task = progress.add_task("Starting", total=len(entries) * (1 + len(warm_up) + len(timed)))
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="feedline-")))

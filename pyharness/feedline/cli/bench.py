@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -26,6 +26,7 @@ from feedline.bench.contender.workload import (
     Workload,
     list_images,
 )
+from feedline.bench.epoch_files import for_one_epoch
 from feedline.bench.errors import BenchError
 from feedline.bench.report import Report, this_machine, usable_cores
 from feedline.bench.results import Entry, Result
@@ -46,6 +47,8 @@ class _Defaults:
 # On a GPU the timed part lasts four seconds at 20,000 images/s.
 _DEFAULTS = {"cpu": _Defaults(50, 200, 100), "cuda": _Defaults(256, 500, 320)}
 _GPU_ITERATIONS_PER_EPOCH = 64
+# Fewer would make the first epoch's figure too noisy to read.
+_LEAST_ITERATIONS_PER_EPOCH = 20
 
 _Python = Annotated[
     str | None, Option(help="The peers' interpreter.", show_default=".peers, or this one")
@@ -108,13 +111,15 @@ def _check_writable(json_file: Path | None) -> None:
         raise CommandError(f"cannot write {json_file}; give --json a file in an existing folder")
 
 
-def _measure(entries: Sequence[Entry], workload: BaseWorkload, peer_python: Path) -> list[Result]:
+def _measure(
+    entries: Sequence[Entry], workload: BaseWorkload, peer_python: Path, files: int = 0
+) -> list[Result]:
     terminal = Console(stderr=True)
     # No refreshing thread: it would take processor time from whoever is being measured.
     with Progress(
         console=terminal, auto_refresh=False, transient=True, disable=not terminal.is_terminal
     ) as progress:
-        return run_rounds(entries, workload, peer_python, progress)
+        return run_rounds(entries, workload, peer_python, progress, files)
 
 
 def _publish(report: Report, json_file: Path | None) -> None:
@@ -132,7 +137,9 @@ def run_rn50(
         Path | None,
         Argument(help="JPEG or PNG images, a folder per class.", show_default="generated"),
     ] = None,
-    against: Annotated[str, Option(help="Peers to run too: dali,torch.", show_default=False)] = "",
+    against: Annotated[
+        str, Option(help="Peers to run too: dali,torch,spdl.", show_default=False)
+    ] = "",
     python: _Python = None,
     device: Annotated[Device, Option(help="Where the batches are delivered.")] = "cpu",
     pipelines: Annotated[
@@ -165,7 +172,7 @@ def run_rn50(
         int | None,
         Option(
             min=2,
-            help="Epochs, of which the first is warm-up.",
+            help="Epochs; the first is reported apart.",
             show_default="enough to time {} iterations; on cuda {}".format(
                 *(each.timed_iterations for each in _DEFAULTS.values())
             ),
@@ -176,7 +183,8 @@ def run_rn50(
         Option(
             min=1,
             help="Iterations per epoch.",
-            show_default=f"the data set's; on cuda {_GPU_ITERATIONS_PER_EPOCH}",
+            show_default=f"the data set's, and at least {_LEAST_ITERATIONS_PER_EPOCH}; "
+            f"on cuda {_GPU_ITERATIONS_PER_EPOCH}",
         ),
     ] = None,
     json_file: _JsonFile = None,
@@ -184,7 +192,10 @@ def run_rn50(
     """Time ResNet-50's input pipeline: decode, random resized crop, mirror and normalise."""
     known = rn50.PIPELINES[device]
     chosen = known if pipelines is None else _choose("--pipelines", pipelines, known)
-    entries = rn50.line_up(chosen, _choose("--against", against, rn50.PEERS), device)
+    peers = _choose("--against", against, rn50.PEERS)
+    if device == "cuda" and "spdl" in peers:
+        raise CommandError("spdl has no set-up for --device cuda here; leave it out of --against")
+    entries = rn50.line_up(chosen, peers, device)
     if not entries:
         raise CommandError(f"--pipelines is empty; use {', '.join(known)}")
     _check_writable(json_file)
@@ -205,7 +216,9 @@ def run_rn50(
                 raise CommandError(
                     f"{data} holds {images} JPEG or PNG images; each device needs at least one"
                 )
-            iterations = iterations or max(1, images // (devices * batch_size))
+            iterations = iterations or max(
+                _LEAST_ITERATIONS_PER_EPOCH, images // (devices * batch_size)
+            )
             workload = Workload(
                 folder=data,
                 batch_size=batch_size,
@@ -221,12 +234,15 @@ def run_rn50(
                 device=device,
                 iterations=iterations,
             )
-            results = _measure(entries, workload, peer_python)
+            with for_one_epoch(workload) as (epoch, files):
+                results = _measure(entries, replace(workload, folder=epoch), peer_python, files)
     except BenchError as error:
         raise CommandError(str(error)) from error
 
     comparisons = rn50.comparisons(results)
-    report = Report(this_machine(card), workload, images, folder is None, results, comparisons)
+    report = Report(
+        this_machine(card), workload, images, folder is None, results, comparisons, files
+    )
     _publish(report, json_file)
 
 
@@ -245,7 +261,7 @@ def run_ssd(
     threads: Annotated[int, Option(min=1, help="Threads per pipeline.")] = 2,
     prefetch: _Prefetch = 2,
     devices: _Devices = 1,
-    epochs: Annotated[int, Option(min=2, help="Epochs, of which the first is warm-up.")] = 5,
+    epochs: Annotated[int, Option(min=2, help="Epochs; the first is reported apart.")] = 5,
     iterations: Annotated[
         int, Option(min=1, help="Iterations that count as an epoch, whatever the data's size.")
     ] = 10,
@@ -273,12 +289,12 @@ def run_ssd(
                 iterations=iterations,
             )
             count = ssd.count_images(workload)
-            results = _measure(entries, workload, peer_python)
+            results = _measure(entries, workload, peer_python, count)
     except BenchError as error:
         raise CommandError(str(error)) from error
 
     comparisons = ssd.comparisons(results)
-    report = Report(this_machine(), workload, count, images is None, results, comparisons)
+    report = Report(this_machine(), workload, count, images is None, results, comparisons, count)
     _publish(report, json_file)
 
 

@@ -32,6 +32,10 @@ def _open(library: str, pipeline: str, workload: Any) -> tuple[str, Iterator[Ste
         from .dataloaders import VERSION, open_dataloaders
 
         return VERSION, open_dataloaders(pipeline, workload)
+    if library == "spdl":
+        from . import spdl_pipelines
+
+        return spdl_pipelines.VERSION, spdl_pipelines.open_spdl(pipeline, workload)
     dali = importlib.import_module("nvidia.dali" if library == "dali" else library)
     version = dali.__version__ if library == "dali" else importlib.metadata.version(library)
     return version, _OPENERS[workload.benchmark](dali, pipeline, workload)

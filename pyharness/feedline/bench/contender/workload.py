@@ -58,6 +58,10 @@ class BaseWorkload:
             f"devices {self.devices}, {self.epochs} epochs of {self.iterations:,} iterations"
         )
 
+    @property
+    def images_per_iteration(self) -> int:
+        return self.batch_size * self.devices
+
 
 @dataclass(frozen=True)
 class Workload(BaseWorkload):
