@@ -21,6 +21,8 @@ namespace {
 constexpr int kExifMarker = JPEG_APP0 + 1;
 /// Each scan is a pass over the whole image, and can be a few bytes long. Real files have a dozen.
 constexpr int kMostScans = 200;
+/// In bytes. Below this, the indexed decoder's tables cost more to build than they save.
+constexpr std::size_t kSmallestIndexed = 2048;
 
 /// In place. The inks are taken as inverted, as Adobe's programs write them, with or without
 /// Adobe's marker.
@@ -155,7 +157,8 @@ std::unique_ptr<Codec> open_jpeg_with(Bytes file, jpeg::IndexStore* indexes) {
 }
 
 std::unique_ptr<Codec> open_jpeg(Bytes file) {
-  return open_jpeg_with(file, jpeg::IndexStore::shared());
+  return open_jpeg_with(file,
+                        file.size() < kSmallestIndexed ? nullptr : jpeg::IndexStore::shared());
 }
 
 }  // namespace feedline::image
