@@ -6,11 +6,14 @@ find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(rn50_benchmark rn50/loader.cc rn50/main.cc rn50/source.cc rn50/workload.cc)
-feedline_compile_by_folder(rn50_benchmark)
-target_include_directories(rn50_benchmark PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+add_library(rn50_loader STATIC rn50/loader.cc rn50/source.cc rn50/workload.cc)
+feedline_compile_by_folder(rn50_loader)
+target_include_directories(rn50_loader PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(rn50_loader PUBLIC feedline_internals PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(rn50_benchmark rn50/main.cc)
 target_link_libraries(rn50_benchmark PRIVATE
-  benchmark::benchmark CLI11::CLI11 feedline_fixtures feedline_internals nlohmann_json::nlohmann_json)
+  benchmark::benchmark CLI11::CLI11 feedline_fixtures rn50_loader)
 set_source_files_properties(rn50/main.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 # The program fails unless every pipeline, in every mode, delivers whole epochs of full batches.
@@ -20,6 +23,17 @@ add_test(NAME Rn50Benchmark.NamesAMissingFolder COMMAND rn50_benchmark no-such-f
 set_tests_properties(Rn50Benchmark.Delivers PROPERTIES TIMEOUT 120)
 set_tests_properties(Rn50Benchmark.NamesAMissingFolder PROPERTIES
   PASS_REGULAR_EXPRESSION "does not exist: no-such-folder")
+
+add_executable(scaling_benchmark scaling/lock_probe.cc scaling/main.cc)
+target_link_libraries(scaling_benchmark PRIVATE CLI11::CLI11 rn50_loader ${CMAKE_DL_LIBS})
+set_source_files_properties(scaling/main.cc PROPERTIES COMPILE_OPTIONS -O0)
+add_test(NAME ScalingBenchmark.HasPhotographs COMMAND feedline-photographs photographs --count 4)
+set_tests_properties(ScalingBenchmark.HasPhotographs PROPERTIES FIXTURES_SETUP scaling_photographs)
+# Each image takes at least the locks of its two outputs' blocks, so the probe must see some.
+add_test(NAME ScalingBenchmark.SeesTheLocks COMMAND scaling_benchmark photographs
+  --threads 1,3 --rounds 2 --iterations 2 --batch-size 4)
+set_tests_properties(ScalingBenchmark.SeesTheLocks PROPERTIES FIXTURES_REQUIRED scaling_photographs
+  PASS_REGULAR_EXPRESSION "ceiling\n +1 +[1-9][^\n]*\n +3 +[1-9]")
 
 add_executable(resume_benchmark resume_benchmark.cc)
 target_link_libraries(resume_benchmark PRIVATE benchmark::benchmark_main feedline fmt::fmt)
