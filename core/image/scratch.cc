@@ -3,6 +3,13 @@
 #include <array>
 #include <utility>
 
+#if __has_include(<sanitizer/asan_interface.h>)
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size)
+#endif
+
 namespace feedline::image {
 namespace {
 
@@ -30,6 +37,9 @@ View Scratch::image(Extent extent, int channels, DType dtype) {
   if (block_.size < room) block_ = {std::make_unique_for_overwrite<std::byte[]>(room), room};
   void* start = block_.data.get();
   std::align(kCacheLine, bytes, start, room);
+  // Or the sanitizer would miss an overrun into what a larger image left.
+  ASAN_POISON_MEMORY_REGION(block_.data.get(), block_.size);
+  ASAN_UNPOISON_MEMORY_REGION(start, bytes);
   return View::interleaved(static_cast<std::byte*>(start), dtype, extent, channels);
 }
 

@@ -120,6 +120,22 @@ TEST_F(IndexedJpeg, GivesTheLibrarysPixelsOrRefusalForADamagedFile) {
   EXPECT_GT(store_.hits(), 300);
 }
 
+TEST_F(IndexedJpeg, EqualsTheLibraryWhereItsArithmeticOverflows) {
+  constexpr int kFiles = 255;
+  for (int quantizer = 1; quantizer <= kFiles; ++quantizer) {
+    auto file = encode_jpeg(fixtures::paint(16, 16, 1, quantizer), {.quality = 100});
+    const auto table = std::ranges::search(file, std::array<std::uint8_t, 2>{0xFF, 0xDB});
+    std::fill_n(table.end() + 3, kCoefficients, quantizer);
+    const auto expected = read_jpeg(file, {0, 0, 16, 16}, false, nullptr);
+    for (int read = 0; read < 2; ++read) {
+      ASSERT_TRUE(expected && read_jpeg(file, {0, 0, 16, 16}, false, &store_) == expected)
+          << quantizer;
+    }
+  }
+  EXPECT_GT(store_.hits(), 0);
+  EXPECT_LT(store_.hits(), kFiles);
+}
+
 TEST_F(IndexedJpeg, StaysWithinItsMemoryWhateverTheIndexHolds) {
   for (int trial = 0; trial < 300; ++trial) {
     const auto file = encode_jpeg(fixtures::paint(48, 16, 3, trial));
