@@ -212,6 +212,7 @@ TEST(IndexStore, RanksThatStartTogetherShareAndLoseNothing) {
   for (int trial = 0; trial < 5; ++trial) {
     const std::string group = fresh_group();
     std::vector<Rank> ranks;
+    ranks.reserve(kRanks);
     for (int rank = 0; rank < kRanks; ++rank) {
       ranks.emplace_back([&] {
         Rank::pause();

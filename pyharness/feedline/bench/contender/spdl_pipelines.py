@@ -52,7 +52,7 @@ def open_spdl(setup: str, workload: Workload) -> Iterator[Step]:
     torch.set_num_threads(1)  # SPDL's threads already fill the cores.
     images = _FfmpegImages() if setup == "ffmpeg" else Images(f"{setup}_uint8")
 
-    # A task for each batch, as one for each image spends longer in the event loop.
+    # A task for each batch, which takes a little less processor time than one for each image.
     def load(items: Sequence[tuple[str, int]]) -> tuple[Any, Any]:
         batch = torch.empty(len(items), 3, CROP, CROP)
         for row, item in zip(batch, items, strict=True):
