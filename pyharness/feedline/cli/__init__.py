@@ -10,12 +10,14 @@ from feedline.cli import bench, run
 from feedline.cli.audit import audit
 from feedline.cli.check import check
 from feedline.cli.errors import CommandError
+from feedline.cli.gate import gate
 from feedline.cli.models import models
 from feedline.cli.preview import preview
 from feedline.cli.scan import scan
 from feedline.cli.verify import verify
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+bench.app.command()(gate)
 app.add_typer(bench.app, name="bench")
 app.command()(check)
 app.command(context_settings=run.SETTINGS)(run.run)

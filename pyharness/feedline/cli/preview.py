@@ -1,15 +1,11 @@
 """`feedline preview`: one batch of the user's pipeline, as a picture."""
 
-import ast
-import inspect
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from feedline import Pipeline, _redirect
-from feedline._auditing.plan import CouldNotAudit, FileFunction
+from feedline import _redirect, _targets
 from feedline._preview.boxes import BoxFormat, BoxUnits
 from feedline._preview.errors import CannotPreview
 from feedline._preview.images import Layout
@@ -17,8 +13,6 @@ from feedline._preview.outputs import Choices, interpret
 from feedline._redirect.sitecustomize import in_this_interpreter
 from feedline._reports import printable
 from feedline.cli.errors import CommandError
-
-_DEFAULTS = {"batch_size": 16, "num_threads": 2, "device_id": None}
 
 
 def _index(what: str) -> Any:
@@ -53,13 +47,12 @@ def preview(
     choices = Choices(
         images, boxes, labels, no_boxes, box_format, box_units, background, layout, bgr
     )
-    keywords = dict(map(_keyword, arguments or []))
     _redirect.in_new_interpreters()
     in_this_interpreter()
     try:
-        pipeline = _create(FileFunction.parse(target).load(), keywords)
+        pipeline = _targets.create(target, arguments or [])
         batch = [output.as_cpu() for output in pipeline.run()]
-    except (CouldNotAudit, CannotPreview) as error:
+    except _targets.BadTarget as error:
         raise CommandError(printable(str(error))) from error
     except StopIteration:
         raise CommandError(printable(f"{target} gave no batch; is its source empty?")) from None
@@ -73,30 +66,3 @@ def preview(
     except OSError as error:
         raise CommandError(printable(f"cannot write {output}: {error.strerror}")) from error
     print(printable(f"Wrote {output}: {reading}."))
-
-
-def _keyword(argument: str) -> tuple[str, Any]:
-    name, equals, text = argument.partition("=")
-    if not equals or not name.isidentifier():
-        raise CommandError(f"{argument!r} is not an argument; write it as NAME=VALUE")
-    try:
-        return name, ast.literal_eval(text)
-    except (ValueError, SyntaxError):
-        return name, text
-
-
-def _create(factory: Callable[..., Any], keywords: dict[str, Any]) -> Pipeline:
-    """Supplies the pipeline's own settings wherever the file leaves them to its caller."""
-    for name, parameter in inspect.signature(factory).parameters.items():
-        variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-        if name not in keywords and parameter.default is parameter.empty and not variadic:
-            if name not in _DEFAULTS:
-                raise CannotPreview(f"the pipeline needs `{name}`; add {name}=VALUE")
-            keywords = {**keywords, name: _DEFAULTS[name]}
-    pipeline = factory(**keywords)
-    if not isinstance(pipeline, Pipeline):
-        raise CannotPreview(
-            f"the function returned {type(pipeline).__name__}; name one that returns a Pipeline"
-        )
-    unset = [name for name in ("batch_size", "num_threads") if getattr(pipeline, name) is None]
-    return factory(**keywords | {name: _DEFAULTS[name] for name in unset}) if unset else pipeline

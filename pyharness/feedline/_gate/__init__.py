@@ -1,0 +1,1 @@
+"""`feedline bench gate`: measures what a sample costs, and compares that with a baseline."""

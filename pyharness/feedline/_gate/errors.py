@@ -1,0 +1,5 @@
+"""How a gate fails to run."""
+
+
+class GateError(Exception):
+    """There is nothing to judge. The message names the cause and the fix."""
