@@ -44,11 +44,24 @@ add_test(NAME JpegIndexBenchmark.HitsOnlyWhenShared COMMAND jpeg_index_benchmark
 set_tests_properties(JpegIndexBenchmark.HitsOnlyWhenShared PROPERTIES PASS_REGULAR_EXPRESSION
   "rotating, shared +0.0% +100.0%.*rotating, unshared +0.0% +0.0%")
 
-add_executable(checker_benchmark checker/main.cc)
-target_link_libraries(checker_benchmark PRIVATE benchmark::benchmark feedline_conformance)
-add_test(NAME CheckerBenchmark.FindsThePadding COMMAND checker_benchmark --benchmark_filter=/12811/)
-set_tests_properties(CheckerBenchmark.FindsThePadding PROPERTIES
-  PASS_REGULAR_EXPRESSION "items_per_second" FAIL_REGULAR_EXPRESSION "ERROR")
+add_executable(benchmarks
+  suite/checker.cc suite/images.cc suite/main.cc suite/pidfd_under_valgrind.cc suite/pipelines.cc)
+feedline_compile_by_folder(benchmarks)
+target_include_directories(benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(benchmarks PRIVATE FEEDLINE_BUILD="$<CONFIG>")
+target_link_libraries(benchmarks PRIVATE
+  benchmark::benchmark feedline_conformance feedline_fixtures feedline_internals ${CMAKE_DL_LIBS})
+add_test(NAME Benchmarks.EveryCaseRuns COMMAND benchmarks
+  --benchmark_filter=real_time --benchmark_min_time=0.001)
+set_tests_properties(Benchmarks.EveryCaseRuns PROPERTIES
+  PASS_REGULAR_EXPRESSION "checker/real_time.*items_per_second" TIMEOUT 120)
+
+# The gate is a command of the Python package, which ci/setup installs.
+if(Python_EXECUTABLE)
+  add_test(NAME Benchmarks.Gate COMMAND ${Python_EXECUTABLE} -m feedline bench gate
+    $<TARGET_FILE:benchmarks> --baseline ${CMAKE_CURRENT_SOURCE_DIR}/baseline.json --only instructions)
+  set_tests_properties(Benchmarks.Gate PROPERTIES LABELS gate TIMEOUT 600)
+endif()
 
 add_executable(flatness_subjects flatness/subjects.cc)
 target_compile_options(flatness_subjects PRIVATE -O0)

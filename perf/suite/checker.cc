@@ -7,11 +7,14 @@
 #include <istream>
 #include <numeric>
 #include <random>
+#include <sstream>
+#include <stdexcept>
 #include <streambuf>
 
 #include "checker/checker.h"
 #include "history/history.h"
 #include "history/json.h"
+#include "suite/case.h"
 
 namespace feedline::conformance {
 namespace {
@@ -20,21 +23,21 @@ constexpr int kRanks = 8;
 constexpr int kEpochs = 3;
 constexpr std::int64_t kBatchSize = 32;
 
-/// The history of a shuffled job that marks no padding, made a rank's epoch at a time and off the
-/// clock, so that its text does not count as the checker's memory.
+/// The history of a shuffled job that marks no padding, made a rank's epoch at a time and off any
+/// clock that `state` keeps, so that its text does not count as the checker's memory.
 class JobHistory final : public std::streambuf {
  public:
-  JobHistory(std::int64_t size, benchmark::State& state) : size_(size), state_(state) {}
+  JobHistory(std::int64_t size, benchmark::State* state) : size_(size), state_(state) {}
 
  private:
   int_type underflow() override {
-    state_.PauseTiming();
+    if (state_) state_->PauseTiming();
     text_.clear();
     if (part_ == 0) write_opening();
     if (part_ < kEpochs * kRanks) write_share(part_ / kRanks, part_ % kRanks);
     if (++part_ == kEpochs * kRanks) text_ += encode(Event{});
     setg(text_.data(), text_.data(), text_.data() + text_.size());
-    state_.ResumeTiming();
+    if (state_) state_->ResumeTiming();
     return text_.empty() ? traits_type::eof() : traits_type::to_int_type(text_[0]);
   }
 
@@ -67,20 +70,36 @@ class JobHistory final : public std::streambuf {
   }
 
   std::int64_t size_;
-  benchmark::State& state_;
+  benchmark::State* state_;
   int part_ = 0;
   std::vector<std::int32_t> order_;
   std::string text_;
 };
 
-void judge_job(benchmark::State& state) {
+void find_the_padding(std::istream& history) {
+  const auto anomalies = judge(history);
+  if (anomalies.size() != 1 || anomalies[0].kind != "padding-counted") {
+    throw std::runtime_error("the checker did not find just the padding");
+  }
+}
+
+perf::Step judging_a_small_job() {
+  constexpr std::int64_t kSize = 1'281;
+  JobHistory job(kSize, nullptr);
+  std::ostringstream text;
+  text << &job;
+  return [text = text.str()] {
+    std::istringstream history(text);
+    find_the_padding(history);
+    return kEpochs * kSize;
+  };
+}
+
+void checker_at_scale(benchmark::State& state) {
   while (state.KeepRunning()) {
-    JobHistory text(state.range(0), state);
+    JobHistory text(state.range(0), &state);
     std::istream history(&text);
-    const auto anomalies = judge(history);
-    if (anomalies.size() != 1 || anomalies[0].kind != "padding-counted") {
-      state.SkipWithError("the checker did not find just the padding");
-    }
+    find_the_padding(history);
   }
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -89,9 +108,8 @@ void judge_job(benchmark::State& state) {
   state.SetItemsProcessed(state.iterations() * kEpochs * state.range(0));
 }
 
-// A hundredth of ImageNet's training set, all of it, and three and ten times as much.
-BENCHMARK(judge_job)
-    ->Arg(12'811)
+// ImageNet's training set, and three and ten times as much.
+BENCHMARK(checker_at_scale)
     ->Arg(1'281'167)
     ->Arg(3'843'501)
     ->Arg(12'811'670)
@@ -101,4 +119,6 @@ BENCHMARK(judge_job)
 }  // namespace
 }  // namespace feedline::conformance
 
-BENCHMARK_MAIN();
+std::vector<feedline::perf::Case> feedline::perf::checker_cases() {
+  return {{"checker", conformance::judging_a_small_job}};
+}
