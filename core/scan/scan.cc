@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/fail.h"
+#include "image/jpeg/index_store.h"
 #include "readers/files.h"
 #include "scan/clean_list.h"
 #include "scan/comparisons.h"
@@ -95,6 +96,7 @@ std::uint64_t Scan::bytes_read() const { return state_->bytes; }
 std::size_t Scan::count(Problem problem) const { return state_->findings.of(problem).size(); }
 
 void Scan::run(const ScanOptions& options) {
+  image::jpeg::IndexStore::configured_cap();  // Later, a bad setting would pass for a bad file.
   const DataSet& data = state_->data;
   scan::Findings& findings = state_->findings;
   const std::vector<scan::Content> contents = state_->inspect_all(options);

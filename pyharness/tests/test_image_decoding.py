@@ -128,3 +128,12 @@ def test_a_random_crop_is_a_window_of_the_image():
 def test_a_bad_file_is_an_error(file, arguments, message):
     with pytest.raises(RuntimeError, match=message):
         decoded(file, **arguments)
+
+
+def test_a_bad_index_setting_is_not_blamed_on_a_sample(monkeypatch):
+    monkeypatch.setenv("FEEDLINE_JPEG_INDEX_MB", "1GB")
+    with pytest.raises(
+        RuntimeError, match="FEEDLINE_JPEG_INDEX_MB must be a whole number"
+    ) as error:
+        decoded(encoded(Image.new("RGB", (8, 8)), "PNG"))
+    assert "sample" not in str(error.value)

@@ -42,7 +42,14 @@ std::uint64_t record_checksum(const ContentHash& hash, std::span<const std::uint
   return XXH3_64bits_withSeed(&hash, sizeof(hash), XXH3_64bits(rows.data(), rows.size_bytes()));
 }
 
-std::size_t index_cap_bytes() {
+}  // namespace
+
+ContentHash hash_content(Bytes file) {
+  const XXH128_hash_t hash = XXH3_128bits(file.data(), file.size());
+  return {hash.low64, hash.high64};
+}
+
+std::size_t IndexStore::configured_cap() {
   constexpr const char* kVariable = "FEEDLINE_JPEG_INDEX_MB";
   std::uint32_t megabytes = 1024;
   if (const char* given = std::getenv(kVariable); given != nullptr && *given != '\0') {
@@ -55,20 +62,13 @@ std::size_t index_cap_bytes() {
   return std::size_t{megabytes} << 20;
 }
 
-}  // namespace
-
-ContentHash hash_content(Bytes file) {
-  const XXH128_hash_t hash = XXH3_128bits(file.data(), file.size());
-  return {hash.low64, hash.high64};
-}
-
 IndexStore* IndexStore::shared() {
   // Not initialised by the compiler's guard, which is a lock that a fork could catch held.
   static constinit std::atomic<IndexStore*> the_store{nullptr};
   IndexStore* store = the_store;
   if (store == nullptr) {
     const char* group = std::getenv("FEEDLINE_JPEG_INDEX_GROUP");
-    auto made = std::make_unique<IndexStore>(index_cap_bytes(), group != nullptr ? group : "");
+    auto made = std::make_unique<IndexStore>(configured_cap(), group != nullptr ? group : "");
     if (the_store.compare_exchange_strong(store, made.get())) store = made.release();
   }
   return store->words_.empty() ? nullptr : store;

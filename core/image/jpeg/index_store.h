@@ -25,8 +25,10 @@ ContentHash hash_content(Bytes file);
 /// threads and processes may use it at once, and be forked or killed while they do.
 class IndexStore {
  public:
+  /// FEEDLINE_JPEG_INDEX_MB, in bytes. Throws if it is not a number.
+  static std::size_t configured_cap();
   /// The one that FEEDLINE_JPEG_INDEX_MB and FEEDLINE_JPEG_INDEX_GROUP ask for at the first call,
-  /// or null if that is none. It is never destroyed. Throws if the size is not a number.
+  /// or null if that is none. It is never destroyed.
   static IndexStore* shared();
 
   /// A private store. One whose cap is under 8 KiB, or cannot be mapped, is always full.

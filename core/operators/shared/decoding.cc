@@ -1,6 +1,7 @@
 #include "operators/shared/decoding.h"
 
 #include "base/fail.h"
+#include "image/jpeg/index_store.h"
 
 namespace feedline {
 
@@ -45,7 +46,9 @@ Decoding::Decoding(const Arguments& arguments)
     : options_{.color = arguments.get<ColorSpace>("output_type"),
                .adjust_orientation = arguments.get<bool>("adjust_orientation"),
                .max_pixels = arguments.get<std::int64_t>("max_pixels"),
-               .on_gpu = arguments.on_gpu()} {}
+               .on_gpu = arguments.on_gpu()} {
+  image::jpeg::IndexStore::configured_cap();  // Later, a bad setting would pass for a bad sample.
+}
 
 std::unique_ptr<PendingImage> Decoding::open(const Sample& sample) const {
   const Tensor& file = sample.input(0);
