@@ -124,8 +124,8 @@ TEST_F(IndexedJpeg, EqualsTheLibraryWhereItsArithmeticOverflows) {
   constexpr int kFiles = 255;
   for (int quantizer = 1; quantizer <= kFiles; ++quantizer) {
     auto file = encode_jpeg(fixtures::paint(16, 16, 1, quantizer), {.quality = 100});
-    const auto table = std::ranges::search(file, std::array<std::uint8_t, 2>{0xFF, 0xDB});
-    std::fill_n(table.end() + 3, kCoefficients, quantizer);
+    constexpr int kTableHeader = 5;
+    std::fill_n(&file[as_text(file).find("\xFF\xDB") + kTableHeader], kCoefficients, quantizer);
     const auto expected = read_jpeg(file, {0, 0, 16, 16}, false, nullptr);
     for (int read = 0; read < 2; ++read) {
       ASSERT_TRUE(expected && read_jpeg(file, {0, 0, 16, 16}, false, &store_) == expected)
