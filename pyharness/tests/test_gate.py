@@ -78,6 +78,11 @@ def test_waiting_that_was_there_before_is_no_regression_on_a_faster_processor():
     assert set(outcomes(timed(waiting=0.5), timed(1, waiting=0.5, machine=0.7))) == {Outcome.STEADY}
 
 
+def test_running_counts_for_its_share_of_the_whole_cost():
+    then, now = timed(waiting=20), timed(1, work=1.6, waiting=20)
+    assert set(outcomes(then, now)) == {Outcome.STEADY}
+
+
 def test_a_few_stalls_are_ignored():
     now = timed(seed=1)
     now.series["waiting_ns"][7] = now.series["running_ns"][20] = 1e8

@@ -79,8 +79,12 @@ def _costs(method: Method, then: Record, now: Record) -> dict[str, tuple[_Rounds
     if method is Method.INSTRUCTIONS:
         return {"instructions": (old["count"], new["count"])}
     running = new["running_ns"]
+    then_ran, then_waited = (
+        old[name] / old["yardstick_ns"] for name in ("running_ns", "waiting_ns")
+    )
     return {
-        "running": (old["running_ns"] / old["yardstick_ns"], running / new["yardstick_ns"]),
+        # The old waiting on both sides: where that is most of the cost, running hardly matters.
+        "running": (then_ran + then_waited, running / new["yardstick_ns"] + then_waited),
         # Today's running time on both sides, so that the processor's speed cancels.
         "waiting": (running + old["waiting_ns"], running + new["waiting_ns"]),
     }

@@ -20,7 +20,7 @@ class _Way:
     require: Callable[[], None]
     measure: Callable[[Case, int, int, Callable[[], None]], Record]
     rounds: int
-    #: Of running time outside Valgrind, which takes some fifty times as long.
+    #: Outside Valgrind, which runs some fifty times slower.
     round_seconds: float
 
 

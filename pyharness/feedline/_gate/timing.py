@@ -35,9 +35,10 @@ def seconds_per_step(case: Case) -> float:
     with started(case) as subject:
         subject.warm_up(1)
         pids = subject.pids()
-        start, steps = _running_ns(pids), 0
-        while (seconds := (_running_ns(pids) - start) / 1e9) < _CALIBRATION_SECONDS:
-            subject.run(steps + 1)
+        steps, seconds = 0, 0.0
+        while seconds < _CALIBRATION_SECONDS:
+            running, waiting, _ = _round(subject, pids, steps + 1)
+            seconds += (running + waiting) / 1e9
             steps += steps + 1
         return seconds / steps
 
@@ -49,23 +50,23 @@ def time_rounds(case: Case, steps: int, rounds: int, advance: Callable[[], None]
         pids = subject.pids()
         before = _yardstick_ns()
         for _ in range(rounds):
-            running, waiting = _round(subject, pids, steps)
+            running, waiting, samples = _round(subject, pids, steps)
             after = _yardstick_ns()
-            series["running_ns"].append(round(running, 1))
-            series["waiting_ns"].append(round(waiting, 1))
+            series["running_ns"].append(round(running / samples, 1))
+            series["waiting_ns"].append(round(waiting / samples, 1))
             series["yardstick_ns"].append((before + after) // 2)
             before = after
             advance()
         return Record(steps, environment.of_subject(subject) | _machine(), series)
 
 
-def _round(subject: Subject, pids: Sequence[int], steps: int) -> tuple[float, float]:
-    """Running and waiting, per sample."""
+def _round(subject: Subject, pids: Sequence[int], steps: int) -> tuple[int, int, int]:
+    """Nanoseconds of running and of waiting, and the samples."""
     ran, queued = _running_ns(pids), _others_queued_ns(pids)
     done = subject.run(steps)
     ran, queued = _running_ns(pids) - ran, _others_queued_ns(pids) - queued
     # Threads that queue at the same time are counted twice, which can hide a wait but not fake one.
-    return ran / done.samples, max(0, done.unqueued_ns - ran - queued) / done.samples
+    return ran, max(0, done.unqueued_ns - ran - queued), done.samples
 
 
 def _running_ns(pids: Sequence[int]) -> int:
