@@ -137,7 +137,8 @@ class ParallelFeed : public Feed {
     const std::size_t rows = setup_.batch_size;
     const bool batched = is_batched(definition_.source);
     const std::size_t seeded_rows = batched ? rows : range_length(rows);
-    const std::size_t length = seeded_rows * pace_->ranges_per_request(seeded_rows);
+    const std::size_t ranges = batched ? 1 : pace_->ranges_per_request(seeded_rows);
+    const std::size_t length = ranges * seeded_rows;
     const std::size_t requests = ceil_div(rows, length);
     std::optional<Assembly::Samples> samples;
     if (!batched) samples = {static_cast<std::size_t>(batch.iteration) * rows, length};
@@ -154,8 +155,8 @@ class ParallelFeed : public Feed {
     for (std::size_t i = 0; i < requests; ++i) {
       const std::size_t first = i * length;
       request.range = {batch, first, std::min(length, rows - first), generation()};
-      pool_.submit(
-          {encode_request(request, definition_.source.recipe), assembly, i, setup_.worker});
+      pool_.submit({encode_request(request, definition_.source.recipe), assembly, i, setup_.worker,
+                    /*brief=*/ranges > 1});
     }
     return assembly;
   }

@@ -18,6 +18,8 @@ using std::chrono::milliseconds;
 
 /// One to work on and one to start without waiting for us.
 constexpr std::size_t kRequestsPerWorker = 2;
+/// Enough that neither side is woken for each.
+constexpr std::size_t kBriefRequestsPerWorker = 8;
 /// After a death, the others may finish earlier batches, so that the error does not overtake them.
 constexpr milliseconds kTimeToFinish{500};
 /// For a worker to flush its files and leave by itself.
@@ -26,6 +28,12 @@ constexpr milliseconds kTimeToExit{200};
 int milliseconds_until(Clock::time_point deadline) {
   const auto left = std::chrono::ceil<milliseconds>(deadline - Clock::now());
   return static_cast<int>(std::max(left, milliseconds{0}).count());
+}
+
+/// How many a worker may have with this one. They must fit in its socket, or sending would block.
+std::size_t most_with(const Request& request) {
+  const bool small = request.bytes.size() <= kMaxRequestBytes / kBriefRequestsPerWorker;
+  return request.brief && small ? kBriefRequestsPerWorker : kRequestsPerWorker;
 }
 
 void answer(const Request& request, Reply reply) {
@@ -103,9 +111,10 @@ void WorkerPool::dispatch() {
     Slot& idlest = *std::min_element(
         slots_.begin(), slots_.end(),
         [](const Slot& a, const Slot& b) { return a.sent.size() < b.sent.size(); });
-    if (idlest.sent.size() >= kRequestsPerWorker) return;
+    const std::size_t most = most_with(*request);
+    if (idlest.sent.size() >= most) return;
     Slot& slot = request->worker ? slots_[*request->worker % slots_.size()] : idlest;
-    if (slot.sent.size() >= kRequestsPerWorker) {
+    if (slot.sent.size() >= most) {
       ++request;
       continue;
     }

@@ -36,6 +36,8 @@ struct Request {
   std::size_t tag = 0;
   /// For stateful work: requests for one worker run in the order submitted.
   std::optional<std::size_t> worker;
+  /// Whether it should take so little time that a worker may as well have several waiting.
+  bool brief = false;
 };
 
 /// Hands requests to worker processes that run serve(), oldest first, as they come free. Every

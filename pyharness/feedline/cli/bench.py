@@ -308,7 +308,7 @@ def run_transport(
     prefetch: _Prefetch = 2,
     depths: Annotated[
         str, Option(help="The depths to try: a source's own, and a DataLoader's per worker.")
-    ] = "1,4",
+    ] = "1,8",
     stack: Annotated[bool, Option("--stack", help="Take each batch as one array.")] = False,
     rounds: Annotated[int, Option(min=1, help="Timed turns, after one of warm-up.")] = 4,
     iterations: Annotated[
