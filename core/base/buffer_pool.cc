@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <cstdlib>
@@ -50,9 +51,34 @@ Block allocate_block(std::size_t bytes) {
   return Block(static_cast<std::byte*>(memory));
 }
 
+/// Holds a block or none. It takes no lock, so a forked child may use it.
+class Spare {
+ public:
+  Spare() = default;
+  ~Spare() { exchange({}); }
+  Spare(const Spare&) = delete;
+  Spare& operator=(const Spare&) = delete;
+
+  Block exchange(Block block) { return Block(block_.exchange(block.release())); }
+
+ private:
+  std::atomic<std::byte*> block_{nullptr};
+};
+
 }  // namespace
 
 std::shared_ptr<std::byte> allocate_bytes(std::size_t bytes) { return allocate_block(bytes); }
+
+std::shared_ptr<std::byte> allocate_again(std::size_t bytes) {
+  if (bytes < kSmallestHuge) return allocate_bytes(bytes);
+  thread_local std::map<std::size_t, std::weak_ptr<Spare>> spares;
+  const std::size_t capacity = size_class(bytes);
+  std::shared_ptr<Spare> spare = spares[capacity].lock();
+  if (!spare) spares[capacity] = spare = std::make_shared<Spare>();
+  Block block = spare->exchange({});
+  if (!block) block = allocate_block(capacity);
+  return {block.release(), [spare](std::byte* data) { spare->exchange(Block(data)); }};
+}
 
 std::size_t size_class(std::size_t bytes) { return round_up(bytes, std::bit_floor(bytes) / 4); }
 

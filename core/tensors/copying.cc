@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/buffer_pool.h"
 #include "base/fail.h"
 #include "feedline/gpu.h"
 #include "gpu/driver.h"
@@ -35,9 +36,10 @@ void gather(std::span<const Tensor> parts, std::byte* target, gpu::Pool& pool) {
 
 Tensor allocate_beside(const Tensor& model, const Shape& shape, std::string layout) {
   const auto* lease = lease_of(model);
-  if (lease == nullptr) return Tensor::allocate(model.dtype(), shape, std::move(layout));
-  return {lease->pool().acquire(gpu::Memory::kDevice, shape.elements() * size_of(model.dtype())),
-          model.dtype(), shape, std::move(layout)};
+  const std::size_t bytes = shape.elements() * size_of(model.dtype());
+  return {
+      lease == nullptr ? allocate_again(bytes) : lease->pool().acquire(gpu::Memory::kDevice, bytes),
+      model.dtype(), shape, std::move(layout)};
 }
 
 void concatenate(std::span<const Tensor> parts, const Tensor& whole) {

@@ -131,3 +131,13 @@ def test_a_pipeline_whose_source_is_its_own_method_is_collected_with_its_workers
     del pipe
     gc.collect()
     assert not psutil.pid_exists(pid)
+
+
+def test_large_stacked_batches_reuse_only_memory_that_nobody_holds():
+    pipe = parallel(lambda info: np.full(3 << 20, info.iteration, np.uint8))
+    held = []
+    for iteration in range(9):
+        stacked = pipe.run()[0].as_array()
+        if iteration % 3 == 0:
+            held.append(stacked)
+    assert [(each.min(), each.max()) for each in held] == [(0, 0), (3, 3), (6, 6)]
