@@ -3,8 +3,6 @@ find_package(PNG REQUIRED)
 find_package(GIF 5.2 REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
 pkg_check_modules(webp REQUIRED IMPORTED_TARGET libwebp libwebpdemux)
-find_library(NETPBM_LIBRARY netpbm REQUIRED)
-find_path(NETPBM_INCLUDE_DIR netpbm/pam.h REQUIRED)
 find_path(STB_INCLUDE_DIR stb/stb_image.h REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
@@ -31,15 +29,13 @@ set_source_files_properties(image/codecs/bmp.cc PROPERTIES COMPILE_OPTIONS
   "-Wno-unused-function;$<$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,12>:-ftrivial-auto-var-init=pattern>")
 # Highway includes it once for each instruction set.
 set_source_files_properties(image/jpeg/kernels.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# Netpbm's headers define names such as `pixel` and `sample`.
-set_source_files_properties(image/codecs/pnm.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_include_directories(feedline SYSTEM PRIVATE ${NETPBM_INCLUDE_DIR} ${STB_INCLUDE_DIR})
+target_include_directories(feedline SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_include_directories(feedline
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(feedline PRIVATE
   fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson
-  JPEG::JPEG PNG::PNG GIF::GIF TIFF::TIFF PkgConfig::webp ${NETPBM_LIBRARY}
+  JPEG::JPEG PNG::PNG GIF::GIF TIFF::TIFF PkgConfig::webp
   PkgConfig::hwy PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
 install(TARGETS feedline LIBRARY DESTINATION lib)
 

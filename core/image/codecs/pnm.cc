@@ -1,101 +1,113 @@
-#include <pthread.h>
+// Without libnetpbm, part of which is under the GPL and so could not go in a wheel.
 
-#include <algorithm>
-#include <array>
 #include <climits>
-#include <csetjmp>
-#include <cstdio>
-#include <mutex>
-#include <new>
-#include <vector>
+#include <cstdint>
 
 #include "image/codecs/formats.h"
 #include "image/scratch.h"
 
-// Last, since it defines macros with common names.
-#include <netpbm/pam.h>
-
 namespace feedline::image {
 namespace {
 
-/// The library keeps its error handling in globals, so it serves one thread at a time.
-struct Netpbm {
-  Netpbm() {
-    const auto unlock = [] { turn.unlock(); };
-    pthread_atfork([] { turn.lock(); }, unlock, unlock);
-  }
-  static inline std::mutex turn;
-  static inline std::array<char, 256> message;
-} const kNetpbm;
-
+/// P1, P2 and P3 hold bits, grey and RGB as text, and P4, P5 and P6 the same as bytes.
 class Pnm final : public Codec {
  public:
-  explicit Pnm(Bytes file)
-      : file_(file), stream_(fmemopen(const_cast<std::uint8_t*>(file.data()), file.size(), "r")) {
-    if (stream_ == nullptr) throw std::bad_alloc();
-  }
-  ~Pnm() override { std::fclose(stream_); }
+  explicit Pnm(Bytes file) : file_(file) {}
 
   Header read_header() override {
-    // PAM_STRUCT_SIZE(tuple_type), which the library's macro works out through a null pointer.
-    constexpr int kSize = offsetof(pam, tuple_type) + sizeof(pam::tuple_type);
-    guarded([&] { pnm_readpaminit(stream_, &pam_, kSize); });
-    return {{pam_.width, pam_.height}, static_cast<int>(pam_.depth)};
+    const int kind = file_[1] - '0';
+    is_text_ = kind <= 3;
+    is_bits_ = kind % 3 == 1;
+    channels_ = kind % 3 == 0 ? 3 : 1;
+    extent_.width = next_number();
+    extent_.height = next_number();
+    if (extent_.area() == 0) fail_to_decode("PNM", "it has no pixels");
+    maximum_ = is_bits_ ? 1 : next_number();
+    if (maximum_ < 1 || maximum_ > UINT16_MAX) {
+      fail_to_decode("PNM", "its maximum is not from 1 to 65535");
+    }
+    return {extent_, channels_};
   }
 
   View read(const Rect& region, bool /*luma_suffices*/) override {
-    const Extent extent{pam_.width, pam_.height};
-    const int channels = static_cast<int>(pam_.depth);
-    const Bytes raster = file_.subspan(std::ftell(stream_));
-    const int most_per_byte = pam_.format == RPBM_FORMAT ? CHAR_BIT : 1;
-    if (extent.area() > std::ssize(raster) * most_per_byte / channels) throw CutOff("PNM", file_);
+    const Bytes raster = file_.subspan(position_);
+    const int most_per_byte = is_bits_ && !is_text_ ? CHAR_BIT : 1;
+    if (extent_.area() > std::ssize(raster) * most_per_byte / channels_) throw CutOff("PNM", file_);
 
-    // The usual kind holds the pixels as they are, and need not wait for the library.
-    const bool is_ready =
-        (pam_.format == RPGM_FORMAT || pam_.format == RPPM_FORMAT) && pam_.maxval == 255;
-    if (!is_ready) return read_rows(pixels_.image(extent, channels)).cropped(region);
+    if (is_text_ || maximum_ != 255) return read_levels().cropped(region);
+    // The usual kind holds the pixels as they are.
     auto* data = reinterpret_cast<std::byte*>(const_cast<std::uint8_t*>(raster.data()));
     return pixels_.copy_of(
-        View::interleaved(data, DType::kUInt8, extent, channels).cropped(region));
+        View::interleaved(data, DType::kUInt8, extent_, channels_).cropped(region));
   }
 
  private:
-  View read_rows(const View& whole) {
-    constexpr int kWidest = 1'000'000;  // A row takes up to 32 bytes a pixel.
-    if (pam_.width > kWidest) fail_to_decode("PNM", "it is over a million pixels wide");
-    std::vector<sample> levels(whole.row_stride);
-    std::vector<tuple> row(pam_.width);
-    for (std::size_t x = 0; x < row.size(); ++x) row[x] = &levels[x * pam_.depth];
-    for (int y = 0; y < pam_.height; ++y) {
-      guarded([&] { pnm_readpamrow(&pam_, row.data()); });
-      std::ranges::transform(levels, whole.at<std::uint8_t>(0, y), [&](sample level) {
-        return static_cast<std::uint8_t>(pnm_scalesample(level, pam_.maxval, 255));
-      });
+  View read_levels() {
+    const View whole = pixels_.image(extent_, channels_);
+    for (int y = 0; y < extent_.height; ++y) {
+      auto* row = whole.at<std::uint8_t>(0, y);
+      for (std::int64_t i = 0; i < std::int64_t{extent_.width} * channels_; ++i) {
+        const int level = is_bits_ ? 1 - next_bit(i) : next_level();  // A set bit is black.
+        if (level > maximum_) fail_to_decode("PNM", "it has a value above its maximum");
+        row[i] = static_cast<std::uint8_t>((level * 255 + maximum_ / 2) / maximum_);
+      }
     }
     return whole;
   }
 
-  /// The library leaves by longjmp, so `calls` must hold nothing that has a destructor.
-  template <typename Calls>
-  void guarded(const Calls& calls) {
-    const std::lock_guard lock(Netpbm::turn);
-    pm_setusererrormsgfn([](const char* text) {
-      std::snprintf(Netpbm::message.data(), Netpbm::message.size(), "%s", text);
-    });
-    pm_setjmpbuf(&escape_);
-    if (setjmp(escape_) == 0) {
-      calls();
-      return pm_setjmpbuf(nullptr);
-    }
-    pm_setjmpbuf(nullptr);
-    if (std::feof(stream_) != 0) throw CutOff("PNM", file_);
-    fail_to_decode("PNM", Netpbm::message.data());
+  int next_level() {
+    if (is_text_) return next_number();
+    const int first = next_byte();
+    return maximum_ > 255 ? first * 256 + next_byte() : first;
   }
 
+  int next_bit(std::int64_t column) {
+    if (is_text_) {
+      const int bit = next_digit();
+      if (bit > 1) fail_to_decode("PNM", "it has a bit that is neither 0 nor 1");
+      return bit;
+    }
+    if (column % CHAR_BIT == 0) next_byte();  // Each row starts a new byte.
+    return (file_[position_ - 1] >> (CHAR_BIT - 1 - column % CHAR_BIT)) & 1;
+  }
+
+  /// Takes the character that ends it too, without which the number may have been cut short.
+  int next_number() {
+    std::int64_t number = next_digit();
+    for (int next = next_character(); is_digit(next); next = next_character()) {
+      number = number * 10 + (next - '0');
+      if (number > INT_MAX) fail_to_decode("PNM", "it has a number that is too large");
+    }
+    return static_cast<int>(number);
+  }
+
+  int next_digit() {
+    int next = next_character();
+    while (next == ' ' || (next >= '\t' && next <= '\r')) next = next_character();
+    if (!is_digit(next)) fail_to_decode("PNM", "it has something else where a number belongs");
+    return next - '0';
+  }
+
+  /// A comment reads as the end of its line.
+  int next_character() {
+    int next = next_byte();
+    if (next != '#') return next;
+    while (next != '\n' && next != '\r') next = next_byte();
+    return next;
+  }
+
+  int next_byte() {
+    if (position_ == file_.size()) throw CutOff("PNM", file_);
+    return file_[position_++];
+  }
+
+  static bool is_digit(int character) { return character >= '0' && character <= '9'; }
+
   Bytes file_;
-  std::FILE* stream_;
-  pam pam_{};
-  std::jmp_buf escape_{};
+  std::size_t position_ = 2;  // After the signature.
+  Extent extent_;
+  int channels_ = 0, maximum_ = 0;
+  bool is_text_ = false, is_bits_ = false;
   Scratch pixels_;
 };
 
