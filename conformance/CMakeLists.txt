@@ -1,7 +1,3 @@
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(ZLIB REQUIRED)
-
 # The suite spends its time waiting for testees, so it is built to compile quickly.
 add_compile_options($<$<CONFIG:Release>:-O1>)
 

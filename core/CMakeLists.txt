@@ -1,14 +1,3 @@
-find_package(JPEG REQUIRED)
-find_package(PNG REQUIRED)
-find_package(GIF 5.2 REQUIRED)
-find_package(TIFF 4.5 REQUIRED)
-pkg_check_modules(webp REQUIRED IMPORTED_TARGET libwebp libwebpdemux)
-find_path(STB_INCLUDE_DIR stb/stb_image.h REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(simdjson REQUIRED)
-pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
-find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
-
 # Globbed, so that a new operator is one new file.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX "/core/(cuda|tests)/")
@@ -37,7 +26,24 @@ target_link_libraries(feedline PRIVATE
   fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson
   JPEG::JPEG PNG::PNG GIF::GIF TIFF::TIFF PkgConfig::webp
   PkgConfig::hwy PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
-install(TARGETS feedline LIBRARY DESTINATION lib)
+# Before 1.0, each minor version may change the binary interface.
+set_target_properties(feedline PROPERTIES
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+if(SKBUILD)
+  install(TARGETS feedline LIBRARY NAMELINK_SKIP) # A wheel cannot hold a link.
+else()
+  include(CMakePackageConfigHelpers)
+  set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/feedline)
+  install(TARGETS feedline EXPORT feedline INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+  install(DIRECTORY include/ TYPE INCLUDE)
+  # The headers use no other library, so the exported target is all that find_package needs.
+  install(EXPORT feedline NAMESPACE feedline:: FILE feedlineConfig.cmake
+    DESTINATION ${package_folder})
+  write_basic_package_version_file(feedlineConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/feedlineConfigVersion.cmake
+    DESTINATION ${package_folder})
+endif()
 
 feedline_compile_by_folder(feedline)
 # GCC takes the files of such a unit for headers, and objects to their private types.

@@ -2,10 +2,6 @@ if(NOT FEEDLINE_TESTS)
   return()
 endif()
 
-find_package(benchmark REQUIRED)
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 add_library(rn50_loader STATIC rn50/loader.cc rn50/source.cc rn50/workload.cc)
 feedline_compile_by_folder(rn50_loader)
 target_include_directories(rn50_loader PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

@@ -46,7 +46,7 @@ target_include_directories(feedline_cuda PRIVATE .. ../include)
 target_include_directories(feedline_cuda SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 target_link_libraries(feedline_cuda PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(feedline_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
-install(TARGETS feedline_cuda LIBRARY DESTINATION lib)
+install(TARGETS feedline_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 
 # nvJPEG: in NVJPEG_ROOT, the toolkit, NVIDIA's wheels for CUDA 13 and 12, or a conda environment.
 string(REGEX MATCH "^[0-9]+" major ${CMAKE_CUDA_COMPILER_VERSION})
