@@ -76,7 +76,10 @@ def data(tmp_path):
 
 
 @pytest.mark.parametrize("devices", ["cpu", "cpu,cpu"])
-def test_each_image_counts_once(tmp_path, nets, data, devices):
+def test_each_image_counts_once(tmp_path, nets, data, devices, monkeypatch):
+    # As in a shell on one node of a cluster.
+    monkeypatch.setenv("RANK", "1")
+    monkeypatch.setenv("WORLD_SIZE", "4")
     out = tmp_path / "out.json"
     options = "--data", data, "--devices", devices, "--batch", 3, "--iterations", 2
     assert "is limited by the" in models(f"{nets}:colour", *options, "--json", out).stdout

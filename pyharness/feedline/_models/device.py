@@ -7,13 +7,14 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
+from feedline._machine import this_machine, usable_cores
 from feedline._models.job import ModelError
-from feedline.bench.report import this_machine, usable_cores
 
 
 class Device:
     def __init__(self, names: Sequence[str], rank: int) -> None:
         self.names = list(names) or ["cuda:0" if torch.cuda.is_available() else "cpu"]
+        self.rank = rank
         self.torch = torch.device(self.names[rank])
         self.cuda_id: int | None = self.torch.index if self.torch.type == "cuda" else None
         self.threads = max(1, usable_cores() // len(self.names))

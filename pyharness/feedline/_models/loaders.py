@@ -39,6 +39,9 @@ class Loaders:
     threads: int
     #: The CUDA device, if any.
     device_id: int | None
+    #: Among the job's devices, whatever a cluster has set RANK and WORLD_SIZE to.
+    rank: int = 0
+    ranks: int = 1
 
     def __post_init__(self) -> None:
         wanted = self.preprocessing
@@ -62,7 +65,8 @@ class Loaders:
                 file_list=self.data.file_list,
                 shuffle_after_epoch=training,
                 name="Reader",
-                **feedline.distributed.shard(),
+                shard_id=self.rank,
+                num_shards=self.ranks,
             )
             # Published errors come from Pillow, which leaves EXIF orientation alone.
             images = fn.decoders.image(

@@ -38,7 +38,15 @@ def _row(recipe: zoo.Recipe, job: Job, device: Device, on_progress: OnProgress) 
     loaders = errors = timing = bottleneck = None
     warnings: list[str] = []
     if job.data:
-        loaders = Loaders(job.data, preprocessing, job.batch, device.threads, device.cuda_id)
+        loaders = Loaders(
+            job.data,
+            preprocessing,
+            job.batch,
+            device.threads,
+            device.cuda_id,
+            device.rank,
+            len(device.names),
+        )
         if recipe.weights != zoo.RANDOM:
             errors, warnings = measure_errors(model, loaders, device, on_step)
     if job.iterations:

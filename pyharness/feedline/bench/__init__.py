@@ -1,1 +1,1 @@
-"""Times loaders against each other. docs/performance.md explains the method."""
+"""Internal: the parts of `feedline bench`. docs/performance.md explains the method."""

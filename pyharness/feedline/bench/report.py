@@ -1,11 +1,8 @@
 """A run's figures, for a terminal and as JSON."""
 
 import os
-import platform
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any
 
 from rich import box
@@ -13,28 +10,12 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from feedline._machine import Machine
 from feedline.bench.contender.workload import BaseWorkload
 from feedline.bench.results import Comparison, Result
 
 _FORMAT_VERSION = 3
 _MB = 1e6
-
-
-@dataclass(frozen=True)
-class Machine:
-    processor: str
-    cores: int
-    #: The name of the GPU, if the run used one.
-    card: str | None
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0))
-
-
-def this_machine(card: str | None = None) -> Machine:
-    model = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.M)
-    return Machine(model[1] if model else platform.machine(), usable_cores(), card)
 
 
 def _index_setting() -> str | None:

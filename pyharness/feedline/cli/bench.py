@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.progress import Progress
 from typer import Argument, Option
 
+from feedline._machine import this_machine, usable_cores
 from feedline.bench import photographs, rn50, ssd, transport
 from feedline.bench.contender.cards import CardError, Cards
 from feedline.bench.contender.workload import (
@@ -28,7 +29,7 @@ from feedline.bench.contender.workload import (
 )
 from feedline.bench.epoch_files import for_one_epoch
 from feedline.bench.errors import BenchError
-from feedline.bench.report import Report, this_machine, usable_cores
+from feedline.bench.report import Report
 from feedline.bench.results import Entry, Result
 from feedline.bench.rounds import run_rounds
 from feedline.cli import interpreter
