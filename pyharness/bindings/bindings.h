@@ -19,6 +19,7 @@ namespace feedline::python {
 
 namespace py = pybind11;
 
+void bind_enums(py::module_& module);
 void bind_tensors(py::module_& module);
 void bind_graph(py::module_& module);
 void bind_sources(py::module_& module);
@@ -36,6 +37,10 @@ std::shared_ptr<Launcher> launcher_from(py::handle launcher);
 
 /// For messages, which quote file names that need not be UTF-8.
 py::str text_of(std::string_view message);
+
+/// Python tells tensors on a GPU from the others by their class.
+struct GpuTensor : Tensor {};
+struct GpuBatch : Batch {};
 
 /// A TensorCPU or a TensorGPU, and a TensorListCPU or a TensorListGPU, by where the memory is.
 py::object to_python(const Tensor& tensor);
@@ -55,32 +60,6 @@ py::dtype numpy_type(DType dtype);
 std::vector<std::int64_t> strides_of(const Shape& shape, std::int64_t item);
 /// From None, an integer or a library's stream.
 Stream stream_from(py::handle stream);
-
-/// Of a NumPy array that needs no conversion. Nothing for any other object.
-std::optional<TensorView> direct_view(py::handle object);
-
-/// Python arrays seen as samples. It keeps their memory alive, and needs the GIL.
-class Samples {
- public:
-  /// Refuses arrays on a GPU.
-  Samples() = default;
-  /// Downloads arrays on a GPU: after `stream`, or with none after their own.
-  explicit Samples(std::optional<Stream> stream) : downloads_(true), stream_(stream) {}
-
-  void add_sample(py::handle sample);
-  /// A sequence of samples, or one array to be split along its first axis.
-  void add_batch(py::handle batch);
-
-  const std::vector<TensorView>& views() const { return views_; }
-
- private:
-  TensorView view_of(py::handle object);
-
-  bool downloads_ = false;
-  std::optional<Stream> stream_;
-  std::vector<py::object> owners_;
-  std::vector<TensorView> views_;
-};
 
 /// A Python object that C++ refers to but does not keep alive. The garbage collector cannot see
 /// through C++, so a strong reference to a pipeline's own method would make the pipeline immortal.

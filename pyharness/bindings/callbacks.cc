@@ -6,6 +6,7 @@
 
 #include "bindings.h"
 #include "feedline/error.h"
+#include "samples.h"
 
 namespace feedline::python {
 namespace {
@@ -198,8 +199,6 @@ void wait_without_gil(const std::function<void()>& wait) {
 
 void bind_sources(py::module_& module) {
   py::register_local_exception_translator(translate);
-  bind_infos(module);
-  bind_twisters(module);
 
   py::class_<SampleSpec>(module, "SampleSpec")
       .def(py::init<std::string, std::optional<DType>, std::optional<std::size_t>>());

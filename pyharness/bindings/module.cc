@@ -31,8 +31,11 @@ py::str text_of(std::string_view message) {
 
 PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(translate_engine_error);
+  bind_enums(module);
   bind_tensors(module);
   bind_graph(module);
+  bind_infos(module);
+  bind_twisters(module);
   bind_sources(module);
   bind_pipeline(module);
   bind_iterators(module);

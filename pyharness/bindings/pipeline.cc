@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "bindings.h"
+#include "samples.h"
 
 namespace feedline::python {
 namespace {

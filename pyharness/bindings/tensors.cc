@@ -1,37 +1,17 @@
-#include <pybind11/native_enum.h>
-
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <span>
 #include <string>
 
 #include "bindings.h"
 #include "feedline/error.h"
 #include "gpu_exchange.h"
+#include "samples.h"
 
 namespace feedline::python {
 namespace {
 
-/// Python tells tensors on a GPU from the others by their class.
-struct GpuTensor : Tensor {};
-struct GpuBatch : Batch {};
-
 /// The buffer protocol's letter for each DType.
 constexpr std::string_view kFormats = "BHILbhilefd?";
-
-std::optional<DType> dtype_from(const py::dtype& dtype) {
-  if (dtype.byteorder() == '>') return std::nullopt;
-  const int width = std::countr_zero(static_cast<unsigned>(dtype.itemsize()));
-  const auto after = [&](DType first, int steps) {
-    return static_cast<DType>(static_cast<int>(first) + steps);
-  };
-  if (dtype.kind() == 'b') return DType::kBool;
-  if (dtype.kind() == 'u') return after(DType::kUInt8, width);
-  if (dtype.kind() == 'i') return after(DType::kInt8, width);
-  if (dtype.kind() == 'f' && width <= 3) return after(DType::kFloat16, width - 1);
-  return std::nullopt;
-}
 
 std::vector<py::ssize_t> extents_of(const Tensor& tensor) {
   return {tensor.shape().begin(), tensor.shape().end()};
@@ -244,30 +224,6 @@ void bind_gpu_classes(py::module_& module) {
       .def("as_array", &refuse_host_access);
 }
 
-void bind_enums(py::module_& module) {
-  constexpr std::array kTypes = {"UINT8", "UINT16", "UINT32",  "UINT64", "INT8",    "INT16",
-                                 "INT32", "INT64",  "FLOAT16", "FLOAT",  "FLOAT64", "BOOL"};
-  py::native_enum<DType> dtypes(module, "DALIDataType", "enum.IntEnum");
-  for (std::size_t i = 0; i < kTypes.size(); ++i) dtypes.value(kTypes[i], static_cast<DType>(i));
-  dtypes.finalize();
-  py::native_enum<ColorSpace>(module, "DALIImageType", "enum.IntEnum")
-      .value("RGB", ColorSpace::kRgb)
-      .value("BGR", ColorSpace::kBgr)
-      .value("GRAY", ColorSpace::kGray)
-      .value("YCbCr", ColorSpace::kYCbCr)
-      .value("ANY_DATA", ColorSpace::kAnyData)
-      .finalize();
-  py::native_enum<Interpolation>(module, "DALIInterpType", "enum.IntEnum")
-      .value("INTERP_NN", Interpolation::kNearest)
-      .value("INTERP_LINEAR", Interpolation::kLinear)
-      .value("INTERP_CUBIC", Interpolation::kCubic)
-      .value("INTERP_LANCZOS3", Interpolation::kLanczos3)
-      .value("INTERP_TRIANGULAR", Interpolation::kTriangular)
-      .value("INTERP_GAUSSIAN", Interpolation::kGaussian)
-      .finalize();
-  module.def("dtype_name", [](DType dtype) { return name_of(dtype); });
-}
-
 }  // namespace
 
 py::object to_python(const Tensor& tensor) {
@@ -291,52 +247,7 @@ Stream stream_from(py::handle stream) {
   return py::module_::import("feedline._gpu").attr("stream_handle")(stream).cast<Stream>();
 }
 
-std::optional<TensorView> direct_view(py::handle object) {
-  if (!py::isinstance<py::array>(object)) return std::nullopt;
-  const auto array = py::reinterpret_borrow<py::array>(object);
-  const auto dtype = dtype_from(array.dtype());
-  if (!dtype || (array.flags() & py::array::c_style) == 0) return std::nullopt;
-  return TensorView{array.data(), *dtype, Shape(std::span(array.shape(), array.ndim()))};
-}
-
-TensorView Samples::view_of(py::handle object) {
-  auto owner = py::reinterpret_borrow<py::object>(object);
-  std::optional<TensorView> view = direct_view(owner);
-  if (!view) {
-    owner =
-        py::module_::import("feedline._arrays").attr("dense_array")(object, downloads_, stream_);
-    view = direct_view(owner);
-  }
-  if (!view) {
-    throw Error("arrays of type " + std::string(py::str(owner.attr("dtype"))) +
-                " are not supported; use booleans, integers or floats of up to 64 bits");
-  }
-  owners_.push_back(std::move(owner));
-  return *view;
-}
-
-void Samples::add_sample(py::handle sample) { views_.push_back(view_of(sample)); }
-
-void Samples::add_batch(py::handle batch) {
-  if (downloads_ && py::isinstance<GpuBatch>(batch)) return add_batch(batch.attr("as_cpu")());
-  if (py::isinstance<py::list>(batch) || py::isinstance<py::tuple>(batch) ||
-      py::isinstance<Batch>(batch) || py::isinstance<GpuBatch>(batch)) {
-    for (const py::handle sample : batch) add_sample(sample);
-    return;
-  }
-  const TensorView all = view_of(batch);
-  if (all.shape.rank() == 0) {
-    throw Error("a batch must be a list of arrays or an array with a batch axis, not a scalar");
-  }
-  TensorView row{all.data, all.dtype, all.shape.row()};
-  for (std::int64_t i = 0; i < all.shape[0]; ++i) {
-    views_.push_back(row);
-    row.data = static_cast<const std::byte*>(row.data) + row.bytes();
-  }
-}
-
 void bind_tensors(py::module_& module) {
-  bind_enums(module);
   bind_cpu_classes(module);
   bind_gpu_classes(module);
   module.def("describe_dlpack", &describe_dlpack);

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import inspect
 import os
@@ -10,40 +9,17 @@ import threading
 import weakref
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, overload
+from typing import Any, overload
 
-from feedline import _core, _gpu, _graph, _workers, distributed
+from feedline import _core, _gpu, _graph, _workers
 from feedline._callbacks import Callback
 from feedline._graph import DataNode
-from feedline.types import CPU_ONLY_DEVICE_ID
+from feedline._settings import Settings, integer
+from feedline._statistics import SkippedSample, Stats
 
-__all__ = ["DataNode", "Pipeline", "pipeline_def"]
+__all__ = ["DataNode", "Pipeline", "SkippedSample", "Stats", "pipeline_def"]
 
 _Batch = _core.TensorListCPU | _core.TensorListGPU
-
-
-class SkippedSample(NamedTuple):
-    file: str
-    """For an external source, the sample's place in it."""
-    reason: str
-
-
-@dataclasses.dataclass(frozen=True)
-class Stats:
-    """Where a pipeline's time has gone since it was built, in seconds."""
-
-    batches: int
-    samples: int
-    stages: dict[str, float]
-    """Summed over threads, by operator or fused chain. Operators with one label share an entry."""
-    waiting_for_sources: float
-    waiting_for_operators: float
-    waiting_for_gpu: float
-
-    @property
-    def waiting(self) -> float:
-        """How long the caller has waited for batches. Serial sources come on top of it."""
-        return self.waiting_for_sources + self.waiting_for_operators + self.waiting_for_gpu
 
 
 class _Scopes(threading.local):
@@ -121,24 +97,27 @@ class Pipeline:
     ) -> None:
         if isinstance(prefetch_queue_depth, dict):
             prefetch_queue_depth = max(prefetch_queue_depth.values())
-        self.__batch_size = batch_size
-        self.__num_threads = num_threads
-        self.__device_id = device_id
-        self.__seed = -1 if seed is None else seed
-        self.__depth = prefetch_queue_depth if exec_pipelined else 1
-        self.__num_workers = py_num_workers
+        self.__settings = Settings(
+            batch_size=batch_size,
+            num_threads=num_threads,
+            device_id=device_id,
+            seed=-1 if seed is None else seed,
+            prefetch_queue_depth=prefetch_queue_depth if exec_pipelined else 1,
+            py_num_workers=py_num_workers,
+            output_dtype=output_dtype,
+            output_ndim=output_ndim,
+            output_layout=output_layout,
+            on_error=on_error,
+            max_skipped=max_skipped,
+            max_skipped_fraction=float(max_skipped_fraction),
+            max_sample_bytes=max_sample_bytes,
+            timeout=None if timeout is None else float(timeout),
+            fuse=fuse,
+        )
         self.__start_method = py_start_method
         self.__pickler = py_callback_pickler
-        self.__expected = (output_layout, output_dtype, output_ndim)
-        if on_error not in ("raise", "skip"):
-            raise ValueError(f'`on_error` must be "raise" or "skip", not {on_error!r}')
-        self.__skip = on_error == "skip"
-        self.__skip_limits = (max_skipped, float(max_skipped_fraction))
         self.__checkpointing = enable_checkpointing
         self.__checkpoint = checkpoint
-        self.__max_sample_bytes = max_sample_bytes
-        self.__timeout = None if timeout is None else float(timeout)
-        self.__fuse = fuse
         self.__outputs: list[DataNode] | None = None
         self.__engine: _core.Pipeline | None = None
         # The engine refers to these only weakly.
@@ -146,32 +125,32 @@ class Pipeline:
 
     @property
     def batch_size(self) -> int | None:
-        return self.__batch_size
+        return self.__settings.batch_size
 
     max_batch_size = batch_size
 
     @property
     def num_threads(self) -> int | None:
-        return self.__num_threads
+        return self.__settings.num_threads
 
     @property
     def device_id(self) -> int | None:
-        return self.__device_id
+        return self.__settings.device_id
 
     @property
     def seed(self) -> int | None:
         """The seed in use. If none was given, it is known once the pipeline is built."""
         if self.__engine is not None:
             return self.__engine.seed()
-        return self.__seed if self.__seed >= 0 else None
+        return self.__settings.seed if self.__settings.seed >= 0 else None
 
     @property
     def prefetch_queue_depth(self) -> int:
-        return self.__depth
+        return self.__settings.prefetch_queue_depth
 
     @property
     def py_num_workers(self) -> int:
-        return self.__num_workers
+        return self.__settings.py_num_workers
 
     @property
     def py_start_method(self) -> str:
@@ -250,7 +229,7 @@ class Pipeline:
 
     def set_epoch(self, epoch: int) -> None:
         """Jumps to the start of any epoch at any time. With an iterator, call it on that."""
-        self._get_built_engine().set_epoch(_integer("epoch", epoch))
+        self._get_built_engine().set_epoch(integer("epoch", epoch))
 
     def checkpoint(self, filename: str | os.PathLike[str] | None = None) -> bytes:
         """The place after the last batch delivered, also written to `filename` if given."""
@@ -349,10 +328,7 @@ class Pipeline:
     def _get_engine(self) -> _core.Pipeline:
         if self.__engine is not None:
             return self.__engine
-        if self.__batch_size is None:
-            raise ValueError("the pipeline needs a `batch_size`")
-        if self.__num_threads is None:
-            raise TypeError("the pipeline needs `num_threads`")
+        self.__settings.require_sizes()  # Before define_graph, which may read them.
         outputs = self._get_outputs()
         launcher = _workers.source_launcher(
             _graph.sources_of(outputs), self.__start_method, self.__pickler
@@ -362,25 +338,7 @@ class Pipeline:
             proxy = weakref.proxy(self)
             setup = Callback(lambda: proxy.iter_setup(), "iter_setup")
         self.__helpers = (launcher, setup)
-        self.__engine = _core.Pipeline(
-            [output._node for output in outputs],
-            batch_size=_integer("batch_size", self.__batch_size),
-            num_threads=_integer("num_threads", self.__num_threads),
-            device_id=_device(self.__device_id),
-            seed=_integer("seed", self.__seed, bits=64),
-            prefetch_queue_depth=_integer("prefetch_queue_depth", self.__depth),
-            num_workers=_integer("py_num_workers", self.__num_workers),
-            rank=distributed.shard()["shard_id"],
-            skip=self.__skip,
-            max_skipped=_integer("max_skipped", self.__skip_limits[0], bits=64),
-            max_skipped_fraction=self.__skip_limits[1],
-            max_sample_bytes=_integer("max_sample_bytes", self.__max_sample_bytes, bits=64),
-            timeout=self.__timeout,
-            fuse=self.__fuse,
-            outputs=_graph.sample_specs(len(outputs), *self.__expected),
-            launcher=launcher,
-            before_batch=setup,
-        )
+        self.__engine = self.__settings.create_engine(outputs, launcher, setup)
         return self.__engine
 
 
@@ -388,19 +346,6 @@ def _or_stop(outputs: list[_Batch] | None) -> tuple[_Batch, ...]:
     if outputs is None:
         raise StopIteration
     return tuple(outputs)
-
-
-def _integer(name: str, value: Any, bits: int = 32) -> int:
-    if not hasattr(value, "__index__"):
-        raise TypeError(f"`{name}` must be an integer, not {value!r}")
-    if abs(int(value)) >= 2 ** (bits - 1):
-        raise ValueError(f"`{name}` must be below 2**{bits - 1}, not {value}")
-    return int(value)
-
-
-def _device(device_id: object) -> int | None:
-    # The numbers are DALI's, old and new, for naming no device.
-    return None if device_id in (None, -1, CPU_ONLY_DEVICE_ID) else _integer("device_id", device_id)
 
 
 _OPTIONS = frozenset(inspect.signature(Pipeline).parameters)
