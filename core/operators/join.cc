@@ -69,7 +69,7 @@ const Registration kCat({
     .max_inputs = kMostInputs,
     .arguments = {{.name = "axis",
                    .type = ArgumentType::kInt,
-                   .doc = "Negative counts from the end.",
+                   .doc = "The axis to join along. Negative counts from the end.",
                    .default_value = 0},
                   {.name = "axis_name",
                    .type = ArgumentType::kString,
@@ -83,11 +83,11 @@ const Registration kStack({
     .max_inputs = kMostInputs,
     .arguments = {{.name = "axis",
                    .type = ArgumentType::kInt,
-                   .doc = "Its place in the result.",
+                   .doc = "The new axis's place in the result.",
                    .default_value = 0},
                   {.name = "axis_name",
                    .type = ArgumentType::kString,
-                   .doc = "Its letter. Without one the result has no layout."}},
+                   .doc = "The new axis's letter. Without one the result has no layout."}},
     .create = make<Join<true>>,
 });
 

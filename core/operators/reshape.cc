@@ -77,7 +77,7 @@ const Registration kReshape({
                    .per_sample = true},
                   {.name = "rel_shape",
                    .type = ArgumentType::kFloats,
-                   .doc = "The same, as multiples of the input's extents.",
+                   .doc = "`shape` as multiples of the input's extents.",
                    .per_sample = true},
                   {.name = "layout",
                    .type = ArgumentType::kString,

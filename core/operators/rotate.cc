@@ -74,7 +74,7 @@ const Registration kRotate({
     .doc = "Turns an image about its centre, by default onto a canvas that just holds it.",
     .arguments = {{.name = "angle",
                    .type = ArgumentType::kFloat,
-                   .doc = "In degrees, anticlockwise.",
+                   .doc = "How far to turn, in degrees anticlockwise.",
                    .required = true,
                    .per_sample = true},
                   {.name = "size",

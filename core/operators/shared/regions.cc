@@ -83,7 +83,7 @@ ArgumentList RegionAxes::arguments(std::string_view default_names) {
        .per_sample = true},
       {.name = "axis_names",
        .type = ArgumentType::kString,
-       .doc = "The same by their letters in the layout, in place of `axes`. If the input has no "
+       .doc = "The axes by their letters in the layout, in place of `axes`. If the input has no "
               "layout, the default's H and W are its first two axes.",
        .default_value = std::string(default_names)},
   };

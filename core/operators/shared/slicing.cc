@@ -19,7 +19,7 @@ ArgumentList Slicing::arguments() {
                     .per_sample = true});
   };
   add_bound("start", "The region's first index along each of the axes. The default is 0.");
-  add_bound("end", "The index past its last. The default is the input's extent.");
+  add_bound("end", "The index past the region's last. The default is the input's extent.");
   add_bound("shape", "The region's extents, in place of `end`.");
   for (const char* input : {"anchor", "shape"}) {
     list.push_back({.name = fmt::format("normalized_{}", input),
