@@ -1,7 +1,6 @@
 #include "graph/call.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/context.h"
 #include "base/fail.h"
@@ -11,13 +10,6 @@
 
 namespace feedline {
 namespace {
-
-constexpr std::array<std::string_view, 2> kCommonHints = {"bytes_per_sample_hint", "preserve"};
-
-template <typename Names>
-bool contains(const Names& names, std::string_view name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
 
 void set_device(OperatorCall& call, const std::string& device) {
   if (device != "cpu" && device != "gpu" && device != "mixed") {
@@ -42,7 +34,7 @@ void set_argument(OperatorCall& call, const std::string& name, Value value) {
       fail<ErrorKind::kType>("`{}` is an older name of `{}`: give only one", argument->alias,
                              argument->name);
     }
-  } else if (!contains(call.schema->hints, name) && !contains(kCommonHints, name)) {
+  } else if (std::ranges::count(call.schema->hints, name) == 0) {
     std::vector<std::string_view> known = {"device", "name", "seed"};
     for (const ArgumentSchema& other : call.schema->arguments) known.emplace_back(other.name);
     fail<ErrorKind::kType>("unexpected keyword argument `{}`{}", name, suggestion(name, known));

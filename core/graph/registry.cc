@@ -24,6 +24,7 @@ Registration::Registration(Schema schema) {
       value = convert(std::move(value), argument.type, argument.name);
     }
   }
+  schema.hints.insert(schema.hints.end(), {"bytes_per_sample_hint", "preserve"});
   const std::string name = schema.name;
   if (!registry().emplace(name, std::move(schema)).second) fail("`{}` is registered twice", name);
 }

@@ -49,7 +49,8 @@ void bind_graph(py::module_& module) {
       .def_readonly("default", &ArgumentSchema::default_value)
       .def_readonly("required", &ArgumentSchema::required)
       .def_readonly("per_sample", &ArgumentSchema::per_sample)
-      .def_readonly("alias", &ArgumentSchema::alias);
+      .def_readonly("alias", &ArgumentSchema::alias)
+      .def_readonly("locates", &ArgumentSchema::locates);
 
   py::class_<Schema>(module, "Schema")
       .def_readonly("name", &Schema::name)
@@ -57,10 +58,10 @@ void bind_graph(py::module_& module) {
       .def_readonly("aliases", &Schema::aliases)
       .def_readonly("arguments", &Schema::arguments)
       .def_readonly("hints", &Schema::hints)
-      .def_readonly("random", &Schema::random);
+      .def_readonly("min_inputs", &Schema::min_inputs)
+      .def_readonly("max_inputs", &Schema::max_inputs);
 
   module.def("schemas", &schemas, py::return_value_policy::reference);
-  module.def("find_schema", &find_schema, py::return_value_policy::reference);
   module.def("call", [](std::string_view name, std::vector<Node> inputs, const py::dict& given) {
     ArgumentMap arguments;
     for (const auto& [key, value] : given) arguments[key.cast<std::string>()] = value_from(value);

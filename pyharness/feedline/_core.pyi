@@ -1,7 +1,7 @@
 import enum
 from collections.abc import Callable
 from collections.abc import Iterator as _Iterator
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
 from numpy.typing import NDArray
 
@@ -96,7 +96,9 @@ class TensorListCPU(_TensorList[TensorCPU]):
     def as_array(self) -> NDArray[Any]: ...
 
 class TensorListGPU(_TensorList[TensorGPU]):
-    def at(self, index: int) -> TensorGPU: ...
+    # A TensorGPU. `run()` gives either kind of batch, and a script need not prove which it has.
+    def at(self, index: int) -> Any: ...
+    def as_array(self) -> NoReturn: ...
     def device_id(self) -> int: ...
     def as_cpu(self) -> TensorListCPU: ...
 
@@ -117,6 +119,7 @@ class ArgumentSchema:
     required: bool
     per_sample: bool
     alias: str
+    locates: bool
 
 class Schema:
     name: str
@@ -124,10 +127,10 @@ class Schema:
     aliases: list[str]
     arguments: list[ArgumentSchema]
     hints: list[str]
-    random: bool
+    min_inputs: int
+    max_inputs: int
 
 def schemas() -> list[Schema]: ...
-def find_schema(name: str) -> Schema: ...
 def call(name: str, inputs: list[Node], arguments: dict[str, object]) -> list[Node]: ...
 
 class SampleInfo:

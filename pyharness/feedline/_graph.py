@@ -23,7 +23,7 @@ def arithmetic(function: str, *operands: Any) -> DataNode:
     return _call("_arithmetic", nodes, {"function": function})[0]
 
 
-def _operator(function: str, swapped: bool = False) -> Callable[[DataNode, Any], Any]:
+def _operator(function: str, swapped: bool = False) -> Callable[[DataNode, object], DataNode]:
     if swapped:
         return lambda node, other: arithmetic(function, other, node)
     return lambda node, other: arithmetic(function, node, other)
@@ -46,7 +46,7 @@ class DataNode:
     __xor__ = __rxor__ = _operator("^")
     __lt__, __gt__ = _operator("<"), _operator("<", True)
     __le__, __ge__ = _operator("<="), _operator("<=", True)
-    __eq__, __ne__ = _operator("=="), _operator("!=")
+    __eq__, __ne__ = _operator("=="), _operator("!=")  # type: ignore[assignment]
     __hash__ = object.__hash__
     # Makes `array * node` ours to handle.
     __array_ufunc__ = None

@@ -1,13 +1,16 @@
 """`external_source`: tells the engine what kind of source a Python object is."""
 
+from __future__ import annotations
+
 import enum
 import inspect
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from feedline import _core, _gpu, _graph
 from feedline._callbacks import Callback
+from feedline._core import DALIDataType
 
 _serial_numbers = itertools.count()
 
@@ -58,7 +61,7 @@ class _Calls:
     def __init__(self, function: Callable[[], Any]) -> None:
         self._function = function
 
-    def __iter__(self) -> "_Calls":
+    def __iter__(self) -> _Calls:
         return self
 
     def __next__(self) -> Any:
@@ -143,9 +146,9 @@ def external_source(
     cycle: bool | str | None = None,
     name: str | None = None,
     device: str | None = "cpu",
-    layout: Any = None,
-    dtype: Any = None,
-    ndim: Any = None,
+    layout: str | Sequence[str | None] | None = None,
+    dtype: DALIDataType | Sequence[DALIDataType | None] | None = None,
+    ndim: int | Sequence[int | None] | None = None,
     batch: bool | None = True,
     batch_info: bool | None = False,
     parallel: bool | None = False,
@@ -166,9 +169,10 @@ def external_source(
         num_outputs: If given, the source returns a sequence and this returns a list of nodes.
         cycle: For iterables and generator functions. "no": one pass. "quiet": endless. "raise":
             the epoch ends with each pass, and `reset()` starts another.
-        name: For `feed_input` and for messages.
-        device: "cpu" or "gpu".
-        layout: Such as "HWC". One for all outputs or a list, as are `dtype` and `ndim`.
+        name: Names the source for `feed_input` and in messages.
+        device: Where the outputs are: "cpu" or "gpu".
+        layout: The data's layout, such as "HWC". One for all outputs or a list, as are `dtype` and
+            `ndim`.
         dtype: The type that the data must have. Nothing is cast.
         ndim: The number of dimensions that each sample must have.
         batch: Whether one call gives a batch (a list of arrays, or one array split on its first

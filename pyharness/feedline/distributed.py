@@ -2,11 +2,17 @@
 
 import os
 import sys
+from typing import TypedDict
 
 __all__ = ["shard"]
 
 
-def shard(group: object = None) -> dict[str, int]:
+class _Shard(TypedDict):
+    shard_id: int
+    num_shards: int
+
+
+def shard(group: object = None) -> _Shard:
     """A reader's `shard_id` and `num_shards`: `fn.readers.file(..., **distributed.shard())`.
 
     They come from torch.distributed's process group (`group`, or the default one) if there is one,

@@ -10,11 +10,19 @@ from feedline._graph import DataNode as _DataNode
 
 
 def _unary(name: str) -> _Callable[[object], _DataNode]:
-    return lambda input: _graph.arithmetic(name, input)
+    def function(input: object) -> _DataNode:
+        return _graph.arithmetic(name, input)
+
+    function.__name__ = function.__qualname__ = name
+    return function
 
 
 def _binary(name: str) -> _Callable[[object, object], _DataNode]:
-    return lambda left, right: _graph.arithmetic(name, left, right)
+    def function(left: object, right: object) -> _DataNode:
+        return _graph.arithmetic(name, left, right)
+
+    function.__name__ = function.__qualname__ = name
+    return function
 
 
 def clamp(value: object, lo: object, hi: object) -> _DataNode:

@@ -62,5 +62,27 @@ class DALIGenericIterator(_DaliBaseIterator):
 class DALIClassificationIterator(DALIGenericIterator):
     """DALIGenericIterator with the outputs "data" and "label"."""
 
-    def __init__(self, pipelines: Pipeline | Sequence[Pipeline], *args: Any, **kwargs: Any) -> None:
-        super().__init__(pipelines, ["data", "label"], *args, **kwargs)
+    def __init__(
+        self,
+        pipelines: Pipeline | Sequence[Pipeline],
+        size: int | None = -1,
+        reader_name: str | None = None,
+        auto_reset: bool | str | None = False,
+        fill_last_batch: bool | None = None,
+        dynamic_shape: bool | None = False,
+        last_batch_padded: bool = False,
+        last_batch_policy: LastBatchPolicy = LastBatchPolicy.FILL,
+        prepare_first_batch: bool = True,
+    ) -> None:
+        super().__init__(
+            pipelines,
+            ["data", "label"],
+            size,
+            reader_name,
+            auto_reset,
+            fill_last_batch,
+            dynamic_shape,
+            last_batch_padded,
+            last_batch_policy,
+            prepare_first_batch,
+        )
