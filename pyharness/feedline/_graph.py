@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
-from feedline import _core
+from feedline import _checks, _core
 
 if TYPE_CHECKING:
     from feedline._sources import Source
@@ -110,6 +110,11 @@ def as_node(value: object) -> DataNode:
     return value if isinstance(value, DataNode) else constant(constant_array(value))
 
 
+def _unboxed(item: Any) -> object:
+    """The number in an array of no axes, as the items of `list(tensor)` are."""
+    return item.item() if getattr(item, "ndim", None) == 0 else item
+
+
 def plain_value(value: Any) -> object:
     """Reduces an argument to the few types that the bindings take, or raises TypeError."""
     if isinstance(value, DataNode):
@@ -130,7 +135,7 @@ def plain_value(value: Any) -> object:
             return _core.TensorCPU(array)
         value = array.ravel().tolist()
     if isinstance(value, Sequence):
-        items: list[Any] = [plain_value(item) for item in value]
+        items: list[Any] = [plain_value(_unboxed(item)) for item in value]
         kinds = set(map(type, items))
         if kinds <= {int, bool} or kinds == {bytes}:
             return items
@@ -182,9 +187,12 @@ def sample_specs(outputs: int, layout: Any, dtype: Any, ndim: Any) -> list[_core
     ]
     count = max(map(len, columns))
     rows = zip(*(column + [None] * (count - len(column)) for column in columns), strict=True)
-    specs = []
-    for one_layout, one_dtype, one_ndim in rows:
-        if not isinstance(one_dtype, _core.DALIDataType | None):
-            raise TypeError(f"a data type must be one of `types`, such as FLOAT, not {one_dtype!r}")
-        specs.append(_core.SampleSpec(one_layout or "", one_dtype, one_ndim))
-    return specs
+    return [_sample_spec(*row) for row in rows]
+
+
+def _sample_spec(layout: object, dtype: object, ndim: object) -> _core.SampleSpec:
+    rank = None if ndim is None else _checks.integer("ndim", ndim)
+    if rank is not None and rank < 0:
+        raise ValueError(f"`ndim` must be 0 or more, not {rank}")
+    checked_type = None if dtype is None else _checks.data_type(dtype)
+    return _core.SampleSpec(_checks.text("layout", layout), checked_type, rank)

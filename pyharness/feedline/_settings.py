@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from feedline import _core, _graph, distributed
+from feedline._checks import integer
 from feedline.types import CPU_ONLY_DEVICE_ID
 
 
@@ -60,14 +61,6 @@ class Settings:
             launcher=launcher,
             before_batch=before_batch,
         )
-
-
-def integer(name: str, value: Any, bits: int = 32) -> int:
-    if not hasattr(value, "__index__"):
-        raise TypeError(f"`{name}` must be an integer, not {value!r}")
-    if abs(int(value)) >= 2 ** (bits - 1):
-        raise ValueError(f"`{name}` must be below 2**{bits - 1}, not {value}")
-    return int(value)
 
 
 def _device(device_id: object) -> int | None:

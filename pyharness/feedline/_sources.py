@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from feedline import _core, _gpu, _graph
+from feedline import _checks, _core, _gpu, _graph
 from feedline._callbacks import Callback
 from feedline._core import DALIDataType
 
@@ -159,6 +159,8 @@ def external_source(
     cuda_stream: object = None,
     use_copy_kernel: bool | None = None,
     bytes_per_sample_hint: object = None,
+    preserve: object = None,
+    seed: int | None = None,
 ) -> Any:
     """Brings your own data into a pipeline. StopIteration from the source ends the epoch.
 
@@ -184,8 +186,9 @@ def external_source(
         blocking: Whether `run()` waits for another thread's `feed_input`, or raises IndexError.
         cuda_stream: The stream whose work writes the GPU arrays that a serial source returns. By
             default it is the one that the array's library names.
+        seed: Has no effect, as in DALI. The pipeline's seed is what seeds the workers' generators.
 
-    Accepted and ignored: no_copy, use_copy_kernel, bytes_per_sample_hint.
+    Accepted and ignored: no_copy, use_copy_kernel, bytes_per_sample_hint, preserve.
     """
     if device not in (None, "cpu", "gpu"):
         raise ValueError(f'external_source: `device` must be "cpu" or "gpu", not {device!r}')
@@ -210,13 +213,14 @@ def external_source(
     elif not name:
         name = f"__external_source_{next(_serial_numbers)}"
 
-    outputs = 1 if num_outputs is None else max(num_outputs, 0)
+    outputs = 1 if num_outputs is None else max(_checks.integer("num_outputs", num_outputs), 0)
+    depth = 1 if prefetch_queue_depth is None else prefetch_queue_depth
     nodes = _core.external_source(
         adapted,
-        name=name or "",
+        name=_checks.text("name", name),
         num_outputs=outputs,
         parallel=bool(parallel),
-        prefetch_queue_depth=1 if prefetch_queue_depth is None else prefetch_queue_depth,
+        prefetch_queue_depth=_checks.integer("prefetch_queue_depth", depth),
         drop_last=drop_last,
         blocking=bool(blocking),
         on_gpu=device == "gpu",

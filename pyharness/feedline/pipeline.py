@@ -13,8 +13,9 @@ from typing import Any, overload
 
 from feedline import _core, _gpu, _graph, _workers
 from feedline._callbacks import Callback
+from feedline._checks import integer, text
 from feedline._graph import DataNode
-from feedline._settings import Settings, integer
+from feedline._settings import Settings
 from feedline._statistics import SkippedSample, Stats
 
 __all__ = ["DataNode", "Pipeline", "SkippedSample", "Stats", "pipeline_def"]
@@ -271,7 +272,7 @@ class Pipeline:
         if not layout and isinstance(data, _Batch):
             layout = data.layout()
         stream = None if cuda_stream is None else _gpu.stream_handle(cuda_stream)
-        self._get_engine().feed_input(name, data, layout or "", stream)
+        self._get_engine().feed_input(name, data, text("layout", layout), stream)
 
     def reader_meta(self, name: str | None = None) -> Any:
         """The named reader's size and sharding, or with no name a dict of every reader's."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _core, _graph
+from feedline import _checks, _core, _graph
 from feedline._core import BatchInfo, DALIDataType, DALIImageType, DALIInterpType, SampleInfo
 
 UINT8 = DALIDataType.UINT8
@@ -43,7 +43,7 @@ CPU_ONLY_DEVICE_ID = -99999
 
 def to_numpy_type(dtype: DALIDataType) -> type[np.generic]:
     """NumPy's scalar type for `dtype`."""
-    return np.dtype(_core.dtype_name(dtype)).type
+    return np.dtype(_core.dtype_name(_checks.data_type(dtype))).type
 
 
 def Constant(
@@ -62,7 +62,7 @@ def Constant(
         array = (
             np.broadcast_to(array.reshape(()), shape) if array.size == 1 else array.reshape(shape)
         )
-    return _graph.constant(array, layout or "", device=device, name=name)
+    return _graph.constant(array, _checks.text("layout", layout), device=device, name=name)
 
 
 __all__ = [

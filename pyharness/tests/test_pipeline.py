@@ -88,6 +88,27 @@ def test_an_unknown_operator_or_argument_is_named():
         bool(id_reader(1))
 
 
+@pytest.mark.parametrize(
+    ("function", "arguments", "message"),
+    [
+        (fn.external_source, {"num_outputs": 1.5}, "`num_outputs` must be an integer, not 1.5"),
+        (fn.external_source, {"ndim": -1}, "`ndim` must be 0 or more, not -1"),
+        (fn.external_source, {"layout": 3}, "`layout` must be a string, not 3"),
+        (fn.external_source, {"name": 3}, "`name` must be a string, not 3"),
+        (fn.external_source, {"parallel": True, "prefetch_queue_depth": "2"}, "`prefetch_queue"),
+        (types.Constant, {"value": 1, "dtype": np.uint8}, "a data type must be one of `types`"),
+    ],
+)
+def test_a_wrong_type_is_one_sentence(function, arguments, message):
+    with pytest.raises((TypeError, ValueError), match=f"^{message}.*$"):
+        function(**arguments)
+
+
+def test_a_list_may_hold_arrays_of_no_axes():
+    node = fn.constant(idata=[np.array(3), np.bool_(True)])
+    assert flat(pipeline([node]).run()[0]) == [3, 1, 3, 1]
+
+
 def test_help_comes_from_the_schema():
     assert "num_shards (int, default 1)" in fn.readers.file.__doc__
     assert ops.readers.File.__doc__ == fn.file_reader.__doc__ == fn.readers.file.__doc__

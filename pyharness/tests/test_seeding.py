@@ -42,6 +42,19 @@ def test_it_is_the_libraries_own_seeding_whatever_was_drawn_before(seeder, seed,
     )
 
 
+def test_a_state_put_back_before_a_normal_draw_keeps_no_half_of_its_pair(seeder):
+    """The words are then as the last seeding left them, so this takes the short cut."""
+    seeder(77)
+    python, numpy = random.getstate(), np.random.get_state()
+    random.gauss(0, 1)
+    np.random.randn()
+    random.setstate(python)
+    np.random.set_state(numpy)
+    seeder(5)
+    assert random.gauss(0, 1) == random.Random(5).gauss(0, 1)
+    assert np.random.randn() == np.random.RandomState(numpy_key(5)).randn()
+
+
 def test_generators_that_lay_idle_take_the_short_cut(seeder, monkeypatch):
     seeder(77)
     monkeypatch.setattr(random, "seed", pytest.fail)

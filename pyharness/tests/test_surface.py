@@ -41,7 +41,7 @@ def test_help_explains_each_keyword_of_the_signature():
         explained = re.findall(r"^[ |]+(\w+)(?: \([^)]*\))?:(?=[\s|]+\S)", shown, re.MULTILINE)
         ignored = re.search(r"Accepted and ignored:([^.]*)", shown)[1]
         keywords = inspect.signature(operator).parameters.keys() - {"input", "inputs"}
-        assert keywords >= {"device", "name"}
+        assert keywords >= {"device", "name", "seed"}
         assert keywords - {*explained, *re.findall(r"\w+", ignored)} == set(), operator
 
 

@@ -19,7 +19,8 @@ def external_source(source: Any = None, num_outputs: None = None, *,
         batch_info: bool | None = False, parallel: bool | None = False,
         prefetch_queue_depth: int | None = None, drop_last: bool = True,
         blocking: bool | None = False, no_copy: bool | None = None, cuda_stream: object = None,
-        use_copy_kernel: bool | None = None, bytes_per_sample_hint: object = None) -> DataNode:
+        use_copy_kernel: bool | None = None, bytes_per_sample_hint: object = None,
+        preserve: object = None, seed: int | None = None) -> DataNode:
     """Brings your own data into a pipeline. StopIteration from the source ends the epoch.
 
     Args:
@@ -44,8 +45,9 @@ def external_source(source: Any = None, num_outputs: None = None, *,
         blocking: Whether `run()` waits for another thread's `feed_input`, or raises IndexError.
         cuda_stream: The stream whose work writes the GPU arrays that a serial source returns. By
             default it is the one that the array's library names.
+        seed: Has no effect, as in DALI. The pipeline's seed is what seeds the workers' generators.
 
-    Accepted and ignored: no_copy, use_copy_kernel, bytes_per_sample_hint.
+    Accepted and ignored: no_copy, use_copy_kernel, bytes_per_sample_hint, preserve.
     """
 @overload
 def external_source(source: Any = None, num_outputs: int | None = None, *,
@@ -56,7 +58,8 @@ def external_source(source: Any = None, num_outputs: int | None = None, *,
         batch_info: bool | None = False, parallel: bool | None = False,
         prefetch_queue_depth: int | None = None, drop_last: bool = True,
         blocking: bool | None = False, no_copy: bool | None = None, cuda_stream: object = None,
-        use_copy_kernel: bool | None = None, bytes_per_sample_hint: object = None) -> Any: ...
+        use_copy_kernel: bool | None = None, bytes_per_sample_hint: object = None,
+        preserve: object = None, seed: int | None = None) -> Any: ...
 
 def bb_flip(input: Nodes, /, *, horizontal: int | DataNode | None = 1,
         vertical: int | DataNode | None = 0, ltrb: bool | None = False,

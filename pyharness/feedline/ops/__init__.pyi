@@ -36,8 +36,9 @@ class ExternalSource(_operators.ExternalSource):
         blocking: Whether `run()` waits for another thread's `feed_input`, or raises IndexError.
         cuda_stream: The stream whose work writes the GPU arrays that a serial source returns. By
             default it is the one that the array's library names.
+        seed: Has no effect, as in DALI. The pipeline's seed is what seeds the workers' generators.
 
-    Accepted and ignored: no_copy, use_copy_kernel, bytes_per_sample_hint.
+    Accepted and ignored: no_copy, use_copy_kernel, bytes_per_sample_hint, preserve.
 
     Here `batch` defaults to `not parallel`.
     """
@@ -49,7 +50,8 @@ class ExternalSource(_operators.ExternalSource):
             batch_info: bool | None = False, parallel: bool | None = False,
             prefetch_queue_depth: int | None = None, drop_last: bool = True,
             blocking: bool | None = False, no_copy: bool | None = None, cuda_stream: object = None,
-            use_copy_kernel: bool | None = None, bytes_per_sample_hint: object = None) -> None: ...
+            use_copy_kernel: bool | None = None, bytes_per_sample_hint: object = None,
+            preserve: object = None, seed: int | None = None) -> None: ...
 
 class BbFlip(_operators.Operator):
     """Mirrors boxes whose coordinates run from 0 to 1, as `flip` mirrors their image.
