@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from feedline._errors import CommandError
 from feedline._gate import baseline, instructions, judging, report, runs, subject, timing
 from feedline._gate.baseline import Method, Record
-from feedline._gate.errors import GateError
 from feedline._gate.judging import Outcome
 from feedline._reports.findings import Verdict
 
@@ -178,7 +178,7 @@ def test_any_text_survives_in_a_baseline(tmp_path):
 )
 def test_a_damaged_baseline_is_refused(tmp_path, old, new, words):
     (tmp_path / "bad.json").write_text(SAMPLE.read_text().replace(old, new))
-    with pytest.raises(GateError, match=words):
+    with pytest.raises(CommandError, match=words):
         baseline.read(tmp_path / "bad.json")
 
 

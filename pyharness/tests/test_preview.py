@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from feedline._preview.errors import CannotPreview
+from feedline._errors import CommandError
 from feedline._preview.outputs import Choices, interpret
 from feedline.tensors import TensorListCPU
 
@@ -79,7 +79,7 @@ def test_padding_and_the_background_are_left_out():
     ],
 )
 def test_an_ambiguity_names_the_option_that_settles_it(outputs, question, answer):
-    with pytest.raises(CannotPreview, match=question):
+    with pytest.raises(CommandError, match=question):
         read(*outputs)
     assert read(*outputs, **answer)
 

@@ -12,12 +12,12 @@ import pytest
 import typer
 from rich.console import Console
 
+from feedline._errors import CommandError
 from feedline._reports import Audit, Check, Expectation, Loader, as_text, terminal
 from feedline._reports.advice import ADVICE
 from feedline._reports.json_file import as_json
 from feedline._reports.junit import as_junit
 from feedline._reports.page import as_html
-from feedline.cli.errors import CommandError
 from feedline.cli.reporting import Reporter
 
 ROOT = Path(__file__).parents[2]

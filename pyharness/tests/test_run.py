@@ -132,3 +132,17 @@ def test_a_missing_script_is_one_sentence():
     status, _, errors = call(*RUN, "nowhere.py")
     assert (status, errors.count("\n")) == (2, 1)
     assert "there is no file nowhere.py" in errors
+
+
+@pytest.mark.parametrize("program", [[], ["python"]], ids=["script", "program"])
+def test_redirecting_twice_is_redirecting_once(tmp_path, program):
+    """As `feedline preview` does under `feedline run`."""
+    source = """
+        from feedline._redirect.sitecustomize import in_this_interpreter
+        in_this_interpreter()
+        from nvidia import dali
+        print(dali.__name__)
+        """
+    script = write(tmp_path / "job.py", source)
+    path = f"PATH={os.path.dirname(sys.executable)}"
+    assert call("env", path, *RUN, *program, script) == (0, "feedline\n", "")

@@ -17,8 +17,8 @@ from typer.testing import CliRunner
 
 import feedline as dali
 from feedline import fn
+from feedline._errors import CommandError
 from feedline.cli import app
-from feedline.cli.errors import CommandError
 
 SAMPLE = Path(__file__).parents[2] / "fixtures/reports/scan-v1.json"
 

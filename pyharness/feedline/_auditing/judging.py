@@ -14,19 +14,19 @@ from typing import IO, Any
 from feedline import _native
 from feedline._auditing.history import END, VERSION
 from feedline._auditing.lines import lines_of
-from feedline._auditing.plan import CouldNotAudit
+from feedline._errors import CommandError
 from feedline._reports import Audit
 
 
 def histories_in(folder: Path) -> list[list[Path]]:
     """By loader, then by rank."""
     found: dict[str, dict[int, Path]] = defaultdict(dict)
-    for path in sorted(folder.iterdir()):
+    for path in sorted(folder.iterdir()) if folder.is_dir() else ():
         # Not the "._" twins that macOS leaves.
         if named := re.fullmatch(r"(?!\._)(.+)\.rank(\d+)\.jsonl", path.name):
             found[named[1]][int(named[2])] = path
     if not found:
-        raise CouldNotAudit(
+        raise CommandError(
             f"{folder} has no NAME.rankN.jsonl; name the folder that feedline.record wrote to"
         )
     return [[paths[rank] for rank in sorted(paths)] for paths in found.values()]
@@ -90,7 +90,7 @@ class _Job:
             run = subprocess.run([checker, "judge", joined.name], capture_output=True)
         if not run.stdout:
             why = run.stderr.decode(errors="replace").strip() or f"status {run.returncode}"
-            raise CouldNotAudit(f"the checker failed on {self.paths[0].parent} ({why})")
+            raise CommandError(f"the checker failed on {self.paths[0].parent} ({why})")
         result = json.loads(run.stdout)
         if "reason" in result:
             self.problems.append(self._relocated(result["reason"]))

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from feedline._auditing.plan import CouldNotAudit
+from feedline._errors import CommandError
 
 _VARIABLE = "FEEDLINE_MAX_LINE_BYTES"
 _PIECE = 1 << 20
@@ -23,7 +23,7 @@ def lines_of(file: BinaryIO) -> Iterator[bytes]:
             piece = file.readline(_PIECE)
             size += len(piece)
         if size - piece.endswith(b"\n") > most:
-            raise CouldNotAudit(
+            raise CommandError(
                 f"line {number} of {file.name} is longer than the limit of {most} bytes; set "
                 f"{_VARIABLE} to raise it"
             )
@@ -36,5 +36,5 @@ def lines_of(file: BinaryIO) -> Iterator[bytes]:
 def _longest_line() -> int:
     given = os.environ.get(_VARIABLE) or str(1 << 30)
     if not given.isdecimal() or int(given) == 0:
-        raise CouldNotAudit(f"{_VARIABLE} must be a positive integer, not {given!r}")
+        raise CommandError(f"{_VARIABLE} must be a positive integer, not {given!r}")
     return int(given)

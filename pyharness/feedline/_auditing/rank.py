@@ -15,7 +15,9 @@ from typing import Any
 
 from feedline._auditing.batches import BadField, checksum, describe
 from feedline._auditing.history import History, length_of
-from feedline._auditing.plan import NAME, CouldNotAudit, FileFunction, Plan
+from feedline._auditing.plan import NAME, Plan
+from feedline._errors import CommandError
+from feedline._targets import Target
 
 #: Batches held at once. A ring of up to this many buffers comes round while one is held.
 _HELD = 16
@@ -63,7 +65,7 @@ class _Rank:
             samples.update(given)
             endless = max(rows, step) > 10_000 + 100 * len(samples) and step >= (length or 0)
             if endless and self._plan.steps is None:
-                raise CouldNotAudit(
+                raise CommandError(
                     f"the loader has given {rows} rows of only {len(samples)} samples, and seems "
                     "endless; say how many steps make an epoch, with --steps"
                 )
@@ -99,14 +101,14 @@ def _describe_if_it_can_be(batch: object, plan: Plan) -> dict[str, Any]:
 
 
 def _loaded(function: Any) -> Any:
-    return function.load() if isinstance(function, FileFunction) else function
+    return function.load() if isinstance(function, Target) else function
 
 
 def _join_group(scratch: Path, rank: int, ranks: int) -> None:
     try:
         group = importlib.import_module("torch.distributed")
     except ImportError as error:
-        raise CouldNotAudit("a gloo group needs PyTorch; install torch") from error
+        raise CommandError("a gloo group needs PyTorch; install torch") from error
     group.init_process_group("gloo", f"file://{scratch}/group", rank=rank, world_size=ranks)
 
 
@@ -115,7 +117,7 @@ def run_rank(plan: Plan, folder: Path, rank: int) -> None:
     history = History(folder, NAME, rank, ["errors", "buffers"])
     loader = factory(rank, plan.ranks)
     if not hasattr(loader, "__iter__") and not hasattr(loader, "__getitem__"):
-        raise CouldNotAudit(f"the factory returned a {type(loader).__name__}; return the loader")
+        raise CommandError(f"the factory returned a {type(loader).__name__}; return the loader")
     history.open(
         loader, by_content=plan.id is None, ranks=plan.ranks, size=plan.size or 0, hold=True
     )
@@ -138,7 +140,7 @@ def _main() -> None:
         if plan.gloo:
             _join_group(scratch, rank, plan.ranks)
         run_rank(plan, folder, rank)
-    except (CouldNotAudit, BadField) as error:
+    except (CommandError, BadField) as error:
         problem = str(error)
     except Exception as error:
         traceback.print_exc()

@@ -9,7 +9,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from feedline._gate.errors import GateError
+from feedline._errors import CommandError
 
 _FORMAT = "feedline-gate-baseline"
 _VERSION = 1
@@ -56,19 +56,15 @@ Baseline = dict[Method, dict[str, Record]]
 
 def require_replaceable(path: Path) -> None:
     """Before the work of recording, and so that a slip cannot cost another file."""
-    if path.is_dir() or not os.access(path.parent, os.W_OK):
-        raise GateError(
-            f"cannot write {path}; give --baseline a file in a folder that you may write"
-        )
     if path.exists() and path.stat().st_size and _FORMAT.encode() not in path.read_bytes():
-        raise GateError(f"{path} is not a baseline; delete it, or give --baseline another file")
+        raise CommandError(f"{path} is not a baseline; delete it, or give --baseline another file")
 
 
 def renew(path: Path, fresh: Baseline) -> None:
     """Writes new measurements, with any limits that the file has been given by hand."""
     try:
         old = read(path)
-    except GateError:
+    except CommandError:
         old = {}
     for method, records in old.items():
         for case in records.keys() & fresh.get(method, {}).keys():
@@ -95,7 +91,7 @@ def write(baseline: Baseline, path: Path) -> None:
         partial.replace(path)
     except OSError as error:
         partial.unlink(missing_ok=True)
-        raise GateError(f"cannot write {path} ({error.strerror}); name another file") from error
+        raise CommandError(f"cannot write {path} ({error.strerror}); name another file") from error
 
 
 def read(path: Path) -> Baseline:
@@ -103,24 +99,24 @@ def read(path: Path) -> Baseline:
     try:
         stored = json.loads(path.read_bytes())
     except FileNotFoundError:
-        raise GateError(f"there is no baseline {path}; make one with --record") from None
+        raise CommandError(f"there is no baseline {path}; make one with --record") from None
     except OSError as error:
-        raise GateError(f"cannot read {path} ({error.strerror}); name another file") from error
+        raise CommandError(f"cannot read {path} ({error.strerror}); name another file") from error
     except (ValueError, RecursionError) as error:
-        raise GateError(f"{path} is cut off or is not JSON ({error}); {again}") from error
+        raise CommandError(f"{path} is cut off or is not JSON ({error}); {again}") from error
     if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
-        raise GateError(f"{path} is not a baseline; name a file that --record wrote")
+        raise CommandError(f"{path} is not a baseline; name a file that --record wrote")
     if (found := stored.get("version")) != _VERSION:
-        raise GateError(
+        raise CommandError(
             f"{path} has format version {found}, and this feedline reads {_VERSION}; "
             f"upgrade feedline, or {again}"
         )
     try:
         baseline = {each: _records(each, stored[each]) for each in Method if each in stored}
     except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
-        raise GateError(f"{path} is damaged ({error!r}); {again}") from error
+        raise CommandError(f"{path} is damaged ({error!r}); {again}") from error
     if not baseline:
-        raise GateError(f"{path} holds no measurement; {again}")
+        raise CommandError(f"{path} holds no measurement; {again}")
     return baseline
 
 

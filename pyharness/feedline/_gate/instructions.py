@@ -7,9 +7,9 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from feedline._errors import CommandError
 from feedline._gate import environment
 from feedline._gate.baseline import Record
-from feedline._gate.errors import GateError
 from feedline._gate.subject import Case, started
 
 _COMMAND_SECONDS = 120
@@ -17,7 +17,7 @@ _COMMAND_SECONDS = 120
 
 def require_valgrind() -> None:
     if not (shutil.which("valgrind") and shutil.which("vgdb")):
-        raise GateError("counting instructions needs valgrind; install it, or add --only time")
+        raise CommandError("counting instructions needs valgrind; install it, or add --only time")
 
 
 def count(case: Case, steps: int, rounds: int, advance: Callable[[], None]) -> Record:
@@ -46,7 +46,7 @@ def _tell(pids: list[int], pipes: str, *words: str) -> None:
         try:
             subprocess.run(command, capture_output=True, check=True, timeout=_COMMAND_SECONDS)
         except subprocess.SubprocessError as error:
-            raise GateError(
+            raise CommandError(
                 "vgdb cannot reach Valgrind; allow ptrace here, or add --only time"
             ) from error
 
@@ -57,7 +57,7 @@ def _take_totals(folder: Path) -> int:
         total += sum(map(int, re.findall(rb"^totals: (\d+)", dump.read_bytes(), re.M)))
         dump.unlink()
     if not total:
-        raise GateError("Callgrind counted nothing; check VALGRIND_OPTS and any .valgrindrc")
+        raise CommandError("Callgrind counted nothing; check VALGRIND_OPTS and any .valgrindrc")
     return total
 
 

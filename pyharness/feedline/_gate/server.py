@@ -14,6 +14,7 @@ from typing import Any
 
 import feedline
 from feedline import _core, _targets
+from feedline._errors import CommandError
 from feedline._seeding import Seeder
 
 _INSTALLED = {"site-packages", "dist-packages"}
@@ -42,7 +43,7 @@ def _batch_sizes(pipeline: feedline.Pipeline, target: str) -> Iterator[int]:
             try:
                 outputs = pipeline.run()
             except StopIteration:
-                raise _targets.BadTarget(
+                raise CommandError(
                     f'{target} ran out of batches; give its source data, or cycle="raise"'
                 ) from None
         size = len(outputs[0])
@@ -71,7 +72,7 @@ def _replies(target: str, arguments: Sequence[str], requests: Iterable[str]) -> 
     try:
         _lay_stages_end_to_end()
         Seeder()(0)
-        pipeline = _targets.create(target, arguments)
+        pipeline = _targets.create_pipeline(target, arguments)
         Seeder()(0)  # Again, for a PyTorch that the file has imported.
         sizes = _batch_sizes(pipeline, target)
         next(sizes)
@@ -81,10 +82,8 @@ def _replies(target: str, arguments: Sequence[str], requests: Iterable[str]) -> 
             samples = sum(next(sizes) for _ in range(int(steps)))
             elapsed = time.monotonic_ns() - start
             yield {"samples": samples, "unqueued_ns": elapsed - (_queued_ns() - queued)}
-    except _targets.BadTarget as error:
-        yield {"error": str(error)}
     except Exception as error:
-        yield {"error": f"{target} raised {type(error).__name__}: {error}"}
+        yield {"error": _targets.explain(target, error)}
 
 
 def _die_with_the_gate(requests: int) -> None:

@@ -21,8 +21,8 @@ from typing import IO, Any
 
 import psutil
 
-from feedline._auditing.plan import CouldNotAudit, FileFunction
-from feedline._gate.errors import GateError
+from feedline._errors import CommandError
+from feedline._targets import Target
 
 _DEADLINE_SECONDS = 900
 _LOG_TAIL_BYTES = 2000
@@ -47,17 +47,14 @@ class Round:
 def cases_of(target: str, arguments: Sequence[str]) -> list[Case]:
     """A pipeline is one case, and the suite's program lists its own."""
     if Path(target).name != "benchmarks" or not os.access(target, os.X_OK):
-        try:
-            name = FileFunction.parse(target).name
-        except CouldNotAudit as error:
-            raise GateError(str(error)) from error
+        name = Target.parse(target).name
         return [Case(name, (sys.executable, "-m", "feedline._gate.server", target, *arguments))]
     if arguments:
-        raise GateError(f"{target} takes no arguments; leave out {arguments[0]}")
+        raise CommandError(f"{target} takes no arguments; leave out {arguments[0]}")
     command = [os.path.abspath(target), "--gate"]
     listed = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if listed.returncode != 0 or not listed.stdout:
-        raise GateError(f"{target} did not list its cases; build it again")
+        raise CommandError(f"{target} did not list its cases; build it again")
     return [Case(name, (*command, name)) for name in listed.stdout.splitlines()]
 
 
@@ -87,16 +84,16 @@ class Subject:
     def _reply(self) -> Any:
         assert self._process.stdout is not None
         if not select.select([self._process.stdout], [], [], _DEADLINE_SECONDS)[0]:
-            raise GateError(
+            raise CommandError(
                 f"{self._name} gave nothing in {_DEADLINE_SECONDS} seconds; "
                 "if it is not stuck, give it a smaller batch_size"
             )
         line = self._process.stdout.readline()
         if not line.endswith(b"\n"):
-            raise GateError(self._how_it_ended())
+            raise CommandError(self._how_it_ended())
         reply = json.loads(line)
         if "error" in reply:
-            raise GateError(reply["error"])
+            raise CommandError(reply["error"])
         return reply
 
     def _how_it_ended(self) -> str:

@@ -16,9 +16,9 @@ from pathlib import Path
 
 import psutil
 
+from feedline._errors import CommandError
 from feedline._gate import environment
 from feedline._gate.baseline import Record
-from feedline._gate.errors import GateError
 from feedline._gate.subject import Case, Subject, started
 
 _CALIBRATION_SECONDS = 0.05
@@ -28,7 +28,7 @@ def require_scheduler_statistics() -> None:
     with suppress(OSError):
         if any(map(int, Path("/proc/self/schedstat").read_text().split())):
             return
-    raise GateError("this kernel keeps no /proc/PID/schedstat; add --only instructions")
+    raise CommandError("this kernel keeps no /proc/PID/schedstat; add --only instructions")
 
 
 def seconds_per_step(case: Case) -> float:

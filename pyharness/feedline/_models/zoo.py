@@ -12,10 +12,11 @@ from typing import Any
 
 import torch
 
-from feedline._auditing.plan import CouldNotAudit, FileFunction
+from feedline._errors import CommandError
 from feedline._evaluation.checkpoints import load_weights
 from feedline._models.job import ModelError
 from feedline._models.loaders import Preprocessing
+from feedline._targets import Target
 
 #: The weights of a library's model that has loaded none.
 RANDOM = "none"
@@ -93,8 +94,8 @@ def _from_factory(name: str, weights: str | None, file: Path | None) -> Recipe:
     if weights and not file:
         raise ModelError(f"there is no file {weights}; for {name}, --weights takes only a file")
     try:
-        factory = FileFunction.parse(name).load()
-    except CouldNotAudit as error:
+        factory = Target.parse(name).load()
+    except CommandError as error:
         raise ModelError(str(error)) from error
     return Recipe(name, weights or "its own", factory, file=file)
 

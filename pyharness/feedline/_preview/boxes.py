@@ -5,7 +5,7 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from feedline._preview.errors import CannotPreview
+from feedline._errors import CommandError
 
 BoxFormat = Literal["ltrb", "xywh", "cxcywh"]
 BoxUnits = Literal["relative", "pixels"]
@@ -35,12 +35,12 @@ def guess_format(relative: Boxes) -> BoxFormat:
     formats: tuple[BoxFormat, ...] = get_args(BoxFormat)
     fitting = [each for each in formats if _fit(corners(relative, each))]
     if not fitting:
-        raise CannotPreview(
+        raise CommandError(
             "the boxes lie within their images in no format; give --box-format to draw them "
             "anyway, or --no-boxes if they are offsets from anchors"
         )
     if len(fitting) > 1:
-        raise CannotPreview(f"the boxes may be {' or '.join(fitting)}; give --box-format")
+        raise CommandError(f"the boxes may be {' or '.join(fitting)}; give --box-format")
     return fitting[0]
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from feedline._preview.errors import CannotPreview
+from feedline._errors import CommandError
 
 Layout = Literal["HWC", "CHW"]
 Samples = Sequence[NDArray[Any]]
@@ -28,12 +28,12 @@ def to_rgb(samples: Samples, layout: str, bgr: bool) -> list[NDArray[np.uint8]]:
         samples, layout = [each[..., None] for each in samples], "HWC"
     possible = [each for each in possible_layouts(samples) if layout in ("", each)]
     if not possible:
-        raise CannotPreview(
+        raise CommandError(
             f"samples of shape {samples[0].shape} are not {layout or 'HWC or CHW'} images of 1, 3 "
             "or 4 channels; name another output with --images"
         )
     if len(possible) > 1:
-        raise CannotPreview(f"images of shape {samples[0].shape} may be HWC or CHW; give --layout")
+        raise CommandError(f"images of shape {samples[0].shape} may be HWC or CHW; give --layout")
     images = [np.moveaxis(each, _CHANNEL_AXES[possible[0]], 2) for each in samples]
     images = [each[..., :3] if each.shape[2] > 1 else each.repeat(3, 2) for each in images]
     return [each[..., ::-1] if bgr else each for each in _to_bytes(images)]

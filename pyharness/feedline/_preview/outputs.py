@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from feedline._errors import CommandError
 from feedline._preview import boxes, images
 from feedline._preview.boxes import BoxFormat, BoxUnits
-from feedline._preview.errors import CannotPreview
 from feedline._preview.images import Layout, Samples
 from feedline.tensors import TensorListCPU
 
@@ -50,10 +50,10 @@ class _Outputs:
     def take(self, role: str, chosen: int | None, fitting: list[int]) -> tuple[int, Samples] | None:
         if chosen is None and len(fitting) > 1:
             listed = " and ".join(map(str, fitting))
-            raise CannotPreview(f"outputs {listed} may each be the {role}; choose with --{role}")
+            raise CommandError(f"outputs {listed} may each be the {role}; choose with --{role}")
         if chosen is not None and chosen not in fitting:
             others = f"use {' or '.join(map(str, fitting))}" if fitting else "no output has it"
-            raise CannotPreview(f"--{role} {chosen} names no output of that shape; {others}")
+            raise CommandError(f"--{role} {chosen} names no output of that shape; {others}")
         index = next(iter(fitting), None) if chosen is None else chosen
         return None if index is None else (index, self.left.pop(index))
 
@@ -71,9 +71,7 @@ def interpret(batch: Sequence[TensorListCPU], choices: Choices) -> tuple[list[Ti
     found = outputs.take("images", choices.images, fitting)
     if found is None:
         shapes = ", ".join(str(samples[0].shape) for samples in outputs.left.values())
-        raise CannotPreview(
-            f"no output is an image (the shapes are {shapes}); return a decoded one"
-        )
+        raise CommandError(f"no output is an image (the shapes are {shapes}); return a decoded one")
     index, samples = found
     layout = choices.layout or batch[index].layout()
     tiles = [Tile(pixels) for pixels in images.to_rgb(samples, layout, choices.bgr)]

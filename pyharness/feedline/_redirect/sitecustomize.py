@@ -57,7 +57,9 @@ class _DaliFinder:
 
 
 def in_this_interpreter() -> None:
-    sys.meta_path.insert(0, _DaliFinder())
+    # By name, as this file may run both as sitecustomize and as a module of feedline's.
+    if not any(type(finder).__name__ == _DaliFinder.__name__ for finder in sys.meta_path):
+        sys.meta_path.insert(0, _DaliFinder())
 
 
 def _step_aside() -> None:

@@ -2,22 +2,29 @@
 
 import sys
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
+from feedline._errors import CommandError
+from feedline._reports import printable
+from feedline.bench.errors import BenchError
 from feedline.cli import bench, run
 from feedline.cli.audit import audit
 from feedline.cli.check import check
-from feedline.cli.errors import CommandError
-from feedline.cli.gate import gate
 from feedline.cli.models import models
 from feedline.cli.preview import preview
 from feedline.cli.scan import scan
 from feedline.cli.verify import verify
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-bench.app.command()(gate)
+# Plain help reads the same in a pipe, and an example in it can be copied.
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
 app.add_typer(bench.app, name="bench")
 app.command()(check)
 app.command(context_settings=run.SETTINGS)(run.run)
@@ -47,6 +54,12 @@ def _options(
 def main() -> None:
     try:
         app(prog_name="feedline")
-    except CommandError as error:
-        print(f"feedline: {error}", file=sys.stderr)
-        sys.exit(2)
+    except (CommandError, BenchError) as error:
+        _refuse(str(error))
+    except OSError as error:
+        _refuse(f"cannot use {error.filename} ({error.strerror})" if error.filename else str(error))
+
+
+def _refuse(sentence: str) -> NoReturn:
+    print(printable(f"feedline: {sentence}"), file=sys.stderr)
+    sys.exit(2)

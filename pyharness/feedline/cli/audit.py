@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from feedline._auditing import launch
-from feedline._auditing.plan import CouldNotAudit, FileFunction, Plan
-from feedline._reports import printable
-from feedline.cli.errors import CommandError
+from feedline._auditing.plan import Plan
+from feedline._targets import Target
+from feedline.cli.outputs import require_folder
 from feedline.cli.reporting import HtmlFile, JsonFile, JunitFile, Reporter
 
 
@@ -53,17 +53,18 @@ def audit(
     junit_file: JunitFile = None,
     html_file: HtmlFile = None,
 ) -> None:
-    """Run your own loader on several ranks, and name what it loses, repeats or overwrites.
+    """Name what your own loader loses, repeats or overwrites.
 
     Exits with 0 if it is clean, 1 on anomalies, and 2 if it is inconclusive or cannot run.
+
+    \b
+    Example:
+      feedline audit loader.py:make --id 1 --size 101
     """
     reporter = Reporter(json_file, junit_file, html_file)
-    try:
-        hook = FileFunction.parse(epoch_hook) if epoch_hook else None
-        plan = Plan(
-            FileFunction.parse(factory), ranks, epochs, size, id, valid, hook, gloo, steps, deadline
-        )
-        report = launch.audit(plan, factory, ["feedline", *sys.argv[1:]], histories)
-    except (CouldNotAudit, OSError) as error:
-        raise CommandError(printable(str(error))) from error
+    hook = Target.parse(epoch_hook) if epoch_hook else None
+    plan = Plan(Target.parse(factory), ranks, epochs, size, id, valid, hook, gloo, steps, deadline)
+    if histories:
+        require_folder(histories)
+    report = launch.audit(plan, factory, ["feedline", *sys.argv[1:]], histories)
     reporter.finish(report)

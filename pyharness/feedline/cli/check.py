@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from rich.console import Console
-from rich.markup import escape
-from rich.progress import MofNCompleteColumn, Progress
+from rich.progress import Progress
 from typer import Argument, Option
 
 from feedline._conformance import known_failures, runner, testee
+from feedline._errors import CommandError
+from feedline._progress import progress_bar
 from feedline._reports import Check, Loader, printable
 from feedline.cli import interpreter
-from feedline.cli.errors import CommandError
+from feedline.cli.outputs import require_folder
 from feedline.cli.reporting import HtmlFile, JsonFile, JunitFile, Reporter
 from feedline.pipeline import Pipeline
 from feedline.tensors import TensorListGPU
@@ -36,7 +36,7 @@ def check(
     loaders: Annotated[
         list[str] | None,
         Argument(
-            metavar="[LOADER]...",
+            metavar="LOADER",
             help=f"{', '.join(testee.BUILT_IN)}, or an adapter as FILE.py:CLASS.",
             show_default="feedline",
         ),
@@ -72,9 +72,14 @@ def check(
     junit_file: JunitFile = None,
     html_file: HtmlFile = None,
 ) -> None:
-    """Run the conformance suite against the engine, or against other loaders.
+    """Run the conformance suite on the engine, or on other loaders.
 
     Exits with 0 if it is clean, 1 on anomalies, and 2 if it is inconclusive or cannot run.
+
+    \b
+    Examples:
+      feedline check --only layouts
+      feedline check feedline torch --html check.html
     """
     names = list(dict.fromkeys(loaders or ["feedline"]))
     if expect and len(names) > 1:
@@ -84,19 +89,18 @@ def check(
         _require_gpu()
     reporter = Reporter(json_file, junit_file, html_file)
 
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
+    if histories:
+        require_folder(histories)
+
     results = []
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as progress:
+    with progress_bar() as progress:
         for subject in subjects:
             folder = histories
             if histories and len(subjects) > 1:
                 folder = histories / subject.name.replace("/", "_")
             results.append(_run(subject, only or (), full, folder, progress))
     if all(result.problem for result in results):
-        raise CommandError(printable("\n".join(dict.fromkeys(r.problem for r in results))))
+        raise CommandError("\n".join(dict.fromkeys(r.problem for r in results)))
     reporter.finish(Check(results))
 
 
@@ -109,7 +113,7 @@ def _require_gpu() -> None:
             warnings.simplefilter("ignore")
             (output,) = probe.run()
     except (RuntimeError, ValueError) as error:
-        raise CommandError(printable(str(error))) from error
+        raise CommandError(str(error)) from error
     if not isinstance(output, TensorListGPU):
         raise CommandError("--gpu needs a GPU, but there is none or FEEDLINE_DEVICE is cpu")
 
@@ -128,13 +132,13 @@ def _subject(name: str, python: str | None, expect: Path | None, gpu: bool) -> _
         failures = known_failures.read(expect) if expect else []
         return _Subject(name, testee.command(name, runs_in), failures, arguments, gpu)
     except (testee.UnknownLoader, known_failures.BadList) as error:
-        raise CommandError(printable(str(error))) from error
+        raise CommandError(str(error)) from error
 
 
 def _run(
     subject: _Subject, only: Sequence[str], full: bool, histories: Path | None, progress: Progress
 ) -> Loader:
-    task = progress.add_task(escape(printable(f"Checking {subject.name}")), total=None)
+    task = progress.add_task(printable(f"Checking {subject.name}"), total=None)
     try:
         report = runner.run(
             subject.testee,

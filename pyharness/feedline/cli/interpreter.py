@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 from shutil import which
 
-from feedline.cli.errors import CommandError
+from feedline._errors import CommandError
 
 
 def for_peers(given: str | None) -> Path:

@@ -11,16 +11,17 @@ from typing import Annotated
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 from typer import Argument, Option
 
+from feedline._errors import CommandError
 from feedline._models import display, launch, record
 from feedline._models.gate import Outcome, compare
 from feedline._models.job import Data, Job, ModelError, OnProgress
 from feedline._models.rows import Row
+from feedline._progress import progress_bar
 from feedline._reports import printable
-from feedline.cli.errors import CommandError
-from feedline.cli.reporting import JsonFile, OutputFiles
+from feedline.cli.outputs import OutputFiles
+from feedline.cli.reporting import JsonFile
 
 _REDRAW_SECONDS = 0.5
 
@@ -28,7 +29,7 @@ _REDRAW_SECONDS = 0.5
 def models(
     names: Annotated[
         list[str],
-        Argument(metavar="NAME...", help="From torchvision or else timm, or FILE.py:FACTORY."),
+        Argument(metavar="NAME", help="From torchvision or else timm, or FILE.py:FACTORY."),
     ],
     weights: Annotated[
         str | None,
@@ -60,12 +61,20 @@ def models(
         Path | None, Option(metavar="FILE", help="Exit with 1 unless it matches this JSON.")
     ] = None,
 ) -> None:
-    """Count, time and evaluate image classifiers, and say whether loading limits their training."""
+    """Count, time and evaluate image classifiers.
+
+    With --data, it also says whether loading limits their training.
+
+    \b
+    Examples:
+      feedline models resnet18 --no-timing
+      feedline models resnet50 nets.py:build --data val
+    """
     for package in ("torch", "msgspec") if gate else ("torch",):
         if not find_spec(package):
             raise CommandError(f"this needs {package}; install 'feedline[models]'")
     if gate and gate.resolve() in [path.resolve() for path in (json_file, markdown) if path]:
-        raise CommandError(printable(f"this would overwrite the record {gate}; name another file"))
+        raise CommandError(f"this would overwrite the record {gate}; name another file")
     files = OutputFiles([(json_file, record.as_json), (markdown, display.as_markdown)])
     rows: list[Row] = []
     try:
@@ -85,7 +94,7 @@ def models(
     except ModelError as error:
         if rows:  # They may have taken hours. The files are for whole runs only.
             display.show(rows, Console())
-        raise CommandError(printable(str(error))) from error
+        raise CommandError(str(error)) from error
 
     try:
         display.show(rows, Console())
@@ -138,16 +147,8 @@ def _without_jpeg_index() -> Iterator[None]:
 
 @contextmanager
 def _progress() -> Iterator[OnProgress]:
-    terminal = Console(stderr=True)
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
-    # No refreshing thread, and few redraws: they take time from what is being measured.
-    with Progress(
-        *columns,
-        console=terminal,
-        auto_refresh=False,
-        transient=True,
-        disable=not terminal.is_terminal,
-    ) as progress:
+    # Few redraws: they take time from what is being measured.
+    with progress_bar(animated=False) as progress:
         task, drawn = progress.add_task("Starting", total=None), 0.0
 
         def on_progress(work: str, done: int, total: int | None) -> None:

@@ -10,12 +10,13 @@ from rich.console import Console
 from typer import Argument, Exit, Option
 
 from feedline._core import Problem, Scan
+from feedline._errors import CommandError
 from feedline._progress import progress_bar
 from feedline._reports import printable
 from feedline._reports import scan as report
 from feedline._reports.text import counted
-from feedline.cli.errors import CommandError
-from feedline.cli.reporting import JsonFile, cannot_write, require_writable
+from feedline.cli.outputs import cannot_write, require_writable, writing
+from feedline.cli.reporting import JsonFile
 
 
 def scan(
@@ -45,16 +46,23 @@ def scan(
         Option(metavar="N", min=1, max=4096, help="Files at a time.", show_default="all cores"),
     ] = None,
 ) -> None:
-    """Decode a whole data set, and report bad files, duplicates, empty classes and stray boxes.
+    """Find bad files, duplicates, empty classes and stray boxes.
+
+    It decodes the whole data set.
 
     Exits with 0 if there are only warnings, 1 on errors, and 2 if it cannot be scanned.
+
+    \b
+    Examples:
+      feedline scan train --clean-list train.txt
+      feedline scan instances.json --root images
     """
     started = time.monotonic()
     try:
         found = _listed(data, root)
         _check_outputs(found, json_file, clean_list)
         with progress_bar() as progress:
-            bar = progress.add_task("Scanning")
+            bar = progress.add_task("Scanning", total=found.samples())
             found.run(
                 threads or len(os.sched_getaffinity(0)),
                 max_pixels,
@@ -63,17 +71,15 @@ def scan(
         if found.kind() != "folder" and found.count(Problem.MISSING) == found.samples():
             first = found.finding(Problem.MISSING, 0)[0]
             raise CommandError(
-                printable(
-                    f"none of the files in {data}, such as {first}, is under {found.root()}; "
-                    "give their folder with --root"
-                )
+                f"none of the files in {data}, such as {first}, is under {found.root()}; "
+                "give their folder with --root"
             )
         try:
             report.show(found, time.monotonic() - started, Console(highlight=False))
         finally:  # A reader that closes the pipe early must not cost the files.
             _write(found, json_file, clean_list)
     except RuntimeError as error:
-        raise CommandError(printable(str(error))) from error
+        raise CommandError(str(error)) from error
     raise Exit(1 if report.errors(found) else 0)
 
 
@@ -98,11 +104,8 @@ def _check_outputs(found: Scan, json_file: Path | None, clean_list: Path | None)
 
 def _write(found: Scan, json_file: Path | None, clean_list: Path | None) -> None:
     if json_file:
-        try:
-            with json_file.open("w", encoding="utf-8") as file:
-                report.write_json(found, file)
-        except OSError as error:
-            raise cannot_write(json_file, error.strerror) from error
+        with writing(json_file), json_file.open("w", encoding="utf-8") as file:
+            report.write_json(found, file)
     if clean_list:
         kept = found.write_clean_list(os.fsencode(clean_list))
         print(printable(f"Wrote {clean_list}: {counted(kept, 'sample')}."))

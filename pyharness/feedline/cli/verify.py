@@ -6,9 +6,7 @@ from typing import Annotated
 import typer
 
 from feedline._auditing.judging import histories_in, judge
-from feedline._auditing.plan import CouldNotAudit
-from feedline._reports import printable
-from feedline.cli.errors import CommandError
+from feedline._progress import progress_bar
 from feedline.cli.reporting import HtmlFile, JsonFile, JunitFile, Reporter
 
 
@@ -23,12 +21,13 @@ def verify(
     """Judge the histories that feedline.record kept of a job.
 
     Exits with 0 if they are clean, 1 on anomalies, and 2 if they are cut off or cannot be read.
+
+    \b
+    Example:
+      feedline verify histories --html verify.html
     """
     reporter = Reporter(json_file, junit_file, html_file)
-    try:
+    with progress_bar() as progress:
+        progress.add_task("Judging", total=None)
         report = judge(str(folder), ["feedline", "verify", str(folder)], histories_in(folder))
-    except CouldNotAudit as error:
-        raise CommandError(printable(str(error))) from error
-    except OSError as error:
-        raise CommandError(printable(f"cannot read {error.filename} ({error.strerror})")) from error
     reporter.finish(report)

@@ -1,0 +1,30 @@
+"""Runs a benchmark under a progress bar, and gives out its figures."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from rich.console import Console
+
+from feedline._progress import progress_bar
+from feedline.bench.contender.workload import (
+    BaseWorkload,
+)
+from feedline.bench.report import Report
+from feedline.bench.results import Entry, Result
+from feedline.bench.rounds import run_rounds
+from feedline.cli.outputs import writing
+
+
+def measure(
+    entries: Sequence[Entry], workload: BaseWorkload, peer_python: Path, files: int = 0
+) -> list[Result]:
+    with progress_bar(animated=False) as progress:
+        return run_rounds(entries, workload, peer_python, progress, files)
+
+
+def publish(report: Report, json_file: Path | None) -> None:
+    Console().print(report)
+    if json_file:
+        with writing(json_file):
+            json_file.write_text(json.dumps(report.as_json(), indent=2) + "\n")
