@@ -18,7 +18,6 @@ from feedline._errors import CommandError
 from feedline.pipeline import Pipeline
 
 _PIPELINE_DEFAULTS = {"batch_size": 16, "num_threads": 2, "device_id": None}
-_INSTALLED = {"site-packages", "dist-packages"}
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Target:
         function: Callable[..., Any] = self.find()
         if not callable(function):
             raise CommandError(
-                f"{self.name} in {self.path} is a {type(function).__name__}; name a function"
+                f"{self.name} in {self.path} is of type {type(function).__name__}; name a function"
             )
         return function
 
@@ -129,12 +128,16 @@ def print_users_frames(error: Exception) -> None:
         sys.stderr.writelines(summary.format())
 
 
+def is_installed(file: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
+
+
 def _is_users(frame: traceback.FrameSummary) -> bool:
     path = Path(frame.filename)
     not_theirs = (Path(__file__).parent, Path(sysconfig.get_path("stdlib")))
     return not (
         frame.filename.startswith("<")
-        or _INSTALLED.intersection(path.parts)
+        or is_installed(path)
         or any(path.is_relative_to(folder) for folder in not_theirs)
     )
 

@@ -17,9 +17,11 @@ from torch_loaders import SIZE, set_epoch
 
 import feedline
 from feedline._auditing.batches import BadField, checksum, describe
+from feedline._auditing.factory import make_loader, tell_sampler
 from feedline._auditing.judging import histories_in, judge
 from feedline._auditing.plan import Plan
 from feedline._auditing.rank import run_rank
+from feedline._errors import CommandError
 
 HOOK = {"epoch_hook": set_epoch}
 CASES = [
@@ -52,6 +54,79 @@ def test_names_faults_in_pytorch_code(factory, options, kinds, id, sized, tmp_pa
     assert [anomaly["kind"] for anomaly in report.anomalies] == kinds
     assert not report.inconclusive
     assert bool(report.unjudged) == (id is None or not sized)
+
+
+class Augmented(torch.utils.data.Dataset):
+    """As ImageFolder is: no ids, and never the same pixels twice."""
+
+    def __len__(self):
+        return 41
+
+    def __getitem__(self, index):
+        return torch.rand(3), index % 2
+
+
+@pytest.mark.parametrize(
+    ("sampling", "loading", "hook", "steps", "kinds"),
+    [
+        ({}, {}, None, None, ["padding-counted", "frozen-shuffle"]),
+        ({"drop_last": True}, {}, tell_sampler, None, []),
+        ({}, {"num_workers": 2, "persistent_workers": True}, tell_sampler, 2, []),
+    ],
+)
+def test_follows_a_dataloaders_indices(sampling, loading, hook, steps, kinds, tmp_path):
+    def sampler(rank):
+        return torch.utils.data.DistributedSampler(Augmented(), 2, rank, **sampling)
+
+    def make(rank):
+        return torch.utils.data.DataLoader(Augmented(), 4, sampler=sampler(rank), **loading)
+
+    plan = Plan(make, 2, 2, 41, "@index", None, hook, gloo=False, steps=steps, deadline=1)
+    for rank in range(plan.ranks):
+        run_rank(plan, tmp_path, rank)
+    report = judge("", [], histories_in(tmp_path))
+    assert ([anomaly["kind"] for anomaly in report.anomalies], report.inconclusive) == (kinds, "")
+
+    expected, wanted = sampler(0), []
+    for epoch in range(plan.epochs):
+        expected.set_epoch(epoch if hook else 0)
+        wanted += list(expected)[: steps and 4 * steps]
+    events = map(json.loads, (tmp_path / "audit.rank0.jsonl").read_text().splitlines())
+    assert [id for e in events for batch in e.get("batches", []) for id in batch["ids"]] == wanted
+
+
+@pytest.mark.parametrize(
+    ("factory", "id", "hook", "words"),
+    [
+        (loaders.split_stream, "@index", None, "needs a DataLoader that batches a map-style"),
+        (lambda: [[1]], "@index", None, "needs a DataLoader"),
+        (loaders.split_stream, None, tell_sampler, "no sampler with set_epoch"),
+        (lambda: None, None, None, "a NoneType is not a loader"),
+        (lambda: (loaders.sampled(0, 1),) * 2, None, None, "a tuple of loaders"),
+        (lambda root: [], None, None, "add root=VALUE"),
+    ],
+)
+def test_refuses_what_it_cannot_audit(factory, id, hook, words, tmp_path):
+    with pytest.raises(CommandError, match=words):
+        run_rank(Plan(factory, 1, 1, None, id, None, hook, False, None, 1), tmp_path, 0)
+
+
+@pytest.mark.parametrize(
+    ("factory", "keywords", "given"),
+    [
+        (lambda: [], {}, []),
+        (lambda r, w: [r, w], {}, [1, 4]),
+        (lambda *place: list(place), {}, [1, 4]),
+        (lambda shard=0, shards=1: [shard, shards], {}, [1, 4]),
+        (lambda r, w, root: [r, w, root], {"root": "a"}, [1, 4, "a"]),
+        (lambda world_size, rank: [rank, world_size], {}, [1, 4]),
+        (lambda root, rank, world_size: [root, rank, world_size], {"root": "a"}, ["a", 1, 4]),
+        (lambda root, size: [root, size], {"root": "a", "size": 8}, ["a", 8]),
+        (lambda batch_size=8, workers=0: [batch_size, workers], {}, [8, 0]),
+    ],
+)
+def test_a_factory_gets_its_place_only_if_it_takes_it(factory, keywords, given):
+    assert make_loader(factory, keywords, rank=1, ranks=4) == given
 
 
 Pair = collections.namedtuple("Pair", "image label")
@@ -201,6 +276,19 @@ def test_is_inconclusive_if_it_cannot_run(tmp_path, source, words):
     status, report = audit(tmp_path, source, "--ranks", "1")
     assert status == 2
     assert words in report["reason"]
+
+
+def test_audits_a_dali_script_under_feedline_run(tmp_path):
+    source = """
+import nvidia.dali
+make = [[1, 2], [3]]
+def hook(loader, epoch):
+    loader.reverse()
+"""
+    options = ["--ranks", "1", "--id", ".", "--epoch-hook", "hook"]
+    run = [sys.executable, "-m", "feedline", "run", *command(tmp_path, source, *options)[1:]]
+    done = subprocess.run(run, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
 
 
 def test_the_assertion():

@@ -8,7 +8,7 @@ from feedline._auditing.plan import Plan
 
 
 def assert_audit_passes(
-    factory: Callable[[int, int], Iterable[Any]],
+    factory: Callable[..., Iterable[Any]],
     *,
     ranks: int = 2,
     epochs: int = 2,
@@ -23,7 +23,8 @@ def assert_audit_passes(
     """Does what `feedline audit` does, and raises AssertionError with its report unless it passes.
 
     `factory(rank, world_size)` and `epoch_hook(loader, epoch)` run in other processes, and may be
-    lambdas or closures.
+    lambdas or closures. The factory may also take no arguments. `id="@index"` takes a DataLoader's
+    own indices for ids.
     """
     __tracebackhide__ = True
     # Here, so that a training job's `import feedline` does not pay for the reports.

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from feedline._errors import CommandError
+
 #: An index, a key, or a path of them such as "0.label". "." is the batch itself.
 Field = int | str
 
@@ -17,19 +19,22 @@ _DEEPEST = 8
 _STRIPES, _STRIPE_BYTES = 61, 64
 
 
-class BadField(ValueError):
+class BadField(CommandError, ValueError):
     """The batch has no such field, or the field is not what it was said to be."""
 
 
 def describe(
-    batch: object, id: Field | None, valid: Field | None, *, skim: bool = False
+    batch: object, id: Field | list[Any] | None, valid: Field | None, *, skim: bool = False
 ) -> dict[str, Any]:
-    """The batch's record in a history. `skim` hashes only stripes of large rows."""
+    """The batch's record in a history. `id` may be the ids themselves.
+
+    `skim` hashes only stripes of large rows.
+    """
     if id is None:
         rows = [int.from_bytes(digest[:6], "big") for digest in _row_digests(batch, skim)]
         record: dict[str, Any] = {"ids": rows}
     else:
-        rows = _column(batch, id)
+        rows = _values(id) if isinstance(id, list) else _column(batch, id)
         record = _identify(rows)
     if valid is not None:
         mask = _column(batch, valid)

@@ -116,13 +116,14 @@ class _Job:
         by_content = self._workload.get("identity") == "content"
         gaps = {
             "Without ids, rows are known by their content. An augmentation hides their repeats, "
-            "and stray ones pass for duplicates in the data. Name the field that holds ids.": (
-                by_content
-            ),
+            "and stray ones pass for duplicates in the data. Name the field that holds ids (--id, "
+            "or id= in Python), or audit a DataLoader with --id @index.": by_content,
             "Without ids, a weak shuffle cannot be seen, nor a frozen one told from no shuffle "
             "unless the sampler says that it shuffles.": by_content,
             "Without the size of the data, samples that every epoch lacks go unnoticed, as in "
-            "double sharding. Give the size.": not self._workload.get("size"),
+            "double sharding. Give the size (--size, or size= in Python).": not self._workload.get(
+                "size"
+            ),
             "One epoch cannot show a frozen shuffle or a stale iterator.": self.epochs == 1,
             "No epoch ran to its stop, so lost samples and uneven ranks may not show.": (
                 not self._stopped

@@ -1,19 +1,21 @@
 """Runs an audit's ranks, each in a process group of its own and under a deadline."""
 
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
 import cloudpickle
 
+from feedline import _redirect
 from feedline._auditing import history
 from feedline._auditing.judging import judge
 from feedline._auditing.plan import NAME, Plan
@@ -24,13 +26,18 @@ _START_SECONDS = 120
 _OUTPUT_BYTES = 2000
 
 
-def audit(plan: Plan, subject: str, command: Sequence[str] = (), keep: Path | None = None) -> Audit:
-    """`keep` is a folder for the histories."""
+def audit(
+    plan: Plan,
+    subject: str,
+    command: Sequence[str] = (),
+    keep: Path | None = None,
+    on_progress: Callable[[int, int | None], None] = lambda steps, total: None,
+) -> Audit:
+    """`keep` is a folder for the histories. The total of steps is None while it is unknown."""
     with tempfile.TemporaryDirectory(prefix="feedline-", ignore_cleanup_errors=True) as name:
         scratch = Path(name)
         (scratch / "plan").write_bytes(cloudpickle.dumps(plan))
         folder = keep.resolve() if keep else scratch
-        folder.mkdir(parents=True, exist_ok=True)
         for earlier in folder.glob(f"{NAME}.rank*.jsonl"):
             earlier.unlink()
         with ExitStack() as stack:
@@ -40,10 +47,10 @@ def audit(plan: Plan, subject: str, command: Sequence[str] = (), keep: Path | No
                 for rank in range(plan.ranks)
             ]
             running = ranks
-            while running := [rank for rank in running if rank.is_running(plan.deadline)]:
-                if any(rank.problem for rank in ranks):
-                    break
+            while running and not any(rank.problem for rank in ranks):
                 time.sleep(0.02)
+                running = [rank for rank in running if rank.is_running(plan.deadline)]
+                on_progress(sum(rank.steps for rank in ranks), _total_steps(plan, ranks))
         if failed := next((rank for rank in ranks if rank.problem), None):
             return Audit(subject, command, inconclusive=failed.problem, output=failed.output())
         report = judge(subject, command, [[rank.history for rank in ranks]])
@@ -51,6 +58,11 @@ def audit(plan: Plan, subject: str, command: Sequence[str] = (), keep: Path | No
             if anomaly["kind"] in ("worker-hang", "loader-crash", "unexpected-error"):
                 return replace(report, output=ranks[anomaly["witness"]["loader"]].output())
         return report
+
+
+def _total_steps(plan: Plan, ranks: Sequence["_Process"]) -> int | None:
+    lengths = [min(filter(None, [rank.length, plan.steps]), default=0) for rank in ranks]
+    return plan.epochs * sum(lengths) if all(lengths) else None
 
 
 def _environment(plan: Plan, scratch: Path) -> dict[str, str]:
@@ -65,7 +77,7 @@ def _environment(plan: Plan, scratch: Path) -> dict[str, str]:
         "MASTER_ADDR": "127.0.0.1",
         "MASTER_PORT": str(port),
         "GLOO_SOCKET_IFNAME": "lo",
-        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+        "PYTHONPATH": os.pathsep.join([*_redirect.inherited(), *map(os.path.abspath, sys.path)]),
         "PYTHONUNBUFFERED": "1",
         "TMPDIR": str(scratch),
     }
@@ -76,6 +88,9 @@ class _Process:
         self.history = history.path_of(folder, NAME, rank)
         #: Why there is nothing to judge.
         self.problem = ""
+        self.steps = 0
+        #: The steps in an epoch, if the loader has said.
+        self.length: int | None = None
         self._rank = rank
         self._log = scratch / f"{rank}.log"
         self._outcome = scratch / f"{rank}.outcome"
@@ -93,7 +108,9 @@ class _Process:
 
     def is_running(self, deadline: float) -> bool:
         """Once it is not, it has either a whole history or a problem."""
-        if (status := self._process.poll()) is not None:
+        status = self._process.poll()
+        self._read_news()
+        if status is not None:
             self.close()
             if self._outcome.exists():
                 self.problem = self._outcome.read_text()
@@ -104,10 +121,7 @@ class _Process:
             else:
                 self._cut_short("crash", f"it exited with status {status}")
             return False
-        size = self.history.stat().st_size if self.history.exists() else 0
-        if size != self._size:
-            self._size, self._grew_at = size, time.monotonic()
-        limit = deadline if size else max(deadline, _START_SECONDS)
+        limit = deadline if self._size else max(deadline, _START_SECONDS)
         if time.monotonic() - self._grew_at < limit:
             return True
         self.close()
@@ -126,6 +140,18 @@ class _Process:
                 os.killpg(self._process.pid, signal.SIGKILL)
             self._process.stdin.close()
             self._process.wait()
+
+    def _read_news(self) -> None:
+        size = self.history.stat().st_size if self.history.exists() else 0
+        if size <= self._size:
+            return
+        with self.history.open("rb") as file:
+            file.seek(self._size)
+            news = file.read(size - self._size)
+        self._size, self._grew_at = size, time.monotonic()
+        self.steps += news.count(b'"batches":')
+        if lengths := re.findall(rb'"length":(\d+)}', news):
+            self.length = int(lengths[-1])
 
     def _cut_short(self, outcome: str, why: str) -> None:
         written = self.history.read_bytes() if self.history.exists() else b""

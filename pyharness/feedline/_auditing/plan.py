@@ -1,7 +1,7 @@
 """What an audit is to do. It reaches each rank's process as a pickle."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from feedline._auditing.batches import Field
@@ -14,7 +14,7 @@ NAME = "audit"
 
 @dataclass(frozen=True)
 class Plan:
-    factory: Callable[[int, int], Iterable[Any]] | Target
+    factory: Callable[..., Iterable[Any]] | Target
     ranks: int
     epochs: int
     size: int | None
@@ -24,6 +24,8 @@ class Plan:
     gloo: bool
     steps: int | None
     deadline: float
+    #: For the factory.
+    keywords: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name in ("ranks", "epochs", "size", "steps", "deadline"):

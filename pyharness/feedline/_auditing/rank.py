@@ -14,10 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from feedline._auditing.batches import BadField, checksum, describe
+from feedline._auditing.factory import make_loader
 from feedline._auditing.history import History, length_of
+from feedline._auditing.indices import INDEX, IndexTap
 from feedline._auditing.plan import NAME, Plan
 from feedline._errors import CommandError
-from feedline._targets import Target
+from feedline._targets import Target, explain, print_users_frames
 
 #: Batches held at once. A ring of up to this many buffers comes round while one is held.
 _HELD = 16
@@ -28,6 +30,7 @@ class _Rank:
         self._plan = plan
         self._history = history
         self._loader = loader
+        self._indices = IndexTap.on(loader) if plan.id == INDEX else None
         self._held: deque[tuple[object, dict[str, Any]]] = deque()
         self._released: list[dict[str, Any]] = []
 
@@ -72,7 +75,8 @@ class _Rank:
         return True
 
     def _take(self, batch: object) -> list[object]:
-        record = describe(batch, self._plan.id, self._plan.valid)
+        id = self._plan.id if self._indices is None else self._indices.take()
+        record = describe(batch, id, self._plan.valid)
         record["outputs"] = [{"checksums": [checksum(batch)]}]
         self._history.write("next", batches=[record])
         self._held.append((batch, record))
@@ -100,10 +104,6 @@ def _describe_if_it_can_be(batch: object, plan: Plan) -> dict[str, Any]:
         return {}
 
 
-def _loaded(function: Any) -> Any:
-    return function.load() if isinstance(function, Target) else function
-
-
 def _join_group(scratch: Path, rank: int, ranks: int) -> None:
     try:
         group = importlib.import_module("torch.distributed")
@@ -113,16 +113,23 @@ def _join_group(scratch: Path, rank: int, ranks: int) -> None:
 
 
 def run_rank(plan: Plan, folder: Path, rank: int) -> None:
-    factory, hook = _loaded(plan.factory), _loaded(plan.epoch_hook)
+    hook = plan.epoch_hook.load() if isinstance(plan.epoch_hook, Target) else plan.epoch_hook
+    if isinstance(plan.factory, Target):
+        plan.factory.find()  # The deadline starts with the history, and is not for imports.
     history = History(folder, NAME, rank, ["errors", "buffers"])
-    loader = factory(rank, plan.ranks)
-    if not hasattr(loader, "__iter__") and not hasattr(loader, "__getitem__"):
-        raise CommandError(f"the factory returned a {type(loader).__name__}; return the loader")
+    loader = make_loader(plan.factory, plan.keywords, rank, plan.ranks)
     history.open(
         loader, by_content=plan.id is None, ranks=plan.ranks, size=plan.size or 0, hold=True
     )
     _Rank(plan, history, loader).run(hook)
     history.mark_end()
+
+
+def _explain(rank: int, error: Exception) -> str:
+    if "process group has not been initialized" in str(error):
+        return "the loader needs a process group, as under torchrun; add --gloo"
+    print_users_frames(error)
+    return explain(f"rank {rank}", error)
 
 
 def _die_with_parent(lifeline: int) -> None:
@@ -140,12 +147,10 @@ def _main() -> None:
         if plan.gloo:
             _join_group(scratch, rank, plan.ranks)
         run_rank(plan, folder, rank)
-    except (CommandError, BadField) as error:
+    except CommandError as error:
         problem = str(error)
     except Exception as error:
-        traceback.print_exc()
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        problem = f"rank {rank} raised {error!r} at {place.filename}:{place.lineno}"
+        problem = _explain(rank, error)
     (scratch / f"{rank}.outcome").write_text(problem, errors="backslashreplace")
     # A loader's threads may never end, and the parent ends its workers.
     os._exit(0)

@@ -17,8 +17,6 @@ from feedline import _core, _targets
 from feedline._errors import CommandError
 from feedline._seeding import Seeder
 
-_INSTALLED = {"site-packages", "dist-packages"}
-
 
 def _lay_stages_end_to_end() -> None:
     """Work that overlaps would cover for a wait. The samples do not depend on these settings.
@@ -56,7 +54,7 @@ def _versions(arguments: Sequence[str]) -> dict[str, str]:
     versions = {"Python": platform.python_version(), "arguments": " ".join(sorted(arguments))}
     for name, module in list(sys.modules.items()):
         known = {} if "." in name else getattr(module, "__dict__", {})
-        if "__version__" in known and _INSTALLED & set(Path(str(known.get("__file__"))).parts):
+        if "__version__" in known and _targets.is_installed(Path(str(known.get("__file__")))):
             versions[name] = str(known["__version__"])
     return versions
 

@@ -91,7 +91,8 @@ ADVICE = {
         "Each worker or rank has a copy of the data set and reads all of it, as an "
         "`IterableDataset` does unless it splits itself.",
         "In `__iter__`, take only the share of this rank and of `get_worker_info().id`. Give a "
-        "map-style data set a `DistributedSampler`.",
+        "map-style data set a `DistributedSampler`. In an audit, first see that `--id` does not "
+        "name class labels, and give a loader meant for one process `--ranks 1`.",
         View.COVERAGE,
     ),
     # Steps.
@@ -144,7 +145,7 @@ ADVICE = {
         "The epoch never reaches the shuffle's seed. `DistributedSampler` learns of it only "
         "through `set_epoch`, and persistent workers keep an old copy of the data set.",
         "Call `sampler.set_epoch(epoch)` before each epoch. If the training loop does, give the "
-        "audit that call as `--epoch-hook`.",
+        "audit that call with `--set-epoch`, or any other with `--epoch-hook`.",
         View.ORDER,
     ),
     "seed-ignored": Advice(
