@@ -4,7 +4,7 @@
 #include <span>
 
 #include "checker/ledger.h"
-#include "checker/picture.h"
+#include "history/picture.h"
 
 namespace feedline::conformance {
 

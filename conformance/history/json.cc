@@ -9,7 +9,7 @@
 
 #include "history/history.h"
 #include "history/limits.h"
-#include "runner/report.h"
+#include "history/report.h"
 
 namespace feedline::conformance {
 namespace {

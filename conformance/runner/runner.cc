@@ -8,6 +8,7 @@
 #include <optional>
 #include <sstream>
 
+#include "checker/checker.h"
 #include "history/json.h"
 #include "runner/recorder.h"
 

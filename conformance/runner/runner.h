@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "runner/report.h"
+#include "history/report.h"
 #include "scenarios/registry.h"
 
 namespace feedline::conformance {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "executor/cursor.h"
+#include "checkpoint/cursor.h"
 #include "feedline/pipeline.h"
 #include "graph/plan.h"
 

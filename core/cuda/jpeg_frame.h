@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "image/codec.h"
+#include "image/codecs/codec.h"
 
 namespace feedline::gpu::cuda {
 

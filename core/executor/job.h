@@ -8,14 +8,14 @@
 #include <string>
 #include <vector>
 
-#include "base/column.h"
 #include "base/sample_limit.h"
-#include "executor/cursor.h"
+#include "checkpoint/cursor.h"
 #include "executor/meters.h"
 #include "feedline/error.h"
 #include "feedline/pipeline.h"
 #include "gpu/upload.h"
 #include "graph/plan.h"
+#include "tensors/column.h"
 
 namespace feedline {
 

@@ -8,7 +8,8 @@
 
 #include "feedline/gpu.h"
 #include "gpu/drawing.h"
-#include "image/codec.h"
+#include "image/memory/bytes.h"
+#include "image/memory/view.h"
 
 // All that the engine asks of a GPU. A back end is a library of its own, loaded on first use, so
 // the engine needs no CUDA to load, and its logic is tested against a stand-in. Everything here is

@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "image/color.h"
+#include "image/memory/view.h"
 #include "image/resample.h"
-#include "image/view.h"
 
 namespace feedline::gpu {
 

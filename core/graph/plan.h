@@ -9,7 +9,7 @@
 
 #include "graph/call.h"
 #include "graph/operator.h"
-#include "readers/reader.h"
+#include "graph/reader.h"
 
 namespace feedline {
 

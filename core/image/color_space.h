@@ -1,7 +1,7 @@
 #pragma once
 
-#include "image/scratch.h"
-#include "image/view.h"
+#include "image/memory/scratch.h"
+#include "image/memory/view.h"
 
 namespace feedline::image {
 

@@ -4,10 +4,10 @@
 #include <memory>
 
 #include "feedline/types.h"
-#include "image/codec.h"
+#include "image/codecs/codec.h"
 #include "image/exif.h"
-#include "image/scratch.h"
-#include "image/view.h"
+#include "image/memory/scratch.h"
+#include "image/memory/view.h"
 
 namespace feedline::image {
 

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "image/decoder.h"
+#include "image/memory/view.h"
 #include "image/resample.h"
 #include "image/taps.h"
-#include "image/view.h"
 
 namespace feedline::image {
 

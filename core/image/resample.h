@@ -3,8 +3,8 @@
 #include <span>
 
 #include "image/color.h"
+#include "image/memory/view.h"
 #include "image/taps.h"
-#include "image/view.h"
 
 namespace feedline::image {
 

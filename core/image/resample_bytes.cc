@@ -12,8 +12,8 @@
 
 #include "base/dispatch.h"
 #include "base/saturate.h"
+#include "image/memory/scratch.h"
 #include "image/resample.h"
-#include "image/scratch.h"
 #include "image/simd.h"
 
 namespace feedline::image {

@@ -5,8 +5,8 @@
 
 #include "base/dispatch.h"
 #include "base/saturate.h"
+#include "image/memory/scratch.h"
 #include "image/resample.h"
-#include "image/scratch.h"
 
 namespace feedline::image {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "image/view.h"
+#include "image/memory/view.h"
 
 namespace feedline::image {
 

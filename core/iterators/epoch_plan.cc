@@ -5,7 +5,7 @@
 
 #include "base/arithmetic.h"
 #include "base/fail.h"
-#include "readers/order.h"
+#include "order/order.h"
 
 namespace feedline {
 namespace {

@@ -6,9 +6,9 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "graph/reader.h"
 #include "readers/coco_file.h"
 #include "readers/files.h"
-#include "readers/reader.h"
 
 namespace feedline {
 namespace {

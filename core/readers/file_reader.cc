@@ -2,9 +2,9 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "graph/reader.h"
 #include "readers/files.h"
 #include "readers/listing.h"
-#include "readers/reader.h"
 
 namespace feedline {
 namespace {

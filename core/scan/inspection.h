@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "feedline/scan.h"
-#include "image/view.h"
+#include "image/memory/view.h"
 
 namespace feedline::scan {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/column.h"
 #include "base/context.h"
 #include "base/fail.h"
+#include "tensors/column.h"
 
 namespace feedline {
 

@@ -3,9 +3,9 @@
 #include <optional>
 #include <utility>
 
-#include "base/column.h"
 #include "sources/feed.h"
 #include "sources/producer.h"
+#include "tensors/column.h"
 
 namespace feedline {
 namespace {

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <map>
 
-#include "base/column.h"
 #include "base/dispatch.h"
 #include "base/random.h"
 #include "sources_for_tests.h"
+#include "tensors/column.h"
 
 namespace feedline::test {
 namespace {

@@ -1,4 +1,4 @@
-#include "readers/order.h"
+#include "order/order.h"
 
 #include <algorithm>
 #include <numeric>

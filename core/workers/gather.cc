@@ -9,7 +9,7 @@
 
 #include "base/fail.h"
 #include "base/wire.h"
-#include "readers/order.h"
+#include "order/order.h"
 #include "workers/launchers.h"
 #include "workers/pool.h"
 #include "workers/serve.h"

@@ -7,7 +7,7 @@
 
 #include "feedline/pipeline.h"
 #include "feedline/source.h"
-#include "readers/order.h"
+#include "order/order.h"
 #include "suite/case.h"
 
 namespace feedline::perf {

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "feedline/error.h"
-#include "image/codec.h"
+#include "image/codecs/codec.h"
 
 namespace feedline::image {
 
@@ -21,13 +21,6 @@ struct Format {
   /// Null for a format that is recognised only to be refused by name.
   std::unique_ptr<Codec> (*open)(Bytes) = nullptr;
 };
-
-inline std::string_view as_text(Bytes bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
-}
-inline Bytes as_bytes(std::string_view text) {
-  return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
-}
 
 /// Null if the content is of no known format.
 const Format* format_of(Bytes file);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "image/codecs/formats.h"
-#include "image/scratch.h"
+#include "image/memory/scratch.h"
 
 namespace feedline::image {
 namespace {

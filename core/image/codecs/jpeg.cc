@@ -13,7 +13,7 @@
 
 #include "image/codecs/formats.h"
 #include "image/jpeg/indexed.h"
-#include "image/scratch.h"
+#include "image/memory/scratch.h"
 
 namespace feedline::image {
 namespace {

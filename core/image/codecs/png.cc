@@ -6,7 +6,7 @@
 #include <new>
 
 #include "image/codecs/formats.h"
-#include "image/scratch.h"
+#include "image/memory/scratch.h"
 
 namespace feedline::image {
 namespace {

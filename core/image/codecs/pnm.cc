@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "image/codecs/formats.h"
-#include "image/scratch.h"
+#include "image/memory/scratch.h"
 
 namespace feedline::image {
 namespace {

@@ -2,7 +2,7 @@
 #include <webp/demux.h>
 
 #include "image/codecs/formats.h"
-#include "image/scratch.h"
+#include "image/memory/scratch.h"
 
 namespace feedline::image {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <vector>
 
-#include "image/codec.h"
-#include "image/scratch.h"
+#include "image/memory/bytes.h"
+#include "image/memory/scratch.h"
 
 namespace feedline::image::jpeg {
 

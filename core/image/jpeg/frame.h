@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "image/codec.h"
-#include "image/view.h"
+#include "image/memory/bytes.h"
+#include "image/memory/view.h"
 
 struct jpeg_decompress_struct;
 

@@ -6,8 +6,8 @@
 #include <span>
 #include <string_view>
 
-#include "image/codec.h"
 #include "image/jpeg/named_memory.h"
+#include "image/memory/bytes.h"
 
 namespace feedline::image::jpeg {
 

@@ -4,7 +4,7 @@
 
 #include "image/jpeg/frame.h"
 #include "image/jpeg/index_store.h"
-#include "image/scratch.h"
+#include "image/memory/scratch.h"
 
 namespace feedline::image::jpeg {
 

@@ -6,7 +6,7 @@
 
 #include "image/jpeg/frame.h"
 #include "image/jpeg/kernels.h"
-#include "image/scratch.h"
+#include "image/memory/scratch.h"
 
 namespace feedline::image::jpeg {
 

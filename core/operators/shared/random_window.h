@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "graph/operator.h"
-#include "image/view.h"
+#include "image/memory/view.h"
 #include "operators/shared/arguments.h"
 
 namespace feedline {

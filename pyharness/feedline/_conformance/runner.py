@@ -28,7 +28,7 @@ def run(
     histories: Path | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> dict[str, Any]:
-    """Gives the report that `conformance/runner/report.h` defines."""
+    """Gives the report that `conformance/history/report.h` defines."""
     driver = _native.path("stand-in-driver")
     command = [_runner(), "run", f"--driver={driver}"]
     for glob in only:

@@ -108,7 +108,7 @@ class Loader:
         command: Callable[[str], Sequence[str]],
         expected: Mapping[str, Expectation] | None = None,
     ) -> "Loader":
-        """Reads the report that `conformance/runner/report.h` defines.
+        """Reads the report that `conformance/history/report.h` defines.
 
         `command` gives the arguments that repeat the case of a name. `expected` goes by the exact
         names of cases: one that fails is an expected failure, and one that passes is unexpected.

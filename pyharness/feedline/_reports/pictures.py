@@ -1,4 +1,4 @@
-"""Lays out the checker's picture data, which `conformance/checker/picture.h` defines."""
+"""Lays out the checker's picture data, which `conformance/history/picture.h` defines."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

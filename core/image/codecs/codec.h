@@ -1,16 +1,12 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
-
-#include "image/view.h"
+#include "image/memory/bytes.h"
+#include "image/memory/view.h"
 
 namespace feedline::image {
 
-using Bytes = std::span<const std::uint8_t>;
-
 /// One opened file of one format, as it is stored. Orientation, colour conversion and limits are
-/// the Decoder's business. A new format is one of these and a row in codecs/formats.cc.
+/// the Decoder's business. A new format is one of these and a row in formats.cc.
 class Codec {
  public:
   struct Header {

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <memory>
 
-#include "image/view.h"
+#include "image/memory/view.h"
 
 namespace feedline::image {
 

@@ -1,4 +1,4 @@
-#include "image/scratch.h"
+#include "image/memory/scratch.h"
 
 #include <array>
 #include <utility>

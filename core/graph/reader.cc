@@ -1,4 +1,4 @@
-#include "readers/reader.h"
+#include "graph/reader.h"
 
 #include "base/arithmetic.h"
 #include "base/fail.h"

@@ -1,4 +1,4 @@
-#include "image/view.h"
+#include "image/memory/view.h"
 
 #include <algorithm>
 #include <cstring>

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "checker/checker.h"
+#include "history/anomaly.h"
 
 namespace feedline::conformance {
 

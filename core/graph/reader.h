@@ -4,7 +4,7 @@
 #include <string>
 
 #include "graph/operator.h"
-#include "readers/order.h"
+#include "order/order.h"
 
 namespace feedline {
 
