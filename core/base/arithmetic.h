@@ -1,15 +1,18 @@
 #pragma once
 
-#include <cstddef>
+#include <concepts>
 #include <cstdint>
+#include <type_traits>
 
 namespace feedline {
 
 /// Rounds up. Requires a > -b and b > 0.
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
-constexpr std::size_t round_up(std::size_t bytes, std::size_t step) {
-  return (bytes + step - 1) / step * step;
+/// To a multiple of `step`. Requires value >= 0 and step > 0.
+template <std::integral T>
+constexpr T round_up(T value, std::type_identity_t<T> step) {
+  return (value + step - 1) / step * step;
 }
 
 }  // namespace feedline

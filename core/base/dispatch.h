@@ -6,6 +6,10 @@
 
 namespace feedline {
 
+constexpr bool is_integer(DType dtype) { return dtype <= DType::kInt64; }
+constexpr bool is_signed_integer(DType dtype) { return is_integer(dtype) && dtype >= DType::kInt8; }
+constexpr bool is_real(DType dtype) { return !is_integer(dtype) && dtype != DType::kBool; }
+
 /// IEEE binary16, as storage. Arithmetic goes through float.
 class Half {
  public:

@@ -40,7 +40,7 @@ Rect in_whole_blocks(const Rect& wanted, Extent extent) {
   constexpr int kBlock = 16, kMargin = 2;
   const auto start = [](int at) { return std::max(at - kMargin, 0) / kBlock * kBlock; };
   const auto end = [](int at, int limit) {
-    return std::min<int>(ceil_div(at + kMargin, kBlock) * kBlock, limit);
+    return std::min(round_up(at + kMargin, kBlock), limit);
   };
   const int x = start(wanted.x), y = start(wanted.y);
   return {x, y, end(wanted.x + wanted.width, extent.width) - x,

@@ -2,11 +2,11 @@
 
 #include <dlfcn.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <string_view>
 
 #include "base/fail.h"
+#include "base/text.h"
 
 namespace feedline::gpu {
 namespace {
@@ -30,13 +30,8 @@ int count_gpus() {
   return works ? count : 0;
 }
 
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 std::filesystem::path backend_path() {
-  if (const auto named = variable(kBackendVariable); !named.empty()) return named;
+  if (const auto named = setting(kBackendVariable); !named.empty()) return named;
   Dl_info engine{};
   dladdr(reinterpret_cast<void*>(&backend_path), &engine);
   return std::filesystem::path(engine.dli_fname).replace_filename("libfeedline_cuda.so");
@@ -70,12 +65,12 @@ Backend& backend() {
 
 std::unique_ptr<Device> open_device(std::optional<int> id,
                                     const std::function<void(const std::string&)>& warn) {
-  const std::string_view wanted = variable("FEEDLINE_DEVICE");
+  const std::string_view wanted = setting("FEEDLINE_DEVICE");
   if (wanted == "cpu") return nullptr;
   if (!wanted.empty() && wanted != "cuda") {
     fail<ErrorKind::kValue>(R"(FEEDLINE_DEVICE must be "cpu" or "cuda", not "{}")", wanted);
   }
-  if (count_gpus() > 0 || !variable(kBackendVariable).empty()) return backend().open(id);
+  if (count_gpus() > 0 || !setting(kBackendVariable).empty()) return backend().open(id);
   if (wanted == "cuda") fail("FEEDLINE_DEVICE=cuda, but this machine has no usable GPU");
   warn(
       "this machine has no GPU, so \"gpu\" and \"mixed\" operators run on the CPU. Set "

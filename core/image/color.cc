@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/arithmetic.h"
 #include "base/dispatch.h"
 #include "base/saturate.h"
 #include "image/simd.h"
@@ -51,9 +52,7 @@ ColorMatrix chroma_matrix(double degrees, double saturation) {
 }
 
 ColorRow::ColorRow(int width, int channels)
-    : width_(width),
-      stride_((width_ + simd::kFloats - 1) / simd::kFloats * simd::kFloats),
-      values_(stride_ * channels) {}
+    : width_(width), stride_(round_up(width_, simd::kFloats)), values_(stride_ * channels) {}
 
 void ColorRow::apply(std::span<const ColorStep> steps) {
   for (const auto& [mix, scale, offset, dtype] : steps) {

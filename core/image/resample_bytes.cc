@@ -10,6 +10,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/arithmetic.h"
 #include "base/dispatch.h"
 #include "base/saturate.h"
 #include "image/memory/scratch.h"
@@ -78,7 +79,7 @@ class Lines {
     const auto [pixel_step, channel_step, channels, planar] = arrangement;
     const std::size_t outputs = taps.outputs();
     const std::size_t count = outputs * channels;
-    lines_.resize((count + multiple - 1) / multiple * multiple);
+    lines_.resize(round_up(count, multiple));
     for (std::size_t i = 0; i < outputs; ++i) {
       for (int c = 0; c < channels; ++c) {
         lines_[planar ? c * outputs + i : i * channels + c] = {

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/arithmetic.h"
 #include "base/fail.h"
 #include "tensors/copying.h"
 
@@ -184,9 +185,7 @@ class Synthetic : public Adapter {
   }
   void begin_loop() override { reset(); }
   void set_epoch(std::int64_t /*epoch*/) override { carried_ = served_ = 0; }
-  std::int64_t steps() const override {
-    return (size_ - carried_ + batch_size() - 1) / batch_size();
-  }
+  std::int64_t steps() const override { return ceil_div(size_ - carried_, batch_size()); }
   std::int64_t shard_size() const override { return size_; }
 
  private:

@@ -128,14 +128,12 @@ constexpr std::array kFunctions = {
 };
 // clang-format on
 
-bool is_real(DType type) { return type >= DType::kFloat16 && type <= DType::kFloat64; }
-bool is_signed(DType type) { return type >= DType::kInt8 && type <= DType::kInt64; }
-
 /// Reals win over integers; mixed signs give the narrowest signed type that holds both, up to
 /// int64.
 DType promoted(DType a, DType b) {
   if (a == DType::kBool || b == DType::kBool) return std::min(a, b);
-  if (is_real(a) || is_real(b) || is_signed(a) == is_signed(b)) return std::max(a, b);
+  if (is_real(a) || is_real(b) || is_signed_integer(a) == is_signed_integer(b))
+    return std::max(a, b);
   const int holds_unsigned = static_cast<int>(DType::kInt16) + static_cast<int>(std::min(a, b));
   return std::max({a, b, std::min(static_cast<DType>(holds_unsigned), DType::kInt64)});
 }

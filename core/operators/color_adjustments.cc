@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 
+#include "base/dispatch.h"
 #include "base/fail.h"
 #include "operators/shared/arguments.h"
 #include "operators/shared/pending_image.h"
@@ -13,11 +14,11 @@ namespace {
 
 /// The largest value of an integer type, and otherwise 1.
 double white(DType dtype) {
-  if (dtype > DType::kInt64) return 1;
-  return std::exp2(8 * size_of(dtype) - (dtype >= DType::kInt8 ? 1 : 0)) - 1;
+  if (!is_integer(dtype)) return 1;
+  return std::exp2(8 * size_of(dtype) - (is_signed_integer(dtype) ? 1 : 0)) - 1;
 }
 
-double mid_grey(DType dtype) { return dtype > DType::kInt64 ? 0.5 : (white(dtype) + 1) / 2; }
+double mid_grey(DType dtype) { return is_integer(dtype) ? (white(dtype) + 1) / 2 : 0.5; }
 
 /// Those that an operator does not offer are left absent.
 struct Adjustments {

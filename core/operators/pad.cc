@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/arithmetic.h"
+#include "base/dispatch.h"
 #include "base/fail.h"
 #include "operators/shared/elements.h"
 
@@ -45,7 +47,7 @@ class Pad final : public BatchOperator {
       const Tensor& output =
           sample->allocate(0, input.dtype(), padded(*sample, largest), input.layout());
       const double value = fill_.scalar(*sample);
-      fill(output, input.dtype() < DType::kFloat16 ? std::trunc(value) : value);
+      fill(output, is_integer(input.dtype()) ? std::trunc(value) : value);
       copy_into(input, output);
     }
   }
@@ -60,7 +62,7 @@ class Pad final : public BatchOperator {
       if (step < 1) fail("`align` must be at least 1, not {}", step);
       std::int64_t& extent = extents[axes[i]];
       extent = std::max<std::int64_t>(extent, least > 0 ? least : largest[axes[i]]);
-      extent = (extent + step - 1) / step * step;
+      extent = round_up(extent, step);
     }
     return Shape(extents);
   }

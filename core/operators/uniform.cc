@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "base/dispatch.h"
 #include "base/fail.h"
 #include "operators/shared/drawing.h"
 
@@ -38,7 +39,7 @@ class Uniform final : public Operator {
                               fmt::join(range, ", "));
     }
     const DType dtype = drawing_.dtype();
-    const bool whole = dtype < DType::kFloat16;
+    const bool whole = is_integer(dtype);
     const double low = whole ? std::trunc(range[0]) : range[0];
     const double high = whole ? std::trunc(range[1]) : range[1];
     // Rounding to single precision must not reach the end that is left out.

@@ -4,12 +4,11 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <charconv>
-#include <cstdlib>
 #include <cstring>
 #include <optional>
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "readers/files.h"
 
 namespace feedline {
@@ -21,13 +20,9 @@ constexpr const char* kDepthVariable = "FEEDLINE_MAX_JSON_DEPTH";
 
 std::size_t most_json_depth() {
   constexpr std::size_t kDefault = 100;
-  const char* given = std::getenv(kDepthVariable);
-  if (given == nullptr || *given == '\0') return kDefault;
-  const std::string_view text = given;
-  std::size_t most = 0;
-  if (std::from_chars(text.begin(), text.end(), most).ptr != text.end() || most == 0) {
-    fail("{} must be a positive integer, not {:?}", kDepthVariable, text);
-  }
+  const std::string_view text = setting(kDepthVariable);
+  const std::size_t most = text.empty() ? kDefault : parse_integer<std::size_t>(text).value_or(0);
+  if (most == 0) fail("{} must be a positive integer, not {:?}", kDepthVariable, text);
   return most;
 }
 

@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <filesystem>
 
 #include "base/fail.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "readers/files.h"
 
 namespace feedline {
@@ -117,9 +117,8 @@ Listing parse_file_list(std::string_view text, const std::string& path) {
     if (line.empty()) continue;
     const std::size_t gap = line.find_last_of(kBlank);
     const std::string_view digits = gap == std::string_view::npos ? "" : line.substr(gap + 1);
-    std::int32_t label = -1;
-    const auto parsed = std::from_chars(digits.begin(), digits.end(), label);
-    if (parsed.ec != std::errc() || parsed.ptr != digits.end() || label < 0) {
+    const std::int32_t label = parse_integer<std::int32_t>(digits).value_or(-1);
+    if (label < 0) {
       fail(
           "{}, line {}: expected a path, white space and a label from 0 to 2147483647, as in "
           "\"cats/1.jpg 0\", but got {:?}",

@@ -17,7 +17,7 @@ namespace {
 /// Short enough to spread a batch over many workers, long enough to pay for its seeding. It must
 /// not depend on the number of workers, because global generators are seeded once per range.
 std::size_t range_length(std::size_t batch_size) {
-  return std::min<std::size_t>((batch_size + 3) / 4, 16);
+  return std::min<std::size_t>(ceil_div(batch_size, 4), 16);
 }
 
 /// How long a source's samples take, and so how many ranges are worth a message. That follows the

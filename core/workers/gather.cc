@@ -124,9 +124,8 @@ class Gathering {
 std::vector<std::string> gather(const GatherOptions& options, std::shared_ptr<Launcher> launcher) {
   if (options.size < 0 || options.workers == 0 || options.rank < 0 ||
       options.rank >= options.ranks) {
-    throw Error(fmt::format("cannot gather {} samples with {} workers as rank {} of {}",
-                            options.size, options.workers, options.rank, options.ranks),
-                ErrorKind::kValue);
+    fail<ErrorKind::kValue>("cannot gather {} samples with {} workers as rank {} of {}",
+                            options.size, options.workers, options.rank, options.ranks);
   }
   const std::int64_t first = shard_begin(options.size, options.ranks, options.rank);
   const auto count =

@@ -9,6 +9,7 @@
 #include <csignal>
 #include <thread>
 
+#include "base/arithmetic.h"
 #include "base/wire.h"
 
 namespace feedline {
@@ -25,7 +26,7 @@ void exit_with(Descriptor parent) {
 }  // namespace
 
 std::size_t ReplyWriter::append(const void* data, std::size_t bytes, std::size_t alignment) {
-  const std::size_t offset = (size_ + alignment - 1) / alignment * alignment;
+  const std::size_t offset = round_up(size_, alignment);
   if (!chunks_[chunk_] || offset + bytes > chunks_[chunk_]->size()) grow(offset + bytes);
   std::copy_n(static_cast<const std::byte*>(data), bytes, chunks_[chunk_]->data() + offset);
   size_ = offset + bytes;

@@ -14,11 +14,10 @@
 #include <xxh_x86dispatch.h>
 #endif
 
-#include <charconv>
-#include <cstdlib>
 #include <memory>
 
 #include "base/fail.h"
+#include "base/text.h"
 
 namespace feedline::image::jpeg {
 namespace {
@@ -51,15 +50,13 @@ ContentHash hash_content(Bytes file) {
 
 std::size_t IndexStore::configured_cap() {
   constexpr const char* kVariable = "FEEDLINE_JPEG_INDEX_MB";
-  std::uint32_t megabytes = 1024;
-  if (const char* given = std::getenv(kVariable); given != nullptr && *given != '\0') {
-    const std::string_view text = given;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), megabytes);
-    if (end != text.end() || error != std::errc()) {
-      fail("{} must be a whole number of megabytes, or 0 for no index, not {:?}", kVariable, text);
-    }
+  constexpr std::uint32_t kDefault = 1024;
+  const std::string_view text = setting(kVariable);
+  const auto megabytes = text.empty() ? kDefault : parse_integer<std::uint32_t>(text);
+  if (!megabytes) {
+    fail("{} must be a whole number of megabytes, or 0 for no index, not {:?}", kVariable, text);
   }
-  return std::size_t{megabytes} << 20;
+  return std::size_t{*megabytes} << 20;
 }
 
 IndexStore* IndexStore::shared() {
@@ -67,8 +64,8 @@ IndexStore* IndexStore::shared() {
   static constinit std::atomic<IndexStore*> the_store{nullptr};
   IndexStore* store = the_store;
   if (store == nullptr) {
-    const char* group = std::getenv("FEEDLINE_JPEG_INDEX_GROUP");
-    auto made = std::make_unique<IndexStore>(configured_cap(), group != nullptr ? group : "");
+    auto made =
+        std::make_unique<IndexStore>(configured_cap(), setting("FEEDLINE_JPEG_INDEX_GROUP"));
     if (the_store.compare_exchange_strong(store, made.get())) store = made.release();
   }
   return store->words_.empty() ? nullptr : store;

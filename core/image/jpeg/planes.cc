@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/arithmetic.h"
+
 namespace feedline::image::jpeg {
 namespace {
-
-int round_up(int value, int multiple) { return (value + multiple - 1) / multiple * multiple; }
 
 Rect mcus_around(const Frame& frame, const Rect& region, int channels) {
   // Upsampled chroma blends in the neighbouring sample.

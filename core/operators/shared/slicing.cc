@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "base/dispatch.h"
 #include "base/fail.h"
 #include "graph/value.h"
 
@@ -66,9 +67,8 @@ Slicing::Slicing(const Arguments& arguments)
 
 Region Slicing::region(const Shape& shape, std::string_view layout, const Sample& sample) const {
   const auto from_input = [&](std::size_t index, bool normalized) {
-    const DType dtype = sample.input(index).dtype();
-    const bool floating = DType::kFloat16 <= dtype && dtype <= DType::kFloat64;
-    return Coordinates{numbers_in(sample.input(index)), normalized && floating};
+    const Tensor& input = sample.input(index);
+    return Coordinates{numbers_in(input), normalized && is_real(input.dtype())};
   };
   const bool by_input = sample.num_inputs() == 3;
   const bool has_start = by_input || start_.present(), has_size = by_input || size_.present();
