@@ -35,12 +35,7 @@ class Job::Row final : public Sample {
     output_slot(output).tensor = std::move(tensor);
   }
 
-  Random random() const override {
-    return Random(
-        hash_of({planned_.key(job_.cursor_.seed), static_cast<std::uint64_t>(position_.epoch),
-                 static_cast<std::uint64_t>(position_.shard),
-                 static_cast<std::uint64_t>(position_.index)}));
-  }
+  Random random() const override { return job_.locator_.random_for(planned_, position_); }
 
   std::unique_ptr<Deferred> take_deferred() override {
     return std::move(job_.slot(row_, planned_.inputs.at(0)).deferred);
@@ -64,29 +59,6 @@ class Job::Row final : public Sample {
   Position position_;
 };
 
-/// Times one thread's operators, and keeps off the shared meters until it is done with the job.
-class Job::Stopwatch {
- public:
-  explicit Stopwatch(JobContext& context)
-      : context_(context), times_(context.plan.operators.size()) {}
-  ~Stopwatch() {
-    for (std::size_t i = 0; i < times_.size(); ++i) context_.meters.operators[i].add(times_[i]);
-  }
-  Stopwatch(const Stopwatch&) = delete;
-  Stopwatch& operator=(const Stopwatch&) = delete;
-
-  /// Charges it with the time since the last call.
-  void lap(const PlannedCall& planned) {
-    const Clock::time_point now = Clock::now();
-    times_[context_.plan.index_of(planned)] += now - std::exchange(last_, now);
-  }
-
- private:
-  JobContext& context_;
-  std::vector<Clock::duration> times_;
-  Clock::time_point last_ = Clock::now();
-};
-
 namespace {
 
 /// If so many other samples fail too, there is no good one to be had.
@@ -98,7 +70,7 @@ Job::Job(JobContext& context, const Cursor& cursor, std::size_t rows,
          const std::vector<const Batch*>& inputs)
     : context_(context),
       plan_(context.plan),
-      cursor_(cursor),
+      locator_(context, cursor),
       rows_(rows),
       slots_(rows * plan_.slots),
       columns_(plan_.slots),
@@ -125,7 +97,7 @@ Job::Progress Job::work(std::size_t stage) {
   bool has_rows = true;
   if (stage < plan_.stages.size()) {
     const gpu::Range range(context_.device(), "feedline: operators");
-    Stopwatch stopwatch(context_);
+    Stopwatch stopwatch(context_.meters);
     Counters& counters = counters_[stage];
     for (bool last = false; !last;) {
       const std::size_t row = counters.started++;
@@ -148,7 +120,7 @@ std::vector<std::string> Job::work_in_hand() const {
   std::vector<std::string> phrases;
   for (std::size_t row = 0; row < rows_; ++row) {
     if (const PlannedCall* planned = running_[row].load(std::memory_order_relaxed)) {
-      phrases.push_back(fmt::format("{} is busy with {}", planned->label, describe(row)));
+      phrases.push_back(fmt::format("{} is busy with {}", planned->label, locator_.describe(row)));
     }
   }
   return phrases;
@@ -163,49 +135,9 @@ Delivery& Job::delivery() {
   return delivery_;
 }
 
-/// In `reader`'s data or, if it is null, in the first reader's or the external sources'.
-Position Job::position_of(const PlannedCall* reader, std::size_t row) const {
-  const auto offset = static_cast<std::int64_t>(row);
-  if (reader == nullptr && !plan_.readers.empty()) reader = plan_.readers.front();
-  if (reader != nullptr) {
-    return reader->order->locate(cursor_.reader_epoch, cursor_.rows + offset, cursor_.exact);
-  }
-  return {cursor_.batch.epoch_idx, context_.options.rank,
-          cursor_.batch.iteration * context_.options.batch_size + offset};
-}
-
-/// The row's own sample or, if `stand_in` is not 0, one that may take its place.
-std::int64_t Job::sample_of(const PlannedCall& reader, std::size_t row,
-                            std::uint64_t stand_in) const {
-  const Order& order = *reader.order;
-  const Position position = position_of(&reader, row);
-  if (stand_in != 0) {
-    Random random(hash_of({static_cast<std::uint64_t>(position.index), stand_in}));
-    return static_cast<std::int64_t>(random.below(order.meta().epoch_size));
-  }
-  // Each rank draws a seed of its own, so an order that followed it could not be restored from
-  // another rank's checkpoint.
-  const bool shared = context_.unseeded && order.meta().number_of_shards > 1;
-  const std::uint64_t seed = shared ? 0 : cursor_.seed;
-  // Scripts pair two readers that redeal, for images and masks, and count on their staying in step.
-  const bool paired = order.shuffle() == Order::Shuffle::kAcrossShards && !reader.call->seed;
-  return order.sample_at(position, paired ? seed : reader.key(seed));
-}
-
-std::string Job::describe(std::size_t row) const {
-  std::string files;
-  for (const PlannedCall* planned : plan_.readers) {
-    if (!files.empty()) files += " and ";
-    files += planned->reader->describe(sample_of(*planned, row, 0));
-  }
-  if (!files.empty()) return files;
-  return fmt::format("sample {} (row {} of batch {}) of epoch {}", position_of(nullptr, row).index,
-                     row, cursor_.batch.iteration, cursor_.batch.epoch_idx);
-}
-
 Job::Failure Job::failure_of(const PlannedCall& planned, std::size_t row,
                              const std::exception& error) const {
-  const std::string name = describe(row);
+  const std::string name = locator_.describe(row);
   const Error reason = with_context(error, planned.label);
   // A reader's errors name the file themselves.
   return {{name, reason.what()},
@@ -214,21 +146,21 @@ Job::Failure Job::failure_of(const PlannedCall& planned, std::size_t row,
 
 std::optional<Job::Failure> Job::run_sample(const Stage& stage, std::size_t row,
                                             Stopwatch& stopwatch, std::uint64_t stand_in) {
-  const Position position = position_of(nullptr, row);
+  const Position position = locator_.position_of(row);
   for (const PlannedCall* planned : stage.per_sample) {
     running_[row].store(planned, std::memory_order_relaxed);
     Row sample(*this, *planned, row, position);
     try {
       if (planned->reader != nullptr) {
-        planned->reader->read(sample_of(*planned, row, stand_in), sample);
+        planned->reader->read(locator_.sample_of(*planned, row, stand_in), sample);
       } else {
         planned->op->run(sample);
       }
     } catch (const std::exception& error) {
-      stopwatch.lap(*planned);
+      stopwatch.lap(plan_.index_of(*planned));
       return failure_of(*planned, row, error);
     }
-    stopwatch.lap(*planned);
+    stopwatch.lap(plan_.index_of(*planned));
   }
   // Now, while they are in this core's cache for its next sample.
   for (const std::size_t index : stage.spent) slot(row, index) = {};
@@ -251,7 +183,7 @@ bool Job::settle_failures(std::size_t stage) {
   const bool can_read = stage == 0 && !plan_.readers.empty();
   if (can_read && std::ranges::all_of(failures_, failed)) {
     const Error cause = failures_[0]->error;
-    Stopwatch stopwatch(context_);
+    Stopwatch stopwatch(context_.meters);
     for (std::uint64_t attempt = 1; failures_[0] && attempt <= kMostStandIns && !cancelled_;
          ++attempt) {
       failures_[0] = run_sample(plan_.stages[0], 0, stopwatch, attempt);
@@ -290,7 +222,7 @@ void Job::run_batch(const Stage& stage) {
     std::deque<Row> rows;
     std::vector<Sample*> samples(rows_);
     for (std::size_t row = 0; row < rows_; ++row) {
-      samples[row] = &rows.emplace_back(*this, *planned, row, position_of(nullptr, row));
+      samples[row] = &rows.emplace_back(*this, *planned, row, locator_.position_of(row));
     }
     try {
       static_cast<const BatchOperator&>(*planned->op).run_batch(samples);

@@ -8,48 +8,16 @@
 #include <string>
 #include <vector>
 
-#include "base/sample_limit.h"
 #include "checkpoint/cursor.h"
-#include "executor/meters.h"
+#include "executor/delivery.h"
+#include "executor/job_context.h"
+#include "executor/locator.h"
 #include "feedline/error.h"
-#include "feedline/pipeline.h"
 #include "gpu/upload.h"
 #include "graph/plan.h"
 #include "tensors/column.h"
 
 namespace feedline {
-
-/// A finished batch.
-struct Delivery {
-  struct Skip {
-    std::size_t row;
-    SkippedSample what;
-  };
-
-  /// Empty if every row was skipped and nothing could stand in.
-  Outputs outputs;
-  std::size_t rows = 0;
-  std::vector<Skip> skips;
-};
-
-/// What the jobs of one pipeline share. It outlives them.
-struct JobContext {
-  const Plan& plan;
-  BufferPool& buffers;
-  const PipelineOptions& options;
-  /// Whether the seed was drawn rather than given.
-  bool unseeded;
-  /// By output: whether its samples differed in shape last time.
-  std::vector<std::atomic<bool>> ragged;
-  Meters meters;
-  /// Null if every output stays in host memory.
-  std::shared_ptr<gpu::Pool> gpu;
-
-  SampleLimit sample_limit() const {
-    return {static_cast<std::uint64_t>(options.max_sample_bytes)};
-  }
-  gpu::Device* device() const { return gpu ? &gpu->device() : nullptr; }
-};
 
 /// The operators' work on one batch. Any number of threads call work(); each takes whole samples
 /// through the current stage, and the one that finishes the last runs the stage's batch operators.
@@ -78,7 +46,7 @@ class Job {
 
  private:
   class Row;
-  class Stopwatch;
+
   struct Slot {
     Tensor tensor;
     std::shared_ptr<const gpu::Picture> picture;
@@ -94,9 +62,6 @@ class Job {
     Error error;
   };
 
-  Position position_of(const PlannedCall* reader, std::size_t row) const;
-  std::int64_t sample_of(const PlannedCall& reader, std::size_t row, std::uint64_t stand_in) const;
-  std::string describe(std::size_t row) const;
   std::optional<Failure> run_sample(const Stage& stage, std::size_t row, Stopwatch& stopwatch,
                                     std::uint64_t stand_in = 0);
   bool settle_failures(std::size_t stage);
@@ -111,7 +76,7 @@ class Job {
 
   JobContext& context_;
   const Plan& plan_;
-  const Cursor cursor_;
+  const Locator locator_;
   const std::size_t rows_;
   std::optional<gpu::Upload> upload_;
   std::vector<Slot> slots_;

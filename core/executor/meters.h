@@ -3,6 +3,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "feedline/pipeline.h"
@@ -44,6 +45,28 @@ struct Meters {
   Meter sources, delivery;
   Meter waiting_for_sources, waiting_for_operators, waiting_for_gpu;
   std::atomic<std::int64_t> batches{0}, samples{0};
+};
+
+/// Times one thread's operators, and keeps off the shared meters until it is destroyed.
+class Stopwatch {
+ public:
+  explicit Stopwatch(Meters& meters) : meters_(meters), times_(meters.operators.size()) {}
+  ~Stopwatch() {
+    for (std::size_t i = 0; i < times_.size(); ++i) meters_.operators[i].add(times_[i]);
+  }
+  Stopwatch(const Stopwatch&) = delete;
+  Stopwatch& operator=(const Stopwatch&) = delete;
+
+  /// Charges the plan's operator of this index with the time since the last call.
+  void lap(std::size_t index) {
+    const Clock::time_point now = Clock::now();
+    times_[index] += now - std::exchange(last_, now);
+  }
+
+ private:
+  Meters& meters_;
+  std::vector<Clock::duration> times_;
+  Clock::time_point last_ = Clock::now();
 };
 
 }  // namespace feedline

@@ -8,7 +8,6 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "sources/input_queue.h"
 #include "workers/pool.h"
 
 namespace feedline {
@@ -224,7 +223,7 @@ Delivery* Prefetcher::settle(const Flight& flight) {
 const Delivery* Prefetcher::peek() {
   if (cursor_.ended) return nullptr;
   while (flights_.empty()) {
-    const auto* dry = static_cast<const InputQueue*>(start_flight());
+    const Feed* dry = start_flight();
     if (dry == nullptr) break;
     if (!dry->blocking()) {
       fail<ErrorKind::kIndex>("{} has no data: call feed_input before each run", dry->label());

@@ -7,7 +7,8 @@
 #include <utility>
 #include <vector>
 
-#include "executor/job.h"
+#include "executor/delivery.h"
+#include "executor/job_context.h"
 
 namespace feedline {
 

@@ -6,8 +6,8 @@
 
 #include "base/fail.h"
 #include "executor/engine.h"
-#include "feedline/gpu.h"
 #include "iterators/epoch_plan.h"
+#include "iterators/lane.h"
 #include "iterators/options.h"
 #include "iterators/step_part.h"
 
@@ -22,7 +22,7 @@ class Iterator::Impl {
     const Turns turns = take_turns();
     const bool used_before = pipelines_[0]->impl_->iterated();
     for (const auto& pipeline : pipelines_) {
-      lanes_.push_back({&pipeline->impl_->drive(Pipeline::Impl::Driver::kIterator)});
+      lanes_.emplace_back(pipeline->impl_->drive(Pipeline::Impl::Driver::kIterator));
       with_valid_ = with_valid_ || pipeline->impl_->options().on_error == OnError::kSkip;
     }
     options_ = with_implied_reader(pipelines_, std::move(options));
@@ -107,11 +107,6 @@ class Iterator::Impl {
   }
 
  private:
-  struct Lane {
-    Prefetcher* stream;
-    /// Under kMask, what fills the steps that other pipelines or ranks have and this one has not.
-    std::optional<Delivery> filler;
-  };
   using Turns = std::deque<Pipeline::Impl::Turn>;
   /// By lane; null for one whose source has ended.
   using Deliveries = std::vector<const Delivery*>;
@@ -132,15 +127,15 @@ class Iterator::Impl {
     if (place_.ended) return true;
     if (place_.step == 0) return false;
     if (plan_->steps() >= 0) return all_steps_taken();
-    return std::ranges::all_of(lanes_, [](Lane& lane) { return lane.stream->epoch_delivered(); });
+    return std::ranges::all_of(lanes_, &Lane::epoch_delivered);
   }
 
   /// Takes nothing, so that one pipeline's error or stop costs the others no batch.
   std::optional<Deliveries> peek_all() {
-    for (Lane& lane : lanes_) lane.stream->fill();
+    for (Lane& lane : lanes_) lane.stream().fill();
     Deliveries deliveries;
     for (Lane& lane : lanes_) {
-      deliveries.push_back(lane.stream->peek());
+      deliveries.push_back(lane.stream().peek());
       if (deliveries.back() == nullptr && !fills_in()) return std::nullopt;
     }
     const bool all_ended = std::ranges::count(deliveries, nullptr) == std::ssize(deliveries);
@@ -150,81 +145,61 @@ class Iterator::Impl {
 
   void pop_all(const Deliveries& deliveries) {
     for (std::size_t i = 0; i < lanes_.size(); ++i) {
-      Prefetcher& stream = *lanes_[i].stream;
       if (deliveries[i] != nullptr) {
-        stream.pop();
-        continue;
+        lanes_[i].stream().pop();
+      } else {
+        lanes_[i].pass_filled_step();
       }
-      // Keeps the cursor equal to the other ranks', whose sources may have more.
-      Cursor cursor = stream.cursor();
-      ++cursor.batch.iteration;
-      stream.seek(cursor);
     }
     ++place_.step;
     publish();
   }
 
   Step take_step(const Deliveries& deliveries) {
+    Step step = masks() ? masked_step(deliveries) : plain_step(deliveries);
+    pop_all(deliveries);
+    return step;
+  }
+
+  Step masked_step(const Deliveries& deliveries) {
     Step step;
     std::int64_t counted = place_.counted;
     for (std::size_t i = 0; i < lanes_.size(); ++i) {
       const Delivery* delivery = deliveries[i];
       const auto rows = delivery == nullptr ? 0 : static_cast<std::int64_t>(delivery->rows);
-      std::int64_t data_rows = rows - plan_->surplus(place_.step, i);
-      if (masks()) {
-        if (options_.size > 0) data_rows = std::min(rows, options_.size - counted);
-        step.push_back(stack(delivery != nullptr ? *delivery : filler_for(lanes_[i]),
-                             {batch_size(), data_rows, true}));
-        step.back().pad = batch_size() - data_rows;
-        if (fills_in() && delivery != nullptr && !lanes_[i].filler)
-          keep_filler(lanes_[i], *delivery);
-        if (options_.size > 0) counted += data_rows;
-        continue;
-      }
+      const std::int64_t data_rows = options_.size > 0 ? std::min(rows, options_.size - counted)
+                                                       : rows - plan_->surplus(place_.step, i);
+      step.push_back(stack(delivery != nullptr ? *delivery : lanes_[i].filler(),
+                           {batch_size(), data_rows, true}));
+      step.back().pad = batch_size() - data_rows;
+      if (fills_in() && delivery != nullptr) lanes_[i].offer_filler(*delivery);
+      if (options_.size > 0) counted += data_rows;
+    }
+    place_.counted = counted;
+    return step;
+  }
+
+  Step plain_step(const Deliveries& deliveries) const {
+    Step step;
+    for (std::size_t i = 0; i < lanes_.size(); ++i) {
+      const auto rows = static_cast<std::int64_t>(deliveries[i]->rows);
       if (options_.size > 0 && rows != batch_size()) {
         fail<ErrorKind::kAssertion>(
             "with `size`, every batch must be full, but one has {} of {} samples; leave `size` out "
             "to let the source end the epoch, or use LastBatchPolicy.MASK",
             rows, batch_size());
       }
+      const std::int64_t data_rows = rows - plan_->surplus(place_.step, i);
       if (options_.trim && data_rows == 0 && options_.size > 0) continue;
-      step.push_back(stack(*delivery, {options_.trim ? data_rows : rows, data_rows, with_valid_}));
+      step.push_back(
+          stack(*deliveries[i], {options_.trim ? data_rows : rows, data_rows, with_valid_}));
       step.back().pad = rows - data_rows;
     }
-    place_.counted = counted;
-    pop_all(deliveries);
     return step;
   }
 
-  static void keep_filler(Lane& lane, const Delivery& delivery) {
-    lane.filler.emplace();
-    for (const Batch& batch : delivery.outputs) {
-      lane.filler->outputs.emplace_back(std::vector{clone(batch[0])});
-    }
-  }
-
-  /// The epoch's first sample. After a restore it has to be loaded again.
-  static Delivery filler_for(Lane& lane) {
-    if (!lane.filler) {
-      const Cursor here = lane.stream->cursor();
-      lane.stream->seek_epoch(here.batch.epoch_idx, true);
-      try {
-        if (const Delivery* first = lane.stream->peek()) keep_filler(lane, *first);
-      } catch (...) {
-        lane.stream->seek(here);
-        throw;
-      }
-      lane.stream->seek(here);
-    }
-    if (!lane.filler) fail("a pipeline's source has no data, so there is nothing to pad with");
-    // With a batch size of 1, stacking would hand out the filler itself.
-    Lane copy{};
-    keep_filler(copy, *lane.filler);
-    return std::move(*copy.filler);
-  }
-
   void start_next_epoch() {
-    const bool has_sources = lanes_[0].stream->has_sources();
+    const bool has_sources = lanes_[0].stream().has_sources();
     // Padded readers run straight on into the next epoch, with what they have prefetched.
     if (masks() && (has_sources || !all_steps_taken())) return enter(place_.epoch + 1);
 
@@ -235,15 +210,15 @@ class Iterator::Impl {
       pop_all(*dropped);
     }
     // Sources rewind together or not at all, or they would fall out of step.
-    if (std::ranges::any_of(lanes_, [](Lane& lane) { return lane.stream->epoch_delivered(); })) {
-      for (Lane& lane : lanes_) lane.stream->next_epoch();
+    if (std::ranges::any_of(lanes_, &Lane::epoch_delivered)) {
+      for (Lane& lane : lanes_) lane.stream().next_epoch();
     }
     plan_->advance();
     begin({place_.rules, place_.epoch + 1, place_.origin});
   }
 
   void enter(std::int64_t epoch) {
-    for (Lane& lane : lanes_) lane.stream->seek_epoch(epoch, masks());
+    for (Lane& lane : lanes_) lane.stream().seek_epoch(epoch, masks());
     plan_->restart(epoch);
     begin({place_.rules, epoch, epoch});
   }
@@ -254,17 +229,13 @@ class Iterator::Impl {
     begin(place);
     just_restored_ = true;
     if (!fills_in() || plan_->steps() < 0) return;
-    for (Lane& lane : lanes_) {
-      Cursor cursor = lane.stream->cursor();
-      cursor.ended = false;  // That was the saving rank's source; this one may have more.
-      lane.stream->seek(cursor);
-    }
+    for (Lane& lane : lanes_) lane.reopen();
   }
 
   void begin(IteratorPlace place) {
     place_ = std::move(place);
     just_restored_ = false;
-    for (Lane& lane : lanes_) lane.filler.reset();
+    for (Lane& lane : lanes_) lane.forget_filler();
     publish();
   }
 
@@ -273,7 +244,7 @@ class Iterator::Impl {
   void take_up_place(bool used_before) {
     const std::optional<IteratorPlace> saved = pipelines_[0]->impl_->iterator_place;
     if (used_before && saved) return enter(saved->epoch + (saved->step > 0 ? 1 : 0));
-    const Cursor cursor = lanes_[0].stream->cursor();
+    const Cursor cursor = lanes_[0].stream().cursor();
     const bool at_start = std::ranges::all_of(pipelines_, [](const auto& pipeline) {
       return !pipeline->impl_->iterator_place && pipeline->impl_->stream().cursor().rows == 0;
     });

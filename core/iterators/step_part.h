@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "executor/job.h"
+#include "executor/delivery.h"
 #include "feedline/iterator.h"
 
 namespace feedline {

@@ -25,6 +25,9 @@ class Feed {
 
   /// The next batch, which is `batch`. Null if it has not been fed yet.
   std::shared_ptr<Fetch> take(const BatchInfo& batch);
+  /// After take() gave null: whether to wait for input, and whether some has come. Thread-safe.
+  virtual bool blocking() const { return false; }
+  virtual bool has_input() const { return true; }
   /// Undoes the latest take().
   void give_back(std::shared_ptr<Fetch> fetch) { ahead_.push_front(std::move(fetch)); }
   /// Prepares for the next epoch. Requires that all that was not delivered has been given back.

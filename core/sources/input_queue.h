@@ -22,10 +22,10 @@ class InputQueue : public Feed {
         limit_(limit),
         buffers_(buffers) {}
 
-  /// Copies a batch to the back. Thread-safe, as is has_input().
+  /// Copies a batch to the back. Thread-safe.
   void push(const std::vector<TensorView>& samples, const std::string& layout);
-  bool has_input() const;
-  bool blocking() const { return options_.blocking; }
+  bool has_input() const override;
+  bool blocking() const override { return options_.blocking; }
 
  private:
   std::shared_ptr<Fetch> request(const BatchInfo& batch) override;

@@ -10,6 +10,7 @@
 
 #include "base/arithmetic.h"
 #include "sources/remote.h"
+#include "workers/errors.h"
 
 namespace feedline {
 namespace {

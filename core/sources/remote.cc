@@ -7,6 +7,7 @@
 
 #include "base/random.h"
 #include "base/wire.h"
+#include "workers/errors.h"
 #include "workers/launchers.h"
 #include "workers/serve.h"
 

@@ -12,6 +12,7 @@
 #include "gpu/driver.h"
 #include "sources/remote.h"
 #include "sources_for_tests.h"
+#include "workers/errors.h"
 
 namespace feedline::test {
 namespace {

@@ -6,9 +6,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <exception>
 #include <span>
-#include <string>
 #include <string_view>
 
 #include "base/process.h"
@@ -76,11 +74,5 @@ class Mapping {
   std::byte* data_;
   std::size_t size_;
 };
-
-/// Throws `error` again with `context` before its message: an Error stays what it is, and any other
-/// type becomes a WorkerError that names it.
-[[noreturn]] void rethrow_with_context(const std::exception& error, std::string_view context);
-std::string encode_error(const std::exception& error);
-std::exception_ptr decode_error(std::string_view bytes);
 
 }  // namespace feedline

@@ -10,6 +10,7 @@
 #include "base/fail.h"
 #include "base/wire.h"
 #include "order/order.h"
+#include "workers/errors.h"
 #include "workers/launchers.h"
 #include "workers/pool.h"
 #include "workers/serve.h"

@@ -11,6 +11,7 @@
 
 #include "base/arithmetic.h"
 #include "base/wire.h"
+#include "workers/errors.h"
 
 namespace feedline {
 namespace {

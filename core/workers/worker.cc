@@ -16,6 +16,7 @@
 
 #include "base/buffer_pool.h"
 #include "base/wire.h"
+#include "workers/errors.h"
 
 namespace feedline {
 namespace {

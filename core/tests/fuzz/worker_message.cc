@@ -3,6 +3,7 @@
 #include "base/wire.h"
 #include "fixtures/fuzzing/target.h"
 #include "sources/remote.h"
+#include "workers/errors.h"
 
 namespace feedline::fuzzing {
 namespace {

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "checker/ledger.h"
+
+namespace feedline::conformance {
+
+/// Each can look like those after it in some epochs, so the first that a job shows is its fault.
+enum class Cause : std::uint8_t {
+  kStale,
+  kReuse,
+  kReplicated,
+  kDisagreement,
+  kDoubleSharding,
+  kBleed,
+  kForeign,
+  kWorkerTails,
+  kLost,
+  kPadding,
+};
+constexpr auto names(Cause) {
+  return std::array{"stale-iterator",  "buffer-reuse",   "replicated-stream", "rank-disagreement",
+                    "double-sharding", "epoch-bleed",    "foreign-sample",    "per-worker-tail",
+                    "lost-in-flight",  "padding-counted"};
+}
+
+struct Finding {
+  Cause cause;
+  std::string what;
+  Witness at;
+  Ids ids;
+  /// Whether `what` is still to name samples that never came.
+  bool is_loss = false;
+};
+
+/// Why one epoch of a job did not give each sample once. The job must outlive it.
+class Diagnosis {
+ public:
+  /// `size` is the number of samples that an epoch should have.
+  Diagnosis(const Job& job, std::size_t index, std::int64_t size);
+
+  std::optional<Finding> find() const;
+  /// Looks through every epoch, so it is for the one finding that is reported.
+  void name_missing(Finding& loss) const;
+
+ private:
+  bool by_content() const { return workload_.identity == Identity::kContent; }
+  bool is_a_split(std::int64_t parts) const;
+  bool ranks_have(std::int64_t rows) const;
+  bool batches_are_full() const;
+
+  // In diagnosis_of_repeats.cc.
+  std::optional<Cause> cause_of_repeats(const Epoch::Repeat& repeat) const;
+  Finding describe(Cause cause, const Epoch::Repeat& repeat) const;
+  bool batches_echo_one_row() const;
+  std::int64_t copies() const;
+  bool is_replicated() const;
+  bool ranks_overlap() const;
+  bool repeats_trail() const;
+  bool runs_on() const;
+
+  // In diagnosis_of_counts.cc.
+  Finding find_surplus() const;
+  bool dropped_tail() const;
+  Finding find_loss() const;
+  Cause cause_of_loss() const;
+  Ids some_missing() const;
+
+  const Job& job_;
+  const Workload& workload_;
+  std::size_t index_;
+  const Epoch& epoch_;
+  std::int64_t size_;
+  std::int64_t ranks_;
+  std::int64_t workers_;
+  std::int64_t distinct_;
+  std::int64_t repeats_;
+  std::int64_t batch_ = 1;
+};
+
+}  // namespace feedline::conformance

@@ -1,0 +1,117 @@
+// An epoch in which some sample came twice.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "checker/diagnosis.h"
+
+namespace feedline::conformance {
+
+std::optional<Cause> Diagnosis::cause_of_repeats(const Epoch::Repeat& repeat) const {
+  if (batches_echo_one_row()) return Cause::kReuse;
+  if (!epoch_.whole()) {
+    // It may be an endless loader on its second pass, which repeats itself but not at once.
+    const bool at_once = epoch_.shares[repeat.rank].step_of(repeat.row) < workers_;
+    if (at_once && is_replicated()) return Cause::kReplicated;
+    return ranks_overlap() && !repeats_trail() ? std::optional(Cause::kDisagreement) : std::nullopt;
+  }
+  // Equal content is a sign of padding only in rows that the data cannot account for.
+  const bool lacks = by_content() ? epoch_.rows <= workload_.size : distinct_ < size_;
+  // A sampler that evens out the ranks adds fewer rows than there are ranks, anywhere.
+  const bool evens_out = repeats_ < ranks_ && ranks_have(epoch_.rows / ranks_);
+  if (evens_out && !lacks && (!by_content() || repeats_trail())) return Cause::kPadding;
+  if (is_replicated()) return Cause::kReplicated;
+  const bool fills = !by_content() || (batches_are_full() && repeats_ > 1);
+  if (repeats_trail() && !lacks && fills && !runs_on()) return Cause::kPadding;
+  if (ranks_overlap() && !repeats_trail()) return Cause::kDisagreement;
+  return by_content() ? std::nullopt : std::optional(Cause::kBleed);
+}
+
+Finding Diagnosis::describe(Cause cause, const Epoch::Repeat& repeat) const {
+  const Share& share = epoch_.shares[repeat.rank];
+  const std::int64_t step = share.step_of(repeat.row);
+  std::string what = fmt::format("rank {} gave {} at step {}, as rank {} did at step {}; ",
+                                 repeat.rank, job_.spell(repeat.id), step, repeat.first_rank,
+                                 epoch_.shares[repeat.first_rank].step_of(repeat.first_row));
+  if (cause == Cause::kReplicated) {
+    what += fmt::format("{} of the {} samples came {} times each",
+                        epoch_.samples_by_copies.at(copies()), distinct_, copies());
+  } else if (cause == Cause::kReuse) {
+    what += "every batch held copies of a single row";
+  } else if (cause == Cause::kPadding) {
+    what += fmt::format("{} samples were filled up to {} rows, and the filler is not marked",
+                        distinct_, epoch_.rows);
+  } else {
+    what += fmt::format("{} rows held only {} different samples", epoch_.rows, distinct_);
+    if (workload_.size > distinct_ && epoch_.whole()) what += fmt::format(" of {}", size_);
+  }
+  return {cause, what, share.at_step(step), {repeat.id}};
+}
+
+/// As when a data set refills one array for every sample, and a batch is stacked from it.
+bool Diagnosis::batches_echo_one_row() const {
+  std::int64_t steps = 0;
+  std::int64_t runs = 0;
+  for (const Share& share : epoch_.shares) {
+    steps += std::ssize(share.steps);
+    for (std::size_t row = 0; row < share.ids.size(); ++row) {
+      runs += row == 0 || share.ids[row] != share.ids[row - 1] ? 1 : 0;
+    }
+  }
+  return runs == steps && steps > ranks_ && 2 * epoch_.rows > 3 * steps &&
+         distinct_ != workload_.size;
+}
+
+std::int64_t Diagnosis::copies() const {
+  return std::llround(static_cast<double>(epoch_.rows) / distinct_);
+}
+
+bool Diagnosis::is_replicated() const {
+  const auto usual = epoch_.samples_by_copies.find(copies());
+  if (copies() < 2 || usual == epoch_.samples_by_copies.end()) return false;
+  if (4 * usual->second < 3 * distinct_) return false;
+  if (!is_a_split(copies()) && (by_content() || repeats_trail())) return false;
+  if (by_content() && epoch_.rows <= workload_.size && epoch_.own_repeats > 0) return false;
+  // Ranks that disagree on the order can pick the same part of the data, but not in one order.
+  const auto alike = [&](const Share& share) { return share.ids == epoch_.shares[0].ids; };
+  return 4 * distinct_ > 3 * size_ || epoch_.own_repeats > 0 || !epoch_.whole() ||
+         std::ranges::all_of(epoch_.shares, alike);
+}
+
+bool Diagnosis::ranks_overlap() const {
+  if (!by_content()) return epoch_.own_repeats == 0;
+  // Duplicates in the data would meet on one rank as often as on any given two.
+  return repeats_ >= 8 && 10 * repeats_ >= epoch_.rows &&
+         4 * ranks_ * epoch_.own_repeats < repeats_;
+}
+
+/// Whether each rank's repeats are its last rows, and fit in a batch.
+bool Diagnosis::repeats_trail() const {
+  return std::ranges::all_of(epoch_.shares, [&](const Share& share) {
+    const auto first = std::ranges::find(share.repeats, true);
+    return share.repeats.end() - first <= batch_ &&
+           std::find(first, share.repeats.end(), false) == share.repeats.end();
+  });
+}
+
+/// Whether what looks like padding is the start of a pass, from which the next epoch goes on.
+bool Diagnosis::runs_on() const {
+  if (index_ + 1 == job_.epochs.size()) return false;
+  return std::ranges::any_of(epoch_.shares, [&](const Share& share) {
+    const Ids& ids = share.ids;
+    const Ids& next = job_.epochs[index_ + 1].shares[share.rank].ids;
+    if (ids.size() < 2 || next.empty() || !share.repeats.back()) return false;
+    const auto fresh = std::ranges::find(share.repeats, true) - share.repeats.begin();
+    // Ids may be any 64 bits.
+    const auto rise = [](std::uint64_t from, std::uint64_t to) {
+      return static_cast<Id>(to - from);
+    };
+    return fresh > 1 && rise(ids[0], ids[fresh - 1]) == fresh - 1 &&
+           std::is_sorted(ids.begin(), ids.begin() + fresh) && ids.back() != ids[ids.size() - 2] &&
+           rise(ids.back(), next[0]) == 1 && next[0] != ids[0];
+  });
+}
+
+}  // namespace feedline::conformance
