@@ -70,7 +70,7 @@ message(STATUS "Found nvJPEG: ${nvjpeg_header}")
 # Alone, because in a wheel's folder it would include the headers of some other CUDA runtime.
 configure_file(${nvjpeg_header} nvjpeg/nvjpeg.h COPYONLY)
 
-add_library(feedline_nvjpeg STATIC jpeg_decoder.cc jpeg_frame.cc nvjpeg_library.cc)
+add_library(feedline_nvjpeg STATIC jpeg_decoder.cc nvjpeg_library.cc)
 feedline_compile_by_folder(feedline_nvjpeg)
 target_compile_definitions(feedline_nvjpeg INTERFACE FEEDLINE_NVJPEG)
 target_include_directories(feedline_nvjpeg PRIVATE .. ../include)

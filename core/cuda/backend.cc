@@ -112,7 +112,9 @@ class CudaDevice : public Device {
                   arguments.data(), 0, stream_);
   }
 
-  std::optional<image::Rect> region_for(image::Bytes, const image::Rect&) override { return {}; }
+  std::optional<image::Rect> region_for(image::Bytes, image::Extent, const image::Rect&) override {
+    return {};
+  }
   bool decode(std::span<const JpegRegion>) override { return false; }
 
   void begin_range(const char* name) noexcept override { nvtxRangePushA(name); }
@@ -140,13 +142,14 @@ class DecodingDevice final : public CudaDevice {
     });
   }
 
-  std::optional<image::Rect> region_for(image::Bytes jpeg, const image::Rect& wanted) override {
+  std::optional<image::Rect> region_for(image::Bytes jpeg, image::Extent extent,
+                                        const image::Rect& wanted) override {
     const Scope scope(context_);
     std::call_once(started_, [&] {
       if (const Nvjpeg* api = load_nvjpeg()) decoder_ = JpegDecoder::create(*api, *this);
       std::atexit([] { exiting = true; });  // Runs before the handlers that nvJPEG has just set.
     });
-    return decoder_ ? decoder_->region_for(jpeg, wanted) : std::nullopt;
+    return decoder_ ? decoder_->region_for(jpeg, extent, wanted) : std::nullopt;
   }
 
   bool decode(std::span<const JpegRegion> regions) override {

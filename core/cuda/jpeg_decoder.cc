@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/arithmetic.h"
-#include "cuda/jpeg_frame.h"
 
 namespace feedline::gpu::cuda {
 namespace {
@@ -95,14 +94,12 @@ JpegDecoder::Parser JpegDecoder::take_parser() {
   return parser;
 }
 
-std::optional<Rect> JpegDecoder::region_for(image::Bytes jpeg, const Rect& wanted) {
-  const std::optional<Extent> extent = plain_jpeg_extent(jpeg);
-  if (!extent || std::min(extent->width, extent->height) < kShortestSide ||
-      extent->area() > kMostPixels) {
+std::optional<Rect> JpegDecoder::region_for(image::Bytes jpeg, Extent extent, const Rect& wanted) {
+  if (std::min(extent.width, extent.height) < kShortestSide || extent.area() > kMostPixels) {
     return std::nullopt;
   }
   const Rect region =
-      has_hardware_ ? in_whole_blocks(wanted, *extent) : Rect{0, 0, extent->width, extent->height};
+      has_hardware_ ? in_whole_blocks(wanted, extent) : Rect{0, 0, extent.width, extent.height};
 
   // Past the header too: a stray marker found here costs one image, and in decode() a whole batch.
   Parser parser = take_parser();

@@ -20,7 +20,8 @@ class JpegDecoder {
 
   JpegDecoder(const Nvjpeg& api, Device& device, nvjpegHandle_t handle, bool has_hardware);
 
-  std::optional<image::Rect> region_for(image::Bytes jpeg, const image::Rect& wanted);
+  std::optional<image::Rect> region_for(image::Bytes jpeg, image::Extent extent,
+                                        const image::Rect& wanted);
   /// The targets must be idle already: the H100's hardware is reported to write them without
   /// waiting for what the stream holds, though the stream does wait for it.
   bool decode(std::span<const JpegRegion> regions);

@@ -265,13 +265,16 @@ bool Job::decode_on_gpu() {
 Batch Job::gather(std::size_t output) try {
   const std::size_t index = plan_.outputs[output];
   std::vector<Tensor> samples;
-  samples.reserve(rows_);
-  for (std::size_t row = 0; row < rows_; ++row) samples.push_back(slot(row, index).tensor);
   if (upload_ && plan_.nodes[output].on_gpu()) {
-    std::vector<gpu::Upload::Row> rows(rows_);
-    for (std::size_t row = 0; row < rows_; ++row)
-      rows[row] = {samples[row], slot(row, index).picture};
+    std::vector<gpu::Upload::Row> rows;
+    rows.reserve(rows_);
+    for (std::size_t row = 0; row < rows_; ++row) {
+      rows.push_back({slot(row, index).tensor, slot(row, index).picture});
+    }
     samples = upload_->add_output(rows);
+  } else {
+    samples.reserve(rows_);
+    for (std::size_t row = 0; row < rows_; ++row) samples.push_back(slot(row, index).tensor);
   }
   Batch batch(std::move(samples));
   context_.ragged[output] = !batch.is_uniform();

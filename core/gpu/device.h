@@ -58,8 +58,10 @@ class Device {
   /// Queues the kernel on the device's own stream, once for all. `drawings` is in device memory.
   virtual void draw(const Drawing* drawings, std::uint32_t count, std::uint32_t tiles) = 0;
 
-  /// What decode() would make to cover `wanted`, or nothing if it would refuse the file.
-  virtual std::optional<image::Rect> region_for(image::Bytes jpeg, const image::Rect& wanted) = 0;
+  /// What decode() would make to cover `wanted`, or nothing if it would refuse the file. Requires
+  /// one that Decoder::jpeg_for_gpu gave, and its extent as it is stored.
+  virtual std::optional<image::Rect> region_for(image::Bytes jpeg, image::Extent extent,
+                                                const image::Rect& wanted) = 0;
   /// Queues the decoding of regions that region_for() gave, on the device's own stream. No work on
   /// the targets may be pending. False if it refused a file after all, and then none is of any use.
   virtual bool decode(std::span<const JpegRegion> regions) = 0;

@@ -36,7 +36,9 @@ std::optional<View> decode_later(image::Decoder* decoder, const image::Rect& wan
   const image::Bytes file = decoder != nullptr ? decoder->jpeg_for_gpu() : image::Bytes();
   if (file.empty()) return std::nullopt;
   const image::Rect stored = decoder->as_stored(wanted);
-  const auto region = staging.pool().device().region_for(file, stored);
+  const auto [width, height] = decoder->extent();
+  const image::Extent extent = decoder->as_stored({0, 0, width, height}).extent();
+  const auto region = staging.pool().device().region_for(file, extent, stored);
   if (!region) return std::nullopt;
 
   auto* copy = reinterpret_cast<std::uint8_t*>(staging.pinned(file.size()));

@@ -7,6 +7,12 @@
 namespace feedline::gpu {
 namespace {
 
+std::size_t bytes_of(const Upload::Row& row) {
+  if (!row.picture) return row.tensor.bytes();
+  const image::View& target = row.picture->drawing.target;
+  return target.extent.area() * target.channels * size_of(target.dtype);
+}
+
 /// The row's type, shape and layout, at an address.
 Tensor placed(const Upload::Row& row, std::shared_ptr<std::byte> data) {
   if (!row.picture)
@@ -52,12 +58,13 @@ std::map<const Picture*, Error> Upload::decode(std::span<const Picture* const> p
 
 std::vector<Tensor> Upload::add_output(std::span<const Row> rows) {
   std::size_t bytes = 0;
-  for (const Row& row : rows) bytes += placed(row, nullptr).bytes();
+  for (const Row& row : rows) bytes += bytes_of(row);
   const auto& block = outputs_.emplace_back(staging_.pool().acquire(Memory::kDevice, bytes));
   const bool all_drawn = std::ranges::all_of(rows, [](const Row& row) { return !!row.picture; });
   std::byte* finished = all_drawn ? nullptr : staging_.pinned(bytes);
 
   std::vector<Tensor> samples;
+  samples.reserve(rows.size());
   std::size_t offset = 0;
   for (const Row& row : rows) {
     const Tensor& sample = samples.emplace_back(placed(row, {block, block.get() + offset}));

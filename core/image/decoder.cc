@@ -23,7 +23,7 @@ Decoder::Decoder(Bytes file, const DecodeOptions& options)
               : color_ == ColorSpace::kGray  ? 1
                                              : 3;
   const bool is_rgb = color_ == ColorSpace::kRgb || color_ == ColorSpace::kBgr;
-  if (options.on_gpu && is_rgb && format_of(file)->open == open_jpeg) jpeg_for_gpu_ = file;
+  if (options.on_gpu && is_rgb && codec_->suits_gpu()) jpeg_for_gpu_ = file;
 }
 
 View Decoder::read(const Rect& region) {

@@ -107,7 +107,7 @@ void check_decoding(gpu::Pool& pool, int count) {
                                              .restart_rows = i % 7 == 6 ? 1 : 0});
     const image::Rect part = wanted.emplace_back(i % 3 == 0 ? image::Rect{0, 0, width, height}
                                                             : image::Rect{17 + i, 33, 70, 51});
-    const auto region = device.region_for(file, part);
+    const auto region = device.region_for(file, {width, height}, part);
     ASSERT_TRUE(region) << "nvJPEG is missing, or it refused image " << i;
     auto* pinned = reinterpret_cast<std::uint8_t*>(staging.pinned(file.size()));
     std::ranges::copy(file, pinned);

@@ -130,6 +130,42 @@ TEST(Decoder, AcceptsStrayBytesThatCostNoPixels) {
   EXPECT_EQ(decoded(file), decoded(clean));
 }
 
+TEST(Decoder, OffersAGpuOnlyThePlainestJpegs) {
+  const auto offers = [](const File& file) {
+    return !Decoder(file, {.on_gpu = true}).jpeg_for_gpu().empty();
+  };
+  const auto jpeg = [](int channels, const fixtures::JpegOptions& options = {}) {
+    return encode_jpeg(paint(64, 64, channels, 1), options);
+  };
+  const File plain = jpeg(3);
+  EXPECT_TRUE(offers(plain));
+  EXPECT_TRUE(offers(jpeg(1, {.restart_rows = 1})));
+  EXPECT_TRUE(offers(jpeg(3, {.subsample_x = 1, .subsample_y = 2})));
+  EXPECT_FALSE(offers(jpeg(1, {.subsample_x = 2, .subsample_y = 2})));
+  EXPECT_FALSE(offers(jpeg(4)));
+  EXPECT_FALSE(offers(jpeg(3, {.progressive = true})));
+  EXPECT_FALSE(offers(jpeg(3, {.subsample_x = 4})));
+
+  const auto offset_of = [&](std::uint8_t marker) {
+    const File wanted{0xFF, marker};
+    return std::search(plain.begin(), plain.end(), wanted.begin(), wanted.end()) - plain.begin();
+  };
+  const auto patched = [&](File file, std::ptrdiff_t at, const File& bytes) {
+    std::ranges::copy(bytes, file.begin() + at);
+    return file;
+  };
+  const std::ptrdiff_t frame = offset_of(0xC0), scan = offset_of(0xDA);
+  EXPECT_FALSE(offers(patched(patched(plain, frame + 10, {'R'}), scan + 5, {'R'})))
+      << "RGB by its channels' names";
+  EXPECT_FALSE(offers(patched(plain, scan + 2, {0, 8, 1, 1, 0, 0, 63, 0})))
+      << "a scan for each channel";
+  EXPECT_FALSE(offers(patched(plain, scan + 6, {0x22}))) << "a third pair of tables";
+  File adobe{0xEE, 0, 16, 'A', 'd', 'o', 'b', 'e', 0, 100, 0, 0, 0, 0, 1};  // In place of JFIF's.
+  EXPECT_TRUE(offers(patched(plain, 3, adobe)));
+  adobe.back() = 0;
+  EXPECT_FALSE(offers(patched(plain, 3, adobe))) << "RGB by Adobe's marker";
+}
+
 TEST(Decoder, RefusesTooManyPixelsFromTheHeaderAlone) {
   File file = encode_jpeg(paint(10, 10, 3, 1));
   EXPECT_NO_THROW(Decoder(file, {.max_pixels = 100}));

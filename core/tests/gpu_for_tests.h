@@ -28,7 +28,7 @@ class StandIn {
 inline std::vector<File> small_photographs() {
   std::vector<File> files(10);
   for (int i = 0; i < 10; ++i) {
-    files[i] = fixtures::encode_jpeg(fixtures::paint(90 + 11 * i, 140 - 5 * i, i == 9 ? 1 : 3, i),
+    files[i] = fixtures::encode_jpeg(fixtures::paint(90 + 11 * i, 140 - 5 * i, i == 8 ? 1 : 3, i),
                                      {.subsample_x = 1 + i % 2, .subsample_y = 1 + i % 2});
   }
   return files;

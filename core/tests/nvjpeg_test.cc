@@ -8,12 +8,10 @@
 #include <vector>
 
 #include "cuda/jpeg_decoder.h"
-#include "fixtures/photographs.h"
 
 namespace feedline::gpu::cuda {
 namespace {
 
-using File = std::vector<std::uint8_t>;
 using image::Rect;
 using testing::FieldsAre;
 using testing::Optional;
@@ -108,58 +106,27 @@ class FakeNvjpeg : public testing::Test {
   Fake state_;
 };
 
-File jpeg(int width, int height, int channels, const fixtures::JpegOptions& options = {}) {
-  return fixtures::encode_jpeg(fixtures::paint(width, height, channels, 1), options);
-}
-
 TEST(Nvjpeg, TheLibraryThatTheBuildFoundHasAllThatWeCall) { EXPECT_NE(load_nvjpeg(), nullptr); }
 
 TEST_F(FakeNvjpeg, HardwareDecodesWholeBlocksAroundTheRegionAndCoresDecodeAll) {
-  const File file = jpeg(100, 70, 3, {.subsample_x = 2, .subsample_y = 2});
-  EXPECT_THAT(open()->region_for(file, {33, 18, 14, 50}), Optional(FieldsAre(16, 16, 48, 54)));
-  EXPECT_THAT(open()->region_for(file, {0, 0, 100, 1}), Optional(FieldsAre(0, 0, 100, 16)));
+  const auto region_for = [&](const Rect& wanted) {
+    return open()->region_for({}, {100, 70}, wanted);
+  };
+  EXPECT_THAT(region_for({33, 18, 14, 50}), Optional(FieldsAre(16, 16, 48, 54)));
+  EXPECT_THAT(region_for({0, 0, 100, 1}), Optional(FieldsAre(0, 0, 100, 16)));
   fake->objection = 1;
-  EXPECT_FALSE(open()->region_for(file, {0, 0, 1, 1}));
+  EXPECT_FALSE(region_for({0, 0, 1, 1}));
   fake->has_hardware = false;
-  EXPECT_THAT(open()->region_for(file, {33, 18, 14, 50}), Optional(FieldsAre(0, 0, 100, 70)));
+  EXPECT_THAT(region_for({33, 18, 14, 50}), Optional(FieldsAre(0, 0, 100, 70)));
   EXPECT_TRUE(open()->decode(std::vector<JpegRegion>(2)));
   EXPECT_THAT(fake->decoded_widths, testing::IsEmpty());
 }
 
-TEST_F(FakeNvjpeg, UnusualFilesAreLeftToTheCpu) {
-  const auto decoder = open();
-  const auto accepts = [&](const File& file) {
-    return decoder->region_for(file, {0, 0, 1, 1}).has_value();
-  };
-  const File plain = jpeg(64, 64, 3);
-  EXPECT_TRUE(accepts(plain));
-  EXPECT_TRUE(accepts(jpeg(64, 64, 1, {.restart_rows = 1})));
-  EXPECT_FALSE(accepts(jpeg(64, 63, 3)));
-  EXPECT_FALSE(accepts(jpeg(64, 64, 4)));
-  EXPECT_FALSE(accepts(jpeg(64, 64, 3, {.progressive = true})));
-  EXPECT_FALSE(accepts(jpeg(64, 64, 3, {.subsample_x = 4})));
-
-  const auto offset_of = [&](std::uint8_t marker) {
-    const File wanted{0xFF, marker};
-    return std::search(plain.begin(), plain.end(), wanted.begin(), wanted.end()) - plain.begin();
-  };
-  const auto patched = [&](std::ptrdiff_t at, const File& bytes) {
-    File file = plain;
-    std::ranges::copy(bytes, file.begin() + at);
-    return file;
-  };
-  const std::ptrdiff_t frame = offset_of(0xC0), scan = offset_of(0xDA);
-  EXPECT_FALSE(accepts(patched(frame + 4, {12}))) << "12 bits";
-  EXPECT_FALSE(accepts(patched(frame + 5, {0x20, 0, 0x20, 0}))) << "8192 squared";
-  EXPECT_FALSE(accepts(patched(frame + 10, {'R'}))) << "RGB by its channels' names";
-  EXPECT_FALSE(accepts(patched(scan + 4, {1}))) << "a scan for each channel";
-  File adobe{0xEE, 0, 16, 'A', 'd', 'o', 'b', 'e', 0, 100, 0, 0, 0, 0, 1};  // In place of JFIF's.
-  EXPECT_TRUE(accepts(patched(3, adobe)));
-  adobe.back() = 0;
-  EXPECT_FALSE(accepts(patched(3, adobe))) << "RGB by Adobe's marker";
-  for (std::ptrdiff_t size = 0; size < scan + 14; ++size) {
-    EXPECT_FALSE(accepts({plain.begin(), plain.begin() + size})) << size;
-  }
+TEST_F(FakeNvjpeg, TinyAndHugeImagesAreLeftToTheCpu) {
+  EXPECT_TRUE(open()->region_for({}, {64, 64}, {0, 0, 1, 1}));
+  EXPECT_FALSE(open()->region_for({}, {64, 63}, {0, 0, 1, 1}));
+  EXPECT_TRUE(open()->region_for({}, {4096, 4096}, {0, 0, 1, 1}));
+  EXPECT_FALSE(open()->region_for({}, {4096, 4097}, {0, 0, 1, 1}));
 }
 
 TEST_F(FakeNvjpeg, BatchesOverlapButNeverShareAStateAndSoonCreateNothing) {

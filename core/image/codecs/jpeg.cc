@@ -75,6 +75,8 @@ class Jpeg final : public Codec {
     return read_with_library(region, luma_suffices);
   }
 
+  bool suits_gpu() const override { return jpeg::suits_nvjpeg(jpeg_); }
+
  private:
   View read_with_library(const Rect& region, bool luma_suffices) {
     if (luma_suffices && jpeg_.jpeg_color_space == JCS_YCbCr) jpeg_.out_color_space = JCS_GRAYSCALE;

@@ -30,6 +30,10 @@ std::optional<Extent> subsampling_of(const jpeg_decompress_struct& header) {
   return luma == Extent{1, 1} || is_filtered ? std::optional(luma) : std::nullopt;
 }
 
+bool has_8_bits(const JQUANT_TBL* quantizers) {
+  return quantizers != nullptr && std::ranges::max(quantizers->quantval) <= 255;
+}
+
 /// A header may name a table that does not exist.
 template <typename Table>
 const Table* table_at(std::span<Table* const> tables, std::size_t number) {
@@ -53,13 +57,28 @@ std::optional<Frame> frame_of(const jpeg_decompress_struct& header) {
     const auto* ac = table_at<JHUFF_TBL>(header.ac_huff_tbl_ptrs, info.ac_tbl_no);
     const auto* quantizers = table_at<JQUANT_TBL>(header.quant_tbl_ptrs, info.quant_tbl_no);
     if (header.cur_comp_info[c] != &info || dc == nullptr || ac == nullptr ||
-        quantizers == nullptr || std::ranges::max(quantizers->quantval) > 255) {
+        !has_8_bits(quantizers)) {
       return std::nullopt;
     }
     frame.components[c] = {
         {dc->bits + 1, dc->huffval}, {ac->bits + 1, ac->huffval}, quantizers->quantval};
   }
   return frame;
+}
+
+bool suits_nvjpeg(const jpeg_decompress_struct& header) {
+  // libjpeg-turbo lets a JFIF marker overrule both signs of RGB, which another decoder may not.
+  const bool is_ycbcr = header.jpeg_color_space == JCS_YCbCr &&
+                        header.comp_info[0].component_id != 'R' &&
+                        (header.saw_Adobe_marker == FALSE || header.Adobe_transform == 1);
+  const auto is_baseline = [&](const jpeg_component_info& info) {
+    const int densest = is_ycbcr && info.component_index == 0 ? 2 : 1;
+    const auto* quantizers = table_at<JQUANT_TBL>(header.quant_tbl_ptrs, info.quant_tbl_no);
+    return std::max(info.h_samp_factor, info.v_samp_factor) <= densest &&
+           std::max(info.dc_tbl_no, info.ac_tbl_no) <= 1 && has_8_bits(quantizers);
+  };
+  return (is_ycbcr || header.jpeg_color_space == JCS_GRAYSCALE) && is_one_sequential_scan(header) &&
+         std::all_of(header.comp_info, header.comp_info + header.num_components, is_baseline);
 }
 
 }  // namespace feedline::image::jpeg

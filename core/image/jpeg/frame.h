@@ -61,4 +61,9 @@ struct Frame {
 /// is of another kind.
 std::optional<Frame> frame_of(const jpeg_decompress_struct& header);
 
+/// Whether it is of the kind that every nvJPEG back end decodes as libjpeg-turbo does: baseline, in
+/// one scan, and grey or YCbCr with chroma at least half as dense as luma. nvJPEG's own parser does
+/// not tell YCbCr from RGB.
+bool suits_nvjpeg(const jpeg_decompress_struct& header);
+
 }  // namespace feedline::image::jpeg

@@ -1,6 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
-# The back end's reader of JPEG frames needs no CUDA, and is no part of the engine's library.
-add_executable(core_fuzz ${sources} ${PROJECT_SOURCE_DIR}/core/cuda/jpeg_frame.cc)
+add_executable(core_fuzz ${sources})
 feedline_compile_by_folder(core_fuzz)
 target_link_libraries(core_fuzz PRIVATE
   feedline_fuzzing feedline_fixtures feedline_internals nlohmann_json::nlohmann_json)
