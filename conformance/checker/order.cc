@@ -45,11 +45,6 @@ class Reference {
   }
 
  private:
-  static bool restarts(const Workload& workload) {
-    return workload.source == SourceKind::kIterable ||
-           workload.source == SourceKind::kGeneratorFunction;
-  }
-
   Id next_id_ = 0;
   std::int64_t step_ = 0;
 };

@@ -39,6 +39,11 @@ bool is_indexed(const Workload& workload) {
   return workload.source == kSample || workload.source == kBatch || workload.source == kBatchIndex;
 }
 
+bool restarts(const Workload& workload) {
+  return workload.source == SourceKind::kIterable ||
+         workload.source == SourceKind::kGeneratorFunction;
+}
+
 bool gives_batches(const Workload& workload) {
   return is_indexed(workload) ? workload.source != SourceKind::kSample : workload.batched;
 }

@@ -190,6 +190,8 @@ struct Workload {
 
 /// Whether the source is a function of a position.
 bool is_indexed(const Workload& workload);
+/// Whether the source keeps its own place, and starts a new pass when asked to.
+bool restarts(const Workload& workload);
 bool gives_batches(const Workload& workload);
 /// Rows in the batch at `step` of a pass, if the data lasts.
 std::int64_t batch_length(const Workload& workload, std::int64_t step);

@@ -19,10 +19,11 @@ constexpr auto kFeatures = R"(
   call=open call=start_workers call=build call=next call=reset call=length call=pool
   call=stop_workers call=close call=init_cuda call=abandon call=set_epoch call=save call=restore
   call=rehash call=skipped call=gather
-  source=batch source=iterable source=one_shot source=files
+  source=batch source=batch_index source=iterable source=generator_function source=one_shot
+  source=generator source=files
   size fields layouts shuffle seed echo batch_size batched uneven cycle=quiet cycle=raise
   mishap=raise mishap=change_rank mishap=change_type mishap=delay mishap=die mishap=stall
-  mishap=unreadable mishap_at draws=source draws=loader recycle longer_by
+  mishap=unreadable mishap_at draws=source draws=loader recycle stacked longer_by
   exact rank ranks shuffle_all skip_bad resumable hold
   workers force_parallel start=spawn depth source_depth on_gpu
   shards stick_to_shard pad_last_batch epoch_end=size epoch_end=reader epoch_end=samples

@@ -1,6 +1,7 @@
 #include "native/sources.h"
 
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <numeric>
 #include <random>
@@ -71,13 +72,44 @@ class Samples {
   std::int64_t order_epoch_ = 0;
 };
 
+/// Gathers a batch, and then writes it from one array for each output.
+class Stack final : public SampleWriter {
+ public:
+  void add(std::size_t output, const TensorView& sample) override {
+    rows_[output].push_back(Tensor::copy_of(sample));
+  }
+
+  void write(SampleWriter& out) const {
+    for (const auto& [output, rows] : rows_) {
+      const Tensor whole = feedline::Batch(rows).as_tensor();
+      for (std::size_t row = 0; row < rows.size(); ++row) out.add(output, whole.row(row).view());
+    }
+  }
+
+ private:
+  std::map<std::size_t, std::vector<Tensor>> rows_;
+};
+
+BatchCallback make_batch_callback(const Workload& workload) {
+  return [workload, samples = Samples(workload)](const BatchInfo& info, SampleWriter& out) mutable {
+    const std::int64_t epoch = workload.source == SourceKind::kBatch ? info.epoch_idx : -1;
+    const Position told{-1, -1, info.iteration, epoch};
+    const std::int64_t rows = workload.batch_size;
+    if (!workload.stacked) return samples.write(info.iteration * rows, rows, told, out);
+    Stack stack;
+    const bool has_data = samples.write(info.iteration * rows, rows, told, stack);
+    stack.write(out);
+    return has_data;
+  };
+}
+
 Iterable make_iterable(const Workload& workload) {
   struct Cursor {
     std::int64_t index = 0;
     std::int64_t step = 0;
   };
   auto start = [workload, cursor = std::make_shared<Cursor>()]() mutable -> Iterable::Next {
-    if (workload.source == SourceKind::kIterable) cursor = std::make_shared<Cursor>();
+    if (restarts(workload)) cursor = std::make_shared<Cursor>();
     return [workload, cursor, samples = Samples(workload)](SampleWriter& out) mutable {
       const std::int64_t count = workload.batched ? batch_length(workload, cursor->step++) : 1;
       cursor->index += count;
@@ -100,12 +132,8 @@ Source make_source(const Workload& workload) {
           const Position told{info.idx_in_epoch, info.idx_in_batch, info.iteration, info.epoch_idx};
           return samples.write(info.idx_in_epoch, 1, told, out);
         });
-  } else if (workload.source == SourceKind::kBatch) {
-    source.callback = BatchCallback([samples = Samples(workload), rows = workload.batch_size](
-                                        const BatchInfo& info, SampleWriter& out) mutable {
-      const Position told{-1, -1, info.iteration, info.epoch_idx};
-      return samples.write(info.iteration * rows, rows, told, out);
-    });
+  } else if (is_indexed(workload)) {
+    source.callback = make_batch_callback(workload);
   } else {
     source.callback = make_iterable(workload);
   }

@@ -192,8 +192,7 @@ Event ModelLoader::task(std::int64_t step) const {
 }
 
 bool ModelLoader::restarts() const {
-  return workload_.source == SourceKind::kIterable ||
-         workload_.source == SourceKind::kGeneratorFunction || has(kRewindsOneShot);
+  return conformance::restarts(workload_) || has(kRewindsOneShot);
 }
 
 }  // namespace feedline::conformance

@@ -32,6 +32,12 @@ struct Options {
   std::string program;
 };
 
+std::string shell_word(std::string_view text) {
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? R"('\'')" : std::string(1, c);
+  return word + "'";
+}
+
 class Tally {
  public:
   explicit Tally(const Options& options) : options_(options) {}
@@ -82,8 +88,8 @@ class Tally {
       if (std::ofstream(path) << result.history) fmt::print("  History: {}\n", path.string());
     }
     fmt::print(
-        "  Again: {} 1 {}{}{}{}\n", options_.program, seed,
-        plan.through_python ? fmt::format(" --python-every 1 --python '{}'", options_.python) : "",
+        "  Again: {} 1 {}{}{}{}\n", shell_word(options_.program), seed,
+        plan.through_python ? " --python-every 1 --python " + shell_word(options_.python) : "",
         options_.bound ? fmt::format(" --bound {}", *options_.bound) : "",
         options_.resume_late ? " --resume-late" : "");
     std::fflush(stdout);

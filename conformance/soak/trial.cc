@@ -173,8 +173,12 @@ class Trial final : public Session {
   std::string judged(std::vector<Promise> promises) {
     std::istringstream history(encode(Header{kFormatVersion, "soak", "", std::move(promises)}) +
                                events_ + encode(Event{{Call::kEnd}}));
-    for (const Anomaly& anomaly : judge(history)) {
-      result_.failures.push_back(fmt::format("{}: {}", anomaly.kind, anomaly.sentence));
+    try {
+      for (const Anomaly& anomaly : judge(history)) {
+        result_.failures.push_back(fmt::format("{}: {}", anomaly.kind, anomaly.sentence));
+      }
+    } catch (const Malformed& error) {
+      result_.failures.push_back(fmt::format("the history cannot be judged: {}", error.what()));
     }
     return history.str();
   }

@@ -10,13 +10,11 @@
 namespace feedline::conformance {
 namespace {
 
-/// What only Python can express.
+/// Mistakes that C++ gives no way to make: a parallel function with the wrong signature, and an
+/// object that says it is on a GPU. Each must be refused, and there is nothing to refuse.
 bool needs_python(const Workload& workload) {
-  using enum SourceKind;
-  return workload.source == kBatchIndex || workload.source == kNullary ||
-         workload.source == kGeneratorFunction || workload.source == kGenerator ||
-         workload.mishap == Mishap::kCudaArray || workload.mishap == Mishap::kCudaDlpack ||
-         workload.stacked;
+  return workload.source == SourceKind::kNullary || workload.mishap == Mishap::kCudaArray ||
+         workload.mishap == Mishap::kCudaDlpack;
 }
 
 std::vector<const Scenario*> native_scenarios() {
@@ -27,6 +25,15 @@ std::vector<const Scenario*> native_scenarios() {
     }
   }
   return found;
+}
+
+TEST(NativeTestee, TakesEveryScenarioButThatOfGpuTensors) {
+  const auto taken = native_scenarios();
+  for (const Scenario& scenario : scenarios()) {
+    EXPECT_EQ(std::ranges::count(taken, &scenario) == 0,
+              scenario.name == "fork-and-cuda/gpu-tensor")
+        << scenario.name;
+  }
 }
 
 class Native : public testing::TestWithParam<const Scenario*> {};

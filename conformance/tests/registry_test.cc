@@ -1,4 +1,5 @@
 #include "scenarios/registry.h"
+#include "history/json.h"
 
 #include <gmock/gmock.h>
 
@@ -57,6 +58,20 @@ TEST(Registry, AGlobReachesCasesOutsideTheDefaultSubset) {
 
 TEST(Registry, AGlobThatMatchesNothingIsRefused) {
   EXPECT_THROW(select_cases({{"layouts", "layout"}}), std::invalid_argument);
+}
+
+// So a testee that supports the default cases, as the Python interface is tested to, supports all.
+TEST(Registry, TheWholeGridsNeedNoFeatureBeyondTheDefaultOnes) {
+  for (const Scenario& scenario : scenarios()) {
+    const auto needs = [&](bool full) {
+      std::set<std::string> all;
+      for (const Case& each : cases_of(scenario, full)) {
+        for (const std::string& feature : features_of(each.workload)) all.insert(feature);
+      }
+      return all;
+    };
+    EXPECT_EQ(needs(true), needs(false)) << scenario.name;
+  }
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 import runpy
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -15,6 +16,21 @@ def test_a_few_runs_of_the_soak_through_python():
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "2 testee: Python" in done.stdout
+
+
+@pytest.mark.skipif(not SOAK.exists(), reason="ci/setup builds the soak")
+def test_a_testee_that_talks_rubbish_fails_its_own_run_which_can_be_repeated(tmp_path):
+    python = tmp_path / "it's no python"
+    hello = '{"protocol": 1, "name": "babbler", "version": "1", "features": []}'
+    python.write_text(
+        f"#!/bin/sh\necho '{hello}' >&3; read call <&3; echo rubbish >&3; read call <&3"
+    )
+    python.chmod(0o700)
+    command = [SOAK, "2", "7", "--python-every", "1", "--python", python]
+    said = subprocess.run(command, capture_output=True, text=True).stdout
+    assert "cannot be judged" in said
+    assert "2 of 2 runs failed" in said
+    assert shlex.split(said.partition("Again: ")[2].splitlines()[0])[-1] == str(python)
 
 
 @pytest.mark.parametrize(

@@ -34,10 +34,13 @@ struct GatherOptions {
 ///
 /// Workers are forked, and take samples as they come free. The first failure is thrown, naming its
 /// sample: a WorkerError if the task threw a type of its own. No worker outlives the call.
+/// The options' callbacks run on the calling thread, and nothing is kept once it returns. Several
+/// threads may gather at once.
 std::vector<std::string> gather(const GatherOptions& options, const TaskFactory& factory);
 
 /// The same with workers that `launcher` starts, each of which calls serve_tasks.
 std::vector<std::string> gather(const GatherOptions& options, std::shared_ptr<Launcher> launcher);
+/// The body of such a worker. Returns when the pool closes; the caller keeps `socket`.
 void serve_tasks(int socket, const TaskFactory& factory);
 
 }  // namespace feedline

@@ -32,6 +32,7 @@ struct Finding {
   std::string same_as;
 };
 
+/// Its callbacks run on the thread that calls Scan::run, and are not kept afterwards.
 struct ScanOptions {
   std::size_t threads = 1;
   /// By default, the decoder's own.
