@@ -27,8 +27,9 @@ class Paste final : public Operator {
     const auto ratio = static_cast<float>(ratio_.scalar(sample));
     if (!(ratio >= 1)) fail<ErrorKind::kValue>("`ratio` must be at least 1, got {}", ratio);
     const double least = min_size_.scalar(sample);
-    const image::Extent size = checked_extent(std::max<double>(ratio * width, least),
-                                              std::max<double>(ratio * height, least));
+    // Single precision may round a side of over 2^24 down, and the image must still fit.
+    const auto side = [&](int own) { return std::max<double>({ratio * own, least, 1.0 * own}); };
+    const image::Extent size = checked_extent(side(width), side(height));
     const image::Rect place{offset(x_.scalar(sample), size.width - width),
                             offset(y_.scalar(sample), size.height - height), width, height};
     const auto canvas = allocate_image(sample, plan.dtype(), size, plan.channels(), image->planar);

@@ -108,6 +108,11 @@ def test_paste_places_the_image_on_a_canvas():
     np.testing.assert_array_equal(apply(fn.paste, IMAGE, fill_value=[1, 2, 3], **place), wanted)
 
 
+def test_paste_has_room_for_a_side_that_single_precision_rounds_down():
+    strip = np.full((1, 2**24 + 1, 1), 255, np.uint8)
+    assert np.array_equal(apply(fn.paste, strip, ratio=1.0, fill_value=0), strip)
+
+
 def test_erase_fills_each_region():
     got = apply(fn.erase, IMAGE, "HWC", anchor=[1, 2, 30, -5], shape=[3, 4, 99, 9], fill_value=7)
     wanted = IMAGE.copy()
