@@ -87,6 +87,14 @@ def test_a_bad_path_is_named_in_one_line_before_any_work(feedline, line):
     assert SHOWN in errors
 
 
+@pytest.mark.parametrize("line", ["verify", "scan", "models resnet18 --data", "bench rn50"])
+def test_an_empty_folder_is_named_in_one_line_before_any_work(feedline, line):
+    os.mkdir(ODD)
+    status, output, errors = feedline(f"{line} '{ODD}'")
+    assert (status, output, errors.count("\n")) == (2, "", 1)
+    assert SHOWN in errors
+
+
 @pytest.mark.parametrize(
     ("source", "words"),
     [

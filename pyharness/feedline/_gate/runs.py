@@ -53,7 +53,9 @@ class Comparison:
 def record(cases: Sequence[Case], methods: Sequence[Method]) -> Baseline:
     for method in methods:
         _WAYS[method].require()
-    seconds = {case: timing.seconds_per_step(case) for case in cases}
+    with progress_bar(animated=False) as bar:
+        bar.add_task("Sizing the rounds", total=None)
+        seconds = {case: timing.seconds_per_step(case) for case in cases}
     baseline: Baseline = {}
     for method in methods:
         way = _WAYS[method]

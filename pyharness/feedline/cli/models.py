@@ -117,7 +117,12 @@ def _data(path: Path | None, root: Path | None) -> Data | None:
         raise ModelError(f"{root} is not a folder; give --data-root the one that holds the images")
     if not path:
         return None
-    return Data(path) if path.is_dir() else Data(root or path.parent, path)
+    if not path.is_dir():
+        return Data(root or path.parent, path)
+    # Now, as the data is first read only after minutes of timing.
+    if not any(path.glob("*/*")):
+        raise ModelError(f"{path} has no classes; give --data a folder of them, or a file list")
+    return Data(path)
 
 
 def _devices(text: str) -> list[str]:

@@ -10,6 +10,7 @@ from feedline._errors import CommandError
 from feedline._preview.boxes import BoxFormat, BoxUnits
 from feedline._preview.images import Layout
 from feedline._preview.outputs import Choices, interpret
+from feedline._progress import progress_bar
 from feedline._redirect.sitecustomize import in_this_interpreter
 from feedline._reports import printable
 from feedline.cli.outputs import require_writable, writing
@@ -51,8 +52,10 @@ def preview(
     _redirect.in_new_interpreters()
     in_this_interpreter()
     try:
-        pipeline = _targets.create_pipeline(target, arguments or [])
-        batch = [output.as_cpu() for output in pipeline.run()]
+        with progress_bar(animated=False) as progress:  # No thread, as the pipeline may fork.
+            progress.add_task("Making a batch", total=None)
+            pipeline = _targets.create_pipeline(target, arguments or [])
+            batch = [output.as_cpu() for output in pipeline.run()]
     except StopIteration:
         raise CommandError(f"{target} gave no batch; is its source empty?") from None
     except Exception as error:

@@ -87,7 +87,10 @@ def _listed(data: Path, root: Path | None) -> Scan:
     """Listing may take minutes and does not look for signals, so let Ctrl-C end the process."""
     handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
-        return Scan(os.fsencode(data), os.fsencode(root or ""))
+        with progress_bar() as progress:
+            progress.add_task("Listing", total=None)
+            progress.console.show_cursor()  # Nothing could restore it after that Ctrl-C.
+            return Scan(os.fsencode(data), os.fsencode(root or ""))
     finally:
         signal.signal(signal.SIGINT, handler)
 
