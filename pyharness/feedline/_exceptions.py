@@ -5,7 +5,7 @@ import pickle
 import traceback
 import warnings
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class WorkerTraceback(Exception):
@@ -23,9 +23,13 @@ class _Packed(NamedTuple):
     traceback: str
 
 
+_warned: dict[Any, Any] = {}
+
+
 def warn(message: str) -> None:
-    # From this one line, so that Python shows each warning once however many pipelines give it.
-    warnings.warn(message, stacklevel=1)
+    # From one place that has no source to echo, so that Python shows just the message, and shows it
+    # once however many pipelines give it.
+    warnings.warn_explicit(message, UserWarning, "feedline", 1, __name__, _warned)
 
 
 def add_note(error: BaseException, note: str) -> None:

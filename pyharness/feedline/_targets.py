@@ -105,7 +105,7 @@ def create_pipeline(target: str, arguments: Sequence[str]) -> Pipeline:
     return factory(**keywords | unset) if unset else pipeline
 
 
-def explain(who: str, error: Exception) -> str:
+def explain(who: str, error: BaseException) -> str:
     """What the user's code raised, on which of its lines, and the fix where that is known."""
     if isinstance(error, CommandError):
         return str(error)

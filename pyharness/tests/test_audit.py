@@ -118,6 +118,8 @@ def test_refuses_what_it_cannot_audit(factory, id, hook, words, tmp_path):
         (lambda r, w: [r, w], {}, [1, 4]),
         (lambda *place: list(place), {}, [1, 4]),
         (lambda shard=0, shards=1: [shard, shards], {}, [1, 4]),
+        (lambda r=1, w=2: [r, w], {}, [1, 4]),
+        (lambda rank=3, world=8: [rank, world], {}, [1, 4]),
         (lambda r, w, root: [r, w, root], {"root": "a"}, [1, 4, "a"]),
         (lambda world_size, rank: [rank, world_size], {}, [1, 4]),
         (lambda root, rank, world_size: [root, rank, world_size], {"root": "a"}, ["a", 1, 4]),

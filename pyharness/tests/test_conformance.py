@@ -12,6 +12,7 @@ from xml.etree import ElementTree
 import pytest
 
 from feedline._conformance import known_failures, runner, testee
+from feedline._errors import CommandError
 
 ROOT = Path(__file__).parents[2]
 CASE = "cycle-modes/raise/source=iterable,N=9,B=4,D=1,Q=2"
@@ -180,7 +181,7 @@ def test_a_list_excuses_just_what_it_names(check, tmp_path, adapter, listed, sta
 )
 def test_a_malformed_list_is_refused(tmp_path, content, words):
     (tmp_path / "known.toml").write_bytes(content)
-    with pytest.raises(known_failures.BadList, match=words):
+    with pytest.raises(CommandError, match=words):
         known_failures.read(tmp_path / "known.toml")
 
 
@@ -216,6 +217,19 @@ def test_dalis_list_holds_the_suite_to_the_faults_that_it_must_find(scenario, ki
     failures = known_failures.read(known_failures.shipped_for("dali"))
     cases = [case for failure in failures if failure.kind == kind for case in failure.cases]
     assert any(case.startswith(scenario) for case in cases)
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [("x = 1\n1 / 0\n", "ZeroDivisionError: division by zero (line 2)"), ("def (\n", "line 1")],
+)
+def test_an_adapter_that_cannot_be_imported_gets_no_traceback(check, tmp_path, source, words):
+    (tmp_path / "broken.py").write_text(source)
+    done = check("broken.py:Broken", "--only", CASE)
+    shown = " ".join((done.stdout + done.stderr).split())
+    assert done.returncode == 2
+    assert words in shown
+    assert "Traceback" not in shown
 
 
 def test_adapters_import_nothing_of_the_engine(tmp_path):

@@ -9,6 +9,7 @@ import pytest
 
 from feedline import _native
 from feedline._conformance import known_failures
+from feedline._errors import CommandError
 
 DEPTH = "FEEDLINE_MAX_JSON_DEPTH"
 LINE = "FEEDLINE_MAX_LINE_BYTES"
@@ -121,5 +122,5 @@ def test_a_testee_is_held_to_the_limits(script, variables, words):
 
 def test_a_deep_list_of_failures_is_refused(tmp_path):
     (path := tmp_path / "known.toml").write_bytes(b"version = " + nested(10**6))
-    with pytest.raises(known_failures.BadList, match=r"known\.toml is nested far deeper"):
+    with pytest.raises(CommandError, match=r"known\.toml is nested far deeper"):
         known_failures.read(path)

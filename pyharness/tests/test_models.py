@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
+from feedline._errors import CommandError
 from feedline._models import complexity, display, gate, record, zoo
-from feedline._models.job import ModelError
 from feedline._models.rows import Bottleneck, Timing
 from feedline.cli import app
 
@@ -161,5 +161,5 @@ def test_gate():
 )
 def test_bad_records_are_refused(tmp_path, text, reason):
     (tmp_path / "bad").write_text(text)
-    with pytest.raises(ModelError, match=reason):
+    with pytest.raises(CommandError, match=reason):
         record.read(tmp_path / "bad")

@@ -7,14 +7,11 @@ from typing import Any
 
 import tomli
 
+from feedline._errors import CommandError
 from feedline._reports import Expectation
 
 VERSION = 1
 _MEMBERS = {"kind": str, "documented": bool, "reason": str, "cases": list}
-
-
-class BadList(Exception):
-    """The message names the file and the fix."""
 
 
 @dataclass(frozen=True)
@@ -34,21 +31,23 @@ def read(path: Path) -> list[KnownFailure]:
     try:
         document = tomli.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise BadList(f"cannot read {path}: {error.strerror}") from error
+        raise CommandError(f"cannot read {path}: {error.strerror}") from error
     except UnicodeError as error:
-        raise BadList(f"{path} is not UTF-8; save it in that encoding") from error
+        raise CommandError(f"{path} is not UTF-8; save it in that encoding") from error
     except tomli.TOMLDecodeError as error:
-        raise BadList(f"{path} is not valid TOML: {error}") from error
+        raise CommandError(f"{path} is not valid TOML: {error}") from error
     except RecursionError as error:
-        raise BadList(f"{path} is nested far deeper than a list of failures can be") from error
+        raise CommandError(f"{path} is nested far deeper than a list of failures can be") from error
     if document.pop("version", None) != VERSION:
-        raise BadList(f"{path} must start with version = {VERSION}, the one this feedline reads")
+        raise CommandError(
+            f"{path} must start with version = {VERSION}, the one this feedline reads"
+        )
     entries = document.pop("failure", [])
     if document or not isinstance(entries, list):
-        raise BadList(f"{path} may hold only its version and [[failure]] tables")
+        raise CommandError(f"{path} may hold only its version and [[failure]] tables")
     for number, entry in enumerate(entries, 1):
         if not _is_failure(entry):
-            raise BadList(
+            raise CommandError(
                 f"failure {number} of {path} must have just these: the texts kind and reason, "
                 "documented = true or false, and cases, a list of names"
             )

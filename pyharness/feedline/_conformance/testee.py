@@ -4,13 +4,11 @@ import sys
 from pathlib import Path
 
 from feedline import testees
+from feedline._errors import CommandError
+from feedline._targets import Target
 
 PEERS = ("dali", "torch", "torchdata", "grain")
 BUILT_IN = ("feedline", *PEERS)
-
-
-class UnknownLoader(Exception):
-    """The message names the fix."""
 
 
 def command(loader: str, python: Path = Path(sys.executable)) -> list[str]:
@@ -18,11 +16,9 @@ def command(loader: str, python: Path = Path(sys.executable)) -> list[str]:
     launch = [str(python), str(Path(testees.__file__).with_name("_launch.py"))]
     if loader in BUILT_IN:
         return [*launch, f"._{loader}", loader.capitalize()]
-    file, _, name = loader.rpartition(":")
-    if not file.endswith(".py") or not name.isidentifier():
-        raise UnknownLoader(
+    if ".py:" not in loader:
+        raise CommandError(
             f"there is no loader {loader!r}; use {', '.join(BUILT_IN)} or FILE.py:CLASS"
         )
-    if not Path(file).is_file():
-        raise UnknownLoader(f"there is no file {file}; name the one that defines {name}")
-    return [*launch, str(Path(file).absolute()), name]
+    adapter = Target.parse(loader)
+    return [*launch, str(adapter.path.absolute()), adapter.name]

@@ -108,13 +108,13 @@ def read(path: Path) -> Baseline:
         raise CommandError(f"{path} is not a baseline; name a file that --record wrote")
     if (found := stored.get("version")) != _VERSION:
         raise CommandError(
-            f"{path} has format version {found}, and this feedline reads {_VERSION}; "
+            f"{path} has format version {found!r}, and this feedline reads {_VERSION}; "
             f"upgrade feedline, or {again}"
         )
     try:
         baseline = {each: _records(each, stored[each]) for each in Method if each in stored}
     except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
-        raise CommandError(f"{path} is damaged ({error!r}); {again}") from error
+        raise CommandError(f"{path} is damaged ({error}); {again}") from error
     if not baseline:
         raise CommandError(f"{path} holds no measurement; {again}")
     return baseline

@@ -4,8 +4,9 @@ from typing import Any
 
 import torch
 
+from feedline._errors import CommandError
 from feedline._models.device import Device
-from feedline._models.job import ModelError, OnProgress
+from feedline._models.job import OnProgress
 from feedline._models.loaders import Loaders, iterate
 from feedline._models.rows import Errors
 
@@ -15,7 +16,7 @@ def scores_of(output: Any) -> Any:
     scores = output[0] if isinstance(output, tuple | list) else getattr(output, "logits", output)
     if not isinstance(scores, torch.Tensor) or scores.ndim != 2:
         found = list(scores.shape) if isinstance(scores, torch.Tensor) else type(scores).__name__
-        raise ModelError(f"the model returned {found}; return scores of shape [batch, classes]")
+        raise CommandError(f"the model returned {found}; return scores of shape [batch, classes]")
     return scores
 
 
@@ -33,7 +34,7 @@ def measure_errors(
         labels = batch["label"].cpu().reshape(-1, 1)[batch["valid"]]
         classes = scores.shape[1]
         if len(strays := labels[(labels < 0) | (labels >= classes)]):
-            raise ModelError(
+            raise CommandError(
                 f"{loaders.data} has the label {int(strays[0])}, but the model has {classes} "
                 f"classes; use labels from 0 to {classes - 1}"
             )

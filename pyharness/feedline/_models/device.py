@@ -7,8 +7,8 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
+from feedline._errors import CommandError
 from feedline._machine import this_machine, usable_cores
-from feedline._models.job import ModelError
 
 
 class Device:
@@ -23,7 +23,7 @@ class Device:
             torch.set_num_threads(min(self.threads, torch.get_num_threads()))
         if self.cuda_id is not None:
             if self.cuda_id >= (found := torch.cuda.device_count()):
-                raise ModelError(
+                raise CommandError(
                     f"there is no {self.names[rank]}, as PyTorch's GPU count is {found}; "
                     "give --devices others, or cpu"
                 )

@@ -5,12 +5,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from feedline._errors import CommandError
+from feedline._targets import explain
+
 #: Hears of the work in hand: its name, the steps done, and the steps in all if they are known.
 OnProgress = Callable[[str, int, int | None], None]
-
-
-class ModelError(Exception):
-    """Nothing can be measured or compared. The message names the cause and the fix."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +42,10 @@ def blaming(subject: str) -> Iterator[None]:
     """Turns whatever a model or its data raises into one line that names `subject`."""
     try:
         yield
-    except ModelError:
+    except CommandError:
         raise
     except (Exception, SystemExit) as error:
-        words = " ".join(str(error).split())
-        words = words if len(words) < 500 else f"{words[:500]}..."
-        raise ModelError(f"{subject} raised {type(error).__name__}: {words}") from error
+        words = " ".join(explain(subject, error).split())
+        # The line and the fix come last.
+        words = words if len(words) < 600 else f"{words[:400]}...{words[-200:]}"
+        raise CommandError(words) from error

@@ -12,7 +12,8 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from feedline._models.job import Job, ModelError, OnProgress, blaming
+from feedline._errors import CommandError
+from feedline._models.job import Job, OnProgress, blaming
 from feedline._models.rows import Row
 
 
@@ -38,7 +39,7 @@ def run(job: Job, on_progress: OnProgress) -> Iterator[Row]:
             messages = {pipe: _receive(pipe, processes[ranks[pipe]]) for pipe in ready}
             _require_alive(job, processes)  # First, as a death makes the others fail too.
             for pipe, message in messages.items():
-                if isinstance(message, ModelError):
+                if isinstance(message, CommandError):
                     raise message
                 if message is None:
                     del ranks[pipe]
@@ -60,7 +61,7 @@ def _require_alive(job: Job, processes: list[BaseProcess]) -> None:
     for rank, process in enumerate(processes):
         if (status := process.exitcode) is not None:
             how = f"signal {-status}, {signal.strsignal(-status)}" if status < 0 else status
-            raise ModelError(
+            raise CommandError(
                 f"the process of rank {rank} on {job.devices[rank]} died (status {how}); "
                 "if memory ran out, lower --batch"
             )
@@ -84,7 +85,7 @@ def _serve(job: Job, rank: int, scratch: str, pipe: Connection) -> None:
         with blaming(f"rank {rank}"):
             for row in _measure(job, rank, scratch, lambda *step: pipe.send(step)):
                 pipe.send(row)
-    except ModelError as error:
+    except CommandError as error:
         outcome = error
     sys.stderr.flush()
     pipe.send(outcome)

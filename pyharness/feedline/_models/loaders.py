@@ -5,7 +5,8 @@ from typing import Any
 
 import feedline
 from feedline import fn, math, types
-from feedline._models.job import Data, ModelError
+from feedline._errors import CommandError
+from feedline._models.job import Data
 from feedline.plugin.pytorch import DALIClassificationIterator, LastBatchPolicy
 
 _FILTERS = {
@@ -51,7 +52,7 @@ class Loaders:
             or wanted.crop_mode not in ("center", "squash")
             or wanted.interpolation not in _FILTERS
         ):
-            raise ModelError(
+            raise CommandError(
                 f"--data needs a square RGB crop from within the image and one of the filters "
                 f"{', '.join(_FILTERS)}, but the model asks for {wanted}; leave --data out"
             )

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
-from feedline._models.job import ModelError
+from feedline._errors import CommandError
 from feedline._models.rows import Row
 
 _FORMAT = "feedline-models"
@@ -29,20 +29,20 @@ def read(path: Path) -> list[Row]:
     try:
         stored = json.loads(path.read_bytes())
     except OSError as error:
-        raise ModelError(f"cannot read {path} ({error.strerror}); name another file") from error
+        raise CommandError(f"cannot read {path} ({error.strerror}); name another file") from error
     except (ValueError, RecursionError) as error:
-        raise ModelError(f"{path} is cut off or is not JSON ({error}); {again}") from error
+        raise CommandError(f"{path} is cut off or is not JSON ({error}); {again}") from error
     if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
-        raise ModelError(f"{path} is not a model table; name one from `feedline models --json`")
+        raise CommandError(f"{path} is not a model table; name one from `feedline models --json`")
     try:
         if (found := msgspec.convert(stored.get("version"), int)) != _VERSION:
-            raise ModelError(
+            raise CommandError(
                 f"{path} has format version {found}, and this feedline reads {_VERSION}; "
                 f"upgrade feedline, or {again}"
             )
         rows: list[Row] = msgspec.convert(stored.get("models"), list[Row])
     except msgspec.ValidationError as error:
-        raise ModelError(f"{path} is damaged ({error}); {again}") from error
+        raise CommandError(f"{path} is damaged ({error}); {again}") from error
     if len({row.model for row in rows}) < len(rows):
-        raise ModelError(f"{path} has two rows for one model; keep the one to compare with")
+        raise CommandError(f"{path} has two rows for one model; keep the one to compare with")
     return rows

@@ -6,9 +6,10 @@ from typing import Any
 
 import torch
 
+from feedline._errors import CommandError
 from feedline._models.accuracy import scores_of
 from feedline._models.device import Device
-from feedline._models.job import Job, ModelError, OnProgress
+from feedline._models.job import Job, OnProgress
 from feedline._models.loaders import Loaders, iterate
 from feedline._models.rows import Bottleneck, Timing
 from feedline.plugin.adapters import SyntheticIterator
@@ -27,7 +28,7 @@ class Stopwatch:
         self._labels = torch.zeros(job.batch, dtype=torch.long, device=device.torch)
         loss = _loss(model.train()(self._images), self._labels)
         if not loss.requires_grad:
-            raise ModelError("the model has nothing to train; unfreeze it, or add --no-timing")
+            raise CommandError("the model has nothing to train; unfreeze it, or add --no-timing")
         loss.backward()
         unused = any(each.requires_grad and each.grad is None for each in model.parameters())
         self._model = model

@@ -14,7 +14,6 @@ import torch
 
 from feedline._errors import CommandError
 from feedline._evaluation.checkpoints import load_weights
-from feedline._models.job import ModelError
 from feedline._models.loaders import Preprocessing
 from feedline._targets import Target
 
@@ -47,7 +46,7 @@ class Recipe:
         torch.manual_seed(0)  # Every rank, and every run, makes the same model.
         model = self.create()
         if not isinstance(model, torch.nn.Module):
-            raise ModelError(f"{self.name} returned {type(model).__name__}; return an nn.Module")
+            raise CommandError(f"{self.name} returned {type(model).__name__}; return an nn.Module")
         if self.file:
             load_weights(model, self.file)
         preprocessing = self.preprocessing or _configured(getattr(model, "pretrained_cfg", {}))
@@ -67,7 +66,7 @@ def find(name: str, weights: str | None, for_errors: bool) -> Recipe:
 def _locate(name: str) -> tuple[str, str]:
     prefix, _, bare = name.rpartition("/")
     if prefix and prefix not in _LIBRARIES:
-        raise ModelError(f"{name} has an unknown prefix; use torchvision/, timm/ or FILE.py:NAME")
+        raise CommandError(f"{name} has an unknown prefix; use torchvision/, timm/ or FILE.py:NAME")
     known: list[str] = []
     missing = []
     for library in [prefix] if prefix else _LIBRARIES:
@@ -80,10 +79,10 @@ def _locate(name: str) -> tuple[str, str]:
             return library, bare
         known += names
     if missing:
-        raise ModelError(f"{name} needs {' or '.join(missing)}; install 'feedline[models]'")
+        raise CommandError(f"{name} needs {' or '.join(missing)}; install 'feedline[models]'")
     close = difflib.get_close_matches(bare, set(known))
     advice = f"did you mean {' or '.join(close)}?" if close else "name one, or FILE.py:FACTORY"
-    raise ModelError(f"{prefix or 'torchvision or timm'} has no classifier {bare!r}; {advice}")
+    raise CommandError(f"{prefix or 'torchvision or timm'} has no classifier {bare!r}; {advice}")
 
 
 def _classifiers(models: Any) -> list[str]:
@@ -92,11 +91,11 @@ def _classifiers(models: Any) -> list[str]:
 
 def _from_factory(name: str, weights: str | None, file: Path | None) -> Recipe:
     if weights and not file:
-        raise ModelError(f"there is no file {weights}; for {name}, --weights takes only a file")
+        raise CommandError(f"there is no file {weights}; for {name}, --weights takes only a file")
     try:
         factory = Target.parse(name).load()
     except CommandError as error:
-        raise ModelError(str(error)) from error
+        raise CommandError(str(error)) from error
     return Recipe(name, weights or "its own", factory, file=file)
 
 
@@ -130,7 +129,7 @@ def _from_timm(name: str, weights: str, file: Path | None) -> Recipe:
     pretrained = not file and weights != RANDOM
     if pretrained and weights != _PRETRAINED:
         if tag not in ("", weights):
-            raise ModelError(f"{name} and --weights {weights} name different weights; give one")
+            raise CommandError(f"{name} and --weights {weights} name different weights; give one")
         tag = weights
     elif pretrained and not tag:
         tag = getattr(timm.models.get_pretrained_cfg(architecture), "tag", None) or weights
@@ -141,9 +140,9 @@ def _from_timm(name: str, weights: str, file: Path | None) -> Recipe:
     return Recipe(f"timm/{name}", tag if pretrained else weights, create, file=file)
 
 
-def _no_weights(model: str, weights: str, sets: Sequence[str]) -> ModelError:
+def _no_weights(model: str, weights: str, sets: Sequence[str]) -> CommandError:
     choices = ", ".join([*sets, RANDOM])
-    return ModelError(f"{model} has no weights {weights!r}, nor is that a file; use {choices}")
+    return CommandError(f"{model} has no weights {weights!r}, nor is that a file; use {choices}")
 
 
 def _configured(config: Mapping[str, Any]) -> Preprocessing:

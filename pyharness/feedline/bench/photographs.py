@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from rich.console import Console
-
 from feedline import _native
+from feedline._progress import progress_bar
 from feedline.bench.errors import BenchError
 
 
@@ -17,7 +16,8 @@ def generated(*options: str, count: int = 200) -> Iterator[Path]:
     """A temporary folder, as feedline-photographs fills it with these options."""
     with tempfile.TemporaryDirectory(prefix="feedline-") as folder:
         command = [str(_native.path("bin/feedline-photographs")), folder, f"--count={count}"]
-        with Console(stderr=True).status("Generating photographs"):
+        with progress_bar() as bar:
+            bar.add_task("Generating photographs", total=None)
             done = subprocess.run([*command, *options], capture_output=True, text=True)
         if done.returncode != 0:
             raise BenchError(f"cannot generate photographs: {done.stderr.strip()}")

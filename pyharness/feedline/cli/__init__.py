@@ -8,7 +8,6 @@ import typer
 
 from feedline._errors import CommandError
 from feedline._reports import printable
-from feedline.bench.errors import BenchError
 from feedline.cli import bench, run
 from feedline.cli.audit import audit
 from feedline.cli.check import check
@@ -54,7 +53,7 @@ def _options(
 def main() -> None:
     try:
         app(prog_name="feedline")
-    except (CommandError, BenchError) as error:
+    except CommandError as error:
         _refuse(str(error))
     except OSError as error:
         _refuse(f"cannot use {error.filename} ({error.strerror})" if error.filename else str(error))

@@ -128,11 +128,8 @@ def _subject(name: str, python: str | None, expect: Path | None, gpu: bool) -> _
     if name in testee.PEERS or (python and name != "feedline"):
         runs_in = interpreter.for_peers(python)
         arguments += ["--python", python] if python else []
-    try:
-        failures = known_failures.read(expect) if expect else []
-        return _Subject(name, testee.command(name, runs_in), failures, arguments, gpu)
-    except (testee.UnknownLoader, known_failures.BadList) as error:
-        raise CommandError(str(error)) from error
+    failures = known_failures.read(expect) if expect else []
+    return _Subject(name, testee.command(name, runs_in), failures, arguments, gpu)
 
 
 def _run(

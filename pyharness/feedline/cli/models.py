@@ -16,7 +16,7 @@ from typer import Argument, Option
 from feedline._errors import CommandError
 from feedline._models import display, launch, record
 from feedline._models.gate import Outcome, compare
-from feedline._models.job import Data, Job, ModelError, OnProgress
+from feedline._models.job import Data, Job, OnProgress
 from feedline._models.rows import Row
 from feedline._progress import progress_bar
 from feedline._reports import printable
@@ -91,10 +91,10 @@ def models(
         with _without_jpeg_index(), _progress() as on_progress:
             for row in launch.run(job, on_progress):
                 rows.append(row)
-    except ModelError as error:
+    except CommandError:
         if rows:  # They may have taken hours. The files are for whole runs only.
             display.show(rows, Console())
-        raise CommandError(str(error)) from error
+        raise
 
     try:
         display.show(rows, Console())
@@ -110,18 +110,20 @@ def models(
 
 def _data(path: Path | None, root: Path | None) -> Data | None:
     if path and not path.exists():
-        raise ModelError(f"there is no {path}; give --data a folder of classes, or a file list")
+        raise CommandError(f"there is no {path}; give --data a folder of classes, or a file list")
     if root and (not path or path.is_dir()):
-        raise ModelError("--data-root goes with a file list; give --data one, or leave it out")
+        raise CommandError("--data-root goes with a file list; give --data one, or leave it out")
     if root and not root.is_dir():
-        raise ModelError(f"{root} is not a folder; give --data-root the one that holds the images")
+        raise CommandError(
+            f"{root} is not a folder; give --data-root the one that holds the images"
+        )
     if not path:
         return None
     if not path.is_dir():
         return Data(root or path.parent, path)
     # Now, as the data is first read only after minutes of timing.
     if not any(path.glob("*/*")):
-        raise ModelError(f"{path} has no classes; give --data a folder of them, or a file list")
+        raise CommandError(f"{path} has no classes; give --data a folder of them, or a file list")
     return Data(path)
 
 
@@ -129,10 +131,12 @@ def _devices(text: str) -> list[str]:
     names = []
     for word in map(str.strip, text.lower().split(",")):
         if not (found := re.fullmatch(r"cpu|cuda|(?:cuda:)?([0-9]{1,2})", word)):
-            raise ModelError(f"--devices does not know {word!r}; use cpu, or GPU ids such as 0,1")
+            raise CommandError(f"--devices does not know {word!r}; use cpu, or GPU ids such as 0,1")
         names.append(word if word == "cpu" else f"cuda:{int(found[1] or 0)}")
     if set(names) != {"cpu"} and ("cpu" in names or len(set(names)) < len(names)):
-        raise ModelError(f"--devices {text} cannot train together; name each GPU once, or only cpu")
+        raise CommandError(
+            f"--devices {text} cannot train together; name each GPU once, or only cpu"
+        )
     return names
 
 

@@ -6,6 +6,7 @@ WHERE is a module of this package, with its leading dot, or the absolute path of
 import importlib
 import importlib.util
 import sys
+import traceback
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -32,7 +33,14 @@ def import_adapter(where: str, name: str) -> Any:
 
     # Last, so that a file named after its loader does not hide it.
     sys.path.append(str(Path(where).parent))
-    module = import_file("feedline_adapter", Path(where))
+    try:
+        module = import_file("feedline_adapter", Path(where))
+    except ModuleNotFoundError:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f" (line {frame.lineno})" for frame in frames if frame.filename == where]
+        sys.exit(f"{where} raised {type(error).__name__}: {error}{''.join(lines[-1:])}")
     adapter: Any = getattr(module, name, None)
     if testees.Adapter not in getattr(adapter, "__mro__", ()):
         sys.exit(f"{where} has no subclass of feedline.testees.Adapter named {name}")
