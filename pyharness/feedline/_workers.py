@@ -1,5 +1,6 @@
 """Starts worker processes with `multiprocessing`, and is what they run."""
 
+import ctypes
 import functools
 import multiprocessing
 import os
@@ -48,7 +49,7 @@ class Launcher:
             if self.forks:
                 return self._start(self._serve, channel, lambda: self._cargo)
             # In memory, as the pipe that carries arguments can block for ever if the child dies.
-            with Connection(os.memfd_create("feedline-sources")) as memory:
+            with _new_memory() as memory:
                 _file_of(memory).write_bytes(self._pickled)
                 loads = pickle.loads if self._pickler is None else self._pickler.loads
                 return self._start(self._serve, channel, functools.partial(_load, memory, loads))
@@ -106,6 +107,15 @@ class Pool:
 
     def close(self) -> None:
         self._engine.stop_workers()
+
+
+def _new_memory() -> Connection:
+    # conda's Python is built for an old glibc, and so lacks os.memfd_create.
+    close_on_exec = 1
+    descriptor = ctypes.CDLL(None, use_errno=True).memfd_create(b"feedline-sources", close_on_exec)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return Connection(descriptor)
 
 
 def _file_of(memory: Connection) -> Path:
