@@ -30,7 +30,7 @@ def of_subject(subject: Subject) -> dict[str, str]:
             bundled.add(path.name)  # auditwheel puts a hash of the content in each name.
     if bundled:
         found["the wheel's libraries"] = f"build {zlib.crc32(str(sorted(bundled)).encode()):08x}"
-    return found | subject.versions
+    return subject.versions | found  # The `__version__` of feedline is that of the DALI it follows.
 
 
 def about_processor(field: str) -> str:
