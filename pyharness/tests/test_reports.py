@@ -168,7 +168,7 @@ def test_the_page_needs_nothing_else_and_its_links_lead_somewhere():
 
 
 def test_every_kind_that_the_checker_raises_has_advice():
-    sources = "".join(file.read_text() for file in (ROOT / "conformance/checker").glob("*.cc"))
+    sources = "".join(file.read_text() for file in (ROOT / "conformance/checker").iterdir())
     kinds = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', sources))
     assert kinds == set(ADVICE)
 
