@@ -67,7 +67,7 @@ def _with_place_first(
     except TypeError:
         return None
     first, *others = signature.parameters.values()
-    # Such as batch_size=8. No rank defaults to that.
     is_named_so = "rank" in first.name or "shard" in first.name
+    # Such as batch_size=8. No rank defaults to that.
     has_other_default = not is_named_so and first.default not in (first.empty, None, -1, 0, 1)
     return None if has_other_default or "rank" in [each.name for each in others] else call
