@@ -187,7 +187,8 @@ def test_a_terminal_gets_a_progress_bar_and_ctrl_c_ends_the_scan():
     write({"a.png": saved(Image.fromarray(noise(1000, 1000)), "PNG")})
     write({"hours.txt": b"a.png 0\n" * 1_000_000})
     screen, terminal = pty.openpty()
-    command = [sys.executable, "-m", "feedline", "scan", "hours.txt", "--threads=1"]
+    command = ["env", "--default-signal=INT"]  # A shell's background job ignores it.
+    command += [sys.executable, "-m", "feedline", "scan", "hours.txt", "--threads=1"]
     with subprocess.Popen(command, stderr=terminal, env=os.environ | {"TERM": "xterm"}) as process:
         os.close(terminal)
         try:
