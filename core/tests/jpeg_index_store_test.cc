@@ -278,20 +278,23 @@ TEST(IndexStore, GivesNoWrongRowsWhateverItsMemoryHolds) {
   }
 }
 
-TEST(IndexStore, IsPrivateWhereItCannotBeShared) {
-  for (const auto limit : {RLIMIT_FSIZE, RLIMIT_NOFILE}) {
-    Rank rank([&] {
-      rlimit usual{};
-      getrlimit(limit, &usual);
-      const rlimit none{0, usual.rlim_max};
-      setrlimit(limit, &none);
-      IndexStore store(kCap, fresh_group());
-      setrlimit(limit, &usual);
-      add(store, 0, 100);
-      return count(store, 0, 100) == 100;
-    });
-    EXPECT_TRUE(rank.succeeds());
-  }
+bool works_when_made_with_none_of(decltype(RLIMIT_FSIZE) limit) {
+  rlimit usual{};
+  getrlimit(limit, &usual);
+  const rlimit none{0, usual.rlim_max};
+  setrlimit(limit, &none);
+  IndexStore store(kCap, fresh_group());
+  setrlimit(limit, &usual);
+  add(store, 0, 100);
+  return count(store, 0, 100) == 100;
+}
+
+TEST(IndexStore, IsPrivateWhereFilesMayNotGrow) {
+  EXPECT_TRUE(Rank([] { return works_when_made_with_none_of(RLIMIT_FSIZE); }).succeeds());
+}
+
+TEST(IndexStore, IsPrivateWithNoDescriptorLeft) {
+  EXPECT_TRUE(Rank([] { return works_when_made_with_none_of(RLIMIT_NOFILE); }).succeeds());
 }
 
 TEST(IndexStore, FollowsTheEnvironment) {
