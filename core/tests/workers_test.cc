@@ -60,13 +60,15 @@ TEST(Workers, AnExceptionKeepsItsPlaceAndNamesItsTypeAndSample) {
   }
 }
 
-TEST(Workers, QuickRangesThatTravelTogetherKeepTheirOrderTheirEndAndTheirErrors) {
+TEST(Workers, QuickRangesThatTravelTogetherKeepTheirOrderAndTheirEnd) {
   Pipeline ending(external_source(counting(64 * 100 + 37), {.parallel = true, .drop_last = false}),
                   {.batch_size = 64, .num_workers = 2});
   Ids expected(64 * 100 + 37);
   std::iota(expected.begin(), expected.end(), 0);
   EXPECT_EQ(drain(ending), expected);
+}
 
+TEST(Workers, QuickRangesThatTravelTogetherKeepAnErrorInItsPlace) {
   Pipeline failing(counting_until(64 * 100 + 37, [] { throw Error("bad"); }),
                    {.batch_size = 64, .num_workers = 2});
   for (int i = 0; i < 100; ++i) ASSERT_TRUE(failing.run());
