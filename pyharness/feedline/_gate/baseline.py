@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from feedline._errors import CommandError
+from feedline._json_files import read_json
 
 _FORMAT = "feedline-gate-baseline"
 _VERSION = 1
@@ -96,14 +97,9 @@ def write(baseline: Baseline, path: Path) -> None:
 
 def read(path: Path) -> Baseline:
     again = "record it again with --record"
-    try:
-        stored = json.loads(path.read_bytes())
-    except FileNotFoundError:
-        raise CommandError(f"there is no baseline {path}; make one with --record") from None
-    except OSError as error:
-        raise CommandError(f"cannot read {path} ({error.strerror}); name another file") from error
-    except (ValueError, RecursionError) as error:
-        raise CommandError(f"{path} is cut off or is not JSON ({error}); {again}") from error
+    if not os.path.exists(path):
+        raise CommandError(f"there is no baseline {path}; make one with --record")
+    stored = read_json(path, again)
     if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
         raise CommandError(f"{path} is not a baseline; name a file that --record wrote")
     if (found := stored.get("version")) != _VERSION:

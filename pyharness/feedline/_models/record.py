@@ -7,6 +7,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from feedline._errors import CommandError
+from feedline._json_files import read_json
 from feedline._models.rows import Row
 
 _FORMAT = "feedline-models"
@@ -26,12 +27,7 @@ def read(path: Path) -> list[Row]:
     import msgspec  # Here, as it comes with an extra.
 
     again = "record it again with `feedline models --json`"
-    try:
-        stored = json.loads(path.read_bytes())
-    except OSError as error:
-        raise CommandError(f"cannot read {path} ({error.strerror}); name another file") from error
-    except (ValueError, RecursionError) as error:
-        raise CommandError(f"{path} is cut off or is not JSON ({error}); {again}") from error
+    stored = read_json(path, again)
     if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
         raise CommandError(f"{path} is not a model table; name one from `feedline models --json`")
     try:

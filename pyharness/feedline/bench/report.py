@@ -22,6 +22,11 @@ def _index_setting() -> str | None:
     return os.environ.get("FEEDLINE_JPEG_INDEX_MB") or None
 
 
+def _ratio_cells(pair: Comparison, speed: float, low: float, high: float) -> list[RenderableType]:
+    against = f"{pair.peer} ({pair.role})"
+    return [pair.ours.pipeline, against, Text(f"{speed:.2f}x", "bold"), f"{low:.2f}-{high:.2f}"]
+
+
 def _table(names: Sequence[str], figures: Sequence[str], caption: str) -> Table:
     return Table(
         *(Column(name, no_wrap=True) for name in names),
@@ -141,13 +146,8 @@ class Report:
             f"round to the highest, of {len(self.results[0].timed)}.",
         )
         for each in self.comparisons:
-            table.add_row(
-                each.ours.pipeline,
-                f"{each.peer} ({each.role})",
-                Text(f"{each.speed:.2f}x", "bold"),
-                f"{each.lowest_round:.2f}-{each.highest_round:.2f}",
-                f"{each.memory:.2f}x",
-            )
+            cells = _ratio_cells(each, each.speed, each.lowest_round, each.highest_round)
+            table.add_row(*cells, f"{each.memory:.2f}x")
         return table
 
     def _first_epoch_ratios(self) -> Table:
@@ -158,10 +158,6 @@ class Report:
             f"{len(self.results[0].first_epoch)}.",
         )
         for each in self.comparisons:
-            table.add_row(
-                each.ours.pipeline,
-                f"{each.peer} ({each.role})",
-                Text(f"{each.first_epoch_speed:.2f}x", "bold"),
-                f"{each.first_epoch_lowest_round:.2f}-{each.first_epoch_highest_round:.2f}",
-            )
+            spread = each.first_epoch_lowest_round, each.first_epoch_highest_round
+            table.add_row(*_ratio_cells(each, each.first_epoch_speed, *spread))
         return table

@@ -106,3 +106,12 @@ def compare(ours: Result, peer: Result, role: str) -> Comparison:
         first_epoch_lowest_round=min(first_rounds),
         first_epoch_highest_round=max(first_rounds),
     )
+
+
+def fastest_of_each(peers: Sequence[str], results: Sequence[Result]) -> list[Result]:
+    """Of the peers that ran."""
+    return [
+        max(rivals, key=lambda rival: rival.summary().images_per_second)
+        for peer in peers
+        if (rivals := [result for result in results if result.entry.library == peer])
+    ]

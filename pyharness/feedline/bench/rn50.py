@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from feedline.bench.contender.workload import Device
-from feedline.bench.results import Comparison, Entry, Result, compare
+from feedline.bench.results import Comparison, Entry, Result, compare, fastest_of_each
 
 PIPELINES = {
     "cpu": ("file_reader", "serial", "parallel", "validation"),
@@ -37,11 +37,7 @@ def line_up(pipelines: Sequence[str], peers: Sequence[str], device: Device) -> l
 def comparisons(results: Sequence[Result]) -> list[Comparison]:
     by_entry = {result.entry: result for result in results}
     training = [result for result in results if result.entry.pipeline != "validation"]
-    fastest = [
-        max(rivals, key=lambda rival: rival.summary().images_per_second)
-        for peer in PEERS
-        if (rivals := [result for result in training if result.entry.library == peer])
-    ]
+    fastest = fastest_of_each(PEERS, training)
     found = []
     for ours in results:
         if ours.entry.library != "feedline":

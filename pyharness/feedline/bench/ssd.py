@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from feedline import Pipeline, fn
 from feedline.bench.contender.workload import SsdWorkload
 from feedline.bench.errors import BenchError
-from feedline.bench.results import Comparison, Entry, Result, compare
+from feedline.bench.results import Comparison, Entry, Result, compare, fastest_of_each
 
 PIPELINES = ("slice", "image_slice")
 PEERS = ("dali",)
@@ -44,7 +44,7 @@ def comparisons(results: Sequence[Result]) -> list[Comparison]:
     theirs = {result.entry.pipeline: result for result in results if result.entry.library == "dali"}
     if not theirs:
         return []
-    fastest = max(theirs.values(), key=lambda rival: rival.summary().images_per_second)
+    (fastest,) = fastest_of_each(["dali"], results)
     return [
         compare(ours, peer, role)
         for ours in results

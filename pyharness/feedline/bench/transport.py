@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from feedline.bench.results import Comparison, Entry, Result, compare
+from feedline.bench.results import Comparison, Entry, Result, compare, fastest_of_each
 
 PEERS = ("dali", "torch")
 
@@ -29,11 +29,7 @@ def line_up(peers: Sequence[str], depths: Sequence[int]) -> list[Entry]:
 
 
 def comparisons(results: Sequence[Result]) -> list[Comparison]:
-    fastest = [
-        max(rivals, key=lambda rival: rival.summary().images_per_second)
-        for peer in PEERS
-        if (rivals := [result for result in results if result.entry.library == peer])
-    ]
+    fastest = fastest_of_each(PEERS, results)
     return [
         compare(ours, peer, "fastest")
         for ours in results
