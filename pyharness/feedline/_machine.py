@@ -19,6 +19,11 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0))
 
 
+def about_processor(field: str) -> str:
+    """Empty if the kernel does not say."""
+    found = re.search(rf"^{field}\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.M)
+    return found[1] if found else ""
+
+
 def this_machine(card: str | None = None) -> Machine:
-    model = re.search(r"^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.M)
-    return Machine(model[1] if model else platform.machine(), usable_cores(), card)
+    return Machine(about_processor("model name") or platform.machine(), usable_cores(), card)

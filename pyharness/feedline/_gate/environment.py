@@ -31,8 +31,3 @@ def of_subject(subject: Subject) -> dict[str, str]:
     if bundled:
         found["the wheel's libraries"] = f"build {zlib.crc32(str(sorted(bundled)).encode()):08x}"
     return subject.versions | found  # The `__version__` of feedline is that of the DALI it follows.
-
-
-def about_processor(field: str) -> str:
-    found = re.search(rf"^{field}\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.M)
-    return found[1] if found else ""

@@ -11,6 +11,7 @@ from feedline._errors import CommandError
 from feedline._gate import environment
 from feedline._gate.baseline import Record
 from feedline._gate.subject import Case, started
+from feedline._machine import about_processor
 
 _COMMAND_SECONDS = 120
 
@@ -64,5 +65,5 @@ def _take_totals(folder: Path) -> int:
 def _simulator() -> dict[str, str]:
     """Valgrind shows one and the same processor on every host that has AVX2."""
     version = subprocess.run(["valgrind", "--version"], capture_output=True, text=True).stdout
-    has_avx2 = "avx2" in environment.about_processor("flags").split()
+    has_avx2 = "avx2" in about_processor("flags").split()
     return {"valgrind": version.strip(), "AVX2": "yes" if has_avx2 else "no"}

@@ -1,6 +1,5 @@
 """A whole run over the cases: recording a baseline, or comparing with one."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from feedline._gate import instructions, judging, timing
 from feedline._gate.baseline import Baseline, Method, Record
 from feedline._gate.judging import Finding, Outcome
 from feedline._gate.subject import Case, end_all
+from feedline._machine import usable_cores
 from feedline._progress import progress_bar
 from feedline._reports.findings import Verdict
 
@@ -98,7 +98,7 @@ def _in_doubt(then: Record, now: Record) -> bool:
 def _measure(method: Method, sizes: _Sizes) -> dict[Case, Record]:
     way = _WAYS[method]
     # Counts do not disturb one another, and times do.
-    at_once = 1 if method is Method.TIME else len(os.sched_getaffinity(0))
+    at_once = 1 if method is Method.TIME else usable_cores()
     with (
         progress_bar(shown=bool(sizes)) as bar,
         ThreadPoolExecutor(min(at_once, _MOST_COUNTED_AT_ONCE)) as pool,

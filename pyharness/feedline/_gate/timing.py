@@ -20,6 +20,7 @@ from feedline._errors import CommandError
 from feedline._gate import environment
 from feedline._gate.baseline import Record
 from feedline._gate.subject import Case, Subject, started
+from feedline._machine import about_processor
 
 _CALIBRATION_SECONDS = 0.05
 
@@ -124,7 +125,7 @@ def _machine() -> dict[str, str]:
     # A cloud's processors often share one name.
     fields = ("model name", "cpu family", "model", "CPU part")
     return {
-        "processor": " / ".join(filter(None, map(environment.about_processor, fields))),
+        "processor": " / ".join(filter(None, map(about_processor, fields))),
         "kernel": os.uname().release,
         "yardstick": f"Python {platform.python_version()}, zlib {zlib.ZLIB_RUNTIME_VERSION}",
     }

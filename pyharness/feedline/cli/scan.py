@@ -11,6 +11,7 @@ from typer import Argument, Exit, Option
 
 from feedline._core import Problem, Scan
 from feedline._errors import CommandError
+from feedline._machine import usable_cores
 from feedline._progress import progress_bar
 from feedline._reports import printable
 from feedline._reports import scan as report
@@ -64,7 +65,7 @@ def scan(
         with progress_bar() as progress:
             bar = progress.add_task("Scanning", total=found.samples())
             found.run(
-                threads or len(os.sched_getaffinity(0)),
+                threads or usable_cores(),
                 max_pixels,
                 lambda done, total: progress.update(bar, completed=done, total=total),
             )
