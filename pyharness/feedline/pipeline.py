@@ -8,12 +8,12 @@ import os
 import threading
 import weakref
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, overload
 
 from feedline import _core, _gpu, _graph, _workers
 from feedline._callbacks import Callback
 from feedline._checks import integer, text
+from feedline._files import write_whole
 from feedline._graph import DataNode
 from feedline._settings import Settings
 from feedline._statistics import SkippedSample, Stats
@@ -237,10 +237,7 @@ class Pipeline:
         self._require_checkpointing()
         data = self._get_built_engine().checkpoint().encode()
         if filename is not None:
-            # Whole or not at all: being killed now must not cost the checkpoint before this one.
-            partial = Path(f"{os.fspath(filename)}.{os.getpid()}.partial")
-            partial.write_bytes(data)
-            partial.replace(filename)
+            write_whole(filename, data)
         return data
 
     def skipped(self) -> list[SkippedSample]:
