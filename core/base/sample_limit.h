@@ -13,8 +13,9 @@ struct SampleLimit {
 
   void check(DType dtype, const Shape& shape) const {
     if (const std::uint64_t wanted = shape.elements() * size_of(dtype); wanted > bytes) {
-      fail("a sample of {} bytes is over the limit of {}; raise the pipeline's `max_sample_bytes`",
-           wanted, bytes);
+      fail_sample(
+          "a sample of {} bytes is over the limit of {}; raise the pipeline's `max_sample_bytes`",
+          wanted, bytes);
     }
   }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 
 #include "graph/operator.h"
@@ -20,6 +21,9 @@ class Reader : public Operator {
   /// A hash of the list of samples that stays the same when the data moves to another folder.
   /// Checkpoints keep it, so it must never change between releases.
   virtual std::uint64_t fingerprint() const = 0;
+  /// A reader over the list that these arguments gave when checkpoints had format 1, for restoring
+  /// one. Null if that list is this one, or is empty. It may list the data again.
+  virtual std::unique_ptr<Reader> as_listed_by_format_1() const { return nullptr; }
 
  private:
   void run(Sample& /*sample*/) const final {}

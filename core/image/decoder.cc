@@ -1,5 +1,6 @@
 #include "image/decoder.h"
 
+#include <cerrno>
 #include <utility>
 
 #include "base/fail.h"
@@ -8,14 +9,15 @@
 
 namespace feedline::image {
 
-Decoder::Decoder(Bytes file, const DecodeOptions& options)
-    : codec_(open_codec(file)), color_(options.color) {
+Decoder::Decoder(Bytes file, const DecodeOptions& options) : color_(options.color) {
+  errno = 0;  // See fail_to_decode.
+  codec_ = open_codec(file);
   const Codec::Header header = codec_->read_header();
   extent_ = header.extent;
   if (extent_.width <= 0 || extent_.height <= 0) fail_to_decode("image", "it has no pixels");
   if (extent_.area() > options.max_pixels) {
-    fail("the image is {}x{}, over the limit of {} pixels; raise `max_pixels` to decode it",
-         extent_.width, extent_.height, options.max_pixels);
+    fail_sample("the image is {}x{}, over the limit of {} pixels; raise `max_pixels` to decode it",
+                extent_.width, extent_.height, options.max_pixels);
   }
   if (options.adjust_orientation) orientation_ = read_orientation(header.exif);
   if (orientation_.transpose) std::swap(extent_.width, extent_.height);
@@ -27,8 +29,11 @@ Decoder::Decoder(Bytes file, const DecodeOptions& options)
 }
 
 View Decoder::read(const Rect& region) {
+  errno = 0;
   return as_asked(codec_->read(as_stored(region), color_ == ColorSpace::kGray));
 }
+
+void Decoder::check() { read({0, 0, 1, 1}); }
 
 Rect Decoder::as_stored(const Rect& region) const {
   const auto [transpose, flip_x, flip_y] = orientation_;

@@ -24,16 +24,18 @@ struct DecodeOptions {
 /// those of the upright image. The file's bytes must outlive it.
 class Decoder {
  public:
-  /// Tells the format by content and reads the header. Throws Error for an unknown format, a bad
-  /// header, a JPEG that is cut off, or too many pixels.
+  /// Tells the format by content and reads the header. Throws BadSample for an unknown format, a
+  /// bad header, a JPEG that is cut off, or too many pixels.
   Decoder(Bytes file, const DecodeOptions& options);
 
   Extent extent() const { return extent_; }
   int channels() const { return channels_; }
 
   /// The 8-bit pixels of a region inside the image, valid as long as the decoder. Call it at most
-  /// once. Throws Error for damage, which in a JPEG is looked for only down to the region's end.
+  /// once. Throws BadSample for any damage that a whole decode would find, wherever it lies.
   View read(const Rect& region);
+  /// In place of read(), for a caller that takes no pixels from here: throws what that would.
+  void check();
 
   /// The file, if it is a JPEG that a GPU may decode to RGB in place of read(). Otherwise empty.
   Bytes jpeg_for_gpu() const { return jpeg_for_gpu_; }

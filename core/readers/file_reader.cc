@@ -1,8 +1,10 @@
 #include <filesystem>
+#include <optional>
 #include <utility>
 
 #include "base/fail.h"
 #include "graph/reader.h"
+#include "readers/class_folders.h"
 #include "readers/files.h"
 #include "readers/listing.h"
 
@@ -28,16 +30,19 @@ Listing list_given(const Arguments& arguments) {
   return listing;
 }
 
-Listing list_root(const Arguments& arguments) {
-  const auto& root = arguments.get<std::string>("file_root");
-  Listing listing =
-      list_folders(root, {.folders = arguments.get<Strings>("dir_filters"),
-                          .files = arguments.get<Strings>("file_filters"),
-                          .case_sensitive = arguments.get<bool>("case_sensitive_filter")});
+Filters filters_of(const Arguments& arguments) {
+  Filters filters{.folders = arguments.get<Strings>("dir_filters"),
+                  .case_sensitive = arguments.get<bool>("case_sensitive_filter")};
+  if (arguments.has("file_filters")) filters.files = arguments.get<Strings>("file_filters");
+  return filters;
+}
+
+Listing list_root(const std::string& root, const Filters& filters) {
+  Listing listing = list_class_folders(root, filters).samples;
   if (listing.size() == 0) {
     fail(
-        "no files found under {}. It should hold a folder per class, with files that match "
-        "`file_filters`; for any other layout, give `file_list` or `files`",
+        "no files found under {}. It should hold a folder per class, with images or files that "
+        "match `file_filters`; for any other layout, give `file_list` or `files`",
         root);
   }
   return listing;
@@ -59,11 +64,15 @@ class FileReader : public Reader {
       listing_ = read_file_list(path);
       if (root_.empty()) root_ = std::filesystem::path(path).parent_path();
     } else if (arguments.has("file_root")) {
-      listing_ = list_root(arguments);
+      filters_ = filters_of(arguments);
+      listing_ = list_root(root_, *filters_);
     } else {
       fail("give one of `file_root`, `file_list` and `files`");
     }
   }
+
+  FileReader(std::string root, Listing listing)
+      : root_(std::move(root)), listing_(std::move(listing)) {}
 
   std::int64_t size() const override { return static_cast<std::int64_t>(listing_.size()); }
 
@@ -80,8 +89,17 @@ class FileReader : public Reader {
 
   std::uint64_t fingerprint() const override { return listing_.fingerprint(); }
 
+  std::unique_ptr<Reader> as_listed_by_format_1() const override {
+    if (!filters_) return nullptr;
+    Listing older = list_as_format_1(root_, *filters_);
+    if (older.size() == 0 || older.fingerprint() == fingerprint()) return nullptr;
+    return std::make_unique<FileReader>(root_, std::move(older));
+  }
+
  private:
   std::string root_;
+  /// Only if the listing is of a folder of classes.
+  std::optional<Filters> filters_;
   Listing listing_;
 };
 
@@ -92,9 +110,9 @@ const Registration kFileReader(reader_schema({
     .arguments =
         {{.name = "file_root",
           .type = ArgumentType::kString,
-          .doc = "Alone: a folder with a subfolder per class, labelled in byte order from 0; "
-                 "hidden files and folders are left out. With `file_list` or `files`: the folder "
-                 "that their names are relative to.",
+          .doc = "Alone: a folder with a subfolder per class, labelled in byte order from 0 and "
+                 "read to any depth; hidden files and folders are left out. With `file_list` or "
+                 "`files`: the folder that their names are relative to.",
           .locates = true},
          {.name = "file_list",
           .type = ArgumentType::kString,
@@ -111,19 +129,17 @@ const Registration kFileReader(reader_schema({
           .locates = true},
          {.name = "file_filters",
           .type = ArgumentType::kStrings,
-          .doc = "Shell patterns for the files to take from `file_root`'s subfolders.",
-          .default_value = Strings{"*.jpg", "*.jpeg", "*.png", "*.bmp", "*.tif", "*.tiff", "*.pnm",
-                                   "*.ppm", "*.pgm", "*.pbm", "*.jp2", "*.webp", "*.flac", "*.ogg",
-                                   "*.wav"},
+          .doc = "Shell patterns for the names of the files to take from the classes' folders. By "
+                 "default it takes every image, whatever its name, and FLAC, Ogg and WAV files.",
           .locates = true},
          {.name = "dir_filters",
           .type = ArgumentType::kStrings,
-          .doc = "Shell patterns for the subfolders to take. Only those taken get a label.",
+          .doc = "Shell patterns for the classes' folders to take. Only those taken get a label.",
           .default_value = Strings{"*"},
           .locates = true},
          {.name = "case_sensitive_filter",
           .type = ArgumentType::kBool,
-          .doc = "Whether the patterns tell upper case from lower.",
+          .doc = "Whether the patterns given tell upper case from lower.",
           .default_value = false,
           .locates = true}},
     .count_outputs = [](const Arguments&) { return std::size_t{2}; },

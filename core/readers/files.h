@@ -16,10 +16,13 @@ struct OpenFile {
   Descriptor descriptor;
   std::size_t size;
 };
-/// Throws Error, naming the file, if it is missing, unreadable or empty.
+/// Throws BadSample, naming the file, if it is missing, forbidden, empty or no regular file, and
+/// Error if the system or the storage fails.
 OpenFile open_file(const std::string& path);
 
-/// Enough of a file's start to tell what it is. Throws as open_file.
+/// Enough of a file's start to tell what it is.
+inline constexpr std::size_t kStartBytes = 4096;
+/// The first kStartBytes, or all if there are fewer. Throws as open_file.
 std::string read_start(const std::string& path);
 
 /// Reads a whole file into the memory that `allocate` returns for its size. Throws as open_file.

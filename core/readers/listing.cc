@@ -1,11 +1,8 @@
 #include "readers/listing.h"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <algorithm>
-#include <array>
-#include <filesystem>
 
 #include "base/fail.h"
 #include "base/random.h"
@@ -15,20 +12,7 @@
 namespace feedline {
 namespace {
 
-namespace fs = std::filesystem;
-
 constexpr std::string_view kBlank = " \t";
-
-/// What file managers, archivers, notebooks and file systems leave among the data. As a folder it
-/// would shift the labels after it.
-bool is_litter(const std::string& name) {
-  constexpr std::array kPatterns = {
-      ".*",     "__MACOSX",   "Thumbs.db",    "desktop.ini",
-      "@eaDir", "lost+found", "$RECYCLE.BIN", "System Volume Information"};
-  return std::ranges::any_of(kPatterns, [&](const char* pattern) {
-    return fnmatch(pattern, name.c_str(), FNM_CASEFOLD) == 0;
-  });
-}
 
 std::string_view trimmed(std::string_view text) {
   const std::size_t begin = text.find_first_not_of(kBlank);
@@ -68,41 +52,6 @@ std::uint64_t Listing::fingerprint() const {
         hash_of({hash, hash_of_text(name(i).substr(shared)), static_cast<std::uint64_t>(label(i))});
   }
   return hash;
-}
-
-std::vector<std::string> sorted_entries(const std::string& folder, bool want_folders,
-                                        const std::vector<std::string>& patterns,
-                                        int fnmatch_flags) {
-  std::vector<std::string> names;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
-       entry.increment(error)) {
-    std::string name = entry->path().filename();
-    const bool matches =
-        patterns.empty() || std::any_of(patterns.begin(), patterns.end(), [&](const auto& pattern) {
-          return fnmatch(pattern.c_str(), name.c_str(), fnmatch_flags) == 0;
-        });
-    std::error_code broken_link;
-    if (matches && !is_litter(name) && entry->is_directory(broken_link) == want_folders) {
-      names.push_back(std::move(name));
-    }
-  }
-  if (error) fail("cannot list the folder {}: {}", folder, error.message());
-  std::sort(names.begin(), names.end());
-  return names;
-}
-
-Listing list_folders(const std::string& root, const Filters& filters) {
-  const int flags = filters.case_sensitive ? 0 : FNM_CASEFOLD;
-  Listing listing;
-  std::int32_t label = 0;
-  for (const std::string& folder : sorted_entries(root, true, filters.folders, flags)) {
-    for (const auto& file : sorted_entries(fs::path(root) / folder, false, filters.files, flags)) {
-      listing.add(fmt::format("{}/{}", folder, file), label);
-    }
-    ++label;
-  }
-  return listing;
 }
 
 Listing parse_file_list(std::string_view text, const std::string& path) {

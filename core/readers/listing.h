@@ -33,23 +33,6 @@ class Listing {
   std::vector<std::int32_t> labels_;
 };
 
-/// Shell patterns that names must match one of. No pattern lets every name through.
-struct Filters {
-  std::vector<std::string> folders;
-  std::vector<std::string> files;
-  bool case_sensitive = false;
-};
-
-/// The names of a folder's files or of its folders that match, in byte order and without litter.
-/// A broken link counts as a file, so that it is reported rather than silently left out.
-std::vector<std::string> sorted_entries(const std::string& folder, bool want_folders,
-                                        const std::vector<std::string>& patterns = {},
-                                        int fnmatch_flags = 0);
-
-/// The files in `root`'s subfolders, labelled by the subfolder's rank, all in byte order. Hidden
-/// files and folders, and the like, are left out.
-Listing list_folders(const std::string& root, const Filters& filters);
-
 /// Lines of a name, white space and a label. Throws Error naming `path` and the first bad line.
 Listing parse_file_list(std::string_view text, const std::string& path);
 /// The same of a file, which must list something.

@@ -2,51 +2,23 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "base/fail.h"
-#include "feedline/schema.h"
 #include "image/codecs/formats.h"
+#include "readers/class_folders.h"
 #include "readers/files.h"
 
 namespace feedline::scan {
 namespace {
 
 namespace fs = std::filesystem;
-using Strings = std::vector<std::string>;
-
-Strings default_file_filters() {
-  const auto& arguments = find_schema("readers.file").arguments;
-  return std::get<Strings>(
-      std::ranges::find(arguments, "file_filters", &ArgumentSchema::name)->default_value);
-}
-
-/// Adds the files at any depth in `folder`, which is empty or ends in a slash, that are not among
-/// the samples from `next` on. Both are in the same order.
-void add_others(DataSet& data, const std::string& folder, std::size_t& next) {
-  const std::string path = path_under(data.root, folder);
-  for (const std::string& file : sorted_entries(path, /*want_folders=*/false)) {
-    const std::string name = folder + file;
-    if (next < data.samples.size() && data.samples.name(next) == name) {
-      ++next;
-    } else {
-      data.others.add(name, 0);
-    }
-  }
-  for (const std::string& inner : sorted_entries(path, /*want_folders=*/true)) {
-    // A class may be a link. Deeper links could form a loop.
-    if (!folder.empty() && fs::is_symlink(path + inner)) continue;
-    try {
-      add_others(data, folder + inner + "/", next);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): no reader enters such a folder.
-    }
-  }
-}
 
 void list_folder(DataSet& data) {
-  data.samples = list_folders(data.root, {.files = default_file_filters()});
-  data.classes = sorted_entries(data.root, /*want_folders=*/true);
-  std::size_t next = 0;
-  add_others(data, "", next);
+  ClassFolders found = list_class_folders(data.root, {});
+  data.samples = std::move(found.samples);
+  data.classes = std::move(found.classes);
+  data.others = std::move(found.others);
   if (data.samples.size() == 0) {
     fail(
         "a reader would find no files under {}; give a folder that holds a folder of images for "

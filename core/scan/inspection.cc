@@ -3,24 +3,17 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
-#include <algorithm>
-#include <cctype>
 #include <filesystem>
 
 #include "base/sample_limit.h"
 #include "feedline/pipeline.h"
 #include "image/codecs/formats.h"
 #include "image/decoder.h"
+#include "readers/file_types.h"
 #include "readers/files.h"
 
 namespace feedline::scan {
 namespace {
-
-std::string lower_case_suffix(const std::string& path) {
-  std::string suffix = std::filesystem::path(path).extension();
-  for (char& c : suffix) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return suffix;
-}
 
 std::string without_path(std::string message, const std::string& path) {
   const std::size_t at = message.find(path);
@@ -63,7 +56,8 @@ Inspection inspect_sample(const std::string& path, std::int64_t max_pixels) {
     std::error_code unknown;
     const bool is_missing = !std::filesystem::exists(path, unknown) && !unknown;
     result.problem = is_missing ? Problem::kMissing : Problem::kUnreadable;
-    result.detail = is_missing ? "there is no such file" : without_path(error.what(), path);
+    result.detail =
+        is_missing ? "there is no such file" : without_path(error.what(), printable(path));
   }
   return result;
 }
@@ -71,26 +65,11 @@ Inspection inspect_sample(const std::string& path, std::int64_t max_pixels) {
 Inspection inspect_other(const std::string& root, std::string_view name) {
   const std::string_view format = image_format_at(path_under(root, name));
   if (format.empty()) return {};
-  const auto depth = std::ranges::count(name, '/');
+  const bool in_class = name.find('/') != std::string_view::npos;
   return {.problem = Problem::kLeftOut,
-          .detail = fmt::format("it is {}, but {}", format,
-                                depth == 0   ? "in no class's folder"
-                                : depth == 1 ? "not matched by the default `file_filters`"
-                                             : "in a folder inside a class's folder")};
-}
-
-std::string_view image_format_at(const std::string& path) {
-  try {
-    const std::string start = read_start(path);
-    const image::Format* format = image::format_of(image::as_bytes(start));
-    if (format == nullptr) return {};
-    // Text may start with "P1" by chance.
-    const bool is_doubtful =
-        format->open == image::open_pnm && !image::has_suffix(*format, lower_case_suffix(path));
-    return is_doubtful ? "" : format->name;
-  } catch (const Error&) {
-    return {};
-  }
+          .detail = fmt::format(
+              "it is {}, but {}", format,
+              in_class ? "named as another image's annotation" : "in no class's folder")};
 }
 
 }  // namespace feedline::scan

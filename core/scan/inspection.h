@@ -35,7 +35,4 @@ Inspection inspect_sample(const std::string& path, std::int64_t max_pixels);
 /// Finds a problem if a file that is no sample, at `name` under `root`, is an image.
 Inspection inspect_other(const std::string& root, std::string_view name);
 
-/// The name of the format of the file at `path`. Empty if it is unreadable or no image.
-std::string_view image_format_at(const std::string& path);
-
 }  // namespace feedline::scan

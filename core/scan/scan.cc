@@ -12,6 +12,7 @@
 
 #include "base/fail.h"
 #include "image/jpeg/index_store.h"
+#include "readers/file_types.h"
 #include "readers/files.h"
 #include "scan/clean_list.h"
 #include "scan/comparisons.h"
@@ -130,7 +131,7 @@ void Scan::check_output(const std::string& path) const {
   if (std::filesystem::equivalent(path, state_->data.path, absent)) {
     fail("cannot write {}: it is what is being scanned; name another file", path);
   }
-  if (!scan::image_format_at(path).empty()) {
+  if (!image_format_at(path).empty()) {
     fail("cannot write {}: it is an image; name another file", path);
   }
 }

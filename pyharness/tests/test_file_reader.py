@@ -1,8 +1,11 @@
 import os
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
+from image_files import KINDS, PICTURE, saved
 from pipelines import flat, id_reader, pipeline
 
 from feedline import fn
@@ -11,7 +14,7 @@ from feedline import fn
 def write(root, *names):
     """Each file holds its own name."""
     for name in names:
-        (root / name).parent.mkdir(exist_ok=True)
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_bytes(os.fsencode(name))
 
 
@@ -29,6 +32,7 @@ def test_folders_are_labelled_in_byte_order_counting_empty_ones(tmp_path):
         ("B/x.jpg", 2),
         ("b/10.png", 3),
         ("b/2.JPG", 3),
+        ("b/deep/x.jpg", 3),
         ("é/\udcff.jpg", 4),
     ]
     assert read_all(file_root=tmp_path, dir_filters="9", file_filters="*.txt") == [
@@ -37,6 +41,88 @@ def test_folders_are_labelled_in_byte_order_counting_empty_ones(tmp_path):
     assert read_all(file_root=tmp_path, file_filters=["*.JPG"], case_sensitive_filter=True) == [
         ("b/2.JPG", 3)
     ]
+
+
+def test_subfolders_are_read_in_image_folders_order(tmp_path):
+    write(tmp_path, "a/z.jpg", "a/b/c/1.jpg", "a/b c/1.jpg", "a/b/2.jpg", "a/d.jpg/1.png")
+    write(tmp_path, "b/only/deep/1.jpg", ".elsewhere/1.jpg", "a/b/.hidden/1.jpg")
+    (tmp_path / "b/linked").symlink_to("../.elsewhere")
+    names = ["a/z.jpg", "a/b/2.jpg", "a/b c/1.jpg", "a/b/c/1.jpg", "a/d.jpg/1.png"]
+    expected = [(name, 0) for name in names] + [(".elsewhere/1.jpg", 1), ("b/only/deep/1.jpg", 1)]
+    assert read_all(file_root=tmp_path) == expected
+    assert read_all(file_root=tmp_path, file_filters="*.png", dir_filters="a") == [expected[4]]
+
+
+def test_a_link_round_a_loop_adds_nothing(tmp_path):
+    write(tmp_path, "train/a/1.jpg", "train/a/in/2.jpg", "train/b/3.jpg", "val/a/4.jpg")
+    links = {"here": ".", "in/up": "..", "root": "..", "above": "../..", "itself": "itself"}
+    for name, target in links.items():
+        (tmp_path / "train/a" / name).symlink_to(target)
+    assert read_all(file_root=tmp_path / "train") == [
+        ("train/a/1.jpg", 0),
+        ("train/a/in/2.jpg", 0),
+        ("train/b/3.jpg", 1),
+    ]
+
+
+def test_every_suffix_of_an_image_is_taken_even_if_it_will_be_refused(tmp_path):
+    suffixes = ["GIF", "apng", "avif", "dib", "heic", "jfif", "jpe", "jxl", "mpo", "tga", "wav"]
+    names = [f"a/1.{suffix}" for suffix in suffixes]
+    write(tmp_path, *names, "a/1.xml", "a/1.jpe.json", "a/labels.txt", "a/README", "a/2.jp")
+    assert read_all(file_root=tmp_path) == [(name, 0) for name in names]
+
+
+def test_an_image_is_taken_whatever_its_name_and_other_files_are_not(tmp_path):
+    images = {kind.lower(): saved(PICTURE, kind) for kind in KINDS}
+    images |= {"photo.jpg?w=9": images["jpeg"], "photo.txt": images["png"], "v1.2": images["gif"]}
+    images |= {"phone": b"\0\0\0\x18ftypheic", "cut": images["jpeg"][:50]}
+    others = {"notes": b"P1 is first", "ids.txt": b"P1 3 4\nP2 5 6\n", "done": b"", "bm": b"BMW"}
+    others |= {"weights.bin": b"\xff\x0a\x01"}
+    (tmp_path / "a").mkdir()
+    for name, content in (images | others).items():
+        (tmp_path / "a" / name).write_bytes(content)
+    os.mkfifo(tmp_path / "a/pipe")
+    found = [os.fsencode(content) for content, _ in read_all(file_root=tmp_path)]
+    assert found == [images[name] for name in sorted(images)]
+
+
+def test_a_broken_link_that_may_stand_for_images_is_an_error(tmp_path):
+    write(tmp_path, "b/1.jpg")
+    (tmp_path / "b/labels.txt").symlink_to("unmounted")
+    (tmp_path / "a").symlink_to("unmounted")
+    with pytest.raises(RuntimeError, match="/a is a broken link"):
+        read_all(file_root=tmp_path)
+    assert read_all(file_root=tmp_path, dir_filters="b") == [("b/1.jpg", 0)]
+    (tmp_path / "a").rename(tmp_path / "b/more")
+    with pytest.raises(RuntimeError, match="b/more: No such file"):
+        read_all(file_root=tmp_path)
+
+
+LEASE_HOLDER = """
+import fcntl, os, signal, sys
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGIO])
+file = os.open(sys.argv[1], os.O_RDWR)
+fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+print("held", flush=True)
+signal.sigwait([signal.SIGIO])
+"""
+
+
+def test_a_file_under_a_lease_is_read_once_its_holder_lets_go(tmp_path):
+    write(tmp_path, "a")
+    command = [sys.executable, "-c", LEASE_HOLDER, tmp_path / "a"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as holder:
+        try:
+            assert holder.stdout.readline() == b"held\n"
+            assert read_all(files=[tmp_path / "a"]) == [("a", 0)]
+        finally:
+            holder.kill()
+
+
+def test_a_named_pipe_is_refused_and_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(RuntimeError, match="pipe is not a regular file"):
+        read_all(files=[tmp_path / "pipe"])
 
 
 @pytest.mark.parametrize(

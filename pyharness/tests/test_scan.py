@@ -21,6 +21,7 @@ from feedline._errors import CommandError
 from feedline.cli import app
 
 SAMPLE = Path(__file__).parents[2] / "fixtures/reports/scan-v1.json"
+PIXEL_GIF = b"GIF89a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"
 
 
 def pixel(level):
@@ -68,11 +69,12 @@ def pets():
             "pets/cats/half.pgm": b"P5 2 2 255\nab",
             "pets/cats/more/deep.pgm": pixel(3),
             "pets/cats/._litter.jpg": b"litter",
+            "pets/cats/half.xml": saved(PICTURE, "PNG"),
             "pets/cats/notes.txt": b"P1 is the first priority",
             "pets/dogs/404.jpg": b"<html>",
             "pets/dogs/either.pgm": pixel(2),
             "pets/dogs/empty.jpg": b"",
-            "pets/dogs/wagging.gif": saved(PICTURE, "GIF"),
+            "pets/dogs/wagging.gif": PIXEL_GIF,
             "pets/fish/grey.JPG": pixel(4),
             "pets/stray": saved(PICTURE, "PNG"),
         }
@@ -90,8 +92,8 @@ def test_the_json_is_that_of_the_sample(pets):
 
 @pytest.mark.parametrize("name", ["clean.txt", "pets/clean.txt"])
 def test_a_clean_list_reads_back_with_the_same_labels(pets, name):
-    assert f"Wrote {name}: 2 samples." in scan("pets", "--clean-list", name).output
-    assert read_back(name) == [(pixel(1), 0), (pixel(4), 3)]
+    assert f"Wrote {name}: 4 samples." in scan("pets", "--clean-list", name).output
+    assert read_back(name) == [(pixel(1), 0), (pixel(3), 0), (PIXEL_GIF, 1), (pixel(4), 3)]
     assert Path(name).read_text().startswith("cats/" if "pets" in name else "/")
     assert [each[0] for each in findings(name, status=0)] == ["wrong-suffix", "empty-class"]
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstring>
-
-#include "base/fail.h"
+#include <new>
 
 namespace feedline::image {
 namespace {
@@ -13,10 +13,10 @@ using namespace std::string_view_literals;
 
 constexpr auto kTiffSuffixes = ".tif .tiff "sv;
 constexpr auto kPnmSuffixes = ".pnm .ppm .pgm .pbm "sv;
-constexpr auto kHeicSuffixes = ".heic .heif "sv;
-constexpr auto kJpeg2000Suffixes = ".jp2 .j2k .jpx "sv;
+constexpr auto kHeicSuffixes = ".heic .heif .hif "sv;
+constexpr auto kJpeg2000Suffixes = ".jp2 .j2k .j2c .jpc .jpf .jpx "sv;
 constexpr std::array kFormats{
-    Format{"JPEG", "\xFF\xD8\xFF", ".jpg .jpeg .jpe .jfif .mpo ", open_jpeg},
+    Format{"JPEG", "\xFF\xD8\xFF", ".jpg .jpeg .jpe .jfif .jif .jfi .pjpeg .pjp .mpo ", open_jpeg},
     Format{"PNG", "\x89PNG\r\n\x1A\n", ".png .apng ", open_png},
     Format{"WebP", "RIFF????WEBP", ".webp ", open_webp},
     Format{"BMP", "BM?????????????\0\0\0"sv, ".bmp .dib ", open_bmp},
@@ -38,6 +38,9 @@ constexpr std::array kFormats{
     Format{"JPEG 2000", "\xFF\x4F\xFF\x51", kJpeg2000Suffixes},
     Format{"JPEG XL", "\0\0\0\x0CJXL "sv, ".jxl "},
     Format{"JPEG XL", "\xFF\x0A", ".jxl "},
+    Format{"OpenEXR", "v/1\x01", ".exr "},
+    Format{"Photoshop", "8BPS", ".psd "},
+    Format{"QOI", "qoif", ".qoi "},
 };
 
 }  // namespace
@@ -53,33 +56,40 @@ const Format* format_of(Bytes file) {
 }
 
 bool has_suffix(const Format& format, std::string_view suffix) {
-  return suffix.starts_with('.') &&
-         format.suffixes.find(fmt::format("{} ", suffix)) != std::string_view::npos;
+  if (!suffix.starts_with('.') || suffix.find(' ') != std::string_view::npos) return false;
+  return format.suffixes.find(std::string(suffix) + ' ') != std::string_view::npos;
+}
+
+bool is_image_suffix(std::string_view suffix) {
+  return std::ranges::any_of(kFormats, [&](const Format& one) { return has_suffix(one, suffix); });
 }
 
 std::unique_ptr<Codec> open_codec(Bytes file) {
   if (file.empty()) fail_to_decode("image", "it is empty");
   const Format* format = format_of(file);
   if (format == nullptr) {
-    fail(
+    fail_sample(
         "cannot decode the image: it starts with {:?}, not as a JPEG, PNG, WebP, BMP, TIFF, PNM or "
         "GIF does; convert or remove the file",
         as_text(file).substr(0, 16));
   }
   if (format->open == nullptr) {
-    fail("cannot decode the image: it is {}, which is not supported; convert it to JPEG or PNG",
-         format->name);
+    fail_sample(
+        "cannot decode the image: it is {}, which is not supported; convert it to JPEG or PNG",
+        format->name);
   }
   return format->open(file);
 }
 
 CutOff::CutOff(std::string_view format, Bytes file)
-    : Error(fmt::format(
+    : BadSample(fmt::format(
           "cannot decode the {}: it is cut off after {} bytes; replace or remove the file", format,
           file.size())) {}
 
 void fail_to_decode(std::string_view format, std::string_view why) {
-  fail("cannot decode the {}: {}; replace or remove the file", format, why);
+  // Each library words its lack of memory differently, or not at all, but malloc always says so.
+  if (errno == ENOMEM) throw std::bad_alloc();
+  fail_sample("cannot decode the {}: {}; replace or remove the file", format, why);
 }
 
 std::size_t Input::read(void* to, std::size_t count) {

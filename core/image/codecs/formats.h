@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include "feedline/error.h"
+#include "base/fail.h"
 #include "image/codecs/codec.h"
 
 namespace feedline::image {
@@ -26,19 +26,22 @@ struct Format {
 const Format* format_of(Bytes file);
 /// Give the suffix in lower case, with its dot.
 bool has_suffix(const Format& format, std::string_view suffix);
+/// Whether any known format has it, including those that are refused.
+bool is_image_suffix(std::string_view suffix);
 
-/// Throws Error, saying what the file is instead, unless there is a codec for it. The bytes must
-/// outlive the codec.
+/// Throws BadSample, saying what the file is instead, unless there is a codec for it. The bytes
+/// must outlive the codec.
 std::unique_ptr<Codec> open_codec(Bytes file);
 
 /// A file that ends too soon.
-class CutOff : public Error {
+class CutOff : public BadSample {
  public:
   CutOff(std::string_view format, Bytes file);
 };
 
 // For the codecs.
 
+/// Throws BadSample, or std::bad_alloc if memory has run out since the Decoder cleared errno.
 [[noreturn]] void fail_to_decode(std::string_view format, std::string_view why);
 
 /// What JPEG always puts before EXIF data, and some writers of WebP do.

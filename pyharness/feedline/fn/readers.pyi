@@ -66,35 +66,34 @@ def coco(*, file_root: FilePath, annotations_file: FilePath, images: Strings | N
 
 def file(*, file_root: FilePath | None = None, file_list: FilePath | None = None,
         files: Strings | None = None, labels: Ints | None = None,
-        file_filters: Strings | None = ['*.jpg', '*.jpeg', '*.png', '*.bmp', '*.tif', '*.tiff',
-        '*.pnm', '*.ppm', '*.pgm', '*.pbm', '*.jp2', '*.webp', '*.flac', '*.ogg', '*.wav'],
-        dir_filters: Strings | None = ['*'], case_sensitive_filter: bool | None = False,
-        shard_id: int | None = 0, num_shards: int | None = 1,
-        stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
-        random_shuffle: bool | None = False, shuffle_after_epoch: bool | None = False,
-        shuffle_after_epoch_seed: int | None = 0, device: str | None = None,
-        name: str | None = None, seed: int | None = None, initial_fill: object = None,
-        read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
-        use_o_direct: object = None, skip_cached_images: object = None,
-        prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
-        bytes_per_sample_hint: object = None, preserve: object = None) -> list[DataNode]:
+        file_filters: Strings | None = None, dir_filters: Strings | None = ['*'],
+        case_sensitive_filter: bool | None = False, shard_id: int | None = 0,
+        num_shards: int | None = 1, stick_to_shard: bool | None = False,
+        pad_last_batch: bool | None = False, random_shuffle: bool | None = False,
+        shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        initial_fill: object = None, read_ahead: object = None, lazy_init: object = None,
+        dont_use_mmap: object = None, use_o_direct: object = None,
+        skip_cached_images: object = None, prefetch_queue_depth: object = None,
+        tensor_init_bytes: object = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> list[DataNode]:
     """Reads files and gives their bytes (uint8) and their labels (int32, shape [1]).
 
     Args:
         file_root (str): Alone: a folder with a subfolder per class, labelled in byte order from
-            0; hidden files and folders are left out. With `file_list` or `files`: the folder
-            that their names are relative to.
+            0 and read to any depth; hidden files and folders are left out. With `file_list` or
+            `files`: the folder that their names are relative to.
         file_list (str): A UTF-8 text file whose lines are a path, white space and a label.
             Without `file_root`, paths are relative to the list.
         files (list of str): The paths to read.
         labels (list of int): One for each of `files`. By default a file's label is its index.
-        file_filters (list of str, default ['*.jpg', '*.jpeg', '*.png', '*.bmp', '*.tif',
-            '*.tiff', '*.pnm', '*.ppm', '*.pgm', '*.pbm', '*.jp2', '*.webp', '*.flac', '*.ogg',
-            '*.wav']): Shell patterns for the files to take from `file_root`'s subfolders.
-        dir_filters (list of str, default ['*']): Shell patterns for the subfolders to take. Only
-            those taken get a label.
-        case_sensitive_filter (bool, default False): Whether the patterns tell upper case from
-            lower.
+        file_filters (list of str): Shell patterns for the names of the files to take from the
+            classes' folders. By default it takes every image, whatever its name, and FLAC, Ogg
+            and WAV files.
+        dir_filters (list of str, default ['*']): Shell patterns for the classes' folders to
+            take. Only those taken get a label.
+        case_sensitive_filter (bool, default False): Whether the patterns given tell upper case
+            from lower.
         shard_id (int, default 0): The shard to read first; usually the rank.
         num_shards (int, default 1): Into how many nearly equal parts the data is split; usually
             the world size.
