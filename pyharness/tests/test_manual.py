@@ -109,6 +109,15 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
 
 
+def test_the_readme_opens_with_two_commands_that_set_themselves_up():
+    first_block = BLOCK.findall(README.read_text())[0][1]
+    commands = [shlex.split(line, comments=True) for line in first_block.splitlines()]
+    assert commands == [["ci/demo"], ["ci/test"]]
+    for (script,) in commands:
+        assert os.access(ROOT / script, os.X_OK)
+        assert re.search(r"^\S*ci/setup\b", (ROOT / script).read_text(), re.M)
+
+
 def test_the_readme_lists_every_page():
     table = README.read_text().partition("## Manual")[2]
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in table] == []
