@@ -1,6 +1,7 @@
 """`feedline run` is `python`, but for what nvidia.dali means."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -126,6 +127,51 @@ def test_torchruns_ranks_are_redirected(tmp_path):
     status, output, errors = call(*RUN, "-m", "torch.distributed.run", *options, script)
     assert status == 0, errors
     assert all(str({"shard_id": rank, "num_shards": 2}) in output for rank in range(2))
+
+
+JOB = "import sys; from nvidia import dali; print(dali.__name__, *sys.argv[1:])"
+LAUNCHERS = {
+    "launch.sh": ('#!/bin/sh\nexec python job.py "$@"', 0o755),
+    "launch": ('#!/usr/bin/env bash\nyes | head -n 0; python job.py "$@"', 0o755),
+    "plain.sh": ('python job.py "$@"', 0o644),
+    "tool": (f"#!{sys.executable}\n{JOB}", 0o755),
+    "any": (f"#!/usr/bin/env python3\n{JOB}", 0o755),
+    "unmarked": (JOB, 0o755),
+    "stale.py": (f"#!/nowhere/python\n{JOB}", 0o755),
+    "package/__main__.py": (JOB, 0o644),
+    "job.py": (JOB, 0o644),
+}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("venv/bin/python job.py", "python job.py", "env A=1 python job.py", "sh launch.sh"),
+        *("./launch.sh", "launch.sh", "./launch", "plain.sh"),
+        *("./tool", "./any", "./unmarked", "./stale.py", "package"),
+    ],
+)
+def test_an_interpreter_or_a_launch_script_runs(tmp_path, line):
+    for name, (text, mode) in LAUNCHERS.items():
+        write(tmp_path / name, text).chmod(mode)
+    (tmp_path / "venv").symlink_to(sys.prefix)
+    (tmp_path / "python").mkdir()  # A folder of sources, which hides no program.
+    (tmp_path / "bin").mkdir()  # The environment is not activated, and there is no other Python.
+    for program in "sh", "bash", "env", "yes", "head":
+        (tmp_path / "bin" / program).symlink_to(shutil.which(program))
+    command = ["env", f"PATH={tmp_path}/bin", *RUN, *line.split(), "a b", "--help"]
+    assert call(*command, cwd=tmp_path) == (0, "feedline a b --help\n", "")
+
+
+@pytest.mark.parametrize(
+    ("text", "mode", "words"),
+    [("#!/bin/sh\n", 0o644, "chmod +x"), ("#!/bin/sh\r\n", 0o755, "check the #! line")],
+)
+def test_a_launch_script_that_cannot_run_is_one_sentence(tmp_path, text, mode, words):
+    write(tmp_path / "launch.sh", text).chmod(mode)
+    status, _, errors = call(*RUN, "./launch.sh", cwd=tmp_path)
+    assert (status, errors.count("\n")) == (2, 1)
+    assert words in errors
 
 
 def test_a_missing_script_is_one_sentence():
