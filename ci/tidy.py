@@ -111,6 +111,8 @@ def passes(unit: Unit) -> bool:
 def main() -> int:
     files = [Path(name).resolve() for name in sys.argv[1:]]
     units = named_files(compiled_units(), files) if files else whole_tree(compiled_units())
+    if not units:
+        sys.exit("ci/tidy.py: there is nothing to check; name C++ files that ci/setup compiles")
     PASSES.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         failures = list(pool.map(passes, units)).count(False)

@@ -9,6 +9,8 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
+from feedline._files import replacing
+
 # Mid-tones on a clear ground, which read on white and on black alike.
 INK = "#7d8590"
 OURS, PEERS = "#2f81f7", "#8c959f"
@@ -73,8 +75,11 @@ def main() -> None:
         sys.exit(f"cannot read {options.json} ({error}); write it with feedline bench --json")
     if not results:
         sys.exit(f"--without leaves nothing of {options.json} to draw")
-    with matplotlib.rc_context(STYLE):
-        draw(results, title).savefig(options.svg, transparent=True, metadata={"Date": None})
+    if options.svg.exists() and options.svg.samefile(options.json):
+        sys.exit(f"cannot write {options.svg} (it is the input); name another file")
+    with matplotlib.rc_context(STYLE), replacing(options.svg) as file:
+        kind = options.svg.suffix[1:] or "svg"
+        draw(results, title).savefig(file, format=kind, transparent=True, metadata={"Date": None})
 
 
 if __name__ == "__main__":

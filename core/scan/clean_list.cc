@@ -1,14 +1,9 @@
 #include "scan/clean_list.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdio>
 #include <filesystem>
-#include <memory>
 
 #include "base/fail.h"
-#include "base/process.h"
 #include "readers/files.h"
 
 namespace feedline::scan {
@@ -25,37 +20,26 @@ std::string line_for(const std::string& name, std::int32_t label, const std::str
 
 }  // namespace
 
-std::size_t write_list(const DataSet& data, const std::vector<bool>& keep,
-                       const std::string& path) {
+std::size_t write_list(const DataSet& data, const std::vector<bool>& keep, const std::string& path,
+                       const std::function<void(std::string_view)>& write) {
   namespace fs = std::filesystem;
   const auto kept = static_cast<std::size_t>(std::count(keep.begin(), keep.end(), true));
   if (kept == 0) fail("cannot write {}: no sample is clean", path);
 
-  // A reader looks for relative names beside the list.
-  const fs::path folder = fs::absolute(path).parent_path();
+  // A reader looks for relative names beside the list, which it may open by a link or not.
   std::error_code ignored;
-  const std::string prefix =
-      fs::equivalent(folder, data.root, ignored) ? "" : fs::canonical(data.root).string();
+  const auto is_in_root = [&](const fs::path& list) {
+    return fs::equivalent(list.parent_path(), data.root, ignored);
+  };
+  const fs::path named = fs::absolute(path);
+  const bool relative =
+      is_in_root(named) && (!fs::is_symlink(named) || is_in_root(fs::canonical(named, ignored)));
+  const std::string prefix = relative ? "" : fs::canonical(data.root).string();
 
-  const fs::path draft = folder / fmt::format(".feedline-scan-{}", getpid());
-  const auto discard = [&](std::FILE* file) {
-    std::fclose(file);
-    fs::remove(draft, ignored);
-  };
-  const std::unique_ptr<std::FILE, decltype(discard)> file(std::fopen(draft.c_str(), "wxe"),
-                                                           discard);
-  const auto check = [&](bool succeeded) {
-    if (!succeeded) fail_system("write " + path);
-  };
-  check(file != nullptr);
   for (std::size_t i = 0; i < keep.size(); ++i) {
     if (!keep[i]) continue;
-    const auto line =
-        line_for(path_under(prefix, data.samples.name(i)), data.samples.label(i), path);
-    check(std::fputs(line.c_str(), file.get()) != EOF);
+    write(line_for(path_under(prefix, data.samples.name(i)), data.samples.label(i), path));
   }
-  check(std::fflush(file.get()) == 0 && fsync(fileno(file.get())) == 0 &&
-        std::rename(draft.c_str(), path.c_str()) == 0);
   return kept;
 }
 

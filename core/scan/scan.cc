@@ -5,14 +5,12 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <filesystem>
 #include <future>
 #include <mutex>
 #include <vector>
 
 #include "base/fail.h"
 #include "image/jpeg/index_store.h"
-#include "readers/file_types.h"
 #include "readers/files.h"
 #include "scan/clean_list.h"
 #include "scan/comparisons.h"
@@ -126,25 +124,10 @@ Finding Scan::finding(Problem problem, std::size_t index) const {
   return found;
 }
 
-void Scan::check_output(const std::string& path) const {
-  std::error_code absent;
-  if (std::filesystem::equivalent(path, state_->data.path, absent)) {
-    fail("cannot write {}: it is what is being scanned; name another file", path);
-  }
-  if (!image_format_at(path).empty()) {
-    fail("cannot write {}: it is an image; name another file", path);
-  }
-}
-
-std::size_t Scan::write_clean_list(const std::string& path) const {
+std::size_t Scan::write_clean_list(const std::string& path,
+                                   const std::function<void(std::string_view)>& write) const {
   if (state_->data.kind == DataSet::Kind::kCoco) fail("a COCO file's images have no label to list");
-  check_output(path);
-  std::error_code absent;
-  if (const auto status = std::filesystem::status(path, absent);
-      exists(status) && !is_regular_file(status)) {
-    fail("cannot write {}: it is not a regular file; name another", path);
-  }
-  return scan::write_list(state_->data, state_->is_clean, path);
+  return scan::write_list(state_->data, state_->is_clean, path, write);
 }
 
 }  // namespace feedline

@@ -71,6 +71,8 @@ def main() -> int:
     parser.add_argument("--samples", type=int, default=1_000_000)
     parser.add_argument("--pipelines", type=int, default=1000)
     options = parser.parse_args()
+    if min(options.samples, options.pipelines) < 1:
+        parser.error("--samples and --pipelines must be above 0, or nothing is measured")
     native = [str(options.program.absolute())]
     python = [sys.executable, str(Path(__file__).absolute().with_name("subjects.py"))]
     flat = [

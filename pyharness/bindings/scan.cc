@@ -41,8 +41,9 @@ void bind_scan(py::module_& module) {
              return py::make_tuple(text_of(found.name), text_of(found.detail),
                                    text_of(found.same_as));
            })
-      .def("check_output", &Scan::check_output)
-      .def("write_clean_list", &Scan::write_clean_list);
+      .def("write_clean_list", [](const Scan& scan, const std::string& path, py::handle write) {
+        return scan.write_clean_list(path, [&](std::string_view line) { write(py::bytes(line)); });
+      });
 }
 
 }  // namespace feedline::python

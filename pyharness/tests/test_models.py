@@ -150,6 +150,14 @@ def test_gate():
     assert "\\<b\\>\\|" in display.as_markdown([replace(row, model="<b>|")])
 
 
+def test_a_gate_with_no_row_in_common_fails(nets, tmp_path):
+    (empty := tmp_path / "empty.json").write_text(record.as_json([]))
+    for recorded in SAMPLE, empty:
+        result = models(f"{nets}:colour", "--no-timing", "--gate", recorded)
+        assert (result.exit_code, result.stdout.splitlines()[-1]) == (1, "The gate fails.")
+    assert not gate.passes(list(gate.compare([], record.read(SAMPLE))))
+
+
 @pytest.mark.parametrize(
     ("text", "reason"),
     [

@@ -18,6 +18,7 @@ from feedline._reports.advice import ADVICE
 from feedline._reports.json_file import as_json
 from feedline._reports.junit import as_junit
 from feedline._reports.page import as_html
+from feedline.cli.inputs import Inputs
 from feedline.cli.reporting import Reporter
 
 ROOT = Path(__file__).parents[2]
@@ -85,7 +86,9 @@ def on_terminal(report, width):
     [
         (Check([loader("pass", "unsupported")]), 0),
         (Check([loader("fail", "fail", expected={"0": BROKEN, "1": CHOSEN})]), 0),
-        (Check([loader("unsupported", expected={"0": BROKEN})]), 0),
+        (Check([loader("unsupported", "pass", expected={"0": BROKEN})]), 0),
+        (Check([loader("unsupported"), loader("pass")]), 0),
+        (Check([loader("unsupported"), loader("unsupported")]), 2),
         (Check([loader("fail", "fail", expected={"0": BROKEN})]), 1),
         (Check([loader("pass", expected={"0": BROKEN})]), 1),
         (Check([loader("inconclusive"), loader("fail")]), 1),
@@ -99,7 +102,7 @@ def on_terminal(report, width):
 def test_exit_status(report, status, tmp_path):
     files = [tmp_path / name for name in ("json", "xml", "html")]
     with pytest.raises(typer.Exit) as ended:
-        Reporter(*files).finish(report)
+        Reporter(*files, Inputs()).finish(report)
     assert ended.value.exit_code == status
     assert [file.read_text()[:2] for file in files] == ["{\n", "<?", "<!"]
 
@@ -192,10 +195,10 @@ def test_the_page_gives_the_cause_and_the_fix():
 def test_a_file_that_cannot_be_written_is_refused_at_once(name, why, tmp_path):
     (tmp_path / "old").write_text("an earlier report")
     with pytest.raises(CommandError, match=f"cannot write .*{why}"):
-        Reporter(tmp_path / "new", tmp_path / "old", tmp_path / name)
+        Reporter(tmp_path / "new", tmp_path / "old", tmp_path / name, Inputs())
     assert [file.read_text() for file in tmp_path.iterdir()] == ["an earlier report"]
 
 
 def test_a_full_disk_is_named():
     with pytest.raises(CommandError, match=r"/dev/full \(No space left"):
-        Reporter(Path("/dev/full"), None, None).finish(AUDIT)
+        Reporter(Path("/dev/full"), None, None, Inputs()).finish(AUDIT)

@@ -172,11 +172,11 @@ def test_a_name_that_no_list_can_hold_leaves_the_old_list(name):
         ("pets/stray", "is one image"),
         ("pets/cats/notes.txt", "line 1"),
         ("pets --root=pets", "its own root"),
-        ("list.txt --clean-list=./list.txt", "what is being scanned"),
-        ("list.txt --json=pets/../list.txt", "what is being scanned"),
+        ("list.txt --clean-list=./list.txt", "it is the input list.txt"),
+        ("list.txt --json=pets/../list.txt", "it is the input list.txt"),
         ("pets --clean-list=pets/cats/copy.pgm", "it is an image"),
         ("pets --clean-list=no/clean.txt", "cannot write no/clean.txt"),
-        ("pets --clean-list=out --json=out", "the report would go there too"),
+        ("pets --clean-list=out --json=out", "two reports would go there"),
     ],
 )
 def test_a_mistake_is_one_sentence(pets, arguments, words):

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace feedline {
 
@@ -64,12 +65,11 @@ class Scan {
   /// In the data set's order.
   Finding finding(Problem problem, std::size_t index) const;
 
-  /// Throws Error if writing `path` would replace the data set's own file, or an image. May be
-  /// called before run().
-  void check_output(const std::string& path) const;
-  /// Writes, all or nothing, a file list of the samples that decode, with one of each set of copies
-  /// or none if their labels differ. Returns how many it holds. COCO images have no label to list.
-  std::size_t write_clean_list(const std::string& path) const;
+  /// Gives `write` each line of a file list of the samples that decode, with one of each set of
+  /// copies or none if their labels differ. Returns their number. The names suit a list that the
+  /// caller stores at `path`. Throws Error for COCO images, which have no label to list.
+  std::size_t write_clean_list(const std::string& path,
+                               const std::function<void(std::string_view)>& write) const;
 
  private:
   struct State;

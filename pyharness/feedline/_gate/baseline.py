@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from feedline._errors import CommandError
+from feedline._files import is_stream, write_whole
 from feedline._json_files import read_json
 
 _FORMAT = "feedline-gate-baseline"
@@ -57,14 +58,15 @@ Baseline = dict[Method, dict[str, Record]]
 
 def require_replaceable(path: Path) -> None:
     """Before the work of recording, and so that a slip cannot cost another file."""
-    if path.exists() and path.stat().st_size and _FORMAT.encode() not in path.read_bytes():
+    old = path.read_bytes() if path.exists() and not is_stream(path) else b""
+    if old and not re.search(rb'"format":\s*"%s"' % _FORMAT.encode(), old):
         raise CommandError(f"{path} is not a baseline; delete it, or give --baseline another file")
 
 
 def renew(path: Path, fresh: Baseline) -> None:
     """Writes new measurements, with any limits that the file has been given by hand."""
     try:
-        old = read(path)
+        old = {} if is_stream(path) else read(path)
     except CommandError:
         old = {}
     for method, records in old.items():
@@ -86,12 +88,9 @@ def write(baseline: Baseline, path: Path) -> None:
         }
     text = json.dumps(stored, indent=2)
     text = re.sub(r"\[\n[^\]]*\]", lambda series: json.dumps(json.loads(series[0])), text)
-    partial = path.with_name(f"{path.name}.{os.getpid()}.partial")
     try:
-        partial.write_text(text + "\n")
-        partial.replace(path)
+        write_whole(path, f"{text}\n".encode())
     except OSError as error:
-        partial.unlink(missing_ok=True)
         raise CommandError(f"cannot write {path} ({error.strerror}); name another file") from error
 
 
@@ -111,6 +110,7 @@ def read(path: Path) -> Baseline:
         baseline = {each: _records(each, stored[each]) for each in Method if each in stored}
     except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
         raise CommandError(f"{path} is damaged ({error}); {again}") from error
+    baseline = {method: records for method, records in baseline.items() if records}
     if not baseline:
         raise CommandError(f"{path} holds no measurement; {again}")
     return baseline

@@ -41,6 +41,11 @@ def compare(rows: Sequence[Row], recorded: Sequence[Row]) -> Iterator[Finding]:
         yield Finding(model, "row", Outcome.NOT_COMPARED, "this run did not name it")
 
 
+def passes(findings: Sequence[Finding]) -> bool:
+    outcomes = {finding.outcome for finding in findings}
+    return Outcome.MATCHES in outcomes and Outcome.DIFFERS not in outcomes
+
+
 def _complexity(now: Row, then: Row) -> tuple[Outcome, str]:
     def figures(row: Row) -> dict[str, str]:
         each = row.complexity

@@ -1,11 +1,13 @@
 """Draws the contact sheet."""
 
 import colorsys
+import io
 import math
 from collections.abc import Sequence
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
+from PIL.PngImagePlugin import PngInfo
 
 from feedline._preview.outputs import Tile
 
@@ -16,7 +18,15 @@ _PAPER = (32, 32, 32)
 _FONT = ImageFont.load_default(12)
 
 
-def draw(tiles: Sequence[Tile]) -> Image.Image:
+def as_png(tiles: Sequence[Tile]) -> bytes:
+    """It names its maker, by which a later preview knows that it may replace the file."""
+    about, file = PngInfo(), io.BytesIO()
+    about.add_text("Software", "feedline")
+    _draw(tiles).save(file, "PNG", pnginfo=about)
+    return file.getvalue()
+
+
+def _draw(tiles: Sequence[Tile]) -> Image.Image:
     columns = math.ceil(math.sqrt(len(tiles)))
     rows = math.ceil(len(tiles) / columns)
     width, height = _SIDE + _MARGIN, _SIDE + _CAPTION + _MARGIN

@@ -162,7 +162,16 @@ class Check:
 
     @property
     def verdict(self) -> Verdict:
+        if self.problem:
+            return Verdict.INCONCLUSIVE
         return _gravest(loader.verdict for loader in self.loaders)
+
+    @property
+    def problem(self) -> str:
+        """Why the run as a whole proves nothing, if so."""
+        if any(loader.verdict is not Verdict.UNSUPPORTED for loader in self.loaders):
+            return ""
+        return "Nothing was checked, as every case is unsupported; choose others with --only."
 
     def verdicts(self) -> set[Verdict]:
         """All that occur."""

@@ -25,6 +25,8 @@ def as_junit(report: Report) -> str:
     else:
         for loader in report.loaders:
             root.extend(_loader_suites(loader))
+        if report.problem:
+            root.append(_suite("check", [Case("run", report.verdict, [], report.problem, "", "")]))
     _count(root)
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, "unicode")}\n'

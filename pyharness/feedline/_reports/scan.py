@@ -2,7 +2,7 @@
 
 import json
 from importlib.metadata import version
-from typing import TextIO
+from typing import BinaryIO
 
 from rich.console import Console
 from rich.table import Column, Table
@@ -41,7 +41,7 @@ def show(scan: Scan, seconds: float, console: Console) -> None:
     )
 
 
-def write_json(scan: Scan, file: TextIO) -> None:
+def write_json(scan: Scan, file: BinaryIO) -> None:
     """One finding at a time, since there may be millions."""
     head = {
         "version": FORMAT_VERSION,
@@ -53,7 +53,7 @@ def write_json(scan: Scan, file: TextIO) -> None:
         "bytes": scan.bytes_read(),
         "counts": {_name(problem): scan.count(problem) for problem in Problem},
     }
-    file.write(json.dumps(head, indent=2).removesuffix("\n}") + ',\n  "findings": [')
+    file.write(json.dumps(head, indent=2).removesuffix("\n}").encode() + b',\n  "findings": [')
     separator = ""
     for problem in Problem:
         for index in range(scan.count(problem)):
@@ -61,9 +61,9 @@ def write_json(scan: Scan, file: TextIO) -> None:
             finding = {"problem": _name(problem), "name": name, "detail": detail}
             if same_as:
                 finding["same_as"] = same_as
-            file.write(f"{separator}\n    {json.dumps(finding)}")
+            file.write(f"{separator}\n    {json.dumps(finding)}".encode())
             separator = ","
-    file.write("\n  ]\n}\n")
+    file.write(b"\n  ]\n}\n")
 
 
 def _name(problem: Problem) -> str:

@@ -70,6 +70,8 @@ def _show_check(check: Check, console: Console) -> None:
         counts = ", ".join(f"{count} {verdict.label}" for verdict, count in loader.tally().items())
         outcome = f"could not run: {loader.problem}" if loader.problem else f"Cases: {counts}"
         _say(f"{loader.title}: {outcome}", console)
+    if check.problem:
+        _say(check.problem, console)
 
 
 def _show_audit(audit: Audit, console: Console) -> None:

@@ -11,6 +11,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from feedline._machine import Machine
+from feedline._reports.text import printable
 from feedline.bench.contender.workload import BaseWorkload
 from feedline.bench.results import Comparison, Result
 
@@ -71,7 +72,7 @@ class Report:
         if self.comparisons and self.files:
             parts.append(self._first_epoch_ratios())
         if self.files:
-            parts.append(Text(self._about_the_epochs()))
+            parts.append(Text(printable(self._about_the_epochs())))
         return Group(*parts)
 
     def _seen_before(self) -> float:
@@ -113,7 +114,7 @@ class Report:
             "; ".join(f"{library} {version}" for library, version in versions.items()),
             work.describe(),
         ]
-        return Text("\n".join(lines))
+        return Text(printable("\n".join(lines)))
 
     def _figures(self) -> Table:
         rate = f"{self.workload.unit}/s"

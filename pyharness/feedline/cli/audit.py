@@ -10,11 +10,12 @@ import typer
 from feedline._auditing import launch
 from feedline._auditing.factory import tell_sampler
 from feedline._auditing.indices import INDEX
-from feedline._auditing.plan import Plan
+from feedline._auditing.plan import NAME, Plan
 from feedline._errors import CommandError
 from feedline._progress import progress_bar
 from feedline._targets import Target, keywords_of
-from feedline.cli.outputs import require_folder
+from feedline.cli import inputs
+from feedline.cli.outputs import keeping_histories
 from feedline.cli.reporting import HtmlFile, JsonFile, JunitFile, Reporter
 from feedline.cli.targets import Keywords
 
@@ -76,20 +77,20 @@ def audit(
       feedline audit train.py:train_loader --ranks 1 --id @index
       feedline audit data.py:make_loader root=train --gloo --set-epoch --id path --size 50000
     """
-    reporter = Reporter(json_file, junit_file, html_file)
     target = Target.parse(factory)
     hook = _hook(epoch_hook, set_epoch, target)
     keywords = keywords_of(arguments or [])
     plan = Plan(target, ranks, epochs, size, id, valid, hook, gloo, steps, deadline, keywords)
-    if histories:
-        require_folder(histories)
-    with progress_bar() as progress:
+    scripts = [each.path for each in (target, hook) if isinstance(each, Target)]
+    read = inputs.of_code(scripts, arguments or [])
+    reporter = Reporter(json_file, junit_file, html_file, read, histories)
+    with keeping_histories(histories, f"{NAME}.rank*.jsonl") as scratch, progress_bar() as progress:
         task = progress.add_task("Auditing", total=None)
         report = launch.audit(
             plan,
             factory,
             ["feedline", *sys.argv[1:]],
-            histories,
+            scratch,
             lambda done, total: progress.update(task, completed=done, total=total),
         )
     reporter.finish(report)

@@ -14,8 +14,9 @@ from feedline._conformance import known_failures, runner, testee
 from feedline._errors import CommandError
 from feedline._progress import progress_bar
 from feedline._reports import Check, Loader, printable
-from feedline.cli import interpreter
-from feedline.cli.outputs import require_folder
+from feedline._targets import Target
+from feedline.cli import inputs, interpreter
+from feedline.cli.outputs import keeping_histories
 from feedline.cli.reporting import HtmlFile, JsonFile, JunitFile, Reporter
 from feedline.pipeline import Pipeline
 from feedline.tensors import TensorListGPU
@@ -85,19 +86,18 @@ def check(
     if expect and len(names) > 1:
         raise CommandError("--expect describes one loader; check the others separately")
     subjects = [_subject(name, python, expect, gpu) for name in names]
+    adapters = [Target.parse(name).path for name in names if name not in testee.BUILT_IN]
+    read = inputs.of_code(adapters, also=[expect, *(subject.testee[0] for subject in subjects)])
+    reporter = Reporter(json_file, junit_file, html_file, read, histories)
     if gpu:
         _require_gpu()
-    reporter = Reporter(json_file, junit_file, html_file)
-
-    if histories:
-        require_folder(histories)
 
     results = []
-    with progress_bar() as progress:
+    with keeping_histories(histories) as scratch, progress_bar() as progress:
         for subject in subjects:
-            folder = histories
-            if histories and len(subjects) > 1:
-                folder = histories / subject.name.replace("/", "_")
+            folder = scratch
+            if scratch and len(subjects) > 1:
+                folder = scratch / subject.name.replace("/", "_")
             results.append(_run(subject, only or (), full, folder, progress))
     if all(result.problem for result in results):
         raise CommandError("\n".join(dict.fromkeys(r.problem for r in results)))

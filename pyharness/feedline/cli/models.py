@@ -15,11 +15,13 @@ from typer import Argument, Option
 
 from feedline._errors import CommandError
 from feedline._models import display, launch, record
-from feedline._models.gate import Outcome, compare
+from feedline._models.gate import compare, passes
 from feedline._models.job import Data, Job, OnProgress
 from feedline._models.rows import Row
 from feedline._progress import progress_bar
 from feedline._reports import printable
+from feedline._targets import Target
+from feedline.cli import inputs
 from feedline.cli.outputs import OutputFiles
 from feedline.cli.reporting import JsonFile
 
@@ -73,9 +75,9 @@ def models(
     for package in ("torch", "msgspec") if gate else ("torch",):
         if not find_spec(package):
             raise CommandError(f"this needs {package}; install 'feedline[models]'")
-    if gate and gate.resolve() in [path.resolve() for path in (json_file, markdown) if path]:
-        raise CommandError(f"this would overwrite the record {gate}; name another file")
-    files = OutputFiles([(json_file, record.as_json), (markdown, display.as_markdown)])
+    factories = [Target.parse(name).path for name in names if ":" in name]
+    read = inputs.of_code(factories, also=[weights, data, gate])
+    files = OutputFiles([(json_file, record.as_json), (markdown, display.as_markdown)], read)
     rows: list[Row] = []
     try:
         recorded = record.read(gate) if gate else None
@@ -102,7 +104,7 @@ def models(
         files.write(rows)
     if recorded is not None:
         findings = list(compare(rows, recorded))
-        failed = any(finding.outcome is Outcome.DIFFERS for finding in findings)
+        failed = not passes(findings)
         lines = ["", *map(str, findings), f"The gate {'fails' if failed else 'passes'}."]
         print(printable("\n".join(lines)))
         raise typer.Exit(int(failed))

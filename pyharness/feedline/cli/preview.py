@@ -1,11 +1,12 @@
 """`feedline preview`: one batch of the user's pipeline, as a picture."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
-from feedline import _redirect, _targets
+from feedline import _files, _redirect, _targets
 from feedline._errors import CommandError
 from feedline._preview.boxes import BoxFormat, BoxUnits
 from feedline._preview.images import Layout
@@ -13,6 +14,7 @@ from feedline._preview.outputs import Choices, interpret
 from feedline._progress import progress_bar
 from feedline._redirect.sitecustomize import in_this_interpreter
 from feedline._reports import printable
+from feedline.cli import inputs
 from feedline.cli.outputs import require_writable, writing
 from feedline.cli.targets import Keywords, PipelineTarget
 
@@ -43,12 +45,13 @@ def preview(
     Example:
       feedline preview train.py:training folder=train -o batch.png
     """
-    from feedline._preview.sheet import draw  # Here, so that other commands do not load Pillow.
+    from feedline._preview.sheet import as_png  # Here, so that other commands load no Pillow.
 
     choices = Choices(
         images, boxes, labels, no_boxes, box_format, box_units, background, layout, bgr
     )
-    require_writable(output)
+    read = inputs.of_code([_targets.Target.parse(target).path], arguments or [])
+    require_writable([output], read, is_picture=True)
     _redirect.in_new_interpreters()
     in_this_interpreter()
     try:
@@ -61,6 +64,7 @@ def preview(
     except Exception as error:
         raise CommandError(_targets.explain(target, error)) from error
     tiles, reading = interpret(batch, choices)
-    with writing(output):
-        draw(tiles).save(output, "PNG")
-    print(printable(f"Wrote {output}: {reading}."))
+    with writing(output) as file:
+        file.write(as_png(tiles))
+    beside_the_picture = sys.stderr if _files.is_stream(output) else sys.stdout
+    print(printable(f"Wrote {output}: {reading}."), file=beside_the_picture)

@@ -10,6 +10,7 @@ from feedline._reports import Report, terminal
 from feedline._reports.json_file import as_json
 from feedline._reports.junit import as_junit
 from feedline._reports.page import as_html
+from feedline.cli.inputs import Inputs
 from feedline.cli.outputs import OutputFiles
 
 JsonFile = Annotated[
@@ -25,10 +26,16 @@ HtmlFile = Annotated[
 
 
 class Reporter:
-    def __init__(self, json_file: Path | None, junit_file: Path | None, html_file: Path | None):
-        self._files = OutputFiles(
-            [(json_file, as_json), (junit_file, as_junit), (html_file, as_html)]
-        )
+    def __init__(
+        self,
+        json_file: Path | None,
+        junit_file: Path | None,
+        html_file: Path | None,
+        inputs: Inputs,
+        histories: Path | None = None,
+    ):
+        formats = [(json_file, as_json), (junit_file, as_junit), (html_file, as_html)]
+        self._files = OutputFiles(formats, inputs, histories)
 
     def finish(self, report: Report) -> NoReturn:
         """Shows the report, writes its files, and exits with its status."""

@@ -16,7 +16,8 @@ from feedline._progress import progress_bar
 from feedline._reports import printable
 from feedline._reports import scan as report
 from feedline._reports.text import counted
-from feedline.cli.outputs import cannot_write, require_writable, writing
+from feedline.cli.inputs import Inputs
+from feedline.cli.outputs import require_writable, writing
 from feedline.cli.reporting import JsonFile
 
 
@@ -59,9 +60,11 @@ def scan(
       feedline scan instances.json --root images
     """
     started = time.monotonic()
+    require_writable([json_file, clean_list], Inputs([data]))
     try:
         found = _listed(data, root)
-        _check_outputs(found, json_file, clean_list)
+        if clean_list and found.kind() == "coco":
+            raise CommandError("a COCO file's images have no label to list; leave out --clean-list")
         with progress_bar() as progress:
             bar = progress.add_task("Scanning", total=found.samples())
             found.run(
@@ -96,20 +99,11 @@ def _listed(data: Path, root: Path | None) -> Scan:
         signal.signal(signal.SIGINT, handler)
 
 
-def _check_outputs(found: Scan, json_file: Path | None, clean_list: Path | None) -> None:
-    if clean_list and found.kind() == "coco":
-        raise CommandError("a COCO file's images have no label to list; leave out --clean-list")
-    if json_file and clean_list and json_file.resolve() == clean_list.resolve():
-        raise cannot_write(clean_list, "the report would go there too")
-    for path in filter(None, [json_file, clean_list]):
-        found.check_output(os.fsencode(path))
-        require_writable(path)
-
-
 def _write(found: Scan, json_file: Path | None, clean_list: Path | None) -> None:
     if json_file:
-        with writing(json_file), json_file.open("w", encoding="utf-8") as file:
+        with writing(json_file) as file:
             report.write_json(found, file)
     if clean_list:
-        kept = found.write_clean_list(os.fsencode(clean_list))
+        with writing(clean_list) as file:
+            kept = found.write_clean_list(os.fsencode(clean_list), file.write)
         print(printable(f"Wrote {clean_list}: {counted(kept, 'sample')}."))

@@ -7,6 +7,7 @@ import typer
 
 from feedline._auditing.judging import histories_in, judge
 from feedline._progress import progress_bar
+from feedline.cli.inputs import Inputs
 from feedline.cli.reporting import HtmlFile, JsonFile, JunitFile, Reporter
 
 
@@ -26,7 +27,7 @@ def verify(
     Example:
       feedline verify histories --html verify.html
     """
-    reporter = Reporter(json_file, junit_file, html_file)
+    reporter = Reporter(json_file, junit_file, html_file, Inputs(list(folder.glob("*.jsonl"))))
     with progress_bar() as progress:
         progress.add_task("Judging", total=None)
         report = judge(str(folder), ["feedline", "verify", str(folder)], histories_in(folder))

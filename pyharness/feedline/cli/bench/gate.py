@@ -12,6 +12,7 @@ from feedline._gate import baseline, report, runs
 from feedline._gate.baseline import Method
 from feedline._gate.subject import cases_of
 from feedline._reports import printable
+from feedline.cli.inputs import Inputs
 from feedline.cli.outputs import require_writable
 from feedline.cli.targets import Keywords, PipelineTarget
 
@@ -52,7 +53,7 @@ def gate(
     cases = cases_of(target, arguments or [])
     path = path or _beside(target)
     if record:
-        require_writable(path)
+        require_writable([path], Inputs([target.rpartition(":")[0] or target]))
         baseline.require_replaceable(path)
         baseline.renew(path, runs.record(cases, [only] if only else list(Method)))
         print(printable(f"Wrote {path}. Commit it, and run this command without --record."))

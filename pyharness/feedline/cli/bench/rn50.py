@@ -26,6 +26,7 @@ from feedline.bench.report import Report
 from feedline.cli import interpreter
 from feedline.cli.bench.options import Devices, Prefetch, Python, choose
 from feedline.cli.bench.running import measure, publish
+from feedline.cli.inputs import Inputs
 from feedline.cli.outputs import require_writable
 from feedline.cli.reporting import JsonFile
 
@@ -150,9 +151,8 @@ def run_rn50(
     entries = rn50.line_up(chosen, peers, device)
     if not entries:
         raise CommandError(f"--pipelines is empty; use {', '.join(known)}")
-    if json_file:
-        require_writable(json_file)
     peer_python = interpreter.for_peers(python)
+    require_writable([json_file], Inputs([peer_python]))
 
     defaults = _DEFAULTS[device]
     batch_size = batch_size or defaults.batch_size

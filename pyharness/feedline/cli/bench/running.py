@@ -24,7 +24,9 @@ def measure(
 
 
 def publish(report: Report, json_file: Path | None) -> None:
-    Console().print(report)
-    if json_file:
-        with writing(json_file):
-            json_file.write_text(json.dumps(report.as_json(), indent=2) + "\n")
+    try:
+        Console().print(report)
+    finally:  # A reader that closes the pipe early must not cost the file.
+        if json_file:
+            with writing(json_file) as file:
+                file.write(json.dumps(report.as_json(), indent=2).encode() + b"\n")

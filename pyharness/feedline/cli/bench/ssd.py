@@ -17,6 +17,7 @@ from feedline.bench.report import Report
 from feedline.cli import interpreter
 from feedline.cli.bench.options import Devices, Prefetch, Python, choose
 from feedline.cli.bench.running import measure, publish
+from feedline.cli.inputs import Inputs
 from feedline.cli.outputs import require_writable
 from feedline.cli.reporting import JsonFile
 
@@ -79,9 +80,8 @@ def run_ssd(
     )
     if not any(entry.library == "feedline" for entry in entries):
         raise CommandError(f"--pipelines is empty; use {', '.join(ssd.PIPELINES)}")
-    if json_file:
-        require_writable(json_file)
     peer_python = interpreter.for_peers(python)
+    require_writable([json_file], Inputs([annotations, peer_python]))
 
     with _coco_in(images, annotations) as (folder, file):
         workload = SsdWorkload(

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from feedline import _files
 from feedline._errors import CommandError
 from feedline._machine import this_machine
 from feedline.bench import transport
@@ -15,6 +16,7 @@ from feedline.bench.report import Report
 from feedline.cli import interpreter
 from feedline.cli.bench.options import Prefetch, Python, choose
 from feedline.cli.bench.running import measure, publish
+from feedline.cli.inputs import Inputs
 from feedline.cli.outputs import require_writable
 
 
@@ -65,9 +67,12 @@ def run_transport(
     peers = choose("--against", against, transport.PEERS)
     entries = transport.line_up(peers, _numbers("--depths", depths))
     sizes = _numbers("--sample-bytes", sample_bytes)
-    if json_file:
-        require_writable(json_file)
     peer_python = interpreter.for_peers(python)
+    files = dict.fromkeys(sizes, json_file)
+    require_writable([json_file], Inputs([peer_python]))
+    if json_file and len(sizes) > 1 and not _files.is_stream(json_file):
+        files = {size: json_file.with_stem(f"{json_file.stem}-{size}") for size in sizes}
+        require_writable(files.values(), Inputs([peer_python]))
 
     for size in sizes:
         workload = TransportWorkload(
@@ -84,7 +89,4 @@ def run_transport(
         )
         results = measure(entries, workload, peer_python)
         report = Report(this_machine(), workload, 0, True, results, transport.comparisons(results))
-        if json_file and len(sizes) > 1:
-            publish(report, json_file.with_stem(f"{json_file.stem}-{size}"))
-        else:
-            publish(report, json_file)
+        publish(report, files[size])
