@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 #include <random>
 #include <utility>
 
 #include "base/fail.h"
+#include "feedline/rank.h"
 #include "gpu/driver.h"
 #include "sources/parallel_feed.h"
 #include "sources/remote.h"
@@ -34,10 +34,7 @@ PipelineOptions validated(PipelineOptions options) {
     std::random_device entropy;
     options.seed = static_cast<std::int64_t>((std::uint64_t{entropy()} << 32 | entropy()) >> 1);
   }
-  if (options.rank < 0) {
-    const char* rank = std::getenv("RANK");
-    options.rank = rank == nullptr ? 0 : std::atoll(rank);
-  }
+  if (options.rank < 0) options.rank = likely_rank();
   if (options.max_skipped < 0 || !(options.max_skipped_fraction >= 0)) {
     fail<ErrorKind::kValue>("`max_skipped` and `max_skipped_fraction` must not be negative");
   }

@@ -2,6 +2,7 @@
 
 #include "bindings.h"
 #include "feedline/error.h"
+#include "feedline/rank.h"
 
 namespace feedline::python {
 namespace {
@@ -20,6 +21,15 @@ void translate_engine_error(std::exception_ptr pending) {
                               PyExc_AssertionError};
     py::set_error(types.at(static_cast<std::size_t>(error.kind())), text_of(error.what()));
   }
+}
+
+void bind_rank(py::module_& module) {
+  py::class_<JobRank>(module, "JobRank")
+      .def_readonly("rank", &JobRank::rank)
+      .def_readonly("world_size", &JobRank::world_size)
+      .def_readonly("local_size", &JobRank::local_size);
+  module.def("job_rank", &job_rank);
+  module.def("likely_rank", &likely_rank);
 }
 
 }  // namespace
@@ -41,6 +51,7 @@ PYBIND11_MODULE(_core, module) {
   bind_iterators(module);
   bind_gather(module);
   bind_scan(module);
+  bind_rank(module);
 }
 
 }  // namespace feedline::python

@@ -131,7 +131,17 @@ class Schema:
     max_inputs: int
 
 def schemas() -> list[Schema]: ...
-def call(name: str, inputs: list[Node], arguments: dict[str, object]) -> list[Node]: ...
+def call_each(
+    name: str, input_sets: list[list[Node]], arguments: dict[str, object]
+) -> list[list[Node]]: ...
+
+class JobRank:
+    rank: int
+    world_size: int
+    local_size: int
+
+def job_rank() -> JobRank: ...
+def likely_rank() -> int: ...
 
 class SampleInfo:
     idx_in_epoch: int

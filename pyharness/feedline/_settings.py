@@ -50,7 +50,7 @@ class Settings:
             seed=integer("seed", self.seed, bits=64),
             prefetch_queue_depth=integer("prefetch_queue_depth", self.prefetch_queue_depth),
             num_workers=integer("py_num_workers", self.py_num_workers),
-            rank=distributed.shard()["shard_id"],
+            rank=distributed._likely_rank(),
             skip=self.on_error == "skip",
             max_skipped=integer("max_skipped", self.max_skipped, bits=64),
             max_skipped_fraction=self.max_skipped_fraction,

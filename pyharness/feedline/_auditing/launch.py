@@ -69,9 +69,11 @@ def _environment(plan: Plan, scratch: Path) -> dict[str, str]:
     """As torchrun sets it, so that a factory can also make its own group."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
+    # These ranks are not the tasks of whatever launcher started the audit.
+    outer = ("SLURM_PROCID", "OMPI_COMM_WORLD_", "PMI_", "PMIX_", "NODE_RANK")
     return {
         "OMP_NUM_THREADS": "1",
-        **os.environ,
+        **{name: value for name, value in os.environ.items() if not name.startswith(outer)},
         "WORLD_SIZE": str(plan.ranks),
         "LOCAL_WORLD_SIZE": str(plan.ranks),
         "MASTER_ADDR": "127.0.0.1",

@@ -3,12 +3,12 @@
 import atexit
 import itertools
 import os
-import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+from feedline import distributed
 from feedline._auditing.batches import Field, describe
 from feedline._auditing.history import History, length_of
 
@@ -33,14 +33,14 @@ def record(
     Each loop over it is an epoch. `id` and `valid` are the index, key or path ("0.label") of the
     batch's sample ids and padding mask. Without `id`, every row is hashed, which is slow. `size` is
     the number of samples over all ranks. Loaders with the same `name` continue one history; by
-    default each has its own. `rank` and `world_size` default to those of the process group, or else
-    to RANK and WORLD_SIZE.
+    default each has its own. `rank` and `world_size` default to those of `distributed.shard()`.
     """
-    own_rank, ranks = _place_in_job()
-    rank = own_rank if rank is None else rank
-    ranks = ranks if world_size is None else world_size
-    if not 0 <= rank < ranks:
-        raise ValueError(f"rank {rank} is not one of {ranks}; give both rank and world_size")
+    if rank is None or world_size is None:
+        own_rank, ranks = distributed._rank_and_size()
+        rank = own_rank if rank is None else rank
+        world_size = ranks if world_size is None else world_size
+    if not 0 <= rank < world_size:
+        raise ValueError(f"rank {rank} is not one of {world_size}; give both rank and world_size")
     if size is not None and size < 1:
         raise ValueError(f"size is {size}; give the number of samples, or leave it out")
     place = Path(folder).resolve()
@@ -51,17 +51,10 @@ def record(
         raise ValueError(f"the name {name!r} cannot be part of a file's; use one such as 'train'")
     if (place, name, rank) not in _recorders:
         history = History(place, name, rank)
-        history.open(loader, by_content=id is None, ranks=ranks, size=size or 0)
+        history.open(loader, by_content=id is None, ranks=world_size, size=size or 0)
         _recorders[place, name, rank] = _Recorder(history, id, valid)
     stand_in = _SizedStandIn if hasattr(type(loader), "__len__") else _StandIn
     return cast(LoaderT, stand_in(loader, _recorders[place, name, rank]))
-
-
-def _place_in_job() -> tuple[int, int]:
-    group = sys.modules.get("torch.distributed")
-    if group and group.is_available() and group.is_initialized():
-        return group.get_rank(), group.get_world_size()
-    return int(os.environ.get("RANK", "0")), int(os.environ.get("WORLD_SIZE", "1"))
 
 
 class _Recorder:

@@ -47,7 +47,8 @@ class _Together(Alone):
         import torch.distributed as dist
 
         self.rank, self.ranks = rank, ranks
-        store = dist.distributed_c10d._get_default_store() if dist.is_initialized() else _store()
+        grouped = dist.is_initialized()
+        store = dist.distributed_c10d._get_default_store() if grouped else _store(rank, ranks)
         # torchrun's store outlives a restart of the job.
         attempt = os.environ.get("TORCHELASTIC_RESTART_COUNT", "0")
         self._store = dist.PrefixStore(f"feedline/{attempt}/{next(_calls)}", store)
@@ -130,21 +131,23 @@ class _Together(Alone):
 
 
 @functools.cache
-def _store() -> Any:
+def _store(rank: int, ranks: int) -> Any:
     """The one that `init_process_group()` would use, without making a group."""
     import torch.distributed as dist
 
-    return next(dist.rendezvous("env://"))[0]
+    return next(dist.rendezvous("env://", rank, ranks))[0]
 
 
 @contextlib.contextmanager
 def joined() -> Iterator[Alone]:
     """This rank's part in the job. An error within it becomes the other ranks' error too."""
-    shard = distributed.shard()
-    if shard["num_shards"] <= 1:
+    # srun and mpirun name no place to meet, and ranks that cannot meet each compute everything.
+    can_meet = distributed._torch_distributed() is not None or "MASTER_ADDR" in os.environ
+    rank, ranks = distributed._rank_and_size() if can_meet else (0, 1)
+    if ranks == 1:
         yield Alone()
         return
-    job = _Together(shard["shard_id"], shard["num_shards"])
+    job = _Together(rank, ranks)
     try:
         yield job
     except BaseException as error:
