@@ -51,7 +51,7 @@ def count_outputs(schema: _core.Schema, **arguments: object) -> int:
         placeholders[type(value).__name__] = value
     required = {a.name: placeholders.get(a.type, 1) for a in schema.arguments if a.required}
     inputs = [types.Constant(0)._node] * schema.min_inputs
-    return len(_core.call(schema.name, inputs, required | arguments))
+    return len(_core.call_each(schema.name, [inputs], required | arguments)[0])
 
 
 def result_of(name: str) -> tuple[str, dict[str, str]]:

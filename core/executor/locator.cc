@@ -22,13 +22,21 @@ std::int64_t Locator::sample_of(const PlannedCall& reader, std::size_t row,
     Random random(hash_of({static_cast<std::uint64_t>(position.index), stand_in}));
     return static_cast<std::int64_t>(random.below(order.meta().epoch_size));
   }
-  // Each rank draws a seed of its own, so an order that followed it could not be restored from
-  // another rank's checkpoint.
-  const bool shared = context_.unseeded && order.meta().number_of_shards > 1;
+  return order.sample_at(position, order_key(reader));
+}
+
+std::uint64_t Locator::order_key(const PlannedCall& reader) const {
+  const bool in_step = reader.in_step_with != nullptr;
+  const PlannedCall& leader = in_step ? *reader.in_step_with : reader;
+  const Order& order = *leader.order;
+  // Each unseeded pipeline draws a seed of its own. An order that followed it would not stay in
+  // step with another pipeline's, and could not be restored from another rank's checkpoint.
+  const bool shared = context_.unseeded && (in_step || order.meta().number_of_shards > 1);
   const std::uint64_t seed = shared ? 0 : cursor_.seed;
-  // Scripts pair two readers that redeal, for images and masks, and count on their staying in step.
-  const bool paired = order.shuffle() == Order::Shuffle::kAcrossShards && !reader.call->seed;
-  return order.sample_at(position, paired ? seed : reader.key(seed));
+  if (leader.call->seed) return leader.key(seed);
+  if (order.shuffle() == Order::Shuffle::kAcrossShards) return seed;
+  // The other pipeline's graph may differ, so this is the key of a reader that comes first.
+  return shared && in_step ? hash_of({seed, 1}) : leader.key(seed);
 }
 
 std::string Locator::describe(std::size_t row) const {

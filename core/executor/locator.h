@@ -26,6 +26,9 @@ class Locator {
   std::string describe(std::size_t row) const;
 
  private:
+  /// Orders the reader's shard. Readers with equal keys stay in step.
+  std::uint64_t order_key(const PlannedCall& reader) const;
+
   const JobContext& context_;
   const Cursor cursor_;
 };

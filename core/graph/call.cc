@@ -25,7 +25,7 @@ void set_argument(OperatorCall& call, const std::string& name, Value value) {
     set_device(call, std::get<std::string>(convert(std::move(value), ArgumentType::kString, name)));
   } else if (name == "seed") {
     const auto seed = std::get<std::int64_t>(convert(std::move(value), ArgumentType::kInt, name));
-    if (seed >= 0) call.seed = seed;
+    (seed >= 0 ? call.seed : call.negative_seed) = seed;
   } else if (const ArgumentSchema* argument = find_argument(*call.schema, name)) {
     if (!argument->per_sample || !std::holds_alternative<Node>(value)) {
       value = convert(std::move(value), argument->type, name);
@@ -56,6 +56,28 @@ void check_complete(const OperatorCall& call) {
       fail<ErrorKind::kType>("the argument `{}` is required", argument.name);
     }
   }
+}
+
+OperatorCall validated_call(std::string_view name, std::vector<Node> inputs,
+                            ArgumentMap arguments) {
+  const Schema& schema = find_schema(name);
+  OperatorCall result{.schema = &schema, .inputs = std::move(inputs)};
+  result.on_gpu = std::any_of(result.inputs.begin(), result.inputs.end(),
+                              [](const Node& input) { return input.on_gpu(); });
+  try {
+    for (auto& argument : arguments) {
+      if (!std::holds_alternative<std::monostate>(argument.second)) {
+        set_argument(result, argument.first, std::move(argument.second));
+      }
+    }
+    check_complete(result);
+    if (schema.count_outputs != nullptr) {
+      result.num_outputs = schema.count_outputs(Arguments(result));
+    }
+  } catch (const Error& error) {
+    throw with_context(error, schema.name);
+  }
+  return result;
 }
 
 }  // namespace
@@ -93,24 +115,22 @@ const ArgumentSchema* find_argument(const Schema& schema, std::string_view name)
 }
 
 std::vector<Node> call(std::string_view name, std::vector<Node> inputs, ArgumentMap arguments) {
-  const Schema& schema = find_schema(name);
-  OperatorCall result{.schema = &schema, .inputs = std::move(inputs)};
-  result.on_gpu = std::any_of(result.inputs.begin(), result.inputs.end(),
-                              [](const Node& input) { return input.on_gpu(); });
-  try {
-    for (auto& argument : arguments) {
-      if (!std::holds_alternative<std::monostate>(argument.second)) {
-        set_argument(result, argument.first, std::move(argument.second));
-      }
-    }
-    check_complete(result);
-    if (schema.count_outputs != nullptr) {
-      result.num_outputs = schema.count_outputs(Arguments(result));
-    }
-  } catch (const Error& error) {
-    throw with_context(error, schema.name);
+  return outputs_of(validated_call(name, std::move(inputs), std::move(arguments)));
+}
+
+std::vector<std::vector<Node>> call_each(std::string_view name,
+                                         std::vector<std::vector<Node>> input_sets,
+                                         const ArgumentMap& arguments) {
+  const auto group = std::make_shared<char>();
+  std::vector<std::vector<Node>> outputs;
+  outputs.reserve(input_sets.size());
+  for (std::vector<Node>& inputs : input_sets) {
+    OperatorCall each = validated_call(name, std::move(inputs), arguments);
+    each.draw_group = group;
+    if (!each.name.empty() && !outputs.empty()) each.name += fmt::format("[{}]", outputs.size());
+    outputs.push_back(outputs_of(std::move(each)));
   }
-  return outputs_of(std::move(result));
+  return outputs;
 }
 
 }  // namespace feedline

@@ -25,6 +25,10 @@ struct OperatorCall {
   /// Only those given and not mere hints, under the schema's names and in its types.
   ArgumentMap arguments;
   std::optional<std::int64_t> seed;
+  /// A negative `seed` argument. Such calls follow the pipeline's seed, but equal ones draw alike.
+  std::optional<std::int64_t> negative_seed;
+  /// The calls of one `call_each` share it, and so draw alike. Only its address matters.
+  std::shared_ptr<const void> draw_group;
   std::size_t num_outputs = 1;
   bool on_gpu = false;
 

@@ -88,6 +88,7 @@ Plan::Plan(std::vector<Node> graph) : nodes(std::move(graph)) {
   Collector collector(*this);
   for (const Node& node : nodes) outputs.push_back(collector.slot_of(node));
   delivers_on_gpu = std::ranges::any_of(nodes, &Node::on_gpu);
+  pair_draws(*this);
 }
 
 void Plan::instantiate(std::int64_t batch_size, bool fuse) {
@@ -96,6 +97,7 @@ void Plan::instantiate(std::int64_t batch_size, bool fuse) {
   for (const PlannedCall& planned : operators) {
     if (planned.reader != nullptr) readers.push_back(&planned);
   }
+  pair_readers(*this);
   stages = arrange(*this);
   if (fuse) fuse_operators(*this);
 }

@@ -19,8 +19,10 @@ struct PlannedCall {
   /// Slots, in the order of OperatorCall::all_inputs.
   std::vector<std::size_t> inputs;
   std::size_t first_output = 0;
-  /// Among the calls that can draw random numbers. Fixed before fusion.
+  /// Among the calls that can draw random numbers. Fixed before fusion. Checkpoints hash it.
   std::uint64_t id = 0;
+  /// The id whose random streams it uses: its own, or that of the first call it is paired with.
+  std::uint64_t stream = 0;
   /// For messages. A fused operator also names those whose work it does.
   std::string label;
 
@@ -28,6 +30,9 @@ struct PlannedCall {
   std::unique_ptr<Operator> op;
   const Reader* reader = nullptr;
   std::optional<Order> order;
+  /// Null unless the reader is one whose order in DALI follows no seed, so that scripts count on
+  /// its staying in step with others. Then it is the first such reader, whose order they all take.
+  const PlannedCall* in_step_with = nullptr;
   /// The consumer to which output 0 may be passed on as Deferred, or null.
   const PlannedCall* fused_into = nullptr;
   /// Whether output 0 is needed only on the GPU.
@@ -37,7 +42,7 @@ struct PlannedCall {
   /// an image and its mask get the same crop.
   std::uint64_t key(std::uint64_t pipeline_seed) const {
     return call->seed ? hash_of({static_cast<std::uint64_t>(*call->seed), 0})
-                      : hash_of({pipeline_seed, id});
+                      : hash_of({pipeline_seed, stream});
   }
 };
 
@@ -72,6 +77,11 @@ struct Plan {
   std::vector<Stage> stages;
   std::vector<const PlannedCall*> readers;
 };
+
+/// Sets each call's `stream`. Requires the ids.
+void pair_draws(Plan& plan);
+/// Sets each reader's `in_step_with`. Requires the orders.
+void pair_readers(Plan& plan);
 
 /// Lets each operator that can defer its output do so, where its only consumer can take it on.
 /// The GPU's kernel counts as one.

@@ -33,6 +33,12 @@ Schema reader_schema(Schema schema) {
         .doc = "Deal the samples to the shards at random once, and shuffle each shard fully in "
                "every epoch.",
         .default_value = false},
+       {.name = "initial_fill",
+        .type = ArgumentType::kInt,
+        .doc = "With `random_shuffle`, readers that are given 1 stay in step with each other. "
+               "Other values change nothing: the whole shard is shuffled.",
+        .default_value = 1024,
+        .locates = true},
        {.name = "shuffle_after_epoch",
         .type = ArgumentType::kBool,
         .doc = "Deal the samples to the shards anew for every epoch, the first included.",
@@ -43,7 +49,7 @@ Schema reader_schema(Schema schema) {
                "order within a shard follows `seed`, which may differ.",
         .default_value = 0}});
   schema.hints.insert(schema.hints.end(),
-                      {"initial_fill", "read_ahead", "lazy_init", "dont_use_mmap", "use_o_direct",
+                      {"read_ahead", "lazy_init", "dont_use_mmap", "use_o_direct",
                        "skip_cached_images", "prefetch_queue_depth", "tensor_init_bytes"});
   return schema;
 }

@@ -62,10 +62,11 @@ void bind_graph(py::module_& module) {
       .def_readonly("max_inputs", &Schema::max_inputs);
 
   module.def("schemas", &schemas, py::return_value_policy::reference);
-  module.def("call", [](std::string_view name, std::vector<Node> inputs, const py::dict& given) {
+  module.def("call_each", [](std::string_view name, std::vector<std::vector<Node>> input_sets,
+                             const py::dict& given) {
     ArgumentMap arguments;
     for (const auto& [key, value] : given) arguments[key.cast<std::string>()] = value_from(value);
-    return call(name, std::move(inputs), std::move(arguments));
+    return call_each(name, std::move(input_sets), arguments);
   });
 }
 

@@ -146,16 +146,25 @@ def plain_value(value: Any) -> object:
 
 
 def _call(name: str, inputs: Sequence[object], arguments: Mapping[str, object]) -> list[DataNode]:
-    nodes = [as_node(value) for value in inputs]
+    return _call_each(name, [inputs], arguments)[0]
+
+
+def _call_each(
+    name: str, input_sets: Sequence[Sequence[object]], arguments: Mapping[str, object]
+) -> list[list[DataNode]]:
+    """One call for each set of inputs. They draw the same random numbers."""
+    node_sets = [[as_node(value) for value in inputs] for inputs in input_sets]
     plain = {}
     for key, value in arguments.items():
         try:
             plain[key] = plain_value(value)
         except TypeError as error:
             raise TypeError(f"{name}: `{key}`: {error}") from None
-    sources = sources_of([*nodes, *arguments.values()])
-    outputs = _core.call(name, [node._node for node in nodes], plain)
-    return [DataNode(output, sources) for output in outputs]
+    calls = _core.call_each(name, [[node._node for node in nodes] for nodes in node_sets], plain)
+    return [
+        [DataNode(output, sources_of([*nodes, *arguments.values()])) for output in outputs]
+        for nodes, outputs in zip(node_sets, calls, strict=True)
+    ]
 
 
 def _is_node_list(value: object) -> bool:
@@ -169,10 +178,8 @@ def call(name: str, inputs: Sequence[Any], arguments: Mapping[str, object]) -> A
         raise ValueError(f"{name}: lists of inputs must have one length, not {sorted(lengths)}")
     outputs: list[Any]
     if lengths:
-        calls = [
-            _call(name, [v[i] if _is_node_list(v) else v for v in inputs], arguments)
-            for i in range(lengths.pop())
-        ]
+        sets = [[v[i] if _is_node_list(v) else v for v in inputs] for i in range(lengths.pop())]
+        calls = _call_each(name, sets, arguments)
         outputs = [list(nodes) for nodes in zip(*calls, strict=True)]
     else:
         outputs = _call(name, inputs, arguments)

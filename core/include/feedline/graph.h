@@ -59,4 +59,14 @@ using ArgumentMap = std::map<std::string, Value, std::less<>>;
 std::vector<Node> call(std::string_view name, std::vector<Node> inputs = {},
                        ArgumentMap arguments = {});
 
+/// Adds one call for each set of inputs, and returns the outputs of each. The calls draw the same
+/// random numbers, so an image and its mask get the same crop:
+///
+///     auto crops = call_each("random_resized_crop", {{images}, {masks}}, {{"size", 224}});
+///
+/// Throws as `call` does. With a `name`, the calls after the first are named "name[1]" and so on.
+std::vector<std::vector<Node>> call_each(std::string_view name,
+                                         std::vector<std::vector<Node>> input_sets,
+                                         const ArgumentMap& arguments = {});
+
 }  // namespace feedline

@@ -37,6 +37,8 @@ class COCO(_operators.Operator):
             the same number of full batches, instead of running on into the next epoch.
         random_shuffle (bool, default False): Deal the samples to the shards at random once, and
             shuffle each shard fully in every epoch.
+        initial_fill (int, default 1024): With `random_shuffle`, readers that are given 1 stay in
+            step with each other. Other values change nothing: the whole shard is shuffled.
         shuffle_after_epoch (bool, default False): Deal the samples to the shards anew for every
             epoch, the first included.
         shuffle_after_epoch_seed (int, default 0): Seeds the dealing of samples to shards, and
@@ -47,8 +49,8 @@ class COCO(_operators.Operator):
         seed (int): Fixes any random draws, whatever the pipeline's seed.
         save_img_ids: An older name of `image_ids`.
 
-    Accepted and ignored: initial_fill, read_ahead, lazy_init, dont_use_mmap, use_o_direct,
-    skip_cached_images, prefetch_queue_depth, tensor_init_bytes, bytes_per_sample_hint, preserve.
+    Accepted and ignored: read_ahead, lazy_init, dont_use_mmap, use_o_direct, skip_cached_images,
+    prefetch_queue_depth, tensor_init_bytes, bytes_per_sample_hint, preserve.
     """
     def __init__(self, *, file_root: FilePath | None = None,
             annotations_file: FilePath | None = None, images: Strings | None = None,
@@ -57,10 +59,10 @@ class COCO(_operators.Operator):
             skip_empty: bool | None = False, avoid_class_remapping: bool | None = False,
             image_ids: bool | None = False, shard_id: int | None = 0, num_shards: int | None = 1,
             stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
-            random_shuffle: bool | None = False, shuffle_after_epoch: bool | None = False,
-            shuffle_after_epoch_seed: int | None = 0, device: str | None = None,
-            name: str | None = None, seed: int | None = None, save_img_ids: bool | None = None,
-            initial_fill: object = None, read_ahead: object = None, lazy_init: object = None,
+            random_shuffle: bool | None = False, initial_fill: int | None = 1024,
+            shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            save_img_ids: bool | None = None, read_ahead: object = None, lazy_init: object = None,
             dont_use_mmap: object = None, use_o_direct: object = None,
             skip_cached_images: object = None, prefetch_queue_depth: object = None,
             tensor_init_bytes: object = None, bytes_per_sample_hint: object = None,
@@ -93,6 +95,8 @@ class File(_operators.Operator):
             the same number of full batches, instead of running on into the next epoch.
         random_shuffle (bool, default False): Deal the samples to the shards at random once, and
             shuffle each shard fully in every epoch.
+        initial_fill (int, default 1024): With `random_shuffle`, readers that are given 1 stay in
+            step with each other. Other values change nothing: the whole shard is shuffled.
         shuffle_after_epoch (bool, default False): Deal the samples to the shards anew for every
             epoch, the first included.
         shuffle_after_epoch_seed (int, default 0): Seeds the dealing of samples to shards, and
@@ -102,8 +106,8 @@ class File(_operators.Operator):
         name (str): Names the operator in messages, and a reader for `reader_name`.
         seed (int): Fixes any random draws, whatever the pipeline's seed.
 
-    Accepted and ignored: initial_fill, read_ahead, lazy_init, dont_use_mmap, use_o_direct,
-    skip_cached_images, prefetch_queue_depth, tensor_init_bytes, bytes_per_sample_hint, preserve.
+    Accepted and ignored: read_ahead, lazy_init, dont_use_mmap, use_o_direct, skip_cached_images,
+    prefetch_queue_depth, tensor_init_bytes, bytes_per_sample_hint, preserve.
     """
     def __init__(self, *, file_root: FilePath | None = None, file_list: FilePath | None = None,
             files: Strings | None = None, labels: Ints | None = None,
@@ -111,10 +115,10 @@ class File(_operators.Operator):
             case_sensitive_filter: bool | None = False, shard_id: int | None = 0,
             num_shards: int | None = 1, stick_to_shard: bool | None = False,
             pad_last_batch: bool | None = False, random_shuffle: bool | None = False,
-            shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
-            device: str | None = None, name: str | None = None, seed: int | None = None,
-            initial_fill: object = None, read_ahead: object = None, lazy_init: object = None,
-            dont_use_mmap: object = None, use_o_direct: object = None,
+            initial_fill: int | None = 1024, shuffle_after_epoch: bool | None = False,
+            shuffle_after_epoch_seed: int | None = 0, device: str | None = None,
+            name: str | None = None, seed: int | None = None, read_ahead: object = None,
+            lazy_init: object = None, dont_use_mmap: object = None, use_o_direct: object = None,
             skip_cached_images: object = None, prefetch_queue_depth: object = None,
             tensor_init_bytes: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
