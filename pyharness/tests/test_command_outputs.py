@@ -125,6 +125,11 @@ def test_an_output_that_names_an_input_is_refused(refusal, line, name, spelling)
     assert f"cannot write {output} (" in refusal(f"{line} {output}")
 
 
+@pytest.mark.parametrize("name", ["list.txt", "record.json"])
+def test_a_baseline_replaces_nothing_but_a_baseline(refusal, name):
+    assert "not a baseline" in refusal(f"bench gate mine.py:pictures --record --baseline {name}")
+
+
 @pytest.mark.parametrize(
     "line",
     [

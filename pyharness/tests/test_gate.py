@@ -279,7 +279,7 @@ def test_timing_crosses_epochs_in_one_process_and_restores_the_scheduler(tmp_pat
     [
         (["my pipelines.py"], "write it as FILE.py:NAME"),
         (["my pipelines.py:summing"], "no baseline my pipelines.summing.baseline.json; make one"),
-        (["my pipelines.py:summing", "--record", "--baseline=my pipelines.py"], "not a baseline"),
+        (["my pipelines.py:summing", "--record", "--baseline=my pipelines.py"], "it is the input"),
         (["my pipelines.py:absent", "--record", "--only=time"], "has no function 'absent'"),
         (["my pipelines.py:empty", "--record", "--only=time"], "ran out of batches"),
         (["my pipelines.py:raising", "--record", "--only=time"], "ZeroDivisionError"),

@@ -114,6 +114,11 @@ def test_json_is_as_recorded(report, name):
     assert written == {**sample, "feedline": written["feedline"]}
 
 
+def test_the_page_says_when_nothing_was_checked():
+    assert "Nothing was checked" in as_html(Check([loader("unsupported")]))
+    assert "Nothing was checked" not in as_html(CHECK)
+
+
 def test_junit_counts_only_a_pass_as_one():
     root = ElementTree.fromstring(as_junit(CHECK))
     outcomes = [[child.tag for child in case] for case in root.iter("testcase")]
