@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,7 @@ from pipelines import flat, id_reader, pipeline
 
 import feedline
 from feedline import distributed, fn
+from feedline._evaluation import ranks
 
 LAUNCHERS = ("RANK", "WORLD_SIZE", "LOCAL_", "NODE_RANK", "TORCHELASTIC_", "MASTER_")
 LAUNCHERS += ("SLURM_", "OMPI_", "PMI", "MPI_")
@@ -158,6 +160,31 @@ def test_each_task_of_srun_records_a_history_of_its_own(launch, tmp_path):
         launch(srun(rank, 2))
         list(feedline.record([[rank]], tmp_path))
     assert len(list(tmp_path.iterdir())) == 2
+
+
+MEETING = """
+from feedline._evaluation import ranks
+with ranks.joined() as team:
+    print(team.collect(f"share {team.rank} of {team.ranks}"))
+"""
+
+
+def test_evaluating_ranks_of_mpirun_meet_only_where_they_have_an_address(launch):
+    launch(open_mpi(1, 2))
+    with ranks.joined() as team:
+        assert (team.rank, team.ranks) == (0, 1)
+
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"MASTER_ADDR=127.0.0.1 MASTER_PORT={probe.getsockname()[1]}"
+    jobs = []
+    for rank in range(2):
+        launch(open_mpi(rank, 2), address)
+        command = [sys.executable, "-c", MEETING]
+        jobs.append(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+    assert [job.communicate()[0] for job in jobs] == [
+        "['share 0 of 2', 'share 1 of 2']\n",
+        "None\n",
+    ]
 
 
 @pytest.mark.parametrize(
