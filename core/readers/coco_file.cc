@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <unordered_set>
 #include <utility>
 
 #include "base/fail.h"
@@ -121,6 +122,9 @@ void add(const JsonRecord& record, json::parser& parser, CocoFile& file) {
     annotation.image_id = members.integer<std::int64_t>("image_id");
     annotation.box = members.box("bbox");
     annotation.category_id = members.integer<std::int32_t>("category_id");
+    if (auto id = members.find("id"); id && id->get(annotation.id) != simdjson::SUCCESS) {
+      annotation.id = -1;
+    }
   } else if (record.list == "images") {
     Members members(parser, record.text);
     CocoFile::Image& image = file.images.emplace_back();
@@ -138,15 +142,52 @@ void add(const JsonRecord& record, json::parser& parser, CocoFile& file) {
 CocoFile parse_coco(const std::string& path) {
   CocoFile file;
   json::parser parser;
-  for_each_record(path, [&](const JsonRecord& record) {
-    try {
-      add(record, parser, file);
-    } catch (const Error& error) {
-      fail("{}, \"{}\"[{}]: {}", path, record.list, record.index, error.what());
-    }
-  });
+  for_each_record(path,
+                  [&](const JsonRecord& record) {
+                    try {
+                      add(record, parser, file);
+                    } catch (const Error& error) {
+                      fail("{}, \"{}\"[{}]: {}", path, record.list, record.index, error.what());
+                    }
+                  },
+                  {"images", "annotations", "categories"});
   if (file.images.empty()) fail("{} is not a COCO annotation file: it lists no \"images\"", path);
+  std::unordered_set<std::int32_t> seen;
+  for (std::size_t i = 0; i < file.category_ids.size(); ++i) {
+    if (seen.insert(file.category_ids[i]).second) continue;
+    fail(R"({}, "categories"[{}]: an earlier category has the id {} too; give each its own)", path,
+         i, file.category_ids[i]);
+  }
   return file;
+}
+
+std::string name_of_annotation(const CocoFile& file, std::size_t index) {
+  const std::int64_t id = file.annotations[index].id;
+  return fmt::format(R"("annotations"[{}]{})", index, id < 0 ? "" : fmt::format(", id {}", id));
+}
+
+void for_each_bad_annotation(const CocoFile& file, bool needs_categories,
+                             const std::function<void(std::size_t, const std::string&)>& visit) {
+  std::unordered_set<std::int64_t> images(file.images.size());
+  for (const CocoFile::Image& image : file.images) images.insert(image.id);
+  const std::unordered_set categories(file.category_ids.begin(), file.category_ids.end());
+  const bool any_category_goes = categories.empty() && !needs_categories;
+  for (std::size_t i = 0; i < file.annotations.size(); ++i) {
+    const CocoFile::Annotation& object = file.annotations[i];
+    if (!images.contains(object.image_id)) {
+      visit(i,
+            fmt::format(R"(no image has the id {}; add it to "images", or remove the annotation)",
+                        object.image_id));
+    } else if (object.box[2] < 0 || object.box[3] < 0) {
+      visit(i, fmt::format(R"(its size is {}x{}; "bbox" must be x, y, width, height, from the top )"
+                           "left corner",
+                           object.box[2], object.box[3]));
+    } else if (!any_category_goes && !categories.contains(object.category_id)) {
+      visit(i, fmt::format(R"(no category has the id {}; add it to "categories", or remove the )"
+                           "annotation",
+                           object.category_id));
+    }
+  }
 }
 
 }  // namespace feedline

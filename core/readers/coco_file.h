@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -22,6 +24,8 @@ struct CocoFile {
     std::array<float, 4> box{};
     std::int32_t category_id = 0;
     bool is_crowd = false;
+    /// For messages. Negative if it has none that is an integer.
+    std::int64_t id = -1;
   };
 
   std::vector<Image> images;
@@ -32,5 +36,14 @@ struct CocoFile {
 
 /// Throws Error naming the file and, where one is at fault, the record.
 CocoFile parse_coco(const std::string& path);
+
+/// Such as `"annotations"[4], id 17`.
+std::string name_of_annotation(const CocoFile& file, std::size_t index);
+
+/// Visits, in order, each annotation of a missing image, of a negative size or of an unknown
+/// category, with its fault and the fix. `needs_categories` is false if a file may list none.
+void for_each_bad_annotation(
+    const CocoFile& file, bool needs_categories,
+    const std::function<void(std::size_t index, const std::string& fault)>& visit);
 
 }  // namespace feedline

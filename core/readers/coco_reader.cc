@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/context.h"
 #include "base/fail.h"
 #include "graph/reader.h"
 #include "readers/coco_file.h"
@@ -28,6 +29,11 @@ class CocoReader : public Reader {
         path_(arguments.get<std::string>("annotations_file")),
         gives_ids_(arguments.get<bool>("image_ids")) {
     CocoFile file = parse_coco(path_);
+    const bool remap = !arguments.get<bool>("avoid_class_remapping");
+    for_each_bad_annotation(file, remap, [&](std::size_t index, const std::string& fault) {
+      fail("{}, {}: {}. `feedline scan` lists all such annotations", path_,
+           name_of_annotation(file, index), fault);
+    });
     images_ = std::move(file.images);
     gather_objects(file, arguments);
     choose_samples(arguments);
@@ -42,7 +48,7 @@ class CocoReader : public Reader {
         return sample.allocate(0, DType::kUInt8, {static_cast<std::int64_t>(size)}).data();
       });
     } catch (const Error& error) {
-      fail("{}: {}", record(image), error.what());
+      rethrow_with_context(error, record(image));
     }
     const std::int64_t first = starts_[image], count = starts_[image + 1] - first;
     std::copy_n(boxes_.begin() + 4 * first, 4 * count,
@@ -99,8 +105,7 @@ class CocoReader : public Reader {
       for (const CocoFile::Annotation& object : file.annotations) {
         if (object.box[2] < least || object.box[3] < least) continue;
         if (object.is_crowd && !crowds) continue;
-        const auto found = positions.find(object.image_id);
-        if (found != positions.end()) visit(object, found->second);
+        visit(object, positions.at(object.image_id));
       }
     };
 
@@ -128,18 +133,26 @@ class CocoReader : public Reader {
       std::ranges::copy(std::array{x / width, y / height, (ltrb ? x + w : w) / width,
                                    (ltrb ? y + h : h) / height},
                         &boxes_[4 * at]);
-      labels_[at] = remap ? ranks[object.category_id] : object.category_id;
+      labels_[at] = remap ? ranks.at(object.category_id) : object.category_id;
     });
   }
 
   void choose_samples(const Arguments& arguments) {
     if (arguments.has("images")) {
       std::unordered_map<std::string_view, std::size_t> named(images_.size());
-      for (std::size_t i = 0; i < images_.size(); ++i) named.emplace(images_[i].file_name, i);
+      constexpr std::size_t kSeveral = SIZE_MAX;
+      for (std::size_t i = 0; i < images_.size(); ++i) {
+        const auto [entry, is_first] = named.emplace(images_[i].file_name, i);
+        if (!is_first) entry->second = kSeveral;
+      }
       for (const std::string& name : arguments.get<Strings>("images")) {
         const auto found = named.find(name);
         if (found == named.end()) {
           fail("`images` has {:?}, which is no image's \"file_name\" in {}", name, path_);
+        }
+        if (found->second == kSeveral) {
+          fail("`images` has {:?}, which is the \"file_name\" of several images in {}; merge them",
+               name, path_);
         }
         samples_.push_back(found->second);
       }
@@ -209,7 +222,7 @@ const Registration kCocoReader(reader_schema({
          {.name = "avoid_class_remapping",
           .type = ArgumentType::kBool,
           .doc = "Label a box with its category's id. Otherwise the label is the category's "
-                 "position in the file, from 1, or 0 if it is not listed.",
+                 "position in the file, from 1.",
           .default_value = false},
          {.name = "image_ids",
           .type = ArgumentType::kBool,

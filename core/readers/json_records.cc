@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 #include <optional>
@@ -141,7 +142,8 @@ void visit_list(Scanner& scanner, const std::string& key,
 
 }  // namespace
 
-void for_each_record(const std::string& path, const std::function<void(const JsonRecord&)>& visit) {
+void for_each_record(const std::string& path, const std::function<void(const JsonRecord&)>& visit,
+                     std::initializer_list<std::string_view> lists) {
   Scanner scanner(path);
   if (!scanner.take('{')) fail("{} does not hold a JSON object, which starts with '{{'", path);
   if (scanner.peek() != '}') {
@@ -152,8 +154,10 @@ void for_each_record(const std::string& path, const std::function<void(const Jso
       scanner.expect(':', "after a key");
       if (scanner.take('[')) {
         visit_list(scanner, key, visit);
-      } else if (scanner.value(1).empty()) {
+      } else if (const std::string_view value = scanner.value(1); value.empty()) {
         scanner.reject(fmt::format("{:?} is incomplete", key));
+      } else if (value != "null" && std::ranges::count(lists, key) > 0) {
+        fail("{}: {:?} must be a list of records, in square brackets", path, key);
       }
     } while (scanner.take(','));
   }

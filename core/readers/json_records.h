@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 
@@ -21,8 +22,9 @@ struct JsonRecord {
 
 /// Visits the records of a file of the form {"list": [record, ...], ...} in order, holding only a
 /// small window of it: a parser given the whole would need twice the file's size in memory. Members
-/// that are not lists are skipped. Throws Error, naming the file, if it has another form or is
-/// nested deeper than FEEDLINE_MAX_JSON_DEPTH allows.
-void for_each_record(const std::string& path, const std::function<void(const JsonRecord&)>& visit);
+/// that are not lists are skipped, but those named in `lists` must be lists or null. Throws Error,
+/// naming the file, if it has another form or is nested deeper than FEEDLINE_MAX_JSON_DEPTH allows.
+void for_each_record(const std::string& path, const std::function<void(const JsonRecord&)>& visit,
+                     std::initializer_list<std::string_view> lists = {});
 
 }  // namespace feedline

@@ -99,12 +99,16 @@ void check_coco(const CocoFile& coco, std::span<const Content> contents, Finding
   for (std::int64_t i = 0; i < std::ssize(contents); ++i) {
     if (contents[i].decodes()) check_size(coco.images[i], i, contents[i].extent, findings);
   }
+  for_each_bad_annotation(
+      coco, /*needs_categories=*/true, [&](std::size_t index, const std::string& fault) {
+        findings.add(Problem::kBadAnnotation, static_cast<std::int64_t>(index), fault);
+      });
   std::unordered_set<std::int32_t> used;
   for (std::size_t i = 0; i < coco.annotations.size(); ++i) {
     const CocoFile::Annotation& object = coco.annotations[i];
     const auto image =
         std::ranges::lower_bound(coco.images, object.image_id, {}, &CocoFile::Image::id);
-    if (image == coco.images.end() || image->id != object.image_id) continue;  // As in the reader.
+    if (image == coco.images.end() || image->id != object.image_id) continue;
     used.insert(object.category_id);
     const std::int64_t index = image - coco.images.begin();
     const auto [width, height] = contents[index].extent;

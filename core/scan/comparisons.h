@@ -15,7 +15,7 @@ namespace feedline::scan {
 std::vector<bool> find_copies(const DataSet& data, std::span<const Content> contents,
                               Findings& findings);
 void find_empty_classes(const DataSet& data, std::span<const Content> contents, Findings& findings);
-/// Sizes, boxes and unused categories.
+/// Sizes, annotations and unused categories.
 void check_coco(const CocoFile& coco, std::span<const Content> contents, Findings& findings);
 
 }  // namespace feedline::scan

@@ -17,7 +17,7 @@ namespace feedline::scan {
 class Findings {
  public:
   struct Entry {
-    /// A position among the samples or the other files, or a label or category.
+    /// A position among the samples, the other files or the annotations, or a label or category.
     std::int64_t subject = 0;
     /// For a copy, the sample that it equals. For a box, its position in the file.
     std::size_t other = 0;

@@ -95,7 +95,7 @@ std::uint64_t Scan::bytes_read() const { return state_->bytes; }
 std::size_t Scan::count(Problem problem) const { return state_->findings.of(problem).size(); }
 
 void Scan::run(const ScanOptions& options) {
-  image::jpeg::IndexStore::configured_cap();  // Later, a bad setting would pass for a bad file.
+  image::jpeg::IndexStore::configured_cap();  // A bad setting is refused before the first file.
   const DataSet& data = state_->data;
   scan::Findings& findings = state_->findings;
   const std::vector<scan::Content> contents = state_->inspect_all(options);
@@ -112,6 +112,7 @@ Finding Scan::finding(Problem problem, std::size_t index) const {
   const DataSet& data = state_->data;
   const auto [subject, other, detail] = state_->findings.of(problem).at(index);
   if (problem == Problem::kEmptyClass) return {state_->name_of_class(subject), *detail};
+  if (problem == Problem::kBadAnnotation) return {name_of_annotation(data.coco, subject), *detail};
   const Listing& files = problem == Problem::kLeftOut ? data.others : data.samples;
   Finding found{std::string(files.name(subject)), *detail};
   if (problem == Problem::kDuplicate || problem == Problem::kConflictingLabels) {

@@ -15,6 +15,7 @@ void bind_scan(py::module_& module) {
       .value("UNREADABLE", Problem::kUnreadable)
       .value("WRONG_SIZE", Problem::kWrongSize)
       .value("BOX_OUTSIDE", Problem::kBoxOutside)
+      .value("BAD_ANNOTATION", Problem::kBadAnnotation)
       .value("CONFLICTING_LABELS", Problem::kConflictingLabels)
       .value("DUPLICATE", Problem::kDuplicate)
       .value("WRONG_SUFFIX", Problem::kWrongSuffix)

@@ -16,7 +16,7 @@ DOCUMENT = {
         {"image_id": 7, "bbox": [10, 20, 30, 40], "category_id": 5, "segmentation": [[1, 2]]},
         {"category_id": 9, "bbox": [150, 0, 100, 0.1], "image_id": 3, "iscrowd": 1},
         {"image_id": 7, "bbox": [1, 2, 0.05, 4], "category_id": 5},
-        {"image_id": 99, "bbox": [1, 2, 3, 4], "category_id": 5},
+        {"bbox": [1, 2, 3, 0], "category_id": 5, "id": 41, "image_id": 7},
         {"image_id": 7, "bbox": [0.5, 1, 2, 3], "category_id": 4, "iscrowd": 0},
     ],
     "images": [
@@ -24,7 +24,7 @@ DOCUMENT = {
         {"id": 5, "file_name": "empty.jpg", "width": 10, "height": 10},
         {"id": 3, "file_name": "crowd.jpg", "width": 200, "height": 10},
     ],
-    "categories": [{"id": 9, "name": "b"}, {"id": 5, "name": "a"}],
+    "categories": [{"id": 9, "name": "b"}, {"id": 5, "name": "a"}, {"id": 4}],
 }
 TEXT = json.dumps(DOCUMENT)
 
@@ -73,10 +73,10 @@ def test_images_come_by_id_with_well_shaped_boxes(data):
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        ({}, [(3, [1]), (5, []), (7, [2, 0])]),
+        ({}, [(3, [1]), (5, []), (7, [2, 3])]),
         ({"avoid_class_remapping": True}, [(3, [9]), (5, []), (7, [5, 4])]),
-        ({"skip_empty": True}, [(3, [1]), (7, [2, 0])]),
-        ({"skip_empty": True, "include_iscrowd": False}, [(7, [2, 0])]),
+        ({"skip_empty": True}, [(3, [1]), (7, [2, 3])]),
+        ({"skip_empty": True, "include_iscrowd": False}, [(7, [2, 3])]),
         ({"skip_empty": True, "size_threshold": 3}, [(7, [2])]),
         ({"images": ["empty.jpg", "crowd.jpg", "empty.jpg"]}, [(5, []), (3, [1]), (5, [])]),
     ],
@@ -101,7 +101,7 @@ def test_the_older_spelling_works(data):
     ids=["bom", "crlf", "types", "nan", "huge-record"],
 )
 def test_files_as_people_save_them(data, text):
-    assert labels(**data(text), include_iscrowd=False) == [(3, []), (5, []), (7, [2, 0])]
+    assert labels(**data(text), include_iscrowd=False) == [(3, []), (5, []), (7, [2, 3])]
 
 
 @pytest.mark.parametrize(
@@ -118,8 +118,15 @@ def test_files_as_people_save_them(data, text):
         ('"width": 100, ', "", 'image with id 7: `ratio` needs a positive "width"'),
         ('"width": 100, ', '"width": nil, ', '"images"[0]: "width" must be a number'),
         ("empty.jpg", "gone.jpg", "image with id 5: cannot open"),
+        ('"image_id": 7}', '"image_id": 99}', '"annotations"[3], id 41: no image has the id 99'),
+        ("[1, 2, 3, 0]", "[1, 2, -3, 4]", '"annotations"[3], id 41: its size is -3x4'),
+        ("[10, 20, 30, 40]", "[10, 20, 30, -1]", '"annotations"[0]: its size is 30x-1'),
+        ('"category_id": 4', '"category_id": 0', '"annotations"[4]: no category has the id 0'),
+        ('"categories"', '"classes"', '"annotations"[0]: no category has the id 5'),
+        ('{"id": 4}', '{"id": 9}', '"categories"[2]: an earlier category has the id 9'),
+        ('"annotations": [', '"annotations": {"0": {}}, "x": [', '"annotations" must be a list'),
         ('"images"', '"pictures"', "is not a COCO annotation file"),
-        ("}]}", "", '"categories"[1] is incomplete'),
+        ("}]}", "", '"categories"[2] is incomplete'),
         ("}]}", "}]}{}", "expected the end of the file"),
         ("{", "[{", "does not hold a JSON object"),
     ],
@@ -134,6 +141,18 @@ def test_other_encodings_and_unknown_images_are_named(data):
         read_all(**data(TEXT.encode("utf-16")))
     with pytest.raises(RuntimeError, match='`images` has "other'):
         read_all(**data(), images=["crowd.jpg", "other.jpg"])
+
+
+def test_a_name_in_images_must_be_of_one_image(data):
+    with pytest.raises(RuntimeError, match="of several images"):
+        read_all(**data(TEXT.replace("empty.jpg", "crowd.jpg")), images=["crowd.jpg"])
+
+
+def test_category_ids_as_labels_need_no_list_but_must_agree_with_one(data):
+    unlisted = data(TEXT.replace('"categories"', '"classes"'))
+    assert labels(**unlisted, avoid_class_remapping=True) == [(3, [9]), (5, []), (7, [5, 4])]
+    with pytest.raises(RuntimeError, match="no category has the id 4"):
+        labels(**data(TEXT.replace(', {"id": 4}', "")), avoid_class_remapping=True)
 
 
 def test_a_checkpoint_follows_moved_data_but_not_changed_boxes(data, tmp_path):

@@ -16,6 +16,8 @@ enum class Problem : std::uint8_t {
   kUnreadable,
   kWrongSize,
   kBoxOutside,
+  /// A COCO annotation of a missing image, a negative size or an unknown category.
+  kBadAnnotation,
   /// A copy of a file, where the copies' labels are not all the same.
   kConflictingLabels,
   kDuplicate,
@@ -26,7 +28,7 @@ enum class Problem : std::uint8_t {
 };
 
 struct Finding {
-  /// A file's name as the data set gives it, or a class.
+  /// A file's name as the data set gives it, a class, or an annotation.
   std::string name;
   std::string detail;
   /// For a copy, the name of the file that it equals.

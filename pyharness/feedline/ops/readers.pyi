@@ -24,8 +24,7 @@ class COCO(_operators.Operator):
         include_iscrowd (bool, default True): Keep the boxes of crowds.
         skip_empty (bool, default False): Leave out the images that are left with no box.
         avoid_class_remapping (bool, default False): Label a box with its category's id.
-            Otherwise the label is the category's position in the file, from 1, or 0 if it is not
-            listed.
+            Otherwise the label is the category's position in the file, from 1.
         image_ids (bool, default False): Give the image's id (int32, shape [1]) as a fourth
             output.
         shard_id (int, default 0): The shard to read first; usually the rank.
