@@ -40,6 +40,7 @@ std::optional<View> decode_later(image::Decoder* decoder, const image::Rect& wan
   const image::Extent extent = decoder->as_stored({0, 0, width, height}).extent();
   const auto region = staging.pool().device().region_for(file, extent, stored);
   if (!region) return std::nullopt;
+  decoder->check();  // A GPU's decoder may paint over damage.
 
   auto* copy = reinterpret_cast<std::uint8_t*>(staging.pinned(file.size()));
   std::ranges::copy(file, copy);

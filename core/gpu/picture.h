@@ -18,7 +18,7 @@ struct Picture {
 };
 
 /// Stages the plan, which is spent afterwards. Null, and nothing done, if the kernel cannot draw
-/// it.
+/// it. Throws BadSample if the source is damaged, even where the device is to decode it.
 std::shared_ptr<const Picture> stage(image::Plan& plan, const image::Finish& finish,
                                      Staging& staging);
 

@@ -67,7 +67,10 @@ Outline Plan::outline() const {
 }
 
 void Plan::render(const View& target, std::span<const Normalization> normalizations) {
-  if (extent().area() == 0 || channels_ == 0) return;
+  if (extent().area() == 0 || channels_ == 0) {
+    if (decoder_) decoder_->check();
+    return;
+  }
   const Outline steps = outline();
   const View source = read(steps.region);
   const Resample job = steps.job(source, target, normalizations);

@@ -137,7 +137,7 @@ TEST_F(GpuOrdering, WhatTheDeviceDoesNotDecodeTheCpuDoes) {
   EXPECT_EQ(growth("decoded_images", [&] { EXPECT_TRUE(pixels() == wanted); }), 0);
 }
 
-TEST_F(GpuOrdering, DamageThatOnlyTheDeviceFindsNamesItsSampleOrIsSkipped) {
+TEST_F(GpuOrdering, DamageInsideAScanNamesItsSampleOrIsSkipped) {
   std::vector<File> files = small_photographs();
   files[4].erase(files[4].end() - 3000, files[4].end() - 2);
   const Node images = training_images(files, "mixed");

@@ -26,6 +26,7 @@ class Codec {
   virtual Header read_header() = 0;
   /// Called at most once. The 8-bit pixels of `region`, exactly as a whole decode gives them, in
   /// memory that the codec owns. With `luma_suffices` it may give one channel of a colour image.
+  /// Whether it refuses the file must not depend on the region.
   virtual View read(const Rect& region, bool luma_suffices) = 0;
   /// Whether the file is a JPEG that a GPU may decode in place of read(). Requires the header.
   virtual bool suits_gpu() const { return false; }

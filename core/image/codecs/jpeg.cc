@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <csetjmp>
+#include <optional>
 #include <string_view>
 
 #include "image/codecs/formats.h"
@@ -55,7 +56,7 @@ class Jpeg final : public Codec {
       jpeg_save_markers(&jpeg_, kExifMarker, 0xFFFF);
       jpeg_read_header(&jpeg_, TRUE);
     });
-    // A region may end above the cut, and whether a file is refused must not be left to chance.
+    // The library does not miss the end marker if it has all the blocks.
     const auto scans = as_text({jpeg_.src->next_input_byte, jpeg_.src->bytes_in_buffer});
     if (scans.rfind("\xFF\xD9") == std::string_view::npos) throw CutOff("JPEG", file_);
     if (jpeg_.jpeg_color_space == JCS_UNKNOWN) {
@@ -67,12 +68,18 @@ class Jpeg final : public Codec {
   }
 
   View read(const Rect& region, bool luma_suffices) override {
-    if (const auto frame = jpeg::frame_of(jpeg_); frame && indexes_ != nullptr) {
+    const auto frame = indexes_ != nullptr ? jpeg::frame_of(jpeg_) : std::nullopt;
+    if (frame) {
       const int channels = luma_suffices ? 1 : frame->channels;
       const auto view = jpeg::read_indexed(file_, *frame, region, channels, *indexes_, pixels_);
       if (view) return *view;
     }
-    return read_with_library(region, luma_suffices);
+    const View view = read_with_library(region, luma_suffices);
+    // Of a file with several scans, the library reads all before it gives the first row.
+    if (jpeg_.output_scanline < jpeg_.output_height && jpeg_has_multiple_scans(&jpeg_) == FALSE) {
+      frame ? check_rest_at_first_sight() : check_rest();
+    }
+    return view;
   }
 
   bool suits_gpu() const override { return jpeg::suits_nvjpeg(jpeg_); }
@@ -103,6 +110,28 @@ class Jpeg final : public Codec {
     const View view =
         rows.cropped({region.x - static_cast<int>(left), 0, region.width, region.height});
     return jpeg_.out_color_space == JCS_CMYK ? cmyk_to_rgb(view) : view;
+  }
+
+  /// Decodes the coefficients below the region, as damage often shows only at the scan's end.
+  void check_rest() {
+    Scratch scratch;
+    auto* row = scratch.image({static_cast<int>(jpeg_.output_width), 1}, jpeg_.output_components)
+                    .at<JSAMPLE>(0, 0);
+    guarded([&] {
+      // Asked to skip the last row too, the library would stop without decoding anything.
+      jpeg_skip_scanlines(&jpeg_, jpeg_.output_height - 1 - jpeg_.output_scanline);
+      jpeg_read_scanlines(&jpeg_, &row, 1);
+    });
+  }
+
+  /// For processors without the indexed decoder. A record with no rows, under a key apart from
+  /// the index's, says that the file is whole.
+  void check_rest_at_first_sight() {
+    jpeg::ContentHash key = jpeg::hash_content(file_);
+    key.high = ~key.high;
+    if (indexes_->find(key, {})) return;
+    check_rest();
+    indexes_->insert(key, {});
   }
 
   /// The library leaves by longjmp, so `calls` must hold nothing that has a destructor.
