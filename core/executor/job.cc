@@ -64,6 +64,12 @@ namespace {
 /// If so many other samples fail too, there is no good one to be had.
 constexpr std::uint64_t kMostStandIns = 1000;
 
+Tensor copy_into(Column& column, std::size_t row, const Tensor& original) {
+  Tensor copy = column.allocate(row, original.dtype(), original.shape(), original.layout());
+  std::copy_n(original.data(), original.bytes(), copy.data());
+  return copy;
+}
+
 }  // namespace
 
 Job::Job(JobContext& context, const Cursor& cursor, std::size_t rows,
@@ -120,7 +126,8 @@ std::vector<std::string> Job::work_in_hand() const {
   std::vector<std::string> phrases;
   for (std::size_t row = 0; row < rows_; ++row) {
     if (const PlannedCall* planned = running_[row].load(std::memory_order_relaxed)) {
-      phrases.push_back(fmt::format("{} is busy with {}", planned->label, locator_.describe(row)));
+      phrases.push_back(
+          fmt::format("{} is busy with {}", planned->label, printable(locator_.describe(row))));
     }
   }
   return phrases;
@@ -141,7 +148,9 @@ Job::Failure Job::failure_of(const PlannedCall& planned, std::size_t row,
   const Error reason = with_context(error, planned.label);
   // A reader's errors name the file themselves.
   return {{name, reason.what()},
-          planned.reader != nullptr ? reason : with_context(error, planned.label + ", on " + name)};
+          planned.reader != nullptr ? reason : with_context(error, planned.label + ", on " + name),
+          context_.options.on_error == OnError::kSkip &&
+              dynamic_cast<const BadSample*>(&error) != nullptr};
 }
 
 std::optional<Job::Failure> Job::run_sample(const Stage& stage, std::size_t row,
@@ -171,9 +180,11 @@ std::optional<Job::Failure> Job::run_sample(const Stage& stage, std::size_t row,
 /// does not depend on which thread was faster. False if there is nothing to carry on with.
 bool Job::settle_failures(std::size_t stage) {
   const auto failed = [](const std::optional<Failure>& failure) { return failure.has_value(); };
-  const auto first = std::ranges::find_if(failures_, failed);
-  if (first == failures_.end()) return true;
-  if (context_.options.on_error == OnError::kRaise) {
+  const auto fatal = [](const std::optional<Failure>& failure) {
+    return failure && !failure->may_skip;
+  };
+  if (std::ranges::none_of(failures_, failed)) return true;
+  if (const auto first = std::ranges::find_if(failures_, fatal); first != failures_.end()) {
     error_ = (*first)->error;
     return false;
   }
@@ -187,6 +198,10 @@ bool Job::settle_failures(std::size_t stage) {
     for (std::uint64_t attempt = 1; failures_[0] && attempt <= kMostStandIns && !cancelled_;
          ++attempt) {
       failures_[0] = run_sample(plan_.stages[0], 0, stopwatch, attempt);
+      if (fatal(failures_[0])) {
+        error_ = failures_[0]->error;
+        return false;
+      }
     }
     if (failures_[0])
       error_ = with_context(cause, "cannot skip, as every other sample tried fails too");
@@ -211,8 +226,7 @@ void Job::copy_row(std::size_t from, std::size_t to) {
     Tensor& copy = (slot(to, index) = {original, slot(from, index).picture}).tensor;
     if (!columns_[index] || original.data() == nullptr) continue;
     // Outputs get memory of their own, in their row of the batch.
-    copy = columns_[index]->allocate(to, original.dtype(), original.shape(), original.layout());
-    std::copy_n(original.data(), original.bytes(), copy.data());
+    copy = copy_into(*columns_[index], to, original);
   }
 }
 
@@ -235,7 +249,7 @@ void Job::run_batch(const Stage& stage) {
 
 void Job::deliver() try {
   const Meter::Span span(context_.meters.delivery);
-  if (upload_ && !decode_on_gpu()) return;
+  if (upload_) decode_on_gpu();
   for (std::size_t i = 0; i < plan_.outputs.size(); ++i) delivery_.outputs.push_back(gather(i));
   if (upload_) upload_->launch();
 } catch (const Error& error) {
@@ -244,22 +258,28 @@ void Job::deliver() try {
   error_ = with_context(error, "cannot deliver the batch");
 }
 
-/// Damage that shows only now is settled as an operator's failure is.
-bool Job::decode_on_gpu() {
+void Job::decode_on_gpu() {
   std::vector<const gpu::Picture*> pictures;
   for (const Slot& each : slots_) {
     if (each.picture) pictures.push_back(each.picture.get());
   }
-  const auto damaged = upload_->decode(pictures);
-  if (damaged.empty()) return true;
-  std::ranges::fill(failures_, std::nullopt);
-  for (const PlannedCall& planned : plan_.operators) {
-    for (std::size_t row = 0; planned.uploads && row < rows_; ++row) {
-      const auto found = damaged.find(slot(row, planned.first_output).picture.get());
-      if (found != damaged.end()) failures_[row] = failure_of(planned, row, found->second);
+  upload_->decode(pictures);
+}
+
+/// Whether a sample that is delivered before this one has its memory. An output may be listed
+/// twice, be a reshape of another, or be a reshape of what a refilled row shares with its donor.
+bool Job::is_shared(std::size_t output, std::size_t row) {
+  const auto memory = [&](std::size_t i, std::size_t j) {
+    return slot(j, plan_.outputs[i]).tensor.data();
+  };
+  const bool rows_may_share = !delivery_.skips.empty();
+  for (std::size_t i = 0; i <= output; ++i) {
+    const std::size_t end = i == output ? row : rows_may_share ? rows_ : row + 1;
+    for (std::size_t j = rows_may_share ? 0 : row; j < end; ++j) {
+      if (memory(i, j) == memory(output, row)) return true;
     }
   }
-  return settle_failures(plan_.stages.size());
+  return false;
 }
 
 Batch Job::gather(std::size_t output) try {
@@ -274,7 +294,12 @@ Batch Job::gather(std::size_t output) try {
     samples = upload_->add_output(rows);
   } else {
     samples.reserve(rows_);
-    for (std::size_t row = 0; row < rows_; ++row) samples.push_back(slot(row, index).tensor);
+    Column copies(context_.buffers, context_.ragged[output] ? 0 : rows_);
+    for (std::size_t row = 0; row < rows_; ++row) {
+      const Tensor& sample = slot(row, index).tensor;
+      // The user may write to any sample.
+      samples.push_back(is_shared(output, row) ? copy_into(copies, row, sample) : sample);
+    }
   }
   Batch batch(std::move(samples));
   context_.ragged[output] = !batch.is_uniform();

@@ -60,6 +60,8 @@ class Job {
   struct Failure {
     SkippedSample what;
     Error error;
+    /// Whether skipping is on, and the fault is the sample's own.
+    bool may_skip;
   };
 
   std::optional<Failure> run_sample(const Stage& stage, std::size_t row, Stopwatch& stopwatch,
@@ -70,7 +72,8 @@ class Job {
   Failure failure_of(const PlannedCall& planned, std::size_t row,
                      const std::exception& error) const;
   void deliver();
-  bool decode_on_gpu();
+  void decode_on_gpu();
+  bool is_shared(std::size_t output, std::size_t row);
   Batch gather(std::size_t output);
   Slot& slot(std::size_t row, std::size_t index) { return slots_[row * plan_.slots + index]; }
 

@@ -20,8 +20,8 @@ void SkipLog::review(Delivery& delivery) {
     if (!names_.insert(what.sample).second) continue;
     samples_.push_back(what);
     if (samples_.size() > kMostWarnings) continue;
-    warn_(fmt::format("skipped {} ({}); skipped() lists all such samples{}", what.sample,
-                      what.reason,
+    warn_(fmt::format("skipped {} ({}); skipped() lists all such samples{}", printable(what.sample),
+                      printable(what.reason),
                       samples_.size() == kMostWarnings ? ", and this is the last warning" : ""));
   }
   if (!delivery.skips.empty() && too_many()) {

@@ -33,27 +33,18 @@ Upload::~Upload() try {
   return;  // A stream that has failed runs nothing more.
 }
 
-std::map<const Picture*, Error> Upload::decode(std::span<const Picture* const> pictures) {
+void Upload::decode(std::span<const Picture* const> pictures) {
   std::set<const Picture*> seen;  // A row that stands in for a skipped one shares its picture.
   std::vector<JpegRegion> regions;
   for (const Picture* picture : pictures) {
     if (picture->jpeg && seen.insert(picture).second) regions.push_back(*picture->jpeg);
   }
-  if (regions.empty()) return {};
+  if (regions.empty()) return;
   const Range range(&device(), "feedline: decode");
   has_queued_ = true;
-  if (device().decode(regions)) return {};
-
-  // The device does not say which file it refused, or whether that one is damaged.
-  std::map<const Picture*, Error> damaged;
-  for (const Picture* picture : seen) {
-    try {
-      decode_on_host(*picture->jpeg, staging_);
-    } catch (const Error& error) {
-      damaged.emplace(picture, error);
-    }
-  }
-  return damaged;
+  if (device().decode(regions)) return;
+  // The device does not say which file it refused. None is damaged, as staging has checked them.
+  for (const JpegRegion& jpeg : regions) decode_on_host(jpeg, staging_);
 }
 
 std::vector<Tensor> Upload::add_output(std::span<const Row> rows) {

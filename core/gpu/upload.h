@@ -1,13 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "feedline/error.h"
 #include "feedline/tensor.h"
 #include "gpu/picture.h"
 
@@ -30,9 +28,8 @@ class Upload {
 
   Staging& staging() { return staging_; }
 
-  /// Queues the decoding of the pictures that need it. Returns the errors of those that are
-  /// damaged.
-  std::map<const Picture*, Error> decode(std::span<const Picture* const> pictures);
+  /// Queues the decoding of the pictures that need it.
+  void decode(std::span<const Picture* const> pictures);
   /// The samples side by side in device memory. They hold nothing until wait() has returned.
   std::vector<Tensor> add_output(std::span<const Row> rows);
   void launch();

@@ -70,7 +70,7 @@ auto wrapping(W value) {
 template <typename W>
 W divide(W a, W b) {
   if constexpr (!std::is_floating_point_v<W>) {
-    if (b == 0) fail("integer division by zero");
+    if (b == 0) fail_sample("integer division by zero");
     if (b == -1) return -wrapping(a);
   }
   return a / b;

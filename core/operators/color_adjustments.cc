@@ -41,8 +41,8 @@ class AdjustColor final : public Operator {
     image::ColorStep step{.dtype = dtype_.value_or(plan.dtype())};
     if (given_.hue.present() || given_.saturation.present()) {
       if (plan.channels() != 3) {
-        fail("hue and saturation need an image of 3 channels, got {}; decode it as RGB",
-             plan.channels());
+        fail_sample("hue and saturation need an image of 3 channels, got {}; decode it as RGB",
+                    plan.channels());
       }
       step.mix = image::chroma_matrix(value(given_.hue, 0), value(given_.saturation, 1));
     }

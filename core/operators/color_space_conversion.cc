@@ -22,8 +22,8 @@ class ColorSpaceConversion final : public Operator {
     image::Plan& plan = image->plan;
     const int channels = from_ == ColorSpace::kGray ? 1 : 3;
     if (plan.dtype() != DType::kUInt8 || plan.channels() != channels) {
-      fail("this `image_type` needs a uint8 image of {} channel(s), got {} of shape {}", channels,
-           name_of(plan.dtype()), to_string(image->shape()));
+      fail_sample("this `image_type` needs a uint8 image of {} channel(s), got {} of shape {}",
+                  channels, name_of(plan.dtype()), to_string(image->shape()));
     }
     image::Scratch scratch;
     const image::View result = convert(plan.flatten(), from_, to_, scratch);

@@ -49,8 +49,9 @@ class Join final : public Operator {
       const Tensor& input = sample.input(k);
       if (!kStacks && input.shape().rank() == extents.size()) extents[axis] = input.shape()[axis];
       if (input.dtype() != first.dtype() || input.shape() != Shape(extents)) {
-        fail("cannot join {} {} and {} {} along axis {}", name_of(first.dtype()),
-             to_string(first.shape()), name_of(input.dtype()), to_string(input.shape()), axis);
+        fail_sample("cannot join {} {} and {} {} along axis {}", name_of(first.dtype()),
+                    to_string(first.shape()), name_of(input.dtype()), to_string(input.shape()),
+                    axis);
       }
       total += kStacks ? 1 : extents[axis];
     }

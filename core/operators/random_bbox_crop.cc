@@ -83,7 +83,7 @@ class RandomBBoxCrop final : public Operator {
       const Box& box = boxes.emplace_back(layout_.read(&coordinates[i]));
       if (box.width() < 0 || box.height() < 0 || std::min(box.left, box.top) < -kSlack ||
           std::max(box.right, box.bottom) > 1 + kSlack) {
-        fail(
+        fail_sample(
             "box {} is [{}], which is not within 0 to 1 in this `bbox_layout`; check it against "
             "the reader's `ratio` and `ltrb`",
             i / 4, fmt::join(coordinates.subspan(i, 4), ", "));
@@ -130,7 +130,7 @@ class RandomBBoxCrop final : public Operator {
       }
     }
     if (total_attempts_ > 0) return best;
-    fail(
+    fail_sample(
         "none of {} windows met `aspect_ratio` and `thresholds` and kept a box; widen them, or set "
         "`allow_no_crop` or `total_num_attempts`",
         kMostTries);

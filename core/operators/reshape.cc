@@ -58,7 +58,7 @@ class Reshape final : public Operator {
     }
     const Shape shape(extents);
     if (shape.elements() != original.elements()) {
-      fail("cannot reshape {} to {}", to_string(original), to_string(shape));
+      fail_sample("cannot reshape {} to {}", to_string(original), to_string(shape));
     }
     return shape;
   }

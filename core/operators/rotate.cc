@@ -43,7 +43,7 @@ class Rotate final : public Operator {
   void run(Sample& sample) const override {
     const auto image = take_image(sample);
     const image::View source = image->plan.flatten();
-    if (source.extent.area() == 0) fail("cannot rotate an empty image");
+    if (source.extent.area() == 0) fail_sample("cannot rotate an empty image");
     const double degrees = angle_.scalar(sample);
     if (!std::isfinite(degrees)) fail<ErrorKind::kValue>("`angle` must be finite, got {}", degrees);
     const double radians = std::fmod(degrees, 360) * std::numbers::pi / 180;

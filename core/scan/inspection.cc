@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "base/context.h"
 #include "base/sample_limit.h"
 #include "feedline/pipeline.h"
 #include "image/codecs/formats.h"
@@ -52,12 +53,15 @@ Inspection inspect_sample(const std::string& path, std::int64_t max_pixels) {
   } catch (const image::CutOff&) {
     result.problem = Problem::kCutOff;
     result.detail = fmt::format("it ends after {} bytes", result.bytes);
-  } catch (const std::exception& error) {
+  } catch (const BadSample& error) {
     std::error_code unknown;
     const bool is_missing = !std::filesystem::exists(path, unknown) && !unknown;
     result.problem = is_missing ? Problem::kMissing : Problem::kUnreadable;
     result.detail =
         is_missing ? "there is no such file" : without_path(error.what(), printable(path));
+  } catch (const std::exception& error) {
+    // A good file must not drop out of a clean list because the machine failed.
+    throw with_context(error, "cannot scan " + path);
   }
   return result;
 }

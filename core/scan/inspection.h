@@ -29,7 +29,7 @@ struct Inspection {
   std::string detail;
 };
 
-/// Reads and decodes one file, as a pipeline would.
+/// Reads and decodes one file, as a pipeline would. Throws Error if the system fails.
 Inspection inspect_sample(const std::string& path, std::int64_t max_pixels);
 
 /// Finds a problem if a file that is no sample, at `name` under `root`, is an image.

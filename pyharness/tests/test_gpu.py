@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from image_files import PICTURE, saved
 from pipelines import flat, id_reader, pipeline
 
 import feedline as dali
@@ -38,6 +39,9 @@ class StandIn:
 
     def count(self, what):
         return self._library.stand_in_count(what.encode())
+
+    def set(self, what, value):
+        self._library.stand_in_set(what.encode(), ctypes.c_int64(value))
 
     def read_later(self, address, shape, dtype, stream):
         """The result is filled in when the stream runs."""
@@ -121,6 +125,42 @@ def numbered(**options):
 def on_gpu(samples, layout=None, **options):
     source = fn.external_source(lambda: samples, layout=layout)
     return pipeline(source.gpu(), len(samples), **options).run()[0]
+
+
+def corners(files):
+    source = fn.external_source(lambda: [np.frombuffer(file, np.uint8) for file in files])
+    images = fn.crop(fn.decoders.image(source, device="mixed"), crop=(2, 2), crop_pos_y=0)
+    return pipeline(images, on_error="skip", exec_async=False, exec_pipelined=False)
+
+
+@pytest.mark.filterwarnings("ignore:skipped ")
+def test_a_damaged_jpeg_never_reaches_the_devices_decoder(gpu):
+    whole = saved(PICTURE, "JPEG")
+    before = gpu.count("decoded_images")
+    pipe = corners([whole, whole[:-60] + whole[-2:]])
+    pipe.run()
+    assert len(pipe.skipped()) == 1
+    assert gpu.count("decoded_images") > before, "the device refused the batch"
+
+
+def test_a_gpu_that_is_out_of_memory_skips_nothing(gpu):
+    pipe = corners([saved(PICTURE, "JPEG")] * 2)
+    pipe.build()
+    gpu.set("capacity", 0)
+    try:
+        with pytest.raises(RuntimeError, match="out of memory") as raised:
+            pipe.run()
+    finally:
+        gpu.set("capacity", 2**63 - 1)
+    assert "skip" not in str(raised.value)
+    pipe.run()
+    assert not pipe.skipped()
+
+
+def test_an_output_listed_twice_has_device_memory_of_its_own():
+    node = fn.external_source(lambda: np.ones((2, 4), np.int32)).gpu()
+    first, second = pipeline([node, node]).run()
+    assert len({sample.data_ptr() for sample in (*first, *second)}) == 4
 
 
 def test_only_outputs_on_the_gpu_have_the_gpu_classes():

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import failing_storage
 import numpy as np
 import pytest
 from image_files import PICTURE, saved
@@ -136,6 +137,29 @@ def test_coco():
     ]  # fmt: skip
     with pytest.raises(CommandError, match="no label to list"):
         scan("coco.txt", "--clean-list=clean.txt")
+
+
+def test_each_annotation_that_the_reader_refuses_is_an_error():
+    good = {"image_id": 1, "category_id": 1, "bbox": [9, 9, 2, 2]}
+    faults = [{}, {"image_id": 2, "id": 7}, {"bbox": [9, 9, -2, 2]}, {"category_id": 3}]
+    coco = {"images": [{"id": 1, "file_name": "a.png"}], "categories": [{"id": 1}]}
+    coco["annotations"] = [good | fault for fault in faults]
+    write({"a.png": saved(PICTURE, "PNG"), "coco.json": json.dumps(coco).encode()})
+    assert [(*each[:2], each[2].split(";")[0]) for each in findings("coco.json", status=1)] == [
+        ("bad-annotation", '"annotations"[1], id 7', "no image has the id 2"),
+        ("bad-annotation", '"annotations"[2]', "its size is -2x2"),
+        ("bad-annotation", '"annotations"[3]', "no category has the id 3"),
+    ]
+
+
+def test_a_failure_of_the_storage_ends_the_scan_and_blames_no_file(tmp_path):
+    write({"set/a/1.pgm": pixel(1), "set/a/lost.pgm": pixel(2)})
+    command = [sys.executable, "-m", "feedline", "scan", "set", "--clean-list=clean.txt"]
+    environment = failing_storage.environment(tmp_path)
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert result.returncode == 2
+    assert "lost.pgm: Input/output error" in result.stderr
+    assert not Path("clean.txt").exists()
 
 
 def test_the_whole_image_is_decoded_within_the_limit():

@@ -1,11 +1,13 @@
 import io
+import re
 
 import numpy as np
 import pytest
+from image_files import PICTURE, saved
 from PIL import Image
 from pipelines import pipeline
 
-from feedline import fn
+from feedline import fn, types
 from feedline.plugin.numpy import DALIGenericIterator, LastBatchPolicy
 
 pytestmark = pytest.mark.filterwarnings("ignore:skipped ")
@@ -102,3 +104,51 @@ def test_an_external_sources_bad_image_is_skipped_but_its_exception_is_not(batch
     assert pipe.skipped()[0].file.startswith("sample 2 ")
     with pytest.raises(IndexError):
         next(iterator)
+
+
+def skipping(graph, files):
+    data, ids = fn.readers.file(files=files)
+    return pipeline(graph(data, ids), len(files), on_error="skip", prefetch_queue_depth=1)
+
+
+def test_an_image_that_does_not_suit_an_operator_is_skipped(tmp_path):
+    files = data_set(tmp_path, 3, {0: saved(PICTURE, "PNG"), 2: saved(PICTURE, "JPEG")})
+    pipe = skipping(lambda data, _: fn.crop(fn.decoders.image(data), crop=(9, 9)), files)
+    pipe.run()
+    assert [each.file for each in pipe.skipped()] == [str(files[1])]
+    pipe = skipping(lambda data, _: fn.crop(fn.decoders.image(data), crop=(99, 99)), files)
+    with pytest.raises(RuntimeError, match=r"cannot skip.*does not fit"):
+        pipe.run()
+
+
+@pytest.mark.parametrize("first_wrong", [0, 2])
+def test_a_wrong_argument_is_an_error_however_few_samples_it_fails_on(tmp_path, first_wrong):
+    def graph(_, ids):
+        return fn.random.coin_flip(probability=fn.cast(ids, dtype=types.FLOAT) + 1.5 - first_wrong)
+
+    pipe = skipping(graph, data_set(tmp_path, 3, {}))
+    with pytest.raises(ValueError, match="`probability` must be from 0 to 1"):
+        pipe.run()
+    assert not pipe.skipped()
+
+
+@pytest.mark.parametrize("content", [None, b"junk"], ids=["missing", "damaged"])
+def test_a_name_is_shown_as_text_and_listed_as_it_is(tmp_path, content):
+    file = tmp_path / "\x1b[2J\n\x9b\u202eé.png"
+    shown = re.escape(r"/\x1b[2J\x0a\x9b\u202eé.png")
+    if content:
+        file.write_bytes(content)
+    files = [*data_set(tmp_path, 1, {}), file]
+
+    def decoding(**options):
+        return pipeline(fn.decoders.image(fn.readers.file(files=files)[0]), **options)
+
+    pipe = decoding(on_error="skip")
+    with pytest.warns(UserWarning, match=shown) as caught:
+        pipe.run()
+    assert str(caught[0].message).isprintable()
+    assert pipe.skipped()[0].file == str(file)
+    for options in {}, {"on_error": "skip", "max_skipped": 0}:
+        with pytest.raises(RuntimeError, match=shown) as raised:
+            decoding(**options).run()
+        assert str(raised.value).isprintable()

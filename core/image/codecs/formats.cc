@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstring>
-#include <new>
 
 namespace feedline::image {
 namespace {
@@ -87,8 +85,6 @@ CutOff::CutOff(std::string_view format, Bytes file)
           file.size())) {}
 
 void fail_to_decode(std::string_view format, std::string_view why) {
-  // Each library words its lack of memory differently, or not at all, but malloc always says so.
-  if (errno == ENOMEM) throw std::bad_alloc();
   fail_sample("cannot decode the {}: {}; replace or remove the file", format, why);
 }
 

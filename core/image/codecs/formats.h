@@ -41,7 +41,7 @@ class CutOff : public BadSample {
 
 // For the codecs.
 
-/// Throws BadSample, or std::bad_alloc if memory has run out since the Decoder cleared errno.
+/// Throws BadSample.
 [[noreturn]] void fail_to_decode(std::string_view format, std::string_view why);
 
 /// What JPEG always puts before EXIF data, and some writers of WebP do.

@@ -43,7 +43,7 @@ std::span<const float> box_coordinates(const Tensor& boxes) {
   }
   const auto coordinates = boxes.values<const float>();
   for (std::size_t i = 0; i < coordinates.size(); ++i) {
-    if (!std::isfinite(coordinates[i])) fail("box {} holds {}", i / 4, coordinates[i]);
+    if (!std::isfinite(coordinates[i])) fail_sample("box {} holds {}", i / 4, coordinates[i]);
   }
   return coordinates;
 }
@@ -51,7 +51,7 @@ std::span<const float> box_coordinates(const Tensor& boxes) {
 std::span<const std::int32_t> box_labels(const Tensor& labels, std::size_t count) {
   if (labels.dtype() != DType::kInt32) fail("labels must be int32; cast them first");
   if (labels.shape().elements() != count) {
-    fail("there are {} boxes but {} labels", count, labels.shape().elements());
+    fail_sample("there are {} boxes but {} labels", count, labels.shape().elements());
   }
   return labels.values<const std::int32_t>();
 }

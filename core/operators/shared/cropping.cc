@@ -86,7 +86,7 @@ Cropping::Canvas Cropping::apply(image::Plan& plan, const Sample& sample) const 
   const image::Extent kept{std::min(window.width, image.width),
                            std::min(window.height, image.height)};
   if (kept != window && policy_ == Policy::kError) {
-    fail(
+    fail_sample(
         "a window of {}x{} does not fit in an image of {}x{}; resize the image first, or set "
         "`out_of_bounds_policy`",
         window.width, window.height, image.width, image.height);

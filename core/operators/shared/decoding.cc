@@ -47,7 +47,7 @@ Decoding::Decoding(const Arguments& arguments)
                .adjust_orientation = arguments.get<bool>("adjust_orientation"),
                .max_pixels = arguments.get<std::int64_t>("max_pixels"),
                .on_gpu = arguments.on_gpu()} {
-  image::jpeg::IndexStore::configured_cap();  // Later, a bad setting would pass for a bad sample.
+  image::jpeg::IndexStore::configured_cap();  // A bad setting is refused before the first sample.
 }
 
 std::unique_ptr<PendingImage> Decoding::open(const Sample& sample) const {

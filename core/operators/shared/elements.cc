@@ -67,7 +67,7 @@ Shape broadcast(const Shape& a, const Shape& b) {
   for (std::size_t axis = 0; axis < b.rank(); ++axis) {
     std::int64_t& extent = extents[a.rank() - b.rank() + axis];
     if (extent != b[axis] && extent != 1 && b[axis] != 1) {
-      fail("the shapes {} and {} cannot be broadcast together", to_string(a), to_string(b));
+      fail_sample("the shapes {} and {} cannot be broadcast together", to_string(a), to_string(b));
     }
     if (extent == 1) extent = b[axis];
   }
@@ -76,7 +76,7 @@ Shape broadcast(const Shape& a, const Shape& b) {
 
 Stretch::Stretch(const Shape& part, const Shape& whole) : whole_(whole) {
   if (broadcast(part, whole) != whole) {
-    fail("the shape {} cannot be broadcast to {}", to_string(part), to_string(whole));
+    fail_sample("the shape {} cannot be broadcast to {}", to_string(part), to_string(whole));
   }
   std::size_t stride = 1;
   for (std::size_t axis = part.rank(); axis-- > 0;) {

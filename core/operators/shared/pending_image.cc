@@ -37,8 +37,8 @@ std::unique_ptr<PendingImage> take_image(Sample& sample) {
          input.shape().rank() == 1 ? "; decode it first, with decoders.image" : "");
   }
   if (std::ranges::max(input.shape()) > image::kMaxPixels) {
-    fail("an image of shape {} is too large; no side may exceed {}", to_string(input.shape()),
-         image::kMaxPixels);
+    fail_sample("an image of shape {} is too large; no side may exceed {}",
+                to_string(input.shape()), image::kMaxPixels);
   }
   return std::make_unique<PendingImage>(image::Plan(view_of(input)), layout == "CHW");
 }
@@ -71,8 +71,8 @@ image::View allocate_image(Sample& sample, DType dtype, image::Extent extent, in
 image::Extent checked_extent(double width, double height) {
   // Written so that NaN fails too.
   if (!(std::max(width, 1.0) * std::max(height, 1.0) <= image::kMaxPixels)) {
-    fail<ErrorKind::kValue>("cannot make an image of {}x{}: the limit is {} pixels", width, height,
-                            image::kMaxPixels);
+    fail_sample<ErrorKind::kValue>("cannot make an image of {}x{}: the limit is {} pixels", width,
+                                   height, image::kMaxPixels);
   }
   return {static_cast<int>(width), static_cast<int>(height)};
 }

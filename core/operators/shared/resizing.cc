@@ -47,7 +47,7 @@ Resizing::Resizing(const Arguments& arguments)
 image::Extent Resizing::input_extent(const image::Plan& plan) {
   const image::Extent extent = plan.extent();
   if (extent.area() == 0)
-    fail("cannot resize an empty image of {}x{}", extent.width, extent.height);
+    fail_sample("cannot resize an empty image of {}x{}", extent.width, extent.height);
   return extent;
 }
 

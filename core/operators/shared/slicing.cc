@@ -106,8 +106,8 @@ Region Slicing::region(const Shape& shape, std::string_view layout, const Sample
 
 void Slicing::check_inside(const Region& region, const Shape& shape, std::string_view advice) {
   if (region.clipped_to(shape) == region) return;
-  fail("the region from [{}] to [{}] reaches outside an input of shape {}; {}",
-       fmt::join(region.first, ", "), fmt::join(region.end, ", "), to_string(shape), advice);
+  fail_sample("the region from [{}] to [{}] reaches outside an input of shape {}; {}",
+              fmt::join(region.first, ", "), fmt::join(region.end, ", "), to_string(shape), advice);
 }
 
 bool Slicing::crop(PendingImage& image, const Region& region) {
