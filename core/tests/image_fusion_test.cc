@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "feedline/error.h"
 #include "feedline/pipeline.h"
 #include "feedline/source.h"
 #include "fixtures/photographs.h"
@@ -25,7 +24,7 @@ struct Spelling {
 
 /// One batch through a spelling of the crop, then flips and normalisation that leave whole levels.
 Tensor run(const Spelling& spelling, const std::vector<File>& files, bool fuse,
-           std::int64_t seed = 1) {
+           std::int64_t seed = 1, std::int64_t max_sample_bytes = INT64_MAX) {
   const auto coin = [] { return call("random.coin_flip")[0]; };
   Node images = spelling.crop(files_from(files));
   images = through("flip", images, {{"horizontal", coin()}, {"vertical", coin()}});
@@ -33,6 +32,7 @@ Tensor run(const Spelling& spelling, const std::vector<File>& files, bool fuse,
   Pipeline pipeline({images}, {.batch_size = static_cast<int>(files.size()),
                                .seed = seed,
                                .prefetch_queue_depth = 1,
+                               .max_sample_bytes = max_sample_bytes,
                                .fuse = fuse});
   const Outputs outputs = pipeline.run().value();
   return outputs[0].as_tensor();
@@ -49,23 +49,22 @@ TEST_P(Fusion, AgreesWithEachOperatorOnItsOwn) {
   EXPECT_TRUE(std::ranges::equal(fused.values<float>(), unfused.values<float>()));
 }
 
-TEST_P(Fusion, DecodesNothingBelowTheWindow) {
-  // Damage to the last rows shows whether they were decoded.
+TEST_P(Fusion, StoresNoDecodedImage) {
+  // The limit has room for the file and the result, but not for a twelfth of the pixels.
+  constexpr std::int64_t kLimit = 700'000;
+  const File file = fixtures::encode_jpeg(fixtures::paint(2000, 2000, 3, 1), {.quality = 30});
+  EXPECT_EQ(run(GetParam(), {file}, true, 1, kLimit).shape(), (Shape{1, 3, 224, 224}));
+  EXPECT_THAT([&] { run(GetParam(), {file}, false, 1, kLimit); }, fails_with("over the limit"));
+}
+
+TEST_P(Fusion, RefusesDamageBelowTheWindow) {
   File file = fixtures::encode_jpeg(fixtures::paint(300, 400, 3, 1));
   file.erase(file.end() - file.size() / 10, file.end() - 2);
-  const auto survivors = [&](const Spelling& spelling, bool fuse) {
-    int count = 0;
-    for (int seed = 0; seed < 24; ++seed) {
-      try {
-        run(spelling, {file}, fuse, seed);
-        ++count;
-      } catch (const Error& error) {
-        EXPECT_NE(std::string(error.what()).find("premature end"), std::string::npos);
-      }
+  for (int seed = 0; seed < 24; ++seed) {
+    for (const bool fuse : {true, false}) {
+      EXPECT_THAT([&] { run(GetParam(), {file}, fuse, seed); }, fails_with("premature end"));
     }
-    return count;
-  };
-  EXPECT_GT(survivors(GetParam(), true), survivors(GetParam(), false));
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(
