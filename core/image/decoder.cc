@@ -1,6 +1,5 @@
 #include "image/decoder.h"
 
-#include <cerrno>
 #include <utility>
 
 #include "base/fail.h"
@@ -8,26 +7,10 @@
 #include "image/color_space.h"
 
 namespace feedline::image {
-namespace {
-
-/// Keeps a lack of memory from passing for damage. Each library words it differently, or not at
-/// all, but malloc always sets errno.
-template <typename Call>
-auto call_codec(const Call& call) {
-  errno = 0;
-  try {
-    return call();
-  } catch (const BadSample&) {
-    if (errno != ENOMEM) throw;
-    fail("cannot decode the image: out of memory; lower `num_threads` or `batch_size`");
-  }
-}
-
-}  // namespace
 
 Decoder::Decoder(Bytes file, const DecodeOptions& options)
     : codec_(open_codec(file)), color_(options.color) {
-  const Codec::Header header = call_codec([&] { return codec_->read_header(); });
+  const Codec::Header header = codec_->read_header();
   extent_ = header.extent;
   if (extent_.width <= 0 || extent_.height <= 0) fail_to_decode("image", "it has no pixels");
   if (extent_.area() > options.max_pixels) {
@@ -44,8 +27,7 @@ Decoder::Decoder(Bytes file, const DecodeOptions& options)
 }
 
 View Decoder::read(const Rect& region) {
-  return as_asked(
-      call_codec([&] { return codec_->read(as_stored(region), color_ == ColorSpace::kGray); }));
+  return as_asked(codec_->read(as_stored(region), color_ == ColorSpace::kGray));
 }
 
 void Decoder::check() { read({0, 0, 1, 1}); }

@@ -73,6 +73,17 @@ def test_a_crop_refuses_just_what_the_whole_decode_refuses(kind, crop, monkeypat
     assert not whole[0]
 
 
+@pytest.mark.parametrize("kind", GOOD_FILES)
+def test_a_damaged_header_is_the_samples_fault_under_any_crop(kind):
+    random = np.random.default_rng(0)
+    files = [bytearray(GOOD_FILES[kind]) for _ in range(90)]
+    for file in files[1:]:
+        file[random.integers(-100, 200)] = random.integers(256)
+    whole = refused(fn.decoders.image, files)
+    assert refused(CROPS["fused"], files) == whole
+    assert any(whole)
+
+
 def test_it_is_so_without_the_index():
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__]
     command += ["-k", "(corner or random) and (JPEG or 4:4:4 or grey or restarts)"]

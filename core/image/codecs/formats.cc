@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <string>
 
 namespace feedline::image {
 namespace {
@@ -40,6 +41,18 @@ constexpr std::array kFormats{
     Format{"Photoshop", "8BPS", ".psd "},
     Format{"QOI", "qoif", ".qoi "},
 };
+
+/// libpng, libtiff and stb_image say so in words alone. errno is no guide, as a malloc that
+/// succeeds may set it too.
+bool means_lack_of_memory(std::string_view message) {
+  constexpr std::array kPhrases{"out of memory",      "insufficient memory", "not enough memory",
+                                "failed to allocate", "cannot allocate",     "no space"};
+  // libtiff says that it failed to allocate a directory that damage has left empty.
+  if (message.find("(0 elements") != std::string_view::npos) return false;
+  const std::string text(message);
+  return std::ranges::any_of(
+      kPhrases, [&](const char* phrase) { return strcasestr(text.c_str(), phrase) != nullptr; });
+}
 
 }  // namespace
 
@@ -85,6 +98,9 @@ CutOff::CutOff(std::string_view format, Bytes file)
           file.size())) {}
 
 void fail_to_decode(std::string_view format, std::string_view why) {
+  if (means_lack_of_memory(why)) {
+    fail("cannot decode the {}: out of memory; lower `num_threads` or `batch_size`", format);
+  }
   fail_sample("cannot decode the {}: {}; replace or remove the file", format, why);
 }
 

@@ -41,7 +41,7 @@ class CutOff : public BadSample {
 
 // For the codecs.
 
-/// Throws BadSample.
+/// Throws BadSample, or a plain Error if `why` says that memory ran out.
 [[noreturn]] void fail_to_decode(std::string_view format, std::string_view why);
 
 /// What JPEG always puts before EXIF data, and some writers of WebP do.

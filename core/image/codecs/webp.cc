@@ -31,13 +31,16 @@ class Webp final : public Codec {
     if (WebPDemuxGetFrame(chunks_, 1, &frame) == 0) fail_to_decode("WebP", "it has no frame");
     const View canvas = pixels_.image(header_.extent, header_.channels);
     if (Extent{frame.width, frame.height} != canvas.extent) fill(canvas, 0);
-    const auto decode = canvas.channels == 4 ? WebPDecodeRGBAInto : WebPDecodeRGBInto;
     auto* const corner = canvas.at<std::uint8_t>(frame.x_offset, frame.y_offset);
     const auto room = canvas.at<std::uint8_t>(0, canvas.extent.height) - corner;
-    if (decode(frame.fragment.bytes, frame.fragment.size, corner, room,
-               static_cast<int>(canvas.row_stride)) == nullptr) {
-      fail_to_decode("WebP", "its pixels are damaged");
-    }
+    WebPDecoderConfig config{};
+    config.output.colorspace = canvas.channels == 4 ? MODE_RGBA : MODE_RGB;
+    config.output.is_external_memory = 1;
+    config.output.u.RGBA = {corner, static_cast<int>(canvas.row_stride),
+                            static_cast<std::size_t>(room)};
+    const VP8StatusCode status = WebPDecode(frame.fragment.bytes, frame.fragment.size, &config);
+    if (status == VP8_STATUS_OUT_OF_MEMORY) fail_to_decode("WebP", "out of memory");
+    if (status != VP8_STATUS_OK) fail_to_decode("WebP", "its pixels are damaged");
     return canvas.cropped(region);
   }
 
