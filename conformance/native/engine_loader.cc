@@ -61,7 +61,7 @@ Reply EngineLoader::dispatch(const Request& request) {
       iterator_ ? iterator_->reset() : pipeline.reset();
       break;
     case Call::kAbandon:
-      iterator_ ? iterator_->begin_loop() : pipeline.set_epoch(epoch);
+      iterator_ ? iterator_->reset() : pipeline.set_epoch(epoch);
       break;
     case Call::kSetEpoch:
       iterator_ ? iterator_->set_epoch(epoch) : pipeline.set_epoch(epoch);

@@ -21,6 +21,8 @@ struct Identity {
   // The first reader's, or 0: these make for a better message than the hashes do.
   std::int64_t samples = 0;
   std::int64_t shards = 0;
+  /// Whether folders are listed as they were under format 1.
+  bool listed_as_format_1 = false;
 
   // These may differ between ranks.
   std::int64_t shard = 0;
@@ -32,14 +34,18 @@ struct Identity {
 
 /// The same on all ranks.
 struct IteratorPlace {
-  /// The options that shape an epoch, in words.
+  /// The options that shape an epoch, in words. Empty until an iterator has migrated format 1.
   std::string rules;
+  /// The rules under which this epoch was begun and is being finished, if they are format 1's.
+  std::string inherited_rules;
   std::int64_t epoch = 0;
   /// The epoch that was last entered from its very start; later ones carry rows over from it.
   std::int64_t origin = 0;
-  /// Batches taken from each pipeline in this epoch, and the valid rows among them.
+  /// Steps taken in this epoch, and the rows of data that they held in all.
   std::int64_t step = 0;
   std::int64_t counted = 0;
+  /// Whether the epoch began in the middle of the external sources' data.
+  bool mid_pass = false;
   /// Whether the end of the epoch has been reported.
   bool ended = false;
 };
@@ -58,7 +64,7 @@ Identity identity_of(const Plan& plan, const PipelineOptions& options, bool unse
 Cursor resume_point(const Plan& plan, const Checkpoint& current, const Checkpoint& saved);
 
 std::string encode(const Checkpoint& checkpoint);
-/// Throws Error for anything but a whole checkpoint of a known version.
+/// Migrates older formats. Throws Error for anything but a whole checkpoint of a known version.
 Checkpoint decode(std::string_view text);
 
 }  // namespace feedline

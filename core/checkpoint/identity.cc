@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <type_traits>
 
 #include "base/fail.h"
@@ -118,9 +119,25 @@ Cursor resume_point(const Plan& plan, const Checkpoint& current, const Checkpoin
     refuse(theirs.unseeded ? "it was saved without a pipeline `seed`; leave it out here too"
                            : "it was saved with a pipeline `seed`; give the same one here");
   }
+  // The other ranks cannot tell from this checkpoint that their own seeds have changed too, and
+  // would finish the epoch in another order.
+  const bool follows_seed = std::ranges::any_of(plan.readers, [](const PlannedCall* reader) {
+    return reader->order->shuffle() != Order::Shuffle::kNone && !reader->call->seed;
+  });
+  if (same_rank && own.shards > 1 && follows_seed && !own.unseeded &&
+      saved.cursor.seed != current.cursor.seed) {
+    refuse(
+        fmt::format("it was saved with the pipeline `seed` {}, but this one's is {}; give each "
+                    "rank the seed that it had",
+                    saved.cursor.seed, current.cursor.seed));
+  }
+  if (saved.cursor.epoch_reader >= std::ssize(plan.readers)) refuse("it is damaged");
   Cursor cursor = saved.cursor;
   // Scripts give each rank its own seed, which another rank's checkpoint must not replace.
-  if (!own.unseeded && !same_rank) cursor.seed = current.cursor.seed;
+  if (!own.unseeded && !same_rank) {
+    cursor.seed = current.cursor.seed;
+    cursor.seed_orders_pairs = true;
+  }
   return cursor;
 }
 

@@ -8,6 +8,7 @@
 #include "base/fail.h"
 #include "feedline/rank.h"
 #include "gpu/driver.h"
+#include "sources/limits.h"
 #include "sources/parallel_feed.h"
 #include "sources/remote.h"
 #include "workers/launchers.h"
@@ -15,26 +16,20 @@
 namespace feedline {
 namespace {
 
-void require_at_least(int least, std::int64_t value, std::string_view name) {
-  if (value < least)
-    fail<ErrorKind::kValue>("`{}` must be at least {}, not {}", name, least, value);
-}
-
 PipelineOptions validated(PipelineOptions options) {
-  require_at_least(1, options.batch_size, "batch_size");
-  require_at_least(1, options.num_threads, "num_threads");
-  require_at_least(1, options.prefetch_queue_depth, "prefetch_queue_depth");
-  require_at_least(0, options.num_workers, "num_workers");
-  require_at_least(1, options.max_sample_bytes, "max_sample_bytes");
+  require_within(1, kLargestBatch, options.batch_size, "batch_size");
+  require_within(1, kMostAtOnce, options.num_threads, "num_threads");
+  require_within(1, kMostAtOnce, options.prefetch_queue_depth, "prefetch_queue_depth");
+  require_within(0, kMostAtOnce, options.num_workers, "num_workers");
+  require_within(1, INT64_MAX, options.max_sample_bytes, "max_sample_bytes");
   if (!(options.timeout.value_or(1) > 0)) {
     fail<ErrorKind::kValue>("`timeout` must be a positive number of seconds, or not be given");
   }
-  if (options.device_id) require_at_least(0, *options.device_id, "device_id");
+  if (options.device_id) require_within(0, INT32_MAX, *options.device_id, "device_id");
   if (options.seed < 0) {
     std::random_device entropy;
     options.seed = static_cast<std::int64_t>((std::uint64_t{entropy()} << 32 | entropy()) >> 1);
   }
-  if (options.rank < 0) options.rank = likely_rank();
   if (options.max_skipped < 0 || !(options.max_skipped_fraction >= 0)) {
     fail<ErrorKind::kValue>("`max_skipped` and `max_skipped_fraction` must not be negative");
   }
@@ -43,25 +38,53 @@ PipelineOptions validated(PipelineOptions options) {
 
 }  // namespace
 
-Pipeline::Impl::Turn::Turn(Impl& impl) : impl_(impl) {
+Pipeline::Impl::Turn::Turn(Impl& impl, When when) : impl_(impl) {
   impl.refuse_if_inherited();
   const std::thread::id self = std::this_thread::get_id();
+  bool nested = false;
   const auto is_free = [&] {
-    if (impl.turn_holder_ == self) fail("a pipeline cannot be run from its own callback");
-    return impl.turn_holder_ == std::thread::id();
+    nested = impl.turn_holder_ == self;
+    return nested || impl.turn_holder_ == std::thread::id();
   };
   // Claimed outside the wait, whose hook may throw after the condition has been met.
-  for (bool claimed = false; !claimed;) {
+  while (!claimed_) {
     impl.monitor_.wait_until(is_free);
+    if (nested && when == kEvenInCallback && impl.built_) return;
+    if (nested) fail("a pipeline cannot be run from its own callback");
     impl.monitor_.update([&] {
-      claimed = is_free();
-      if (claimed) impl.turn_holder_ = self;
+      claimed_ = is_free();
+      if (claimed_) impl.turn_holder_ = self;
     });
   }
 }
 
 Pipeline::Impl::Turn::~Turn() {
-  if (!impl_.inherited()) impl_.monitor_.update([&] { impl_.turn_holder_ = {}; });
+  if (claimed_ && !impl_.inherited()) impl_.monitor_.update([&] { impl_.turn_holder_ = {}; });
+}
+
+Pipeline::Impl::Restoration::Restoration(Impl& impl, const Checkpoint& saved) : impl_(impl) {
+  const Identity own = impl.identity();
+  if (saved.identity.data != own.data &&
+      saved.identity.listed_as_format_1 != own.listed_as_format_1) {
+    impl.stream().pause();
+    impl.swap_listings();
+    swapped_listings_ = true;
+  }
+  try {
+    cursor_ = resume_point(impl.plan_, impl.save(), saved);
+  } catch (...) {
+    if (swapped_listings_) impl.swap_listings();
+    throw;
+  }
+}
+
+Pipeline::Impl::Restoration::~Restoration() {
+  if (swapped_listings_) impl_.swap_listings();
+}
+
+void Pipeline::Impl::Restoration::commit() {
+  impl_.seed_ = static_cast<std::int64_t>(cursor_.seed);
+  swapped_listings_ = false;
 }
 
 Pipeline::Impl::Impl(std::vector<Node> outputs, PipelineOptions options)
@@ -70,6 +93,7 @@ Pipeline::Impl::Impl(std::vector<Node> outputs, PipelineOptions options)
       seed_(options_.seed),
       monitor_(options_.hooks),
       plan_(std::move(outputs)),
+      listings_(plan_, options_.batch_size),
       context_{plan_,
                buffers_,
                options_,
@@ -134,17 +158,20 @@ std::vector<Feed*> Pipeline::Impl::create_feeds() {
   if (options_.hooks.before_batch) {
     feeds.push_back(feeds_.emplace_back(hook_feed(options_.hooks.before_batch)).get());
   }
+  // As for the operators, a reader's shard tells the ranks apart if there is one.
+  const ReaderMeta data = plan_.readers.empty() ? ReaderMeta() : plan_.readers[0]->order->meta();
+  const auto rank =
+      static_cast<std::uint64_t>(data.number_of_shards > 1 ? data.shard_id : options_.rank);
   std::size_t iterables = 0;
   for (std::size_t i = 0; i < plan_.sources.size(); ++i) {
     const PlannedCall& source = plan_.sources[i];
     if (runs_in_workers(source)) {
-      ParallelSetup setup{
-          .batch_size = batch_size,
-          .limit = context_.sample_limit(),
-          .source = i,
-          .key = [this, &source] {
-            return hash_of({source.key(seed_), static_cast<std::uint64_t>(options_.rank)});
-          }};
+      ParallelSetup setup{.batch_size = batch_size,
+                          .limit = context_.sample_limit(),
+                          .source = i,
+                          .key = [this, &source, rank] {
+                            return hash_of({source.key(seed_), rank});
+                          }};
       if (source.call->source->iterable() != nullptr) setup.worker = iterables++;
       feeds_[i] = parallel_feed(*source.call, setup, *workers_);
     } else if (!feeds_[i]) {
@@ -158,6 +185,9 @@ std::vector<Feed*> Pipeline::Impl::create_feeds() {
 void Pipeline::Impl::build() {
   if (built_) return;
   start_workers();  // Before CUDA is initialised, and before there is a file list to inherit.
+  if (options_.rank < 0) {
+    options_.rank = options_.hooks.find_rank ? options_.hooks.find_rank() : likely_rank();
+  }
   if (plan_.wants_gpu && !context_.gpu) {
     auto device =
         gpu::open_device(options_.device_id, [this](const std::string& text) { warn(text); });
@@ -178,7 +208,7 @@ Prefetcher& Pipeline::Impl::drive(Driver driver) {
         "iterator");
   }
   driver_ = driver;
-  if (driver != Driver::kIterator) iterator_place.reset();
+  if (driver != Driver::kIterator) iterator_state.reset();
   return *prefetcher_;
 }
 
@@ -193,19 +223,37 @@ Prefetcher& Pipeline::Impl::stream() {
   return *prefetcher_;
 }
 
+const Identity& Pipeline::Impl::identity() {
+  build();
+  if (!identity_) {
+    monitor_.block_on([&] {
+      identity_ = identity_of(plan_, options_, unseeded_);
+      identity_->listed_as_format_1 = listings_.of_format_1();
+    });
+  }
+  return *identity_;
+}
+
 Checkpoint Pipeline::Impl::save() {
-  const Cursor cursor = stream().cursor();
-  if (!identity_) monitor_.block_on([&] { identity_ = identity_of(plan_, options_, unseeded_); });
-  return {*identity_, cursor, iterator_place};
+  if (iterator_state) return {identity(), iterator_state->cursor, iterator_state->place};
+  return {identity(), stream().cursor()};
 }
 
-Cursor Pipeline::Impl::accept(const Checkpoint& saved) {
-  return resume_point(plan_, save(), saved);
+void Pipeline::Impl::swap_listings() {
+  listings_.swap();
+  identity_.reset();
 }
 
-void Pipeline::Impl::move_to(const Cursor& cursor) {
-  seed_ = static_cast<std::int64_t>(cursor.seed);
-  stream().seek(cursor);
+bool Pipeline::Impl::has_iterable() const {
+  return std::ranges::any_of(plan_.sources, [](const PlannedCall& source) {
+    return source.call->source->iterable() != nullptr;
+  });
+}
+
+bool Pipeline::Impl::is_endless() const {
+  return std::ranges::all_of(plan_.sources, [](const PlannedCall& source) {
+    return source.call->source->cycles_quietly() || !source.call->source->rewinds();
+  });
 }
 
 void Pipeline::Impl::refuse_if_iterated() const {

@@ -11,6 +11,7 @@
 
 #include "base/process.h"
 #include "checkpoint/checkpoint.h"
+#include "checkpoint/listings.h"
 #include "executor/prefetcher.h"
 #include "feedline/pipeline.h"
 #include "sources/input_queue.h"
@@ -27,13 +28,41 @@ class Pipeline::Impl {
   /// The right to use the members below it. Callers on other threads wait for theirs.
   class Turn {
    public:
-    explicit Turn(Impl& impl);
+    /// A call that only reads may come from a callback or a signal handler of the turn's holder.
+    enum When : std::uint8_t { kOutsideCallbacks, kEvenInCallback };
+
+    explicit Turn(Impl& impl, When when = kOutsideCallbacks);
     ~Turn();
     Turn(const Turn&) = delete;
     Turn& operator=(const Turn&) = delete;
 
    private:
     Impl& impl_;
+    bool claimed_ = false;
+  };
+
+  /// Readies the pipeline to go on from a checkpoint, and undoes that unless it is committed.
+  class Restoration {
+   public:
+    /// Builds the pipeline. Throws Error if it cannot resume from `saved`.
+    Restoration(Impl& impl, const Checkpoint& saved);
+    ~Restoration();
+    Restoration(const Restoration&) = delete;
+    Restoration& operator=(const Restoration&) = delete;
+
+    /// Where the checkpoint leaves this pipeline. Seeking there is the caller's part.
+    const Cursor& cursor() const { return cursor_; }
+    void commit();
+
+   private:
+    Impl& impl_;
+    Cursor cursor_;
+    bool swapped_listings_ = false;
+  };
+
+  struct IteratorState {
+    Cursor cursor;
+    IteratorPlace place;
   };
 
   enum class Driver : std::uint8_t { kRun, kSchedule, kIterator };
@@ -45,15 +74,14 @@ class Pipeline::Impl {
   void reset();
   /// These build the pipeline.
   Prefetcher& stream();
+  const Identity& identity();
   Checkpoint save();
-  /// Where `saved` leaves this pipeline. Throws Error if it cannot resume from there.
-  Cursor accept(const Checkpoint& saved);
-  void move_to(const Cursor& cursor);
+
   bool iterated() const { return driver_ == Driver::kIterator; }
   /// Throws Error if an iterator drives the pipeline, and so would lose count.
   void refuse_if_iterated() const;
   /// Kept up to date by the pipeline's iterator, or left by a checkpoint for one to take up.
-  std::optional<IteratorPlace> iterator_place;
+  std::optional<IteratorState> iterator_state;
   /// Batches asked for by schedule() and not yet taken. Empty before an epoch's first call.
   std::optional<std::int64_t> scheduled;
   const SkipLog& skips() const { return skips_; }
@@ -65,6 +93,9 @@ class Pipeline::Impl {
                   const std::string& layout);
   /// Throws Error unless built.
   const Plan& built_plan() const;
+  bool has_iterable() const;
+  /// Whether each source either cycles without end or cannot be rewound.
+  bool is_endless() const;
   PipelineStats stats() const { return context_.meters.read(built_plan()); }
   const PipelineOptions& options() const { return options_; }
   std::int64_t seed() const { return seed_; }
@@ -75,16 +106,19 @@ class Pipeline::Impl {
   void refuse_if_inherited() const;
   bool runs_in_workers(const PlannedCall& source) const;
   std::vector<Feed*> create_feeds();
+  void swap_listings();
 
   ProcessTag tag_;
   const bool unseeded_;
-  const PipelineOptions options_;
+  /// Only `rank` ever changes, before the threads start.
+  PipelineOptions options_;
   /// The options' seed, unless a checkpoint has replaced it.
   std::atomic<std::int64_t> seed_;
   Monitor monitor_;
   /// Under the monitor's lock.
   std::thread::id turn_holder_;
   Plan plan_;
+  Listings listings_;
   BufferPool buffers_;
   JobContext context_;
   SkipLog skips_;

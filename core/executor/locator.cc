@@ -8,7 +8,7 @@ Position Locator::position_of(std::size_t row, const PlannedCall* reader) const 
   const auto offset = static_cast<std::int64_t>(row);
   if (reader == nullptr && !context_.plan.readers.empty()) reader = context_.plan.readers.front();
   if (reader != nullptr) {
-    return reader->order->locate(cursor_.reader_epoch, cursor_.rows + offset, cursor_.exact);
+    return reader->order->locate(cursor_.reader_epoch, cursor_.rows + offset, cursor_.padding());
   }
   return {cursor_.batch.epoch_idx, context_.options.rank,
           cursor_.batch.iteration * context_.options.batch_size + offset};
@@ -31,7 +31,8 @@ std::uint64_t Locator::order_key(const PlannedCall& reader) const {
   const Order& order = *leader.order;
   // Each unseeded pipeline draws a seed of its own. An order that followed it would not stay in
   // step with another pipeline's, and could not be restored from another rank's checkpoint.
-  const bool shared = context_.unseeded && (in_step || order.meta().number_of_shards > 1);
+  const bool sharded = order.meta().number_of_shards > 1;
+  const bool shared = sharded ? context_.unseeded : in_step && !cursor_.seed_orders_pairs;
   const std::uint64_t seed = shared ? 0 : cursor_.seed;
   if (leader.call->seed) return leader.key(seed);
   if (order.shuffle() == Order::Shuffle::kAcrossShards) return seed;

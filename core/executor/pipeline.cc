@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/fail.h"
 #include "executor/engine.h"
+#include "executor/reader_names.h"
 
 namespace feedline {
 namespace {
@@ -31,7 +31,7 @@ void Pipeline::start_workers() {
 }
 
 void Pipeline::build() {
-  const Impl::Turn turn(*impl_);
+  const Impl::Turn turn(*impl_, Impl::Turn::kEvenInCallback);
   impl_->build();
 }
 
@@ -66,12 +66,12 @@ void Pipeline::reset() {
 void Pipeline::set_epoch(std::int64_t epoch) {
   const Impl::Turn turn(*impl_);
   impl_->refuse_if_iterated();
-  impl_->stream().seek_epoch(epoch, false);
-  impl_->iterator_place.reset();
+  impl_->stream().seek_epoch(start_of(epoch, Tail::kAsGiven));
+  impl_->iterator_state.reset();
 }
 
 std::string Pipeline::checkpoint() {
-  const Impl::Turn turn(*impl_);
+  const Impl::Turn turn(*impl_, Impl::Turn::kEvenInCallback);
   return encode(impl_->save());
 }
 
@@ -79,8 +79,11 @@ void Pipeline::restore(std::string_view checkpoint) {
   const Impl::Turn turn(*impl_);
   impl_->refuse_if_iterated();
   const Checkpoint saved = decode(checkpoint);
-  impl_->move_to(impl_->accept(saved));
-  impl_->iterator_place = saved.iterator;
+  Impl::Restoration restoration(*impl_, saved);
+  impl_->stream().seek(restoration.cursor());
+  restoration.commit();
+  impl_->iterator_state.reset();
+  if (saved.iterator) impl_->iterator_state = {restoration.cursor(), *saved.iterator};
 }
 
 std::vector<SkippedSample> Pipeline::skipped() const {
@@ -96,23 +99,17 @@ void Pipeline::feed_input(std::string_view name, const std::vector<TensorView>& 
 }
 
 std::map<std::string, ReaderMeta> Pipeline::readers() const {
+  const Plan& plan = impl_->built_plan();
   std::map<std::string, ReaderMeta> readers;
-  for (const PlannedCall* reader : impl_->built_plan().readers) {
-    const std::string& name = reader->call->name;
-    readers[name.empty() ? fmt::format("__reader_{}", readers.size()) : name] =
-        reader->order->meta();
+  for (std::size_t i = 0; i < plan.readers.size(); ++i) {
+    readers[reader_name(plan, i)] = plan.readers[i]->order->meta();
   }
   return readers;
 }
 
 ReaderMeta Pipeline::reader(std::string_view name) const {
-  std::string known;
-  for (const auto& [other, meta] : readers()) {
-    if (other == name) return meta;
-    known += fmt::format("{}\"{}\"", known.empty() ? "" : ", ", other);
-  }
-  fail("the pipeline has no reader named \"{}\" (it has: {}); pass `name=` to the reader", name,
-       known.empty() ? "none" : known);
+  const Plan& plan = impl_->built_plan();
+  return plan.readers[find_reader(plan, name)]->order->meta();
 }
 
 int Pipeline::batch_size() const { return impl_->options().batch_size; }

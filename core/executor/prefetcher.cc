@@ -19,18 +19,42 @@ bool known_to_be_final(const std::shared_ptr<Fetch>& fetch) {
   return fetch->ready() && (fetch->result().error || fetch->result().last);
 }
 
+/// The rows that the readers give for this batch: fewer than its size at the end of an epoch.
+std::int64_t readers_rows(const Cursor& cursor, const JobContext& context) {
+  std::int64_t left = context.options.batch_size;
+  if (cursor.epoch_rows > 0) {
+    left = cursor.epoch_rows - cursor.rows % cursor.epoch_rows;
+  } else if (cursor.epoch_reader >= 0) {
+    const Order& order = *context.plan.readers[cursor.epoch_reader]->order;
+    const Position position = order.locate(cursor.reader_epoch, cursor.rows, false);
+    left = shard_length(order.meta(), position.epoch) - position.index;
+  }
+  return std::min<std::int64_t>(left, context.options.batch_size);
+}
+
+bool readers_pad(const Cursor& cursor, const JobContext& context) {
+  return cursor.padding().value_or(context.plan.readers.front()->order->meta().pad_last_batch);
+}
+
 /// The size of the batch, or nothing if the sources disagree with each other or with a reader.
-std::optional<std::size_t> rows_of(const Fetches& fetches, const JobContext& context) {
-  const auto full = static_cast<std::size_t>(context.options.batch_size);
+/// Where the epoch ends for a reader or for one source, the others' batches are cut to match.
+std::optional<std::size_t> rows_of(const Fetches& fetches, std::size_t readers_rows,
+                                   const JobContext& context) {
+  std::size_t at_most = readers_rows;
+  for (const auto& fetch : fetches) {
+    const Fetched& result = fetch->result();
+    if (result.last) at_most = std::min(at_most, result.outputs[0].size());
+  }
   std::optional<std::size_t> rows;
-  if (!context.plan.readers.empty()) rows = full;
+  if (!context.plan.readers.empty()) rows = at_most;
   for (const auto& fetch : fetches) {
     for (const Batch& batch : fetch->result().outputs) {
-      if (rows.value_or(batch.size()) != batch.size()) return std::nullopt;
-      rows = batch.size();
+      const std::size_t own = std::min(batch.size(), at_most);
+      if (rows.value_or(own) != own) return std::nullopt;
+      rows = own;
     }
   }
-  return rows.value_or(full);
+  return rows.value_or(at_most);
 }
 
 }  // namespace
@@ -56,7 +80,8 @@ Prefetcher::Prefetcher(JobContext& context, std::vector<Feed*> feeds, WorkerPool
       depth_(static_cast<std::size_t>(context.options.prefetch_queue_depth)),
       skips_(skips),
       monitor_(monitor),
-      cursor_{.seed = static_cast<std::uint64_t>(context.options.seed)},
+      cursor_{.seed = static_cast<std::uint64_t>(context.options.seed),
+              .seed_orders_pairs = !context.unseeded},
       scheduler_(static_cast<std::size_t>(context.options.num_threads)) {}
 
 void Prefetcher::fill() {
@@ -87,21 +112,22 @@ Feed* Prefetcher::start_flight() {
     give_back(flight);
     throw;
   }
-  if (usable) launch(flight);
+  const std::int64_t rows = readers_rows(cursor_, context_);
+  if (usable) launch(flight, static_cast<std::size_t>(rows));
   flights_.push_back(std::move(flight));
   ++cursor_.batch.iteration;
-  cursor_.rows += context_.options.batch_size;
+  cursor_.rows += rows;
   return nullptr;
 }
 
 /// Starts the operators as soon as the last source has answered, on whichever thread that happens.
-void Prefetcher::launch(Flight& flight) {
+void Prefetcher::launch(Flight& flight, std::size_t readers_rows) {
   flight.work = std::make_shared<Work>();
   flight.work->fetches = flight.fetches;
   flight.work->awaited = flight.fetches.size() + 1;
 
   const auto arrive = [this, weak = std::weak_ptr(flight.work), cursor = flight.cursor,
-                       sequence = sequence_++] {
+                       readers_rows, sequence = sequence_++] {
     const auto work = weak.lock();
     if (!work || --work->awaited > 0) return;
     const auto finished = [this, weak] {
@@ -112,7 +138,7 @@ void Prefetcher::launch(Flight& flight) {
       if (!fetch->result().usable()) return finished();
       for (const Batch& batch : fetch->result().outputs) inputs.push_back(&batch);
     }
-    const auto rows = rows_of(work->fetches, context_);
+    const auto rows = rows_of(work->fetches, readers_rows, context_);
     if (!rows) return finished();
 
     auto job = std::make_shared<Job>(context_, cursor, *rows, inputs);
@@ -211,7 +237,7 @@ Delivery* Prefetcher::settle(const Flight& flight) {
 
   std::string sizes;
   if (!context_.plan.readers.empty())
-    sizes = fmt::format(", the reader {}", context_.options.batch_size);
+    sizes = fmt::format(", the reader {}", readers_rows(flight.cursor, context_));
   for (std::size_t i = 0; i < feeds_.size(); ++i) {
     const auto& outputs = flight.fetches[i]->result().outputs;
     if (!outputs.empty()) sizes += fmt::format(", {} {}", feeds_[i]->label(), outputs[0].size());
@@ -249,10 +275,14 @@ Outputs Prefetcher::pop() {
   Delivery& delivery = flights_.front().work->job->delivery();
   context_.meters.samples += static_cast<std::int64_t>(delivery.rows);
   Outputs outputs = std::move(delivery.outputs);
+  const std::int64_t rows_read =
+      flights_.front().cursor.rows + static_cast<std::int64_t>(delivery.rows);
   flights_.pop_front();
   if (last) {
     undo_flights();
     cursor_.ended = true;
+    // A reader whose batch was cut to match a source's goes on from there, and so loses no sample.
+    if (!context_.plan.readers.empty() && !readers_pad(cursor_, context_)) cursor_.rows = rows_read;
   }
   context_.buffers.trim();
   if (context_.gpu) context_.gpu->trim();
@@ -282,17 +312,21 @@ void Prefetcher::seek(const Cursor& cursor) {
   undo_flights();
   for (Feed* feed : feeds_) {
     feed->rewind();
-    feed->keep_last(cursor.exact);
+    feed->set_tail(cursor.tail);
   }
   cursor_ = cursor;
+  cursor_.rows_taken = 0;
 }
 
-void Prefetcher::seek_epoch(std::int64_t epoch, bool exact) {
-  if (epoch < 0 || epoch > kLastEpoch) {
-    fail<ErrorKind::kValue>("an epoch must be from 0 to {}, not {}", kLastEpoch, epoch);
-  }
-  seek(
-      {.seed = cursor_.seed, .exact = exact, .batch = {.epoch_idx = epoch}, .reader_epoch = epoch});
+void Prefetcher::seek_epoch(Cursor start) {
+  start.seed = cursor_.seed;
+  start.seed_orders_pairs = cursor_.seed_orders_pairs;
+  seek(start);
+}
+
+void Prefetcher::pause() {
+  undo_flights();
+  monitor_.block_on([&] { scheduler_.drain(); });
 }
 
 }  // namespace feedline

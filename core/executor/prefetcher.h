@@ -43,8 +43,10 @@ class Prefetcher {
   Cursor cursor() const;
   /// Abandons what is in flight, rewinds the sources, and carries on from `cursor`.
   void seek(const Cursor& cursor);
-  /// To the start of an epoch; see Cursor::exact.
-  void seek_epoch(std::int64_t epoch, bool exact);
+  /// Likewise to a cursor at the start of an epoch, but keeps the seed.
+  void seek_epoch(Cursor start);
+  /// Gives back what is in flight, and returns once the threads have let go of the plan.
+  void pause();
   bool has_sources() const { return !feeds_.empty(); }
 
  private:
@@ -58,7 +60,7 @@ class Prefetcher {
   };
 
   Feed* start_flight();
-  void launch(Flight& flight);
+  void launch(Flight& flight, std::size_t readers_rows);
   void give_back(Flight& flight);
   void undo_flights();
   void wait_until(Meter& meter, Clock::time_point since, const std::function<bool()>& condition);

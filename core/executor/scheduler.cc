@@ -29,16 +29,23 @@ void Scheduler::submit(std::uint64_t sequence, std::shared_ptr<Job> job,
   wake_.notify_all();
 }
 
+void Scheduler::drain() {
+  std::unique_lock lock(mutex_);
+  idle_.wait(lock, [&] { return working_ == 0 && tasks_.empty(); });
+}
+
 void Scheduler::serve() {
   std::unique_lock lock(mutex_);
   for (;;) {
     wake_.wait(lock, [&] { return stopping_ || !tasks_.empty(); });
     if (stopping_) return;
     auto [sequence, task] = *tasks_.begin();
+    ++working_;
     lock.unlock();
     const Job::Progress progress = task.job->work(task.stage);
     if (progress == Job::Progress::kFinished) task.finished();
     lock.lock();
+    if (--working_ == 0) idle_.notify_all();
 
     // Another thread may have removed the task already, or moved it on a stage.
     if (const auto it = tasks_.find(sequence);

@@ -26,6 +26,8 @@ class Scheduler {
 
   /// Lower `sequence` numbers go first. `finished` runs on one of the threads.
   void submit(std::uint64_t sequence, std::shared_ptr<Job> job, std::function<void()> finished);
+  /// Returns once no job is queued or running.
+  void drain();
 
  private:
   struct Task {
@@ -39,7 +41,9 @@ class Scheduler {
 
   std::mutex mutex_;
   std::condition_variable wake_;
+  std::condition_variable idle_;
   std::map<std::uint64_t, Task> tasks_;
+  std::size_t working_ = 0;
   bool stopping_ = false;
   std::vector<std::thread> threads_;
 };

@@ -1,22 +1,18 @@
 #include "feedline/adapters.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
 #include "base/arithmetic.h"
 #include "base/fail.h"
+#include "iterators/epoch_plan.h"
+#include "iterators/step_part.h"
 #include "tensors/copying.h"
 
 namespace feedline {
 namespace {
-
-std::vector<Tensor*> tensors_of(StepPart& part) {
-  std::vector<Tensor*> tensors;
-  for (Tensor& output : part.outputs) tensors.push_back(&output);
-  if (part.valid) tensors.push_back(&*part.valid);
-  return tensors;
-}
 
 std::int64_t rows_of(const StepPart& part) { return part.outputs.front().shape()[0]; }
 
@@ -33,12 +29,12 @@ class Adapter : public Steps {
 
   std::optional<Step> next() override { return inner_->next(); }
   void reset() override { inner_->reset(); }
-  void begin_loop() override { inner_->begin_loop(); }
   void set_epoch(std::int64_t epoch) override { inner_->set_epoch(epoch); }
   std::int64_t steps() const override { return inner_->steps(); }
   std::int64_t batch_size() const override { return inner_->batch_size(); }
   std::int64_t shard_size() const override { return inner_->shard_size(); }
-  bool masks() const override { return inner_->masks(); }
+  bool short_batches() const override { return inner_->short_batches(); }
+  std::optional<Shares> shares() const override { return inner_->shares(); }
 
  private:
   std::shared_ptr<Steps> inner_;
@@ -59,19 +55,20 @@ class DoubleBuffered : public Adapter {
   }
 
  private:
-  const Tensor& copy_into(std::size_t index, const Tensor& fresh) {
+  Tensor copy_into(std::size_t index, const Tensor& fresh) {
+    const Shape sample = fresh.shape().row();
     if (index == buffers_.size()) {
-      buffers_.push_back(allocate_beside(fresh, fresh.shape(), fresh.layout()));
+      buffers_.push_back(allocate_beside(fresh, sample.stacked(batch_size()), fresh.layout()));
     }
     const Tensor& buffer = buffers_[index];
-    if (buffer.shape() != fresh.shape() || buffer.dtype() != fresh.dtype()) {
+    if (buffer.shape().row() != sample || buffer.dtype() != fresh.dtype()) {
       fail(
-          "double buffering needs constant shapes, but {} became {}; use fixed-size outputs and "
-          "a policy other than PARTIAL",
-          to_string(buffer.shape()), to_string(fresh.shape()));
+          "double buffering needs constant shapes, but samples of {} became {}; resize or pad them",
+          to_string(buffer.shape().row()), to_string(sample));
     }
-    concatenate({&fresh, 1}, buffer);
-    return buffer;
+    Tensor rows = buffer.first_rows(static_cast<std::size_t>(fresh.shape()[0]));
+    concatenate({&fresh, 1}, rows);
+    return rows;
   }
 
   std::vector<Tensor> buffers_;
@@ -119,47 +116,115 @@ class RateMatched : public Adapter {
       fail<ErrorKind::kValue>("the batch size {} does not divide the loader's, {}", rows,
                               Adapter::batch_size());
     }
+    if (const auto shares = Adapter::shares()) {
+      require_a_row_per_step(shares->shortest, shares->longest, rows);
+    }
   }
 
   std::optional<Step> next() override {
-    if (!large_) {
-      large_ = Adapter::next();
-      first_ = 0;
-      if (!large_) return std::nullopt;
+    if (std::ranges::all_of(unserved_, [](const StepPart& part) { return rows_of(part) == 0; })) {
+      std::optional<Step> large = take_large();
+      if (!large) return std::nullopt;
+      unserved_ = std::move(*large);
     }
-    Step step = *large_;
-    for (StepPart& part : step) {
-      const std::int64_t begin = std::min(first_, rows_of(part));
-      const std::int64_t count = std::min(rows_, rows_of(part) - begin);
-      for (Tensor* tensor : tensors_of(part)) *tensor = slice(*tensor, begin, count);
-      part.pad =
-          std::clamp<std::int64_t>(first_ + rows_ - (Adapter::batch_size() - part.pad), 0, rows_);
+    const std::vector<std::int64_t> counts = next_counts();
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      if (counts[i] > rows_of(unserved_[i])) append_large();
     }
-    first_ += rows_;
-    if (first_ == Adapter::batch_size()) large_.reset();
+    Step step;
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+      if (counts[i] > 0) step.push_back(take_rows(unserved_[i], counts[i]));
+    }
+    ++slices_in_loop_;
     return step;
   }
 
   void reset() override {
-    if (!large_) Adapter::reset();
-  }
-  void begin_loop() override {
-    if (large_ && !masks()) return;
-    large_.reset();
-    Adapter::begin_loop();
+    // The loader must not take a loop that broke off within its first step for a peek.
+    if (slices_in_loop_ > 1 && large_in_loop_ == 1) take_large();
+    Adapter::reset();
+    forget_loop();
   }
   void set_epoch(std::int64_t epoch) override {
     Adapter::set_epoch(epoch);
-    large_.reset();
+    forget_loop();
   }
-  std::int64_t steps() const override { return Adapter::steps() * (Adapter::batch_size() / rows_); }
+  std::int64_t steps() const override {
+    if (Adapter::steps() < 0) return -1;
+    const bool full = !Adapter::short_batches();
+    return full ? Adapter::steps() * (Adapter::batch_size() / rows_)
+                : ceil_div(shard_size(), rows_);
+  }
   std::int64_t batch_size() const override { return rows_; }
+  std::optional<Shares> shares() const override {
+    std::optional<Shares> shares = Adapter::shares();
+    for (std::size_t i = 0; shares && i < unserved_.size(); ++i) {
+      shares->own[i].left += rows_of(unserved_[i]);
+    }
+    return shares;
+  }
 
  private:
+  std::optional<Step> take_large() {
+    std::optional<Step> large = Adapter::next();
+    ++large_in_loop_;
+    if (!large) forget_loop();
+    return large;
+  }
+
+  void forget_loop() {
+    unserved_.clear();
+    slices_in_loop_ = large_in_loop_ = 0;
+  }
+
+  /// The rows of each pipeline's next slice, by the rule that keeps the ranks' steps equal.
+  std::vector<std::int64_t> next_counts() const {
+    const std::optional<Shares> known = shares();
+    std::vector<std::int64_t> counts;
+    for (std::size_t i = 0; i < unserved_.size(); ++i) {
+      counts.push_back(std::min(rows_, rows_of(unserved_[i])));
+      if (!known) continue;
+      const auto [rows, left] = known->own[i];
+      const std::int64_t step = ceil_div(rows - left, rows_);
+      counts.back() =
+          std::min(rows_, rows_in_first(step + 1, steps(), rows, rows_) - (rows - left));
+    }
+    return counts;
+  }
+
+  /// For a slice that spans the loader's last two steps.
+  void append_large() {
+    unserved_ = clone(std::move(unserved_));  // The loader may overwrite its last step.
+    std::optional<Step> large = Adapter::next();
+    if (!large) fail("the loader ended before the end of its shard");
+    ++large_in_loop_;
+    for (std::size_t i = 0; i < unserved_.size(); ++i) {
+      const std::vector<Tensor*> later = tensors_of((*large)[i]);
+      for (std::size_t index = 0; Tensor * tensor : tensors_of(unserved_[i])) {
+        const std::array pieces = {*tensor, *later[index++]};
+        const std::int64_t rows = pieces[0].shape()[0] + pieces[1].shape()[0];
+        *tensor = allocate_beside(pieces[1], tensor->shape().row().stacked(rows), tensor->layout());
+        concatenate(pieces, *tensor);
+      }
+    }
+  }
+
+  StepPart take_rows(StepPart& large, std::int64_t count) const {
+    const std::int64_t rest = rows_of(large) - count;
+    // Only a full batch has filler, which lies at its end.
+    const std::int64_t filler = short_batches() ? 0 : large.pad;
+    StepPart part = large;
+    part.pad = rows_ - count + std::clamp<std::int64_t>(filler - rest, 0, count);
+    for (Tensor* tensor : tensors_of(part)) *tensor = slice(*tensor, 0, count);
+    for (Tensor* tensor : tensors_of(large)) *tensor = slice(*tensor, count, rest);
+    return part;
+  }
+
   std::int64_t rows_;
-  /// The step being served, and its next row.
-  std::optional<Step> large_;
-  std::int64_t first_ = 0;
+  /// By pipeline: the rows of the loader's last step that have not been served.
+  Step unserved_;
+  std::int64_t slices_in_loop_ = 0;
+  std::int64_t large_in_loop_ = 0;
 };
 
 class Synthetic : public Adapter {
@@ -181,12 +246,13 @@ class Synthetic : public Adapter {
   }
 
   void reset() override {
-    if (served_ >= size_) carried_ = served_ %= size_;
+    if (served_ >= size_) carried_ = served_ % size_;
+    served_ = carried_;
   }
-  void begin_loop() override { reset(); }
   void set_epoch(std::int64_t /*epoch*/) override { carried_ = served_ = 0; }
   std::int64_t steps() const override { return ceil_div(size_ - carried_, batch_size()); }
   std::int64_t shard_size() const override { return size_; }
+  std::optional<Shares> shares() const override { return std::nullopt; }
 
  private:
   std::int64_t size_;

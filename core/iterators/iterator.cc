@@ -6,80 +6,100 @@
 
 #include "base/fail.h"
 #include "executor/engine.h"
-#include "iterators/epoch_plan.h"
-#include "iterators/lane.h"
-#include "iterators/options.h"
+#include "iterators/epochs.h"
+#include "iterators/migration.h"
 #include "iterators/step_part.h"
 
 namespace feedline {
 
+/// Turns the calls of training loops, and checkpoints, into moves between epochs.
 class Iterator::Impl {
  public:
-  Impl(Pipelines pipelines, IteratorOptions options) : pipelines_(std::move(pipelines)) {
-    validate(pipelines_, options);
+  Impl(Pipelines pipelines, IteratorOptions options)
+      : pipelines_(std::move(pipelines)), options_(std::move(options)) {
+    validate(pipelines_, options_);
     // All before any build, which may initialise CUDA and so forbid forking.
     for (const auto& pipeline : pipelines_) pipeline->start_workers();
     const Turns turns = take_turns();
-    const bool used_before = pipelines_[0]->impl_->iterated();
-    for (const auto& pipeline : pipelines_) {
-      lanes_.emplace_back(pipeline->impl_->drive(Pipeline::Impl::Driver::kIterator));
-      with_valid_ = with_valid_ || pipeline->impl_->options().on_error == OnError::kSkip;
+    const bool used_before = engine(0).iterated();
+    std::vector<Lane> lanes;
+    Epochs::Options how{.trim = options_.trim, .endless = true};
+    for (std::size_t i = 0; i < pipelines_.size(); ++i) {
+      lanes.emplace_back(engine(i).drive(Pipeline::Impl::Driver::kIterator));
+      how.marks_valid_rows |= engine(i).options().on_error == OnError::kSkip;
+      how.endless &= engine(i).is_endless();
     }
-    options_ = with_implied_reader(pipelines_, std::move(options));
-    std::vector<ReaderMeta> readers;
-    for (const auto& pipeline : pipelines_) {
-      if (!options_.reader_name.empty()) readers.push_back(pipeline->reader(options_.reader_name));
-    }
-    plan_ = plan_epochs(options_, batch_size(), pipelines_.size(), std::move(readers));
-    if (const std::string hazard = hazard_of(pipelines_, options_); !hazard.empty()) warn(hazard);
-
-    place_.rules = rules_of(pipelines_, options_);
+    epochs_ = std::make_unique<Epochs>(std::move(lanes), current_rules(), how);
     take_up_place(used_before);
-    const bool fresh = place_.step == 0 && !place_.ended;
-    if (options_.prepare_first_batch && fresh && all_steps_taken()) {
-      fail(
-          "an epoch would have no steps: the data does not fill one batch of {} in each pipeline, "
-          "and LastBatchPolicy.DROP drops it; lower `batch_size`, or use LastBatchPolicy.MASK",
-          batch_size());
-    }
-    if (options_.prepare_first_batch && fresh && !peek_all()) {
-      fail("the pipeline has no data: its source ended before the first batch");
-    }
+    if (options_.prepare_first_batch && place().step == 0 && !place().ended) require_a_step();
   }
 
   std::optional<Step> next() {
     const Turns turns = take_turns();
-    just_restored_ = false;
-    if (!place_.ended && !all_steps_taken()) {
-      if (const auto deliveries = peek_all()) return take_step(*deliveries);
+    if (restored_ == Restored::kLeavesEpoch) {
+      epochs_->mark_ended();
+      leave();
     }
-    place_.ended = true;
-    publish();
-    if (options_.auto_reset) start_next_epoch();
-    return std::nullopt;
+    restored_ = Restored::kNo;
+    std::optional<Step> step = replays_ ? std::exchange(first_step_, {}) : epochs_->take_step();
+    replays_ = false;
+    if (!step) return end_epoch();
+    // A source may be unable to give a batch twice, and the caller may change the one it gets.
+    first_step_.reset();
+    if (++steps_in_loop_ == 1 && rules().has_sources) first_step_ = clone(*step);
+    publish(epochs_->bookmark());
+    return step;
   }
 
-  void reset(bool for_loop) {
+  void reset() {
     const Turns turns = take_turns();
-    const bool abandon = for_loop && masks() && place_.step > 0 && !just_restored_;
-    if (abandon || epoch_delivered()) start_next_epoch();
+    if (place().ended || steps_in_loop_ > 1 || (steps_in_loop_ == 1 && after_peek_)) {
+      const bool peeked = !place().ended && steps_in_loop_ == 1;
+      leave();
+      after_peek_ = peeked;
+    } else if (steps_in_loop_ == 1) {
+      return_to_loop_start();
+      after_peek_ = true;
+    } else if (restored_ == Restored::kYes && epochs_->delivered()) {
+      // Put off until a step is asked for, as a trainer may yet name the epoch that it wants.
+      restored_ = Restored::kLeavesEpoch;
+    }
   }
 
   void set_epoch(std::int64_t epoch) {
     const Turns turns = take_turns();
-    if (just_restored_ && epoch == place_.epoch && place_.step > 0) {
-      warn(fmt::format(
-          "set_epoch({}) goes back to the start of the epoch whose step {} was just restored; to "
-          "carry on from there, leave it out",
-          epoch, place_.step));
+    // FILL and DROP may have begun an epoch part of the way into the reader's pass.
+    const bool begins_at_start = rules().exact() || (rules().has_sources && !rules().whole_shard);
+    const bool stays = epoch == place().epoch && !place().ended && steps_in_loop_ <= 1 &&
+                       (loop_start_.place.step > 0 || begins_at_start || place().origin == epoch);
+    if (stays) {
+      if (steps_in_loop_ == 1) return_to_loop_start();
+      restored_ = Restored::kNo;
+    } else if (epoch == place().epoch + 1 && begins_at_start) {
+      leave();
+    } else {
+      epochs_->enter(epoch);
+      start_loop();
     }
-    enter(epoch);
+    after_peek_ = false;
   }
 
   std::vector<std::string> checkpoints() {
+    const Turns turns = take_turns(Pipeline::Impl::Turn::kEvenInCallback);
+    const auto held = held_.lock();
+    const Epochs::Bookmark bookmark = held ? *held : published_;
     std::vector<std::string> saved;
-    for (const auto& pipeline : pipelines_) saved.push_back(pipeline->checkpoint());
+    for (std::size_t i = 0; i < pipelines_.size(); ++i) {
+      saved.push_back(encode({engine(i).identity(), bookmark.cursors[i], bookmark.place}));
+    }
     return saved;
+  }
+
+  std::shared_ptr<const void> hold_checkpoints() {
+    const Turns turns = take_turns();
+    const auto held = std::make_shared<const Epochs::Bookmark>(published_);
+    held_ = held;
+    return held;
   }
 
   void restore(const std::vector<std::string>& checkpoints) {
@@ -88,196 +108,174 @@ class Iterator::Impl {
       fail("cannot restore the checkpoint: it is of {} pipeline(s), but the iterator has {}",
            checkpoints.size(), pipelines_.size());
     }
-    std::vector<Checkpoint> saved;
+    std::deque<Pipeline::Impl::Restoration> restorations;
+    std::vector<Pipeline::Impl::IteratorState> states;
     for (std::size_t i = 0; i < checkpoints.size(); ++i) {
-      saved.push_back(decode(checkpoints[i]));
-      saved[i].cursor = pipelines_[i]->impl_->accept(saved[i]);
-      require_own(saved[i].iterator, saved[0].iterator);
+      const Checkpoint saved = decode(checkpoints[i]);
+      if (!saved.iterator) refuse_bare_pipeline();
+      states.push_back({restorations.emplace_back(engine(i), saved).cursor(), *saved.iterator});
     }
-    for (std::size_t i = 0; i < saved.size(); ++i) pipelines_[i]->impl_->move_to(saved[i].cursor);
-    resume(*saved[0].iterator);
+    resume(states);
+    for (auto& restoration : restorations) restoration.commit();
   }
 
-  bool masks() const { return options_.policy == LastBatchPolicy::kMask; }
-  const EpochPlan& plan() const { return *plan_; }
+  const EpochPlan& plan() const { return epochs_->plan(); }
   std::int64_t batch_size() const { return pipelines_[0]->batch_size(); }
-  std::int64_t counter() const { return plan_->counter(place_.step); }
+  std::int64_t counter() const { return epochs_->current_plan().counter(published_.place.step); }
+  bool short_batches() const {
+    return options_.trim && options_.policy == LastBatchPolicy::kPartial;
+  }
+  std::optional<Shares> shares() const {
+    return short_batches() ? epochs_->current_plan().shares(published_.place.step) : std::nullopt;
+  }
   std::int64_t epoch() const {
-    return place_.epoch + (place_.ended || (place_.step > 0 && all_steps_taken()) ? 1 : 0);
+    const IteratorPlace& now = published_.place;
+    const bool over = now.ended || (now.step > 0 && epochs_->current_plan().finished(now));
+    return now.epoch + (over ? 1 : 0);
   }
 
  private:
   using Turns = std::deque<Pipeline::Impl::Turn>;
-  /// By lane; null for one whose source has ended.
-  using Deliveries = std::vector<const Delivery*>;
+  /// Whether a restore has just happened, and a loop then found nothing left of its epoch.
+  enum class Restored : std::uint8_t { kNo, kYes, kLeavesEpoch };
 
-  Turns take_turns() const {
+  Pipeline::Impl& engine(std::size_t pipeline) const { return *pipelines_[pipeline]->impl_; }
+  const IteratorPlace& place() const { return epochs_->place(); }
+  const EpochRules& rules() const { return plan().rules(); }
+
+  Turns take_turns(
+      Pipeline::Impl::Turn::When when = Pipeline::Impl::Turn::kOutsideCallbacks) const {
     Turns turns;
-    for (const auto& pipeline : pipelines_) turns.emplace_back(*pipeline->impl_);
+    for (const auto& pipeline : pipelines_) turns.emplace_back(*pipeline->impl_, when);
     return turns;
   }
 
-  void warn(const std::string& message) const { pipelines_[0]->impl_->warn(message); }
-
-  /// Whether a source that ends early is filled in for, rather than ending the epoch.
-  bool fills_in() const { return masks() && options_.reader_name.empty(); }
-  bool all_steps_taken() const { return plan_->steps() >= 0 && place_.step >= plan_->steps(); }
-
-  bool epoch_delivered() {
-    if (place_.ended) return true;
-    if (place_.step == 0) return false;
-    if (plan_->steps() >= 0) return all_steps_taken();
-    return std::ranges::all_of(lanes_, &Lane::epoch_delivered);
-  }
-
-  /// Takes nothing, so that one pipeline's error or stop costs the others no batch.
-  std::optional<Deliveries> peek_all() {
-    for (Lane& lane : lanes_) lane.stream().fill();
-    Deliveries deliveries;
-    for (Lane& lane : lanes_) {
-      deliveries.push_back(lane.stream().peek());
-      if (deliveries.back() == nullptr && !fills_in()) return std::nullopt;
+  /// They change if a checkpoint brings another listing of the data.
+  EpochRules current_rules() const {
+    std::vector<const Plan*> plans;
+    bool has_sources = false;
+    for (std::size_t i = 0; i < pipelines_.size(); ++i) {
+      plans.push_back(&engine(i).built_plan());
+      has_sources |= engine(i).stream().has_sources();
     }
-    const bool all_ended = std::ranges::count(deliveries, nullptr) == std::ssize(deliveries);
-    if (all_ended && (plan_->steps() < 0 || place_.step == 0)) return std::nullopt;
-    return deliveries;
+    return rules_for(options_, plans, batch_size(), has_sources, epochs_ && rules().whole_shard);
   }
 
-  void pop_all(const Deliveries& deliveries) {
-    for (std::size_t i = 0; i < lanes_.size(); ++i) {
-      if (deliveries[i] != nullptr) {
-        lanes_[i].stream().pop();
-      } else {
-        lanes_[i].pass_filled_step();
-      }
+  void require_a_step() {
+    if (plan().finished(place())) {
+      fail(
+          "an epoch would have no steps: the data does not fill one batch of {} in each pipeline, "
+          "and LastBatchPolicy.DROP drops it; lower `batch_size`, or leave the policy out",
+          batch_size());
     }
-    ++place_.step;
-    publish();
-  }
-
-  Step take_step(const Deliveries& deliveries) {
-    Step step = masks() ? masked_step(deliveries) : plain_step(deliveries);
-    pop_all(deliveries);
-    return step;
-  }
-
-  Step masked_step(const Deliveries& deliveries) {
-    Step step;
-    std::int64_t counted = place_.counted;
-    for (std::size_t i = 0; i < lanes_.size(); ++i) {
-      const Delivery* delivery = deliveries[i];
-      const auto rows = delivery == nullptr ? 0 : static_cast<std::int64_t>(delivery->rows);
-      const std::int64_t data_rows = options_.size > 0 ? std::min(rows, options_.size - counted)
-                                                       : rows - plan_->surplus(place_.step, i);
-      step.push_back(stack(delivery != nullptr ? *delivery : lanes_[i].filler(),
-                           {batch_size(), data_rows, true}));
-      step.back().pad = batch_size() - data_rows;
-      if (fills_in() && delivery != nullptr) lanes_[i].offer_filler(*delivery);
-      if (options_.size > 0) counted += data_rows;
+    if (!epochs_->has_step()) {
+      fail("the pipeline has no data: its source ended before the first batch");
     }
-    place_.counted = counted;
-    return step;
   }
 
-  Step plain_step(const Deliveries& deliveries) const {
-    Step step;
-    for (std::size_t i = 0; i < lanes_.size(); ++i) {
-      const auto rows = static_cast<std::int64_t>(deliveries[i]->rows);
-      if (options_.size > 0 && rows != batch_size()) {
-        fail<ErrorKind::kAssertion>(
-            "with `size`, every batch must be full, but one has {} of {} samples; leave `size` out "
-            "to let the source end the epoch, or use LastBatchPolicy.MASK",
-            rows, batch_size());
-      }
-      const std::int64_t data_rows = rows - plan_->surplus(place_.step, i);
-      if (options_.trim && data_rows == 0 && options_.size > 0) continue;
-      step.push_back(
-          stack(*deliveries[i], {options_.trim ? data_rows : rows, data_rows, with_valid_}));
-      step.back().pad = rows - data_rows;
+  std::nullopt_t end_epoch() {
+    const bool empty = !place().ended && place().step == 0 && !plan().finished(place());
+    if (empty && place().epoch > 0 && engine(0).has_iterable()) {
+      fail(
+          "the source has no data for epoch {}, as it cannot start over. Give a list, a generator "
+          "function or a callable in place of a generator or an iterator, and no cycle=\"no\"",
+          place().epoch);
     }
-    return step;
+    epochs_->mark_ended();
+    first_step_.reset();
+    publish(epochs_->bookmark());
+    if (options_.auto_reset) leave();
+    return std::nullopt;
   }
 
-  void start_next_epoch() {
-    const bool has_sources = lanes_[0].stream().has_sources();
-    // Padded readers run straight on into the next epoch, with what they have prefetched.
-    if (masks() && (has_sources || !all_steps_taken())) return enter(place_.epoch + 1);
-
-    place_.ended = true;  // Stays so if a batch that is being dropped fails.
-    while (place_.step < plan_->batches()) {
-      const auto dropped = peek_all();
-      if (!dropped) break;
-      pop_all(*dropped);
-    }
-    // Sources rewind together or not at all, or they would fall out of step.
-    if (std::ranges::any_of(lanes_, &Lane::epoch_delivered)) {
-      for (Lane& lane : lanes_) lane.stream().next_epoch();
-    }
-    plan_->advance();
-    begin({place_.rules, place_.epoch + 1, place_.origin});
+  void leave() {
+    epochs_->leave();
+    start_loop();
   }
 
-  void enter(std::int64_t epoch) {
-    for (Lane& lane : lanes_) lane.stream().seek_epoch(epoch, masks());
-    plan_->restart(epoch);
-    begin({place_.rules, epoch, epoch});
+  /// Makes the present place the one that a peek comes back to.
+  void start_loop() {
+    loop_start_ = epochs_->bookmark();
+    steps_in_loop_ = 0;
+    first_step_.reset();
+    after_peek_ = replays_ = false;
+    restored_ = Restored::kNo;
+    publish(loop_start_);
   }
 
-  void resume(const IteratorPlace& place) {
-    plan_->restart(place.origin);
-    plan_->advance_by(place.epoch - place.origin);
-    begin(place);
-    just_restored_ = true;
-    if (!fills_in() || plan_->steps() < 0) return;
-    for (Lane& lane : lanes_) lane.reopen();
-  }
-
-  void begin(IteratorPlace place) {
-    place_ = std::move(place);
-    just_restored_ = false;
-    for (Lane& lane : lanes_) lane.forget_filler();
-    publish();
+  void return_to_loop_start() {
+    replays_ = first_step_.has_value();
+    if (!replays_) epochs_->resume(loop_start_, rules());
+    steps_in_loop_ = 0;
+    publish(loop_start_);
   }
 
   /// Starts wherever a checkpoint or Pipeline::set_epoch has left the pipelines, or with a whole
   /// epoch after an earlier iterator.
   void take_up_place(bool used_before) {
-    const std::optional<IteratorPlace> saved = pipelines_[0]->impl_->iterator_place;
-    if (used_before && saved) return enter(saved->epoch + (saved->step > 0 ? 1 : 0));
-    const Cursor cursor = lanes_[0].stream().cursor();
-    const bool at_start = std::ranges::all_of(pipelines_, [](const auto& pipeline) {
-      return !pipeline->impl_->iterator_place && pipeline->impl_->stream().cursor().rows == 0;
-    });
-    if (at_start) return enter(cursor.reader_epoch);
-    for (const auto& pipeline : pipelines_) require_own(pipeline->impl_->iterator_place, saved);
-    resume(*saved);
+    std::vector<Pipeline::Impl::IteratorState> states;
+    bool at_start = true;
+    for (std::size_t i = 0; i < pipelines_.size(); ++i) {
+      if (const auto& state = engine(i).iterator_state) states.push_back(*state);
+      at_start &= !engine(i).iterator_state && engine(i).stream().cursor().rows == 0;
+    }
+    if (used_before && !states.empty()) {
+      epochs_->enter(states[0].place.epoch + (states[0].place.step > 0 ? 1 : 0));
+    } else if (at_start) {
+      epochs_->enter(engine(0).stream().cursor().reader_epoch);
+    } else {
+      if (states.size() != pipelines_.size()) refuse_bare_pipeline();
+      return resume(states);
+    }
+    start_loop();
   }
 
-  void require_own(const std::optional<IteratorPlace>& saved,
-                   const std::optional<IteratorPlace>& first) const {
-    if (!saved || !first) {
-      fail("cannot restore the checkpoint: each pipeline's must have been saved with an iterator");
-    }
-    if (saved->rules != place_.rules) {
-      fail("cannot restore the checkpoint: its iterator was {}, but this one is {}", saved->rules,
-           place_.rules);
-    }
-    if (saved->epoch != first->epoch || saved->step != first->step) {
-      fail("cannot restore the checkpoint: the pipelines' were saved at different steps");
-    }
+  [[noreturn]] static void refuse_bare_pipeline() {
+    fail("cannot restore the checkpoint: each pipeline's must have been saved with an iterator");
   }
 
-  void publish() const {
-    for (const auto& pipeline : pipelines_) pipeline->impl_->iterator_place = place_;
+  /// Changes nothing if it throws.
+  void resume(const std::vector<Pipeline::Impl::IteratorState>& states) {
+    const EpochRules now = current_rules();
+    Epochs::Bookmark bookmark{states[0].place};
+    for (const auto& [cursor, saved] : states) {
+      if (saved.epoch != bookmark.place.epoch || saved.step != bookmark.place.step) {
+        fail("cannot restore the checkpoint: the pipelines' were saved at different steps");
+      }
+      bookmark.cursors.push_back(cursor);
+    }
+    migrate(bookmark.place, bookmark.cursors[0], now);
+    if (bookmark.place.rules != describe(now)) {
+      fail("cannot restore the checkpoint: its iterator was {}, but this one is {}",
+           bookmark.place.rules, describe(now));
+    }
+    epochs_->resume(bookmark, now);
+    start_loop();
+    restored_ = Restored::kYes;
+  }
+
+  /// Checkpoints are of what was last published, and so never of a step that is half taken.
+  void publish(Epochs::Bookmark bookmark) {
+    published_ = std::move(bookmark);
+    for (std::size_t i = 0; i < pipelines_.size(); ++i) {
+      engine(i).iterator_state = {published_.cursors[i], published_.place};
+    }
   }
 
   Pipelines pipelines_;
   IteratorOptions options_;
-  std::vector<Lane> lanes_;
-  std::unique_ptr<EpochPlan> plan_;
-  IteratorPlace place_;
-  bool with_valid_ = false;
-  bool just_restored_ = false;
+  std::unique_ptr<Epochs> epochs_;
+  Epochs::Bookmark published_;
+  std::weak_ptr<const Epochs::Bookmark> held_;
+
+  Epochs::Bookmark loop_start_;
+  std::int64_t steps_in_loop_ = 0;
+  /// Whether the loop before this one took a single step.
+  bool after_peek_ = false;
+  /// A copy of this loop's only step so far, and whether it is to be delivered again.
+  std::optional<Step> first_step_;
+  bool replays_ = false;
+  Restored restored_ = Restored::kNo;
 };
 
 Iterator::Iterator(Pipelines pipelines, IteratorOptions options)
@@ -285,19 +283,18 @@ Iterator::Iterator(Pipelines pipelines, IteratorOptions options)
 Iterator::~Iterator() = default;
 
 std::optional<Step> Iterator::next() { return impl_->next(); }
-void Iterator::reset() { impl_->reset(false); }
-void Iterator::begin_loop() { impl_->reset(true); }
+void Iterator::reset() { impl_->reset(); }
 void Iterator::set_epoch(std::int64_t epoch) { impl_->set_epoch(epoch); }
-std::int64_t Iterator::steps() const {
-  return std::max<std::int64_t>(impl_->plan().nominal_steps(), 0);
-}
+std::int64_t Iterator::steps() const { return impl_->plan().nominal_steps(); }
 std::int64_t Iterator::batch_size() const { return impl_->batch_size(); }
 std::int64_t Iterator::shard_size() const { return impl_->plan().shard_size(); }
-bool Iterator::masks() const { return impl_->masks(); }
+bool Iterator::short_batches() const { return impl_->short_batches(); }
+std::optional<Shares> Iterator::shares() const { return impl_->shares(); }
 std::int64_t Iterator::epoch() const { return impl_->epoch(); }
 std::int64_t Iterator::size() const { return impl_->plan().size(); }
 std::int64_t Iterator::counter() const { return impl_->counter(); }
 std::vector<std::string> Iterator::checkpoints() { return impl_->checkpoints(); }
+std::shared_ptr<const void> Iterator::hold_checkpoints() { return impl_->hold_checkpoints(); }
 void Iterator::restore(const std::vector<std::string>& checkpoints) { impl_->restore(checkpoints); }
 
 }  // namespace feedline

@@ -1,11 +1,110 @@
 #include "iterators/lane.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/fail.h"
 #include "feedline/gpu.h"
 
 namespace feedline {
+
+const Delivery* Lane::peek_rows(std::int64_t rows, bool wrap) {
+  if (held_.empty() && rows_taken_ == 0) {
+    const Delivery* batch = stream_.peek();
+    if (batch != nullptr && std::cmp_equal(batch->rows, rows)) return batch;
+  }
+  while (rows_held() < rows) {
+    if (hold_next()) continue;
+    if (!wrap || stream_.cursor().batch.iteration == 0) break;
+    stream_.next_epoch();
+  }
+  if (rows_held() <= 0) return nullptr;
+  return &regrouped_.emplace(first_held(std::min(rows, rows_held())));
+}
+
+void Lane::pop(const Delivery& peeked) {
+  if (!regrouped_ || &peeked != &*regrouped_) {
+    stream_.pop();
+    return;
+  }
+  rows_taken_ += static_cast<std::int64_t>(peeked.rows);
+  regrouped_.reset();
+  for (; !held_.empty() && std::cmp_greater_equal(rows_taken_, held_.front().batch.rows);
+       held_.pop_front()) {
+    rows_taken_ -= static_cast<std::int64_t>(held_.front().batch.rows);
+  }
+}
+
+std::int64_t Lane::rows_held() const {
+  std::int64_t rows = -rows_taken_;
+  for (const Held& held : held_) rows += static_cast<std::int64_t>(held.batch.rows);
+  return rows;
+}
+
+bool Lane::hold_next() {
+  const Delivery* next = stream_.peek();
+  if (next == nullptr) return false;
+  Held held{stream_.cursor(), {.rows = next->rows, .skips = next->skips}};
+  held.batch.outputs = stream_.pop();
+  held_.push_back(std::move(held));
+  return true;
+}
+
+Delivery Lane::first_held(std::int64_t rows) const {
+  Delivery result;
+  std::vector<std::vector<Tensor>> samples(held_.front().batch.outputs.size());
+  auto unwanted = static_cast<std::size_t>(rows_taken_);
+  for (const auto& [cursor, batch] : held_) {
+    const std::size_t first = std::min(unwanted, batch.rows);
+    const std::size_t count =
+        std::min(batch.rows - first, static_cast<std::size_t>(rows) - result.rows);
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      const auto begin = batch.outputs[i].begin() + static_cast<std::ptrdiff_t>(first);
+      samples[i].insert(samples[i].end(), begin, begin + static_cast<std::ptrdiff_t>(count));
+    }
+    for (const auto& [row, what] : batch.skips) {
+      if (row >= first && row < first + count) {
+        result.skips.push_back({result.rows + row - first, what});
+      }
+    }
+    result.rows += count;
+    unwanted -= first;
+  }
+  for (auto& output : samples) result.outputs.emplace_back(std::move(output));
+  return result;
+}
+
+bool Lane::holds_rest_of(std::int64_t batch_size) const {
+  return held_.size() == 1 && std::cmp_equal(held_.front().batch.rows, batch_size);
+}
+
+Cursor Lane::cursor() const {
+  Cursor cursor = held_.empty() ? stream_.cursor() : held_.front().cursor;
+  cursor.rows_taken = rows_taken_;
+  return cursor;
+}
+
+void Lane::drop_held() {
+  held_.clear();
+  regrouped_.reset();
+  rows_taken_ = 0;
+}
+
+void Lane::seek(const Cursor& cursor) {
+  drop_held();
+  rows_taken_ = cursor.rows_taken;
+  stream_.seek(cursor);
+}
+
+void Lane::seek_epoch(const Cursor& start) {
+  drop_held();
+  stream_.seek_epoch(start);
+}
+
+void Lane::rewind_sources() {
+  drop_held();
+  stream_.next_epoch();
+}
 
 void Lane::offer_filler(const Delivery& delivery) {
   if (!filler_.empty()) return;
@@ -17,7 +116,7 @@ void Lane::offer_filler(const Delivery& delivery) {
 Delivery Lane::filler() {
   if (filler_.empty()) {
     const Cursor here = stream_.cursor();
-    stream_.seek_epoch(here.batch.epoch_idx, true);
+    seek_epoch(start_of(here.batch.epoch_idx, here.tail));
     try {
       if (const Delivery* first = stream_.peek()) offer_filler(*first);
     } catch (...) {
@@ -36,12 +135,6 @@ Delivery Lane::filler() {
 void Lane::pass_filled_step() {
   Cursor cursor = stream_.cursor();
   ++cursor.batch.iteration;
-  stream_.seek(cursor);
-}
-
-void Lane::reopen() {
-  Cursor cursor = stream_.cursor();
-  cursor.ended = false;
   stream_.seek(cursor);
 }
 

@@ -1,19 +1,44 @@
 #pragma once
 
+#include <cstdint>
+#include <deque>
+#include <optional>
 #include <vector>
 
 #include "executor/prefetcher.h"
 
 namespace feedline {
 
-/// One pipeline of an iterator. Under kMask it fills the steps that other pipelines or ranks have
-/// and its own source has not. Requires the pipeline's turn.
+/// One pipeline of an iterator. It regroups the pipeline's batches where a step needs other rows
+/// than one batch holds, and with MASK pads the pipeline's epoch to the length of the longest one.
+/// The caller must hold the pipeline's turn.
 class Lane {
  public:
   explicit Lane(Prefetcher& stream) : stream_(stream) {}
 
-  Prefetcher& stream() const { return stream_; }
-  bool epoch_delivered() const { return stream_.epoch_delivered(); }
+  /// Starts batches, so that the pipelines work side by side while one of them is waited for.
+  void fill() { stream_.fill(); }
+  /// Waits for the next batch and leaves it in place. Null at the end of a source's data.
+  const Delivery* peek_batch() { return stream_.peek(); }
+  /// Likewise for the next `rows` rows, or for as many as there are. With `wrap`, sources that end
+  /// are rewound for the rest. Requires rows > 0.
+  const Delivery* peek_rows(std::int64_t rows, bool wrap);
+  /// Moves past what either of those returned.
+  void pop(const Delivery& peeked);
+
+  /// Whether the sources have no batch left. May have to ask them.
+  bool sources_ended() const { return stream_.epoch_delivered(); }
+  /// Whether rows of a batch are left over from the last step.
+  bool holds_rows() const { return !held_.empty(); }
+  /// Whether those are the end of a batch of this size.
+  bool holds_rest_of(std::int64_t batch_size) const;
+
+  /// Of the next row to deliver.
+  Cursor cursor() const;
+  // These abandon any rows that are held.
+  void seek(const Cursor& cursor);
+  void seek_epoch(const Cursor& start);
+  void rewind_sources();
 
   /// Keeps the first sample of the first batch that it is offered, until forget_filler().
   void offer_filler(const Delivery& delivery);
@@ -22,11 +47,23 @@ class Lane {
   Delivery filler();
   /// Moves past a step that was filled. That keeps the cursor equal to the other ranks'.
   void pass_filled_step();
-  /// After a restore: it was the saving rank's source that had ended, and this one may have more.
-  void reopen();
 
  private:
+  struct Held {
+    Cursor cursor;
+    Delivery batch;
+  };
+
+  std::int64_t rows_held() const;
+  bool hold_next();
+  void drop_held();
+  Delivery first_held(std::int64_t rows) const;
+
   Prefetcher& stream_;
+  /// Batches that have left the pipeline, and how many rows of the first have been delivered.
+  std::deque<Held> held_;
+  std::int64_t rows_taken_ = 0;
+  std::optional<Delivery> regrouped_;
   /// By output.
   std::vector<Tensor> filler_;
 };

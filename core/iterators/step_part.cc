@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/fail.h"
+#include "feedline/gpu.h"
 
 namespace feedline {
 namespace {
@@ -36,6 +37,20 @@ StepPart stack(const Delivery& delivery, const PartShape& shape) {
     if (skip.row < valid.size()) valid[skip.row] = false;
   }
   return part;
+}
+
+std::vector<Tensor*> tensors_of(StepPart& part) {
+  std::vector<Tensor*> tensors;
+  for (Tensor& output : part.outputs) tensors.push_back(&output);
+  if (part.valid) tensors.push_back(&*part.valid);
+  return tensors;
+}
+
+Step clone(Step step) {
+  for (StepPart& part : step) {
+    for (Tensor* tensor : tensors_of(part)) *tensor = clone(*tensor);
+  }
+  return step;
 }
 
 }  // namespace feedline

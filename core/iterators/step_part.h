@@ -18,4 +18,10 @@ struct PartShape {
 /// Stacks a batch. Throws Error, naming the output, if its samples differ in shape.
 StepPart stack(const Delivery& delivery, const PartShape& shape);
 
+/// Its outputs, then its `valid` if it has one.
+std::vector<Tensor*> tensors_of(StepPart& part);
+
+/// A copy in memory of its own.
+Step clone(Step step);
+
 }  // namespace feedline

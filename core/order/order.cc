@@ -24,17 +24,23 @@ std::int64_t shard_length(const ReaderMeta& meta, std::int64_t epoch) {
          shard_begin(meta.epoch_size, meta.number_of_shards, shard);
 }
 
+std::int64_t rows_before(const ReaderMeta& meta, std::int64_t epoch) {
+  if (meta.stick_to_shard) return epoch * shard_length(meta, 0);
+  return shard_begin(meta.epoch_size, meta.number_of_shards, meta.shard_id + epoch) -
+         shard_begin(meta.epoch_size, meta.number_of_shards, meta.shard_id);
+}
+
 std::int64_t batches_per_pass(const ReaderMeta& meta, std::int64_t batch_size) {
   return ceil_div(ceil_div(meta.epoch_size, meta.number_of_shards), batch_size);
 }
 
-Position Order::locate(std::int64_t epoch, std::int64_t rows, bool pad) const {
+Position Order::locate(std::int64_t epoch, std::int64_t rows, std::optional<bool> pad) const {
   const ReaderMeta& data = meta();
-  pad = pad || data.pad_last_batch;
-  if (pad || data.stick_to_shard) {
+  const bool padded = pad.value_or(data.pad_last_batch);
+  if (padded || data.stick_to_shard) {
     const std::int64_t length =
-        pad ? batches_per_pass(data, options_.batch_size) * options_.batch_size
-            : shard_length(data, epoch);
+        padded ? batches_per_pass(data, options_.batch_size) * options_.batch_size
+               : shard_length(data, epoch);
     epoch += rows / length;
     return {epoch, shard_of(data, epoch), rows % length};
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "feedline/pipeline.h"
 
@@ -17,6 +18,8 @@ struct Position {
 std::int64_t shard_begin(std::int64_t size, std::int64_t shards, std::int64_t shard);
 /// The length of the shard that `meta`'s rank reads in pass `epoch`.
 std::int64_t shard_length(const ReaderMeta& meta, std::int64_t epoch);
+/// The rows of all the passes that `meta`'s rank makes before that one, without padding.
+std::int64_t rows_before(const ReaderMeta& meta, std::int64_t epoch);
 /// The batches that the longest shard needs.
 std::int64_t batches_per_pass(const ReaderMeta& meta, std::int64_t batch_size);
 
@@ -41,7 +44,7 @@ class Order {
   const ReaderMeta& meta() const { return options_.meta; }
   Shuffle shuffle() const { return options_.shuffle; }
   /// Where the reader is `rows` rows after the start of pass `epoch`. `pad` overrides its own flag.
-  Position locate(std::int64_t epoch, std::int64_t rows, bool pad = false) const;
+  Position locate(std::int64_t epoch, std::int64_t rows, std::optional<bool> pad = {}) const;
   /// The sample at a position. Past the end of its shard, that is the last one again.
   /// `own_key` orders the shard, and may differ between ranks.
   std::int64_t sample_at(const Position& position, std::uint64_t own_key) const;

@@ -18,6 +18,9 @@ struct SourceDefinition {
 
   const Iterable* iterable() const { return std::get_if<Iterable>(&source.callback); }
   bool is_fed() const { return std::holds_alternative<std::monostate>(source.callback); }
+  bool cycles_quietly() const {
+    return iterable() != nullptr && iterable()->cycle == Iterable::Cycle::kQuiet;
+  }
   /// Whether a reset starts the data over, which makes anything fetched ahead stale.
   bool rewinds() const {
     return iterable() != nullptr ? iterable()->cycle != Iterable::Cycle::kNo : !is_fed();

@@ -1,32 +1,29 @@
 #include <memory>
 #include <utility>
 
+#include "base/context.h"
 #include "base/fail.h"
 #include "graph/call.h"
 #include "sources/definition.h"
+#include "sources/limits.h"
 
 namespace feedline {
 
-std::vector<Node> external_source(Source source, SourceOptions options) {
+std::vector<Node> external_source(Source source, SourceOptions options) try {
   SourceDefinition definition{std::move(source), std::move(options)};
   SourceOptions& given = definition.options;
-  if (given.num_outputs == 0) {
-    fail<ErrorKind::kValue>("external_source: `num_outputs` must be at least 1");
-  }
+  require_within(1, kMostAtOnce, static_cast<std::int64_t>(given.num_outputs), "num_outputs");
+  require_within(1, kMostAtOnce, given.prefetch_queue_depth, "prefetch_queue_depth");
   if (given.outputs.size() > given.num_outputs) {
-    fail<ErrorKind::kValue>("external_source: {} outputs are described, but `num_outputs` is {}",
+    fail<ErrorKind::kValue>("{} outputs are described, but `num_outputs` is {}",
                             given.outputs.size(), given.num_outputs);
   }
-  if (given.prefetch_queue_depth < 1) {
-    fail<ErrorKind::kValue>("external_source: `prefetch_queue_depth` must be at least 1, not {}",
-                            given.prefetch_queue_depth);
-  }
   if (definition.is_fed() && (given.parallel || given.num_outputs > 1)) {
-    fail<ErrorKind::kValue>("external_source: `parallel` and several outputs need a `source`");
+    fail<ErrorKind::kValue>("`parallel` and several outputs need a `source`");
   }
   if (given.parallel && definition.iterable() != nullptr && !is_batched(definition.source)) {
     fail<ErrorKind::kType>(
-        "external_source: a parallel iterable or generator must be run in a batch mode; for "
+        "a parallel iterable or generator must be run in a batch mode; for "
         "parallel samples, give a callback that takes a SampleInfo");
   }
   given.outputs.resize(given.num_outputs);
@@ -34,6 +31,8 @@ std::vector<Node> external_source(Source source, SourceOptions options) {
   OperatorCall call{.name = given.name, .num_outputs = given.num_outputs, .on_gpu = given.on_gpu};
   call.source = std::make_shared<const SourceDefinition>(std::move(definition));
   return outputs_of(std::move(call));
+} catch (const Error& error) {
+  throw with_context(error, "external_source");
 }
 
 }  // namespace feedline

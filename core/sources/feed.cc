@@ -37,14 +37,15 @@ std::shared_ptr<Fetch> Feed::take(const BatchInfo& batch) {
 }
 
 void Feed::rewind() {
-  if (traits_.rewinds) {
+  const auto is_stop = [](const std::shared_ptr<Fetch>& fetch) {
+    return fetch->ready() && fetch->result().last && fetch->result().outputs.empty();
+  };
+  if (traits_.rewinds || ahead_.empty() || is_stop(ahead_.front())) {
     ahead_.clear();
     ++generation_;
   } else {
     // The data carries on into the next epoch; only the stop is spent.
-    std::erase_if(ahead_, [](const auto& fetch) {
-      return fetch->ready() && fetch->result().last && fetch->result().outputs.empty();
-    });
+    std::erase_if(ahead_, is_stop);
   }
 }
 

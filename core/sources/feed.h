@@ -5,12 +5,14 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "base/buffer_pool.h"
 #include "base/sample_limit.h"
 #include "graph/call.h"
+#include "order/tail.h"
 #include "sources/definition.h"
 #include "sources/fetch.h"
 
@@ -35,8 +37,8 @@ class Feed {
   /// Call in order of delivery. Throws the batch's error, if it has one or its types have changed.
   void check(Fetch& fetch);
 
-  /// Whether to deliver a short last batch whatever the source's options say.
-  void keep_last(bool keep) { keeps_last_ = keep; }
+  /// Says what becomes of a short last batch, where the source's own options do not.
+  void set_tail(Tail tail) { tail_ = tail; }
 
   const std::string& label() const { return label_; }
 
@@ -48,7 +50,7 @@ class Feed {
     bool rewinds = false;
     /// Batches to request beyond the one taken.
     std::size_t lookahead = 0;
-    bool drops_last = false;
+    std::optional<bool> drops_last;
   };
   Feed(std::string label, Traits traits) : label_(std::move(label)), traits_(traits) {}
   static Traits traits_of(const SourceDefinition& definition);
@@ -58,7 +60,9 @@ class Feed {
   /// Runs `produce` now and keeps its result or its exception, for delivery in order.
   std::shared_ptr<Fetch> run_now(const BatchInfo& batch, const std::function<Fetched()>& produce);
   std::uint64_t generation() const { return generation_; }
-  bool drops_last() const { return traits_.drops_last && !keeps_last_; }
+  bool drops_last() const {
+    return tail_ != Tail::kPadded && traits_.drops_last.value_or(tail_ == Tail::kFull);
+  }
 
  private:
   struct Signature {
@@ -68,7 +72,7 @@ class Feed {
 
   std::string label_;
   Traits traits_;
-  bool keeps_last_ = false;
+  Tail tail_ = Tail::kAsGiven;
   std::deque<std::shared_ptr<Fetch>> ahead_;
   std::uint64_t generation_ = 0;
   std::vector<Signature> signatures_;

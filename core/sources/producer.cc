@@ -35,7 +35,7 @@ bool Producer::produce(const Range& range, RowWriter& out) {
   const auto* iterable = std::get_if<Iterable>(&source_.callback);
   if (range.generation != generation_) {
     generation_ = range.generation;
-    next_ = nullptr;
+    if (iterable != nullptr && iterable->cycle != Iterable::Cycle::kNo) next_ = nullptr;
     exhausted_ = false;
   }
   const bool batched = is_batched(source_);

@@ -206,7 +206,8 @@ void bind_sources(py::module_& module) {
   module.def(
       "external_source",
       [](py::handle source, std::string name, std::size_t num_outputs, bool parallel, int depth,
-         bool drop_last, bool blocking, bool on_gpu, std::vector<SampleSpec> outputs) {
+         std::optional<bool> drop_last, bool blocking, bool on_gpu,
+         std::vector<SampleSpec> outputs) {
         return external_source(source_from(source),
                                {std::move(name), num_outputs, parallel, depth, drop_last, blocking,
                                 on_gpu, std::move(outputs)});

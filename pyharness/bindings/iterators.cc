@@ -27,11 +27,18 @@ void bind_iterators(py::module_& module) {
   py::class_<Steps, std::shared_ptr<Steps>>(module, "Steps")
       .def("next", &Steps::next)
       .def("reset", &Steps::reset)
-      .def("begin_loop", &Steps::begin_loop)
       .def("set_epoch", &Steps::set_epoch)
       .def("steps", &Steps::steps)
       .def("batch_size", &Steps::batch_size)
-      .def("masks", &Steps::masks);
+      .def("shares", [](const Steps& self) -> py::object {
+        const auto shares = self.shares();
+        return shares ? py::object(py::make_tuple(shares->shortest, shares->longest)) : py::none();
+      });
+
+  struct CheckpointHold {
+    std::shared_ptr<const void> hold;
+  };
+  const py::class_<CheckpointHold> hold_class(module, "CheckpointHold");
 
   py::class_<Iterator, Steps, std::shared_ptr<Iterator>>(module, "Iterator")
       .def(py::init([](std::vector<std::shared_ptr<Pipeline>> pipelines, std::int64_t size,
@@ -49,6 +56,8 @@ void bind_iterators(py::module_& module) {
       .def("size", &Iterator::size)
       .def("counter", &Iterator::counter)
       .def("checkpoints", &Iterator::checkpoints)
+      .def("hold_checkpoints",
+           [](Iterator& self) { return CheckpointHold{self.hold_checkpoints()}; })
       .def("restore", &Iterator::restore);
 
   module.def("double_buffered", &double_buffered);

@@ -24,26 +24,39 @@ class PythonLauncher : public Launcher {
 
   void reap(pid_t pid) noexcept override {
     const py::error_scope keep_pending_exception;
-    const py::object process = std::move(processes_[pid]);
+    py::object process = std::move(processes_[pid]);
     processes_.erase(pid);
-    Py_XDECREF(PyObject_CallMethod(process.ptr(), "join", nullptr));
-    PyErr_Clear();  // It can fail only while the interpreter is being torn down.
+    if (join(process)) return;
+    // Either a signal handler has raised, as for Ctrl-C, or the interpreter is being torn down.
+    auto raised = std::make_unique<py::error_already_set>();
+    if (!join(process)) return PyErr_Clear();
+    process = {};  // Its finalizer would swallow the exception.
+    Py_AddPendingCall(raise_again, raised.release());
   }
 
  private:
+  static bool join(const py::object& process) {
+    return static_cast<bool>(
+        py::reinterpret_steal<py::object>(PyObject_CallMethod(process.ptr(), "join", nullptr)));
+  }
+
+  /// A destructor cannot raise, so Python does it for us in the code that runs next.
+  static int raise_again(void* error) {
+    const std::unique_ptr<py::error_already_set> raised(static_cast<py::error_already_set*>(error));
+    raised->restore();
+    return -1;
+  }
+
   WeakObject launcher_;
   bool forks_;
   std::map<pid_t, py::object> processes_;
 };
 
-std::shared_ptr<Pipeline> create_pipeline(std::vector<Node> nodes, int batch_size, int num_threads,
-                                          std::optional<int> device_id, std::int64_t seed,
-                                          int depth, int num_workers, std::int64_t rank, bool skip,
-                                          std::int64_t max_skipped, double max_skipped_fraction,
-                                          std::int64_t max_sample_bytes,
-                                          std::optional<double> timeout, bool fuse,
-                                          std::vector<SampleSpec> outputs, py::handle launcher,
-                                          py::handle before_batch) {
+std::shared_ptr<Pipeline> create_pipeline(
+    std::vector<Node> nodes, int batch_size, int num_threads, std::optional<int> device_id,
+    std::int64_t seed, int depth, int num_workers, bool skip, std::int64_t max_skipped,
+    double max_skipped_fraction, std::int64_t max_sample_bytes, std::optional<double> timeout,
+    bool fuse, std::vector<SampleSpec> outputs, py::handle launcher, py::handle before_batch) {
   PipelineOptions options{
       .batch_size = batch_size,
       .num_threads = num_threads,
@@ -51,7 +64,6 @@ std::shared_ptr<Pipeline> create_pipeline(std::vector<Node> nodes, int batch_siz
       .seed = seed,
       .prefetch_queue_depth = depth,
       .num_workers = num_workers,
-      .rank = rank,
       .on_error = skip ? OnError::kSkip : OnError::kRaise,
       .max_skipped = max_skipped,
       .max_skipped_fraction = max_skipped_fraction,
@@ -63,6 +75,12 @@ std::shared_ptr<Pipeline> create_pipeline(std::vector<Node> nodes, int batch_siz
                 .warn =
                     [](const std::string& message) {
                       py::module_::import("feedline._exceptions").attr("warn")(text_of(message));
+                    },
+                .find_rank =
+                    [] {
+                      return py::module_::import("feedline.distributed")
+                          .attr("_likely_rank")()
+                          .cast<std::int64_t>();
                     },
                 .launcher = launcher_from(launcher)}};
   if (!before_batch.is_none()) {
@@ -95,10 +113,10 @@ void bind_pipeline(py::module_& module) {
   py::class_<Pipeline, std::shared_ptr<Pipeline>>(module, "Pipeline")
       .def(py::init(&create_pipeline), py::arg("nodes"), py::kw_only(), py::arg("batch_size"),
            py::arg("num_threads"), py::arg("device_id"), py::arg("seed"),
-           py::arg("prefetch_queue_depth"), py::arg("num_workers"), py::arg("rank"),
-           py::arg("skip"), py::arg("max_skipped"), py::arg("max_skipped_fraction"),
-           py::arg("max_sample_bytes"), py::arg("timeout"), py::arg("fuse"), py::arg("outputs"),
-           py::arg("launcher"), py::arg("before_batch"))
+           py::arg("prefetch_queue_depth"), py::arg("num_workers"), py::arg("skip"),
+           py::arg("max_skipped"), py::arg("max_skipped_fraction"), py::arg("max_sample_bytes"),
+           py::arg("timeout"), py::arg("fuse"), py::arg("outputs"), py::arg("launcher"),
+           py::arg("before_batch"))
       .def("start_workers", &Pipeline::start_workers)
       .def("build", &Pipeline::build)
       .def("run", [](Pipeline& self) { return list_or_none(self.run()); })

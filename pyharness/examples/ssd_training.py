@@ -119,11 +119,7 @@ def loader_for_devices(
 
 
 def loader_for_rank(images: Path, annotations: Path, batch_size: int) -> DALIGenericIterator:
-    """With an explicit `size`, as in older scripts. It must be the same on all ranks.
-
-    Whole batches are served until `size` is reached, so an epoch may run on into the next one's
-    images. That does training no harm; where it would, use `reader_name` and MASK as above.
-    """
+    """With an explicit `size`, as in older scripts. A shard's length means the whole shard."""
     shard = dali.distributed.shard()
     pipeline = augmented(images, annotations, **shard, batch_size=batch_size)
     size = math.ceil(pipeline.epoch_size("Reader") / shard["num_shards"])
@@ -140,7 +136,7 @@ def main() -> None:
 
     if torch.cuda.is_available():  # A pipeline with no `device_id` uses the current device.
         torch.cuda.set_device(int(os.environ.get("LOCAL_RANK", 0)))
-    if "RANK" in os.environ:
+    if dali.distributed.shard()["num_shards"] > 1:
         loader = loader_for_rank(args.images, args.annotations, args.batch_size)
     else:
         loader = loader_for_devices(args.images, args.annotations, args.batch_size, args.devices)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from feedline import _core, _graph, distributed
+from feedline import _core, _graph
 from feedline._checks import integer
 from feedline.types import CPU_ONLY_DEVICE_ID
 
@@ -50,7 +50,6 @@ class Settings:
             seed=integer("seed", self.seed, bits=64),
             prefetch_queue_depth=integer("prefetch_queue_depth", self.prefetch_queue_depth),
             num_workers=integer("py_num_workers", self.py_num_workers),
-            rank=distributed._likely_rank(),
             skip=self.on_error == "skip",
             max_skipped=integer("max_skipped", self.max_skipped, bits=64),
             max_skipped_fraction=self.max_skipped_fraction,

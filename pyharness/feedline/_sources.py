@@ -88,8 +88,18 @@ class _Passes:
         return iter(self._iterable)
 
 
-def _parse_cycle(cycle: object) -> Cycle:
-    if cycle is None or cycle is False or cycle == "no":
+def _can_start_over(iterable: object) -> bool:
+    """False for an iterator that `iter()` only returns, as it does a generator or a file."""
+    if not hasattr(type(iterable), "__next__"):
+        return True
+    code = getattr(getattr(type(iterable), "__iter__", None), "__code__", None)
+    return code is not None and bool(code.co_names)
+
+
+def _parse_cycle(cycle: object, can_start_over: bool = True) -> Cycle:
+    if cycle is None:
+        return Cycle.RAISE if can_start_over else Cycle.NO
+    if cycle is False or cycle == "no":
         return Cycle.NO
     if cycle is True or cycle == "quiet":
         return Cycle.QUIET
@@ -117,11 +127,12 @@ def _classify(
     if hasattr(type(source), "__iter__") or (
         hasattr(type(source), "__getitem__") and not callable(source)
     ):
-        if inspect.isgenerator(source) and _parse_cycle(cycle) is not Cycle.NO:
+        parsed = _parse_cycle(cycle, _can_start_over(source))
+        if inspect.isgenerator(source) and parsed is not Cycle.NO:
             raise TypeError(
                 "Cannot cycle through a generator object; pass the generator function itself"
             )
-        return _Passes(source), _parse_cycle(cycle)
+        return _Passes(source), parsed
     if not callable(source):
         raise TypeError(
             "external_source: `source` must be a callable, an iterable or a generator function, "
@@ -136,7 +147,7 @@ def _classify(
             "external_source: a parallel callable must accept exactly one argument, which tells "
             "it the sample or batch to return"
         )
-    return _Passes(_Calls(source)), Cycle.RAISE
+    return _Passes(_Calls(source)), Cycle.NO
 
 
 def external_source(
@@ -153,7 +164,7 @@ def external_source(
     batch_info: bool | None = False,
     parallel: bool | None = False,
     prefetch_queue_depth: int | None = None,
-    drop_last: bool = True,
+    drop_last: bool | None = None,
     blocking: bool | None = False,
     no_copy: bool | None = None,
     cuda_stream: object = None,
@@ -169,8 +180,9 @@ def external_source(
             `Pipeline.feed_input`. A callable that takes an argument gets a `SampleInfo`, or in
             batch mode the iteration number. Data is copied as soon as it is returned.
         num_outputs: If given, the source returns a sequence and this returns a list of nodes.
-        cycle: For iterables and generator functions. "no": one pass. "quiet": endless. "raise":
-            the epoch ends with each pass, and `reset()` starts another.
+        cycle: For iterables and generator functions. "raise": the epoch ends with each pass, and
+            `reset()` starts another; this is the default for a source that can start over. "no":
+            one pass. "quiet": endless.
         name: Names the source for `feed_input` and in messages.
         device: Where the outputs are: "cpu" or "gpu".
         layout: The data's layout, such as "HWC". One for all outputs or a list, as are `dtype` and
@@ -182,7 +194,8 @@ def external_source(
         batch_info: Whether a batch callable gets a `BatchInfo`, which also has the epoch.
         parallel: Whether the source runs in the pipeline's worker processes.
         prefetch_queue_depth: How many batches a parallel source prepares ahead (default 1).
-        drop_last: Whether a per-sample source's short last batch is dropped.
+        drop_last: Whether a per-sample source's short last batch is dropped. By default it is
+            delivered, unless an iterator's policy is FILL or DROP.
         blocking: Whether `run()` waits for another thread's `feed_input`, or raises IndexError.
         cuda_stream: The stream whose work writes the GPU arrays that a serial source returns. By
             default it is the one that the array's library names.
@@ -213,7 +226,8 @@ def external_source(
     elif not name:
         name = f"__external_source_{next(_serial_numbers)}"
 
-    outputs = 1 if num_outputs is None else max(_checks.integer("num_outputs", num_outputs), 0)
+    # Bounded here too, since a description of each output is made before the engine sees it.
+    outputs = 1 if num_outputs is None else max(_checks.integer("num_outputs", num_outputs, 16), 0)
     depth = 1 if prefetch_queue_depth is None else prefetch_queue_depth
     nodes = _core.external_source(
         adapted,
@@ -221,7 +235,7 @@ def external_source(
         num_outputs=outputs,
         parallel=bool(parallel),
         prefetch_queue_depth=_checks.integer("prefetch_queue_depth", depth),
-        drop_last=drop_last,
+        drop_last=None if drop_last is None else bool(drop_last),
         blocking=bool(blocking),
         on_gpu=device == "gpu",
         outputs=_graph.sample_specs(outputs, layout, dtype, ndim),

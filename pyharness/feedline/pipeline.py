@@ -51,7 +51,7 @@ class Pipeline:
             for all, or a list.
         enable_checkpointing: Needed for `checkpoint()` and `checkpoint`, as in DALI.
         checkpoint: What `checkpoint()` or an iterator's `checkpoints()` gave, to resume from.
-        on_error: "skip" refills the row of a sample that a reader or an operator fails on, marks it
+        on_error: "skip" refills the row of a sample that fails through its own fault, marks it
             in an iterator's "valid", and lists it in `skipped()`.
         max_skipped: Skipping ends in an error once more than this many distinct samples, and more
             than `max_skipped_fraction` of those read, have failed.
@@ -72,15 +72,15 @@ class Pipeline:
         device_id: int | None = None,
         seed: int | None = None,
         exec_pipelined: bool = True,
-        prefetch_queue_depth: int | dict[str, int] = 2,
+        prefetch_queue_depth: int | dict[str, int] | None = 2,
         exec_async: bool = True,
         bytes_per_sample: int = 0,
         set_affinity: bool = False,
         max_streams: int | None = None,
         default_cuda_stream_priority: int | None = None,
         *,
-        py_num_workers: int = 1,
-        py_start_method: str = "fork",
+        py_num_workers: int | None = 1,
+        py_start_method: str | None = "fork",
         py_callback_pickler: Any = None,
         output_dtype: Any = None,
         output_ndim: Any = None,
@@ -96,7 +96,9 @@ class Pipeline:
         exec_dynamic: bool | None = None,
         enable_memory_stats: bool = False,
     ) -> None:
-        if isinstance(prefetch_queue_depth, dict):
+        if prefetch_queue_depth is None:
+            prefetch_queue_depth = 2
+        elif isinstance(prefetch_queue_depth, dict):
             prefetch_queue_depth = max(prefetch_queue_depth.values())
         self.__settings = Settings(
             batch_size=batch_size,
@@ -104,7 +106,7 @@ class Pipeline:
             device_id=device_id,
             seed=-1 if seed is None else seed,
             prefetch_queue_depth=prefetch_queue_depth if exec_pipelined else 1,
-            py_num_workers=py_num_workers,
+            py_num_workers=1 if py_num_workers is None else py_num_workers,
             output_dtype=output_dtype,
             output_ndim=output_ndim,
             output_layout=output_layout,
@@ -115,7 +117,7 @@ class Pipeline:
             timeout=None if timeout is None else float(timeout),
             fuse=fuse,
         )
-        self.__start_method = py_start_method
+        self.__start_method = "fork" if py_start_method is None else py_start_method
         self.__pickler = py_callback_pickler
         self.__checkpointing = enable_checkpointing
         self.__checkpoint = checkpoint

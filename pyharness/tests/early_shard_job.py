@@ -9,8 +9,10 @@ from pathlib import Path
 
 import lightning
 import torch.distributed.nn  # Before there is a group: see "Ending a gloo job" in docs/training.md.
+from pipelines import id_reader, pipeline
 
 from feedline import distributed
+from feedline.plugin.numpy import DALIGenericIterator
 
 folder, front_end, start_method = Path(sys.argv[1]), *sys.argv[2:]
 notes = {}
@@ -24,7 +26,7 @@ def finish(rank):
     ask("grouped")
     for shards in (1, 2):
         try:
-            distributed._refuse_outdated_shard(shards)
+            iter(DALIGenericIterator(pipeline(id_reader(4, num_shards=shards)), ["id"]))
         except RuntimeError as error:
             notes[f"refused {shards}"] = str(error)
     (folder / f"{rank}.json").write_text(json.dumps(notes))

@@ -51,7 +51,7 @@ def trace(package, setting, file):
                 pipes,
                 ["id"],
                 last_batch_policy=plugin.LastBatchPolicy[setting.policy],
-                **_end_of_epoch(setting),
+                **end_of_epoch(setting),
             )
         except (AssertionError, RuntimeError) as refusal:
             return type(refusal).__name__
@@ -64,7 +64,7 @@ def trace(package, setting, file):
     return epochs
 
 
-def _end_of_epoch(setting):
+def end_of_epoch(setting):
     if setting.end == "reader":
         return {"reader_name": "reader"}
     total = setting.samples

@@ -12,7 +12,7 @@ from lightning.pytorch.callbacks import ModelCheckpoint
 from pipelines import id_reader, pipeline
 
 from feedline import distributed
-from feedline.plugin.pytorch import DALIGenericIterator, LastBatchPolicy
+from feedline.plugin.pytorch import DALIGenericIterator
 
 folder = Path(sys.argv[1])
 
@@ -26,8 +26,7 @@ class Model(lightning.LightningModule):
     def loader(self, size):
         reader = id_reader(size, shuffle_after_epoch=True, **distributed.shard())
         pipe = pipeline(reader, 3, seed=self.global_rank)
-        policy = LastBatchPolicy.MASK
-        return DALIGenericIterator(pipe, ["id"], reader_name="Reader", last_batch_policy=policy)
+        return DALIGenericIterator(pipe, ["id"])
 
     def train_dataloader(self):
         return self.loader(19)
@@ -36,7 +35,7 @@ class Model(lightning.LightningModule):
         return self.loader(17)
 
     def note(self, stage, batch):
-        ids = batch["id"][batch["valid"]].flatten().tolist()
+        ids = batch["id"].flatten().tolist()
         self.seen.append([stage, self.current_epoch, ids])
 
     def training_step(self, step):
@@ -50,24 +49,32 @@ class Model(lightning.LightningModule):
         return torch.optim.SGD(self.parameters(), lr=0.1)
 
 
-def fit(checkpoint=None):
-    saver = ModelCheckpoint(folder, "{step}", every_n_train_steps=2, save_top_k=-1)
+def fit(checkpoint=None, savers=(), **options):
     trainer = lightning.Trainer(
         accelerator="cpu",
         devices=2,
         strategy="ddp",
         max_epochs=3,
-        callbacks=[] if checkpoint else [saver],
-        enable_checkpointing=not checkpoint,
+        callbacks=list(savers),
+        enable_checkpointing=bool(savers),
+        enable_model_summary=False,
         enable_progress_bar=False,
         logger=False,
+        **options,
     )
     model = Model()
-    trainer.fit(model, ckpt_path=checkpoint)
+    trainer.fit(model, ckpt_path=checkpoint and folder / f"{checkpoint}.ckpt")
     return model.seen
 
 
-runs = {"whole": fit(), **{step: fit(folder / f"step={step}.ckpt") for step in (6, 8)}}
+each_step = ModelCheckpoint(folder, "{step}", every_n_train_steps=1, save_top_k=-1)
+each_epoch = ModelCheckpoint(folder, "{epoch}", every_n_epochs=1, save_top_k=-1)
+reloading = {"reload_dataloaders_every_n_epochs": 1}
+runs = {"whole": fit(savers=[each_step, each_epoch]), "reloading": fit(**reloading)}
+for name in ("step=1", "step=6", "step=7", "step=8", "epoch=0", "epoch=1"):
+    runs[name] = fit(name)
+for name in ("step=6", "epoch=0"):
+    runs[f"{name} reloading"] = fit(name, **reloading)
 (folder / f"rank{distributed.shard()['shard_id']}.json").write_text(json.dumps(runs))
 gc.collect()
 torch.distributed.destroy_process_group()

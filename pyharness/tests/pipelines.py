@@ -42,3 +42,25 @@ def counting(size):
 def id_reader(size, **options):
     """A file reader's labels, which are the samples' ids."""
     return dali.fn.readers.file(files=[__file__] * size, name="Reader", **options)[1]
+
+
+def ids(steps):
+    return [step[0]["id"].ravel().tolist() for step in steps]
+
+
+class Rewinding:
+    """An iterator that `iter()` rewinds, as in DALI's tutorial."""
+
+    def __init__(self, items):
+        self.items = items
+
+    def __iter__(self):
+        self.place = 0
+        return self
+
+    def __next__(self):
+        if self.place == len(self.items):
+            self.__iter__()
+            raise StopIteration
+        self.place += 1
+        return self.items[self.place - 1]

@@ -1,3 +1,5 @@
+import itertools
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -5,7 +7,7 @@ from textwrap import dedent
 
 import numpy as np
 import pytest
-from pipelines import id_reader, pipeline
+from pipelines import counting, id_reader, ids, pipeline
 
 from feedline import fn
 from feedline.plugin import adapters, mxnet
@@ -24,18 +26,22 @@ def mxnet_loader(size, batch_size):
     return mxnet.DALIClassificationIterator(pipe, reader_name="Reader", last_batch_policy=PARTIAL)
 
 
-def ids(iterator):
-    return [step[0]["id"].ravel().tolist() for step in iterator]
-
-
 def test_double_buffering_keeps_addresses_and_refuses_a_change_of_shape():
     iterator = adapters.DoubleBufferIterator(loader(5, 2))
     seen = [(s[0]["id"].ctypes.data, s[0]["id"].ravel().tolist()) for s in iterator]
     assert [rows for _, rows in seen] == [[0, 1], [2, 3], [4, 4]]
     assert len({address for address, _ in seen}) == 1
     assert (len(iterator), iterator.size, iterator.batch_size) == (3, 5, 2)
+    growing = pipeline(fn.external_source(lambda step: np.zeros((2, step + 1))))
     with pytest.raises(RuntimeError, match="constant shapes"):
-        list(adapters.DoubleBufferIterator(loader(5, 2, PARTIAL)))
+        list(adapters.DoubleBufferIterator(DALIGenericIterator(growing, ["id"])))
+
+
+def test_a_short_batch_takes_the_first_rows_of_the_double_buffer():
+    iterator = adapters.DoubleBufferIterator(loader(5, 2, PARTIAL))
+    seen = [(s[0]["id"].ctypes.data, s[0]["id"].ravel().tolist()) for s in iterator]
+    assert [rows for _, rows in seen] == [[0, 1], [2, 3], [4]]
+    assert len({address for address, _ in seen}) == 1
 
 
 @pytest.mark.parametrize("policy", [MASK, PARTIAL])
@@ -62,6 +68,36 @@ def test_rate_matching_slices_rows_pads_and_masks():
     assert [s[0].label[0].asnumpy().tolist() for s in stacked] == [[0, 1], [2, 3], [4], []]
     with pytest.raises(ValueError, match="3 does not divide"):
         adapters.RateMatchIterator(loader(5, 4), 3)
+
+
+@pytest.mark.parametrize("buffered", [False, True])
+@pytest.mark.parametrize(("large", "small"), [(4, 2), (6, 2), (6, 3), (9, 3)])
+def test_rate_matched_short_batches_are_those_of_a_loader_of_the_smaller_size(
+    large, small, buffered
+):
+    def on_shard(size, shard, batch_size):
+        pipe = pipeline(id_reader(size, num_shards=2, shard_id=shard), batch_size, 1)
+        return DALIGenericIterator(pipe, ["id"])
+
+    for size, shard in itertools.product(range(2, 4 * large + 3), range(2)):
+        inner, direct = on_shard(size, shard, large), on_shard(size, shard, small)
+        iterator = adapters.RateMatchIterator(
+            adapters.DoubleBufferIterator(inner) if buffered else inner, small
+        )
+        assert len(iterator) == len(direct)
+        assert [ids(iterator), ids(iterator)] == [ids(direct), ids(direct)]
+
+
+def test_rate_matching_slices_a_sources_tail_and_tells_a_break_from_a_peek():
+    def source(info):
+        return counting(5)(info) + 10 * info.epoch_idx
+
+    inner = DALIGenericIterator(pipeline(fn.external_source(source, batch=False), 4), ["id"])
+    iterator = adapters.RateMatchIterator(inner, 2)
+    next(iter(iterator))
+    assert ids(iterator) == [[0, 1], [2, 3], [4]]
+    assert ids(itertools.islice(iterator, 2)) == [[10, 11], [12, 13]]
+    assert ids(iterator) == [[20, 21], [22, 23], [24]]
 
 
 def test_the_synthetic_iterator_replays_one_batch_and_carries_the_excess():
@@ -97,5 +133,26 @@ def test_jax_arrays():
         assert first(2)["valid"].tolist() == [[True, False], [True, True]]
         sharding = jax.sharding.SingleDeviceSharding(jax.devices()[0])
         assert first(2, sharding=sharding)["id"].ravel().tolist() == [0, 0, 1, 2]
+
+        def shapes(size, shards, **options):
+            readers = [id_reader(size, num_shards=shards, shard_id=s) for s in range(shards)]
+            pipes = [pipeline(reader, 4) for reader in readers]
+            try:
+                iterator = DALIGenericIterator(pipes, ["id"], **options)
+            except AssertionError as error:
+                return "MASK" in str(error) and "refused"
+            return [step["id"].shape for step in iterator]
+
+        mesh = jax.sharding.Mesh(jax.devices(), ["rows"])
+        by_rows = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("rows"))
+        assert shapes(5, 1) == [(4, 1), (1, 1)]
+        assert shapes(10, 2) == [(2, 4, 1), (2, 1, 1)]
+        assert shapes(6, 1, sharding=by_rows) == [(4, 1), (2, 1)]
+        assert shapes(11, 2) == shapes(5, 1, sharding=by_rows) == "refused"
     """
-    subprocess.run([sys.executable, "-c", dedent(script)], cwd=Path(__file__).parent, check=True)
+    subprocess.run(
+        [sys.executable, "-c", dedent(script)],
+        cwd=Path(__file__).parent,
+        env={**os.environ, "JAX_NUM_CPU_DEVICES": "2"},
+        check=True,
+    )

@@ -1,7 +1,10 @@
 import itertools
 import json
+import os
 import random
 import shutil
+import signal
+import time
 from pathlib import Path
 
 import numpy as np
@@ -125,6 +128,7 @@ def test_data_may_move_and_devices_hints_and_spelt_defaults_may_change(tmp_path,
         ({"draw": {"range": [0, 9]}}, "other operators or arguments"),
         ({"policy": LastBatchPolicy.DROP}, "was MASK by reader, but this one is DROP"),
         ({"seed": None}, "saved with a pipeline `seed`"),
+        ({"seed": 2}, "the pipeline `seed` 1, but this one's is 2"),
     ],
 )
 def test_a_foreign_state_is_refused_and_changes_nothing(change, words):
@@ -143,7 +147,7 @@ def test_a_damaged_newer_or_alien_checkpoint_is_refused_with_the_reason():
         (whole.replace(b'"rows":0', b'"rows":2'), "damaged"),
         (whole.replace(b'"rows":0', b'"rows":1e300'), "damaged"),
         (whole.replace(b'"rows":0', b'"rows":"x"'), "damaged"),
-        (whole.replace(b'"feedline_checkpoint":1', b'"feedline_checkpoint":2'), "upgrade feedline"),
+        (whole.replace(b'"feedline_checkpoint":2', b'"feedline_checkpoint":3'), "upgrade feedline"),
         (b"\x0a\x12\xff", "not one of feedline's"),
         (b"[" * 10**6, "too long"),
     ]
@@ -174,13 +178,87 @@ def test_a_state_saved_after_a_failure_resumes_at_the_batch_that_failed():
     assert [step[0]["id"].ravel().tolist() for step in mended] == [[4, 5]]
 
 
-def test_undoing_a_restore_with_set_epoch_warns():
-    first = loader()
-    take(first, 1)
-    with pytest.warns(UserWarning, match="just restored"):
-        resumed(first.state_dict()).set_epoch(0)
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("policy", list(LastBatchPolicy))
+@pytest.mark.parametrize("stop", [1, 2, 3, 4])
+def test_set_epoch_at_the_top_of_the_loop_goes_on_after_a_restore(policy, stop):
+    def train(iterator, first_epoch):
+        for epoch in range(first_epoch, 3):
+            iterator.set_epoch(epoch)
+            for (batch,) in iterator:
+                yield epoch, batch["id"].tolist(), batch["x"].tolist()
+
+    first = loader(policy=policy)
+    before = list(itertools.islice(train(first, 0), stop))
+    after = list(train(resumed(first.state_dict(), policy=policy), before[-1][0]))
+    assert before + after == list(train(loader(policy=policy), 0))
 
 
-def test_a_stored_version_1_checkpoint_resumes_where_it_did():
-    stored = json.loads((FIXTURES / "checkpoint-v1.json").read_text())
-    assert take(resumed(stored["state"]), 4) == stored["next_steps"]
+def test_one_shard_keeps_the_saved_seed_and_so_its_whole_epoch():
+    def build(seed):
+        pipe = pipeline(id_reader(40, random_shuffle=True), 4, seed=seed)
+        return DALIGenericIterator(pipe, ["id"])
+
+    first, second = build(1), build(2)
+    before = take(first, 5)
+    second.load_state_dict(first.state_dict())
+    assert sorted(i for step in before + take(second, 5) for (i,) in step["id"]) == list(range(40))
+
+
+@pytest.mark.parametrize(("saved", "restored"), [(1, None), (None, 1)])
+def test_one_shard_keeps_its_order_when_only_one_side_of_a_restore_has_a_seed(saved, restored):
+    def make(**options):
+        return pipeline(
+            id_reader(40, shuffle_after_epoch=True), 8, enable_checkpointing=True, **options
+        )
+
+    saver = make(seed=saved)
+    saver.run()
+    restorer = make(seed=restored, checkpoint=saver.checkpoint())
+    assert flat(restorer.run()[0]) == flat(saver.run()[0])
+
+
+@pytest.mark.parametrize("moment", ["a serial source", "a wait", "the hand-over"])
+def test_a_signal_handler_saves_the_state_after_the_last_delivered_batch(moment, tmp_path):
+    job, saved, states = os.getpid(), tmp_path / "saved", []
+
+    def source(info):
+        if info.iteration == 2 and moment != "the hand-over" and not saved.exists():
+            os.kill(job, signal.SIGTERM)
+            while not saved.exists():
+                time.sleep(0.01)
+        return counting(10)(info)
+
+    class Loader(DALIGenericIterator):
+        def _wrap(self, part):
+            batch = super()._wrap(part)
+            if moment == "the hand-over" and batch["id"][0] == 4 and not saved.exists():
+                signal.raise_signal(signal.SIGTERM)
+            return batch
+
+    def build():
+        node = fn.external_source(source, batch=False, parallel=moment == "a wait")
+        return Loader(pipeline(node, enable_checkpointing=True), ["id"], prepare_first_batch=False)
+
+    def save(*_):
+        states.append((len(delivered), first.state_dict(), first._pipes[0].checkpoint()))
+        saved.touch()
+
+    first, delivered = build(), []
+    previous = signal.signal(signal.SIGTERM, save)
+    try:
+        for step in first:
+            delivered.append(step)
+    finally:
+        signal.signal(signal.SIGTERM, previous)
+    (count, state, _), second = states[0], build()
+    second.load_state_dict(state)
+    assert count <= 2
+    assert [i for step in second for i in step[0]["id"].ravel()] == list(range(2 * count, 10))
+
+
+@pytest.mark.parametrize(("version", "policy"), [(1, "MASK"), (2, "PARTIAL")])
+def test_a_stored_checkpoint_resumes_where_it_did(version, policy):
+    stored = json.loads((FIXTURES / f"checkpoint-v{version}.json").read_text())
+    iterator = resumed(stored["state"], policy=LastBatchPolicy[policy])
+    assert take(iterator, 4) == stored["next_steps"]

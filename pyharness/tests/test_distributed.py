@@ -79,6 +79,13 @@ def test_lightning_runs_three_epochs_on_two_ranks_and_resumes(tmp_path):
             both = [step for rank in ranks for step in steps(rank["whole"], stage)]
             assert sorted(i for e, ids in both if e == epoch for i in ids) == list(range(size))
     for rank in ranks:
-        # An epoch has four steps: one checkpoint is mid-epoch, and one at an epoch's end.
-        for step in (6, 8):
-            assert steps(rank[str(step)], "train") == steps(rank["whole"], "train")[step:]
+        whole = steps(rank["whole"], "train")
+        orders = [str([ids for e, ids in whole if e == epoch]) for epoch in range(3)]
+        assert (len(whole), len(set(orders))) == (12, 3)
+        assert steps(rank["reloading"], "train") == whole
+        resumed = {name: run for name, run in rank.items() if "=" in name}
+        assert len(resumed) == 8
+        for name, run in resumed.items():
+            unit, number = name.split()[0].split("=")
+            done = int(number) if unit == "step" else 4 * (int(number) + 1)
+            assert steps(run, "train") == whole[done:], name

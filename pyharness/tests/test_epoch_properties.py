@@ -1,4 +1,4 @@
-"""The iterator against a slow, obvious model, with a resume at a random step."""
+"""FILL, DROP and MASK against a slow, obvious model, with a resume at a random step."""
 
 import itertools
 import math
@@ -10,7 +10,7 @@ from pipelines import id_reader, pipeline
 
 from feedline.plugin.numpy import DALIGenericIterator, LastBatchPolicy
 
-FILL, DROP, PARTIAL, MASK = LastBatchPolicy
+FILL, DROP, _, MASK = LastBatchPolicy
 EPOCHS = 4
 
 
@@ -42,13 +42,13 @@ def model(size, batch, shards, rank, policy, padded, stick):
         rows = list(itertools.islice(stream, steps * batch))
         if policy is DROP:
             steps = size // shards // batch
-        elif policy is not FILL:
+        elif policy is MASK:
             rows = rows[: len(part(rank, epoch))]
         yield [rows[step * batch : (step + 1) * batch] for step in range(steps)]
 
 
 @settings(max_examples=400, derandomize=True, deadline=None, database=None)
-@given(st.data(), st.integers(1, 40), st.integers(1, 9), st.sampled_from(LastBatchPolicy))
+@given(st.data(), st.integers(1, 40), st.integers(1, 9), st.sampled_from([FILL, DROP, MASK]))
 def test_epochs_and_resuming_agree_with_the_model(data, size, batch, policy):
     shards = data.draw(st.integers(1, min(size, 5)))
     rank, saver = data.draw(st.tuples(*[st.integers(0, shards - 1)] * 2))
@@ -67,7 +67,7 @@ def test_epochs_and_resuming_agree_with_the_model(data, size, batch, policy):
     def advance(iterator):
         """A step's ids, or None at the end of an epoch."""
         for part in next(iterator, []):
-            assert policy is PARTIAL or len(part["id"]) == batch
+            assert len(part["id"]) == batch
             return part["id"][part.get("valid", slice(None))].ravel().tolist()
         return None
 

@@ -57,7 +57,7 @@ def test_a_loop_after_a_break_is_a_whole_new_epoch_but_a_slice_of_a_loop_is_not(
     unbroken = loader()
     epochs = [valid_ids(unbroken) for _ in range(3)]
     broken = loader()
-    next(iter(broken))
+    list(itertools.islice(broken, 2))
     assert valid_ids(broken) == epochs[1]
     loop = iter(broken)
     assert valid_ids([*itertools.islice(loop, 1), *loop]) == epochs[2]
@@ -119,10 +119,11 @@ def test_with_size_a_rank_whose_source_is_shorter_takes_the_same_steps():
         assert (len(steps), valid_ids(steps)) == (1, rest)
 
 
-def test_size_beside_a_reader_must_mean_all_of_it():
+def test_size_beside_a_reader_means_all_of_it_or_carries_on():
     assert valid_ids(masked(pipeline(id_reader(5)), size=5)) == list(range(5))
-    with pytest.raises(AssertionError, match="reader_name"):
-        masked(pipeline(id_reader(50)), size=5)
+    iterator = masked(pipeline(id_reader(12)), size=5)
+    epochs = [valid_ids(iterator) for _ in range(3)]
+    assert epochs == [[0, 1, 2, 3, 4], [5, 6, 7, 8, 9], [10, 11, 0, 1, 2]]
 
 
 def test_an_output_may_not_be_called_valid():
@@ -142,7 +143,7 @@ def test_subclasses_can_read_dalis_private_names():
     next(it)
     assert (it._size, it._counter, it._size_no_pad, it._shards_num) == (4, 2, 10, 3)
     assert (it._first_batch, it._pipes, it._reader_name) == (None, [pipe], "Reader")
-    assert it._last_batch_policy is LastBatchPolicy.FILL
+    assert it._last_batch_policy is LastBatchPolicy.PARTIAL
 
 
 def test_fill_last_batch_warns_and_overrides_the_policy():
@@ -151,5 +152,20 @@ def test_fill_last_batch_warns_and_overrides_the_policy():
     assert [len(step[0]["id"]) for step in it] == [2, 1]
 
 
-def test_without_an_iterator_a_sources_tail_is_still_dropped():
-    assert drain(pipeline(fn.external_source(counting(3), batch=False))) == [[0, 1]]
+def test_a_sources_tail_is_dropped_only_when_that_is_asked_for():
+    def tail_kept(policy=None, **options):
+        pipe = pipeline(fn.external_source(counting(3), batch=False, **options))
+        steps = (
+            DALIGenericIterator(pipe, ["id"], last_batch_policy=policy) if policy else drain(pipe)
+        )
+        return len(list(steps)) == 2
+
+    fill, drop, partial, _ = LastBatchPolicy
+    assert [tail_kept(policy) for policy in (None, partial, fill, drop)] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+    assert [tail_kept(policy, drop_last=True) for policy in (None, partial)] == [False, False]
+    assert tail_kept(fill, drop_last=False)

@@ -94,8 +94,9 @@ def test_ssd_targets_decode_to_the_objects_in_the_augmented_images(example, coco
 def test_ssd_ranks_take_equal_steps_with_an_explicit_size(example, run_main, coco):
     for rank in range(2):
         assert len(run_main("ssd_training", *coco, "--batch-size=2", rank=rank)) == 2
-        loader = example("ssd_training").loader_for_rank(*coco, batch_size=1)
-        assert [len(list(loader)) for _ in range(3)] == [3, 3, 3]
+        loader = example("ssd_training").loader_for_rank(*coco, batch_size=2)
+        epochs = [[len(batch["images"]) for (batch,) in loader] for _ in range(3)]
+        assert epochs == [[[1, 1], [2, 1]][rank]] * 3
 
 
 @pytest.mark.parametrize(("batch_size", "devices"), [(2, 1), (3, 3), (5, 2), (16, 2)])
@@ -162,4 +163,18 @@ def test_an_older_style_script_runs_unchanged(older_style_epochs):
 
 @pytest.mark.peers
 def test_that_script_gets_the_same_ids_and_shapes_from_dali(older_style_epochs, coco):
-    assert older_style_epochs == epochs_of_the_older_style_job([PEERS], coco, "cpu")
+    def by_sample(epoch):
+        """Each pipeline's steps and samples. Where DALI's last batch is empty, ours are shared."""
+        pipelines = []
+        for batches in zip(*epoch, strict=True):
+            assert all(shape[0] == len(b["ids"]) for b in batches for shape in b["shapes"].values())
+            samples = [
+                (each, batch["size"], {name: shape[1:] for name, shape in batch["shapes"].items()})
+                for batch in batches
+                for each in batch["ids"]
+            ]
+            pipelines.append((len(batches), samples))
+        return pipelines
+
+    theirs = epochs_of_the_older_style_job([PEERS], coco, "cpu")
+    assert list(map(by_sample, older_style_epochs)) == list(map(by_sample, theirs))

@@ -123,7 +123,11 @@ def test_a_source_that_cannot_work_is_refused_at_once(source, options, error, wo
 
 
 def test_the_class_form_is_per_sample_when_parallel():
-    assert drain(pipeline(ops.ExternalSource(counting(5), parallel=True)())) == [[0, 1], [2, 3]]
+    assert drain(pipeline(ops.ExternalSource(counting(5), parallel=True)())) == [
+        [0, 1],
+        [2, 3],
+        [4],
+    ]
 
 
 def test_a_serial_exception_arrives_itself_in_order_and_a_retry_loses_nothing():

@@ -33,7 +33,7 @@ def epoch(iterator):
         (FILL, True, ["01 23 45 66"] * 3),
         (DROP, False, ["01 23 45", "12 34 56", "23 45 60"]),
         (DROP, True, ["01 23 45"] * 3),
-        (PARTIAL, False, ["01 23 45 6", "12 34 56 0", "23 45 60 1"]),
+        (PARTIAL, False, ["01 23 45 6"] * 3),
         (PARTIAL, True, ["01 23 45 6"] * 3),
     ],
 )
@@ -51,7 +51,7 @@ def test_policies_on_one_shard(by_size, policy, padded, epochs):
         (FILL, True, ["01 22/34 55/67 89", "34 55/67 89/01 22"]),
         (DROP, False, ["01/34/67", "45/78/01", "89/12/45"]),
         (DROP, True, ["01/34/67", "34/67/01", "67/01/34"]),
-        (PARTIAL, False, ["01 2/34 5/67 89", "45 6/78 90/01 2", "89 01/12 3/45 6"]),
+        (PARTIAL, False, ["01 2/34 5/67 89", "34 5/67 89/01 2", "67 89/01 2/34 5"]),
         (PARTIAL, True, ["01 2/34 5/67 89", "34 5/67 89/01 2"]),
     ],
 )
@@ -76,29 +76,25 @@ def test_dropping_the_only_batch_is_refused():
         DALIGenericIterator(pipe, ["id"], reader_name="Reader", last_batch_policy=DROP)
 
 
-def test_partial_with_size_over_padded_shards_warns():
-    pipes = shards(10, 3, pad_last_batch=True)
-    with pytest.warns(UserWarning, match="reader_name"):
-        iterator = DALIGenericIterator(pipes, ["id"], size=10, last_batch_policy=PARTIAL)
-    assert epoch(iterator) == "01 22/34 55/67"
+@pytest.mark.filterwarnings("error")
+def test_partial_with_size_over_padded_shards_loses_nothing():
+    iterator = DALIGenericIterator(shards(10, 3, pad_last_batch=True), ["id"], size=10)
+    assert epoch(iterator) == "01 2/34 5/67 89"
 
 
-def test_the_pad_count_is_spread_over_the_pipelines():
-    iterator = mxnet.DALIGenericIterator(
-        shards(7, 3, batch_size=4), [("id", "label")], size=7, last_batch_policy=PARTIAL
-    )
+def test_the_pad_count_marks_each_pipelines_filler():
+    iterator = mxnet.DALIGenericIterator(shards(7, 3, batch_size=4), [("id", "label")], size=7)
     (step,) = iterator
-    assert [batch.pad for batch in step] == [1, 2, 2]
-    assert [batch.label[0].asnumpy().shape for batch in step] == [(4,)] * 3
+    assert [batch.pad for batch in step] == [2, 2, 1]
+    rows = [batch.label[0].asnumpy().tolist() for batch in step]
+    assert rows == [[0, 1, 1, 1], [2, 3, 3, 3], [4, 5, 6, 6]]
 
 
 @pytest.mark.parametrize("how", [{}, {"size": 6}], ids=["by-source", "by-size"])
-def test_reset_is_ignored_mid_epoch_and_works_without_seeing_the_stop(how):
+def test_the_stop_repeats_until_a_reset_which_works_without_seeing_it(how):
     pipe = pipeline(fn.external_source(counting(6), batch=False))
     iterator = DALIGenericIterator(pipe, ["id"], **how)
-    next(iterator)
-    iterator.reset()
-    assert epoch(iterator) == "23 45"
+    assert epoch(iterator) == "01 23 45"
     with pytest.raises(StopIteration):
         next(iterator)
     iterator.reset()
@@ -126,7 +122,7 @@ def test_one_pipelines_error_costs_the_others_no_batch():
     next(iterator)
     with pytest.raises(OSError, match="flaky"):
         next(iterator)
-    assert epoch(iterator) == "23 45/23 45"
+    assert epoch(iter(iterator.next, None)) == "23 45/23 45"
 
 
 @pytest.mark.parametrize(
@@ -135,7 +131,6 @@ def test_one_pipelines_error_costs_the_others_no_batch():
         (1, ["id"], {"reader_name": "Reader", "size": 4}),
         (1, ["id"], {"reader_name": "Reader", "last_batch_padded": True}),
         (1, ["id"], {"size": 0}),
-        (2, ["id"], {}),
         (1, ["id", "id"], {}),
         (1, ["a", "b"], {}),
     ],
@@ -145,6 +140,12 @@ def test_contradictory_arguments_are_refused(count, names, options):
         DALIGenericIterator(shards(4, count), names, **options)
 
 
+def test_several_pipelines_of_sources_need_a_size():
+    pipes = [pipeline(fn.external_source(counting(6), batch=False)) for _ in range(2)]
+    with pytest.raises(AssertionError, match="give `size`"):
+        DALIGenericIterator(pipes, ["id"])
+
+
 def test_ragged_short_and_missing_batches_and_mixed_driving_are_errors():
     def iterate(batches, **options):
         return next(DALIGenericIterator(pipeline(fn.external_source(batches)), ["x"], **options))
@@ -152,7 +153,7 @@ def test_ragged_short_and_missing_batches_and_mixed_driving_are_errors():
     with pytest.raises(RuntimeError, match=r"output 0.*different shapes"):
         iterate([[np.zeros(1), np.zeros(2)]])
     with pytest.raises(AssertionError, match="must be full"):
-        iterate([np.zeros(1)], size=4)
+        iterate([np.zeros(1)], size=4, last_batch_policy=FILL)
     with pytest.raises(RuntimeError, match="no data"):
         iterate([])
     (pipe,) = shards(4, 1)

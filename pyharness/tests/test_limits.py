@@ -128,3 +128,17 @@ def test_so_have_fed_ones():
     pipe = pipeline(fn.external_source(name="x"), max_sample_bytes=100)
     with pytest.raises(RuntimeError, match="`max_sample_bytes`"):
         pipe.feed_input("x", np.zeros((2, 13)))
+
+
+@pytest.mark.parametrize(
+    "name", ["batch_size", "num_threads", "prefetch_queue_depth", "py_num_workers"]
+)
+def test_an_absurd_setting_is_refused_at_once(name):
+    with pytest.raises(ValueError, match=f"{name.removeprefix('py_')}` must be at most"):
+        pipeline(fn.random.uniform(), **{name: 10**9}).build()
+
+
+@pytest.mark.parametrize("name", ["prefetch_queue_depth", "num_outputs"])
+def test_an_absurd_setting_of_a_source_is_refused_at_once(name):
+    with pytest.raises(ValueError, match=f"`{name}` must be (at most|below)"):
+        fn.external_source(lambda step: [], parallel=True, **{name: 10**9})

@@ -1,8 +1,10 @@
+import _thread
 import gc
 import os
 import random
 import sys
 import threading
+import time
 from pathlib import Path
 
 import numpy as np
@@ -141,3 +143,31 @@ def test_large_stacked_batches_reuse_only_memory_that_nobody_holds():
         if iteration % 3 == 0:
             held.append(stacked)
     assert [(each.min(), each.max()) for each in held] == [(0, 0), (3, 3), (6, 6)]
+
+
+def test_none_means_the_default():
+    unset = dict.fromkeys(["py_num_workers", "py_start_method", "prefetch_queue_depth"])
+    pipe = parallel(counting(2), **unset)
+    assert flat(pipe.run()[0]) == [0, 1]
+    assert (len(pipe._py_pool.pids()), pipe.py_start_method, pipe.prefetch_queue_depth) == (
+        1,
+        "fork",
+        2,
+    )
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_ctrl_c_while_a_pipeline_is_dropped_is_not_swallowed(workers):
+    pipes = [parallel(counting(100), py_num_workers=workers)]
+    pipes[0].run()
+    pids = pipes[0]._py_pool.pids()
+
+    def interrupt_and_drop():
+        # No Python runs between the two, so the signal is pending when the workers are reaped.
+        list(map(type(len).__call__, [_thread.interrupt_main, pipes.clear]))
+        time.sleep(0)
+
+    with pytest.raises(KeyboardInterrupt):
+        interrupt_and_drop()
+    assert not pipes
+    assert not any(map(psutil.pid_exists, pids))

@@ -10,14 +10,16 @@
 namespace feedline {
 
 /// Copies each step into tensors allocated once, so that addresses stay fixed, as CUDA graphs need.
-/// The next step overwrites them. A change of shape or type is an error.
+/// The next step overwrites them. A short batch takes their first rows; a change of the samples'
+/// shape or type is an error.
 std::shared_ptr<Steps> double_buffered(std::shared_ptr<Steps> inner);
 
 /// Removes the rows that `pad` counts or `valid` marks. A part may be left with none.
 std::shared_ptr<Steps> without_padding(std::shared_ptr<Steps> inner);
 
-/// Serves each large step as consecutive slices of `batch_size` rows, without a copy. Throws Error
-/// unless that divides the inner batch size.
+/// Serves each large step as consecutive slices of `batch_size` rows, without a copy. Short batches
+/// give no empty slice, and equal steps stay equal. Throws Error unless `batch_size` divides the
+/// inner one.
 std::shared_ptr<Steps> rate_matched(std::shared_ptr<Steps> inner, std::int64_t batch_size);
 
 /// Repeats the first real step, which removes the cost of loading. An epoch ends once `shard_size`

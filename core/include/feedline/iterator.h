@@ -13,26 +13,29 @@ namespace feedline {
 
 /// What to do with an epoch's last batch when the data does not fill it.
 enum class LastBatchPolicy : std::uint8_t {
-  kFill,     ///< Deliver it full, with whatever the reader gave.
-  kDrop,     ///< Leave it out.
-  kPartial,  ///< Deliver it with the surplus rows removed, or counted in `pad`.
+  kFill,  ///< Deliver it full, with whatever the reader gives next, as DALI does.
+  kDrop,  ///< Leave it out, as DALI does.
+  /// Deliver it short: each sample once over all ranks, in equal steps, with no filler and no empty
+  /// batch. Where a rank's last batch would be empty, its last two share their rows.
+  kPartial,
   /// Each sample once, in full batches and equal steps on all ranks, with `valid` marking the rows
-  /// that are data. Readers pad whatever their flag, and each epoch rewinds the external sources.
+  /// that are data. Each epoch rewinds the external sources.
   kMask,
 };
 
 struct IteratorOptions {
-  /// Samples per epoch over all the pipelines. With neither this nor `reader_name`, the epoch ends
-  /// when a source does.
+  /// Rows per epoch over all the pipelines; each epoch carries on through the data. The length of a
+  /// reader's data or of its shard, rounded or padded, means the whole shard. Without it, an epoch
+  /// is the readers' shard or, if there is no reader, lasts until a source ends.
   std::int64_t size = -1;
-  /// The reader whose size and shards set the epoch.
+  /// The reader whose shard is the epoch. Needed only where the readers differ in length.
   std::string reader_name;
-  LastBatchPolicy policy = LastBatchPolicy::kFill;
+  LastBatchPolicy policy = LastBatchPolicy::kPartial;
   /// With `size`: whether the source pads its last batch rather than running into the next epoch.
   bool last_batch_padded = false;
   /// Whether the end of an epoch also starts the next.
   bool auto_reset = false;
-  /// Under kPartial: whether surplus rows are cut off, or kept and only counted.
+  /// Under kPartial: false fills each short batch with its last row, and counts those in `pad`.
   bool trim = true;
   /// Whether the constructor waits for the first batch, and throws if it fails or there is none.
   bool prepare_first_batch = false;
@@ -42,14 +45,30 @@ struct IteratorOptions {
 struct StepPart {
   /// One stacked tensor per output of the graph.
   std::vector<Tensor> outputs;
-  /// Trailing rows that are not part of the epoch: already removed if `trim` is set.
+  /// How many rows of a full batch are not data. They are filler at the end of the tensors, or are
+  /// absent if those are short.
   std::int64_t pad = 0;
   /// Under kMask or OnError::kSkip: one bool per row, false for padding and for refilled rows.
   std::optional<Tensor> valid;
 };
 
-/// In the order of the pipelines. With `size` and `trim`, pipelines left with no row are omitted.
+/// In the order of the pipelines. With `size` over external sources, a pipeline that has no row
+/// left is omitted.
 using Step = std::vector<StepPart>;
+
+/// How the rows of an epoch of short batches are dealt.
+struct Shares {
+  struct Share {
+    std::int64_t rows = 0;
+    /// Not yet delivered.
+    std::int64_t left = 0;
+  };
+  /// The rows of the smallest and of the largest share, over all ranks.
+  std::int64_t shortest = 0;
+  std::int64_t longest = 0;
+  /// By pipeline.
+  std::vector<Share> own;
+};
 
 /// Epochs of steps: an Iterator, or an adapter of one. Use it from one thread at a time.
 class Steps {
@@ -58,22 +77,24 @@ class Steps {
 
   /// The next step, or nothing from the end of the epoch until reset().
   virtual std::optional<Step> next() = 0;
-  /// Starts the next epoch if this one has been wholly delivered, and is ignored before.
+  /// Call before a loop, so that it gives a whole epoch: the next one, if this one has been begun.
+  /// A look at a single step uses nothing up, unless the last loop was such a look too. Straight
+  /// after a restore, the loop gives the rest of the restored epoch.
   virtual void reset() = 0;
-  /// What a `for` loop does first: reset(), except that under kMask a half-delivered epoch is
-  /// abandoned for the next, unless it has only just been restored.
-  virtual void begin_loop() = 0;
-  /// Jumps to the start of any epoch at any time.
+  /// Jumps to the start of any epoch at any time. Straight after a restore within that very epoch,
+  /// it goes on from there.
   virtual void set_epoch(std::int64_t epoch) = 0;
 
-  /// Steps in the current epoch, equal on all ranks; 0 where only the source knows.
+  /// Steps in the current epoch, equal on all ranks; negative where only the source knows.
   virtual std::int64_t steps() const = 0;
   /// Rows per pipeline in a full step.
   virtual std::int64_t batch_size() const = 0;
   /// Samples per epoch in the largest pipeline's share; negative where only the source knows.
   virtual std::int64_t shard_size() const = 0;
-  /// Whether the policy is kMask.
-  virtual bool masks() const = 0;
+  /// Whether an epoch's last batches may be short: under kPartial, with `trim`.
+  virtual bool short_batches() const = 0;
+  /// Nothing unless they may, and their rows are known in advance.
+  virtual std::optional<Shares> shares() const = 0;
 };
 
 /// Steps through one or more pipelines together, epoch by epoch. Shares ownership of them, and
@@ -81,7 +102,8 @@ class Steps {
 class Iterator final : public Steps {
  public:
   /// Builds the pipelines, and takes up the place of a checkpoint that they were restored from.
-  /// Throws Error for options that contradict each other, the readers or that checkpoint.
+  /// Throws Error for options that contradict each other, the readers or that checkpoint, and under
+  /// kPartial if some rank has fewer samples than steps.
   Iterator(std::vector<std::shared_ptr<Pipeline>> pipelines, IteratorOptions options);
   ~Iterator() override;
   Iterator(const Iterator&) = delete;
@@ -91,12 +113,12 @@ class Iterator final : public Steps {
   /// pipeline's batch is lost.
   std::optional<Step> next() override;
   void reset() override;
-  void begin_loop() override;
   void set_epoch(std::int64_t epoch) override;
   std::int64_t steps() const override;
   std::int64_t batch_size() const override;
   std::int64_t shard_size() const override;
-  bool masks() const override;
+  bool short_batches() const override;
+  std::optional<Shares> shares() const override;
 
   /// The epoch that the next step belongs to, as far as that is known without asking a source.
   std::int64_t epoch() const;
@@ -107,6 +129,9 @@ class Iterator final : public Steps {
 
   /// One per pipeline; see Pipeline::checkpoint.
   std::vector<std::string> checkpoints();
+  /// Until the result is destroyed, checkpoints() stay as they are now. A language binding holds
+  /// one while it hands a step over, since a signal handler may save in the midst of that.
+  std::shared_ptr<const void> hold_checkpoints();
   /// From any rank's checkpoints(). Throws as Pipeline::restore does, and if the options differ.
   void restore(const std::vector<std::string>& checkpoints);
 

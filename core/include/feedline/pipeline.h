@@ -19,8 +19,8 @@ namespace feedline {
 
 enum class StartMethod : std::uint8_t { kFork, kSpawn };
 
-/// What becomes of a sample that a reader or an operator fails on. An external source's own
-/// exception is always thrown.
+/// What becomes of a sample that fails through its own fault. Any other failure, and an external
+/// source's exception, is always thrown.
 enum class OnError : std::uint8_t {
   kRaise,
   kSkip,  ///< Its row is filled with another sample, and marked in an iterator's `valid`.
@@ -41,6 +41,9 @@ struct Hooks {
   std::function<bool()> before_batch;
   /// The default writes to standard error.
   std::function<void(const std::string&)> warn;
+  /// Replaces a negative `rank`. It is asked when the pipeline is built, as workers may have to be
+  /// forked before the job's ranks have met.
+  std::function<std::int64_t()> find_rank;
   /// Replaces `start_method`.
   std::shared_ptr<Launcher> launcher;
 };
@@ -58,7 +61,7 @@ struct PipelineOptions {
   /// Processes for parallel sources. With none, they run serially.
   int num_workers = 1;
   StartMethod start_method = StartMethod::kFork;
-  /// Tells ranks apart where no reader's shard does. Negative means the RANK variable, or 0.
+  /// Tells ranks apart where no reader's shard does. Negative means `likely_rank()`.
   std::int64_t rank = -1;
   OnError on_error = OnError::kRaise;
   /// Skipping ends in an error once more than this many distinct samples, and more than this
@@ -114,8 +117,8 @@ using Outputs = std::vector<Batch>;
 /// it. The same seed gives the same bytes whatever the threads, workers, depths or start method.
 ///
 /// Any thread may call any member; calls take turns, except that feed_input never waits. Callbacks
-/// may call only feed_input, readers, reader, stats, batch_size and seed. In a forked child an
-/// inherited pipeline throws when used and is safe to destroy.
+/// and hooks may call only feed_input, checkpoint, readers, reader, stats, batch_size and seed. In
+/// a forked child an inherited pipeline throws when used and is safe to destroy.
 class Pipeline {
  public:
   /// Throws Error for options out of range. Opens and starts nothing.

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -47,7 +48,7 @@ struct Iterable {
   /// Writes the next sample or batch.
   using Next = std::function<bool(SampleWriter&)>;
   enum class Cycle : std::uint8_t {
-    kNo,     ///< One pass; a reset does not rewind.
+    kNo,     ///< One pass. A reset does not rewind it, but lets it be asked again.
     kQuiet,  ///< Endless.
     kRaise,  ///< The epoch ends with each pass; a reset starts another.
   };
@@ -56,7 +57,7 @@ struct Iterable {
   std::function<Next()> start;
   /// Whether Next writes a batch. Must be true in parallel.
   bool batched = true;
-  Cycle cycle = Cycle::kNo;
+  Cycle cycle = Cycle::kRaise;
 };
 
 struct Source {
@@ -76,8 +77,9 @@ struct SourceOptions {
   bool parallel = false;
   /// How many batches a parallel source prepares beyond the pipeline's own prefetch.
   int prefetch_queue_depth = 1;
-  /// Whether a per-sample source's short last batch is dropped.
-  bool drop_last = true;
+  /// Whether a per-sample source's short last batch is dropped. By default it is delivered, unless
+  /// an iterator's policy is kFill or kDrop.
+  std::optional<bool> drop_last;
   /// Whether a fed source that has run dry waits for another thread to feed it, or throws.
   bool blocking = false;
   bool on_gpu = false;

@@ -45,7 +45,8 @@ Iterators make_iterators() {
     add(read_labels(policy == kDrop), {.reader_name = "Reader", .policy = policy});
     add(count_to_seven(), {.size = 7, .policy = policy});
   }
-  add(read_labels(false), {.size = 11});
+  add(read_labels(false), {.size = 11, .policy = kFill});
+  add(read_labels(false), {.size = 7});
   add(count_to_seven(), {.policy = kMask});
   return iterators;
 }
@@ -64,7 +65,8 @@ bool restores(const std::string& text) {
   const std::string rules = rules_in(text);
   bool restored = false;
   for (std::size_t i = 0; i < kIterators.size(); ++i) {
-    if (kRules[i] != rules) continue;  // Refusals are slow, and most are for this.
+    // Refusals are slow, and most are for this. Format 1 has no rules until it is migrated.
+    if (!rules.empty() && kRules[i] != rules) continue;
     Iterator& iterator = *kIterators[i];
     const Texts before = iterator.checkpoints();
     try {
@@ -112,16 +114,28 @@ bool accepts_checkpoint(std::string_view text) {
   return decodes(sealed) && restores(sealed);
 }
 
+/// As an iterator with these rules would have saved it in format 1.
+std::string in_format_1(const std::string& text, const std::string& rules) {
+  auto json = nlohmann::json::parse(text);
+  json["feedline_checkpoint"] = 1;
+  json["cursor"]["exact"] = false;
+  json["iterator"]["rules"] = rules;
+  return resealed(json.dump());
+}
+
 Texts checkpoint_seeds() {
   Texts seeds;
   for (const auto& iterator : make_iterators()) {
     iterator->next();
     seeds.push_back(iterator->checkpoints()[0]);
   }
+  for (const char* rules : {"FILL by source", "FILL by size 11 over 1 pipeline(s)"}) {
+    seeds.push_back(in_format_1(seeds[0], rules));
+  }
   return seeds;
 }
 
-Texts checkpoint_strings() { return {"MASK by reader", "FILL by reader"}; }
+Texts checkpoint_strings() { return {"MASK by reader", "FILL by reader", "PARTIAL by reader"}; }
 
 const Registration kCheckpoint("checkpoint",
                                {accepts_checkpoint, checkpoint_seeds, checkpoint_strings});

@@ -19,8 +19,9 @@ class ExternalSource(_operators.ExternalSource):
             `Pipeline.feed_input`. A callable that takes an argument gets a `SampleInfo`, or in
             batch mode the iteration number. Data is copied as soon as it is returned.
         num_outputs: If given, the source returns a sequence and this returns a list of nodes.
-        cycle: For iterables and generator functions. "no": one pass. "quiet": endless. "raise":
-            the epoch ends with each pass, and `reset()` starts another.
+        cycle: For iterables and generator functions. "raise": the epoch ends with each pass, and
+            `reset()` starts another; this is the default for a source that can start over. "no":
+            one pass. "quiet": endless.
         name: Names the source for `feed_input` and in messages.
         device: Where the outputs are: "cpu" or "gpu".
         layout: The data's layout, such as "HWC". One for all outputs or a list, as are `dtype` and
@@ -32,7 +33,8 @@ class ExternalSource(_operators.ExternalSource):
         batch_info: Whether a batch callable gets a `BatchInfo`, which also has the epoch.
         parallel: Whether the source runs in the pipeline's worker processes.
         prefetch_queue_depth: How many batches a parallel source prepares ahead (default 1).
-        drop_last: Whether a per-sample source's short last batch is dropped.
+        drop_last: Whether a per-sample source's short last batch is dropped. By default it is
+            delivered, unless an iterator's policy is FILL or DROP.
         blocking: Whether `run()` waits for another thread's `feed_input`, or raises IndexError.
         cuda_stream: The stream whose work writes the GPU arrays that a serial source returns. By
             default it is the one that the array's library names.
@@ -48,7 +50,7 @@ class ExternalSource(_operators.ExternalSource):
             dtype: DALIDataType | Sequence[DALIDataType | None] | None = None,
             ndim: int | Sequence[int | None] | None = None, batch: bool | None = None,
             batch_info: bool | None = False, parallel: bool | None = False,
-            prefetch_queue_depth: int | None = None, drop_last: bool = True,
+            prefetch_queue_depth: int | None = None, drop_last: bool | None = None,
             blocking: bool | None = False, no_copy: bool | None = None, cuda_stream: object = None,
             use_copy_kernel: bool | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None, seed: int | None = None) -> None: ...

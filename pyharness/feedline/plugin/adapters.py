@@ -15,12 +15,15 @@ __all__ = [
 
 class _Adapter(_Steps):
     def __init__(self, iterator: Any, steps: _core.Steps) -> None:
-        super().__init__(steps)
+        super().__init__(steps, iterator._core_iterator)
         self.iterator = iterator
 
     @property
     def size(self) -> int:
         return int(self.iterator.size)
+
+    def _check_shards(self) -> None:
+        self.iterator._check_shards()
 
     def _wrap_step(self, step: list[_core.StepPart]) -> Any:
         return self.iterator._wrap_step(step)
@@ -35,7 +38,8 @@ def _steps_of(iterator: object) -> _core.Steps:
 class DoubleBufferIterator(_Adapter):
     """Copies each step into memory allocated once, which the next step overwrites.
 
-    Addresses stay fixed while the loader refills. A change of shape is an error.
+    Addresses stay fixed while the loader refills, and a short batch takes the first rows. A change
+    of the samples' shape is an error.
     """
 
     def __init__(self, iterator: _Steps) -> None:
@@ -50,7 +54,10 @@ class RemovePaddingIterator(_Adapter):
 
 
 class RateMatchIterator(_Adapter):
-    """Serves each batch as consecutive slices of `batch_size` rows, which must divide it."""
+    """Serves each batch as consecutive slices of `batch_size` rows, which must divide it.
+
+    A short batch gives no empty slice, and all ranks still take the same number of steps.
+    """
 
     def __init__(self, iterator: _Steps, batch_size: int) -> None:
         super().__init__(iterator, _core.rate_matched(_steps_of(iterator), batch_size))

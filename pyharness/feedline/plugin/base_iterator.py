@@ -4,7 +4,8 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from feedline import _core
+from feedline import _core, distributed
+from feedline._checks import integer
 from feedline._core import LastBatchPolicy
 from feedline.pipeline import Pipeline
 
@@ -14,7 +15,10 @@ _STATE_KEY = "feedline_checkpoints"
 
 
 class _Loop:
-    """One pass. Unlike a loop over the iterator itself, `iter()` of this does not start another."""
+    """One pass. Unlike a loop over the iterator itself, `iter()` of this does not start another.
+
+    Scripts written for DALI, whose `iter()` gives the iterator itself, can use it as that.
+    """
 
     def __init__(self, iterator: "_Steps") -> None:
         self._iterator = iterator
@@ -25,41 +29,109 @@ class _Loop:
     def __next__(self) -> Any:
         return next(self._iterator)
 
+    def __len__(self) -> int:
+        return len(self._iterator)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(super().__getattribute__("_iterator"), name)
+
+
+class _Sampler:
+    """What trainers look for in a loader: `sampler.set_epoch` and `batch_sampler.batch_size`."""
+
+    def __init__(self, iterator: "_Steps") -> None:
+        self._iterator = iterator
+        self.batch_size = iterator.batch_size
+
+    def set_epoch(self, epoch: int) -> None:
+        # Lightning takes the first step of a loader without a length before it names the epoch, and
+        # keeps that step. Going back would deliver it twice.
+        if self._iterator._prefetched_epoch != epoch:
+            self._iterator.set_epoch(epoch)
+
+
+class _SamplerAttribute:
+    """Gives way to a subclass that sets a `sampler` of its own, as a property would not."""
+
+    def __get__(self, iterator: "_Steps", owner: object = None) -> _Sampler:
+        return _Sampler(iterator)
+
 
 class _Steps:
     """Python's iterator protocol over the engine's steps, for iterators and their adapters."""
 
-    def __init__(self, steps: _core.Steps) -> None:
+    sampler = batch_sampler = _SamplerAttribute()
+
+    def __init__(self, steps: _core.Steps, core_iterator: _core.Iterator) -> None:
         self._steps = steps
+        self._core_iterator = core_iterator
+        self._taken_in_loop = 0
         self.batch_size = steps.batch_size()
 
     def _wrap_step(self, step: list[_core.StepPart]) -> Any:
         raise NotImplementedError
 
+    def _check_shards(self) -> None:
+        """Raises if the data was shared out before the job's ranks were known."""
+        raise NotImplementedError
+
+    @property
+    def _prefetched_epoch(self) -> int | None:
+        return (
+            self._core_iterator.epoch()
+            if self._taken_in_loop == 1 and self._steps.steps() < 0
+            else None
+        )
+
     def __iter__(self) -> Iterator[Any]:
-        self._steps.begin_loop()
-        return _Loop(self) if self._steps.masks() else self
+        self._check_shards()
+        _Steps.reset(self)
+        return _Loop(self)
 
     def __next__(self) -> Any:
-        step = self._steps.next()
-        if step is None:
-            raise StopIteration
-        return self._wrap_step(step)
+        # A signal handler that saves before this returns must not count the step as delivered.
+        hold = self._core_iterator.hold_checkpoints()
+        try:
+            step = self._steps.next()
+            self._taken_in_loop += 1
+            if step is None:
+                raise StopIteration
+            return self._wrap_step(step)
+        finally:
+            del hold
 
     def next(self) -> Any:
         return self.__next__()
 
     def __len__(self) -> int:
-        """Steps in the current epoch; 0 where only the source knows."""
-        return self._steps.steps()
+        """Steps in the current epoch. Raises TypeError where only the source knows."""
+        steps = self._steps.steps()
+        if steps < 0:
+            raise TypeError("only the source knows the length of this iterator; give it `size`")
+        return steps
+
+    def __bool__(self) -> bool:
+        return True
 
     def reset(self) -> None:
-        """Starts the next epoch if this one has been wholly delivered, and is ignored before."""
+        """Makes the next step the first of a whole epoch, as the start of a `for` loop does.
+
+        That is the next epoch, unless no more than a single step has been looked at. Straight after
+        a restore, the restored epoch goes on.
+        """
         self._steps.reset()
+        self._taken_in_loop = 0
 
     def set_epoch(self, epoch: int) -> None:
-        """Jumps to the start of any epoch at any time. Epochs also advance without it."""
-        self._steps.set_epoch(epoch)
+        """Jumps to the start of any epoch at any time. Epochs also advance without it.
+
+        Straight after a restore within that very epoch, it goes on from there.
+        """
+        self._steps.set_epoch(integer("epoch", epoch, bits=64))
+        self._taken_in_loop = 0
 
 
 class _DaliBaseIterator(_Steps):
@@ -67,18 +139,20 @@ class _DaliBaseIterator(_Steps):
 
     Args:
         pipelines: One pipeline or a list. They are built if need be.
-        size: Samples per epoch over all the pipelines. With neither this nor `reader_name`, the
-            epoch ends when the source does.
-        reader_name: The reader whose size and shards set the epoch. Prefer it to `size`.
+        size: Rows per epoch over all the pipelines; each epoch carries on through the data. The
+            length of a reader's data or of its shard means the whole shard, which is the default.
+            Without a reader or a `size`, the epoch ends when the source does.
+        reader_name: The reader whose shard is the epoch. Needed only if readers differ in length.
         auto_reset: Whether the end of an epoch also starts the next.
         fill_last_batch: Deprecated: True is FILL and False is PARTIAL.
-        last_batch_padded: With `size`: whether the reader has `pad_last_batch`.
-        last_batch_policy: What to do with a last batch that the data does not fill. MASK
-            gives each sample once, in full batches and equal steps, with "valid" marking the data.
+        last_batch_padded: With `size`: whether the source or reader pads its last batch.
+        last_batch_policy: What to do with a last batch that the data does not fill. PARTIAL
+            delivers it short, and gives each sample once, in equal steps on all ranks. MASK does
+            the same in full batches, with "valid" marking the data. FILL and DROP are DALI's.
         prepare_first_batch: Whether to load the first batch now.
     """
 
-    # Whether PARTIAL cuts surplus rows off, or keeps them and reports their number.
+    # Whether PARTIAL leaves a batch short, or fills it and reports the number of rows added.
     _trims = True
 
     def __init__(
@@ -89,7 +163,7 @@ class _DaliBaseIterator(_Steps):
         auto_reset: bool | str | None = False,
         fill_last_batch: bool | None = None,
         last_batch_padded: bool = False,
-        last_batch_policy: LastBatchPolicy = LastBatchPolicy.FILL,
+        last_batch_policy: LastBatchPolicy = LastBatchPolicy.PARTIAL,
         prepare_first_batch: bool = True,
     ) -> None:
         if auto_reset not in (True, False, None, "yes", "no"):
@@ -104,7 +178,7 @@ class _DaliBaseIterator(_Steps):
         self._pipes = _as_list(pipelines)
         for pipe in self._pipes:
             pipe._get_engine().start_workers()  # All before a build can initialise CUDA.
-        self.__core = _core.Iterator(
+        core = _core.Iterator(
             [pipe._get_built_engine() for pipe in self._pipes],
             size=-1 if size is None else int(size),
             reader_name=reader_name or "",
@@ -114,7 +188,7 @@ class _DaliBaseIterator(_Steps):
             trim=self._trims,
             prepare_first_batch=bool(prepare_first_batch),
         )
-        super().__init__(self.__core)
+        super().__init__(core, core)
 
         # DALI's private names, which subclasses read.
         self._first_batch = None
@@ -129,29 +203,37 @@ class _DaliBaseIterator(_Steps):
             self._shards_num = meta["number_of_shards"]
             self._last_batch_padded = bool(meta["pad_last_batch"])
 
+    def _check_shards(self) -> None:
+        readers = Pipeline.reader_meta(self._pipes[0]).values()
+        distributed._refuse_outdated_shard(
+            max((meta["number_of_shards"] for meta in readers), default=None)
+        )
+
     @property
     def size(self) -> int:
-        """Samples per epoch: per pipeline with `reader_name`, and -1 if only the source knows."""
-        return self.__core.size()
+        """Samples per epoch: per pipeline unless `size` was given; -1 if only the source knows."""
+        return self._core_iterator.size()
 
     _size = size
 
     @property
     def _counter(self) -> int:
-        return self.__core.counter()
+        return self._core_iterator.counter()
 
     @property
     def current_epoch(self) -> int:
         """The epoch that the next step belongs to: `while it.current_epoch < 90` also resumes."""
-        return self.__core.epoch()
+        return self._core_iterator.epoch()
 
     def checkpoints(self) -> list[bytes]:
         """One per pipeline, for `Pipeline(checkpoint=...)`. They hold the iterator's place too."""
-        return [Pipeline.checkpoint(pipe) for pipe in self._pipes]
+        for pipe in self._pipes:
+            pipe._require_checkpointing()
+        return [saved.encode() for saved in self._core_iterator.checkpoints()]
 
     def state_dict(self) -> dict[str, Any]:
         """The place after the last step. It needs no flag, and restores any rank."""
-        return {_STATE_KEY: self.__core.checkpoints()}
+        return {_STATE_KEY: self._core_iterator.checkpoints()}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Resumes there at once, or raises RuntimeError with the reason and changes nothing."""
@@ -160,7 +242,8 @@ class _DaliBaseIterator(_Steps):
             raise RuntimeError(
                 "cannot restore the checkpoint: it is not a state_dict of feedline's"
             )
-        self.__core.restore(list(saved))
+        self._core_iterator.restore(list(saved))
+        self._taken_in_loop = 0
 
     def _wrap(self, part: _core.StepPart) -> Any:
         """One pipeline's entry in a step."""

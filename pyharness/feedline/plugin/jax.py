@@ -1,5 +1,6 @@
 """An iterator that gives JAX arrays, through DLPack."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,12 +14,16 @@ from feedline.plugin.base_iterator import LastBatchPolicy
 
 __all__ = ["DALIGenericIterator", "LastBatchPolicy"]
 
+# No fewer than a sharding can name.
+_MOST_AXES = 8
+
 
 class DALIGenericIterator(_numpy.DALIGenericIterator):
     """Each step is one dict of arrays, as in DALI's JAX plugin.
 
     Several pipelines' batches are stacked on a new first axis, as `pmap` takes them. With a
-    `sharding` they are instead joined along the batch axis, and placed on its devices.
+    `sharding` they are instead joined along the batch axis, and placed on its devices. Either
+    way the last batches must divide evenly, or else the policy has to be MASK or DROP.
     """
 
     def __init__(
@@ -29,12 +34,10 @@ class DALIGenericIterator(_numpy.DALIGenericIterator):
         reader_name: str | None = None,
         auto_reset: bool | str | None = False,
         last_batch_padded: bool = False,
-        last_batch_policy: LastBatchPolicy = LastBatchPolicy.FILL,
+        last_batch_policy: LastBatchPolicy = LastBatchPolicy.PARTIAL,
         prepare_first_batch: bool = True,
         sharding: Any = None,
     ) -> None:
-        if last_batch_policy is LastBatchPolicy.PARTIAL:
-            raise AssertionError("JAX needs batches of one shape: use MASK instead of PARTIAL")
         self._sharding = sharding
         super().__init__(
             pipelines,
@@ -46,12 +49,36 @@ class DALIGenericIterator(_numpy.DALIGenericIterator):
             last_batch_policy=last_batch_policy,
             prepare_first_batch=prepare_first_batch,
         )
+        if shares := self._steps.shares():  # Now, rather than at the end of the first epoch.
+            self._require_joinable([rows % self.batch_size or self.batch_size for rows in shares])
+
+    def _require_joinable(self, rows: list[int]) -> None:
+        """`rows` are those of batches that have to make one array."""
+        pipelines = len(self._pipes)
+        if self._sharding is None:
+            joinable = pipelines == 1 or len(set(rows)) == 1
+        else:
+            joinable = len(set(rows)) == 1 and rows[0] * pipelines % self._local_parts == 0
+        if not joinable:
+            raise AssertionError(
+                "the epoch's last batches cannot be divided evenly among the devices; use "
+                'LastBatchPolicy.MASK, which fills them and marks the data in "valid", or DROP'
+            )
+
+    @functools.cached_property
+    def _local_parts(self) -> int:
+        """Into how many parts the sharding cuts this process's rows."""
+        count = len(self._sharding.device_set)
+        indices = self._sharding.addressable_devices_indices_map((count,) * _MOST_AXES)
+        return len({index[0].start for index in indices.values()})
 
     def _convert(self, tensor: _core.TensorCPU | _core.TensorGPU) -> Any:
         # JAX without its CUDA plugin cannot take a GPU's memory.
         return jnp.from_dlpack(tensor.as_cpu() if jax.default_backend() == "cpu" else tensor)
 
     def _wrap_step(self, step: list[_core.StepPart]) -> Any:
+        absent = [0] * (len(self._pipes) - len(step))
+        self._require_joinable([part.outputs[0].shape()[0] for part in step] + absent)
         parts = super()._wrap_step(step)
         return {key: self._join([part[key] for part in parts]) for key in parts[0]}
 

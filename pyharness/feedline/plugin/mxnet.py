@@ -54,7 +54,7 @@ class DALIGenericIterator(_numpy.DALIGenericIterator):
         squeeze_labels: bool = True,
         dynamic_shape: bool | None = False,
         last_batch_padded: bool = False,
-        last_batch_policy: LastBatchPolicy = LastBatchPolicy.FILL,
+        last_batch_policy: LastBatchPolicy = LastBatchPolicy.PARTIAL,
         prepare_first_batch: bool = True,
     ) -> None:
         self._tags = [tag for _, tag in output_map]

@@ -31,7 +31,7 @@ class DALIGenericIterator(_DaliBaseIterator):
         fill_last_batch: bool | None = None,
         dynamic_shape: bool | None = False,
         last_batch_padded: bool = False,
-        last_batch_policy: LastBatchPolicy = LastBatchPolicy.FILL,
+        last_batch_policy: LastBatchPolicy = LastBatchPolicy.PARTIAL,
         prepare_first_batch: bool = True,
     ) -> None:
         _check_output_map(pipelines, output_map)
@@ -71,7 +71,7 @@ class DALIClassificationIterator(DALIGenericIterator):
         fill_last_batch: bool | None = None,
         dynamic_shape: bool | None = False,
         last_batch_padded: bool = False,
-        last_batch_policy: LastBatchPolicy = LastBatchPolicy.FILL,
+        last_batch_policy: LastBatchPolicy = LastBatchPolicy.PARTIAL,
         prepare_first_batch: bool = True,
     ) -> None:
         super().__init__(

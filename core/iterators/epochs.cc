@@ -1,0 +1,207 @@
+#include "iterators/epochs.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/fail.h"
+#include "iterators/migration.h"
+#include "iterators/step_part.h"
+
+namespace feedline {
+
+Epochs::Epochs(std::vector<Lane> lanes, const EpochRules& rules, const Options& options)
+    : lanes_(std::move(lanes)), options_(options), plan_(plan_epochs(rules)) {}
+
+Epochs::Bookmark Epochs::bookmark() const {
+  Bookmark bookmark{place_};
+  for (const Lane& lane : lanes_) bookmark.cursors.push_back(lane.cursor());
+  return bookmark;
+}
+
+bool Epochs::fills_in() const {
+  return rules().policy == LastBatchPolicy::kMask && rules().has_sources && !rules().whole_shard;
+}
+
+std::optional<std::vector<Epochs::Portion>> Epochs::peek_step() {
+  const EpochPlan& plan = current_plan();
+  if (place_.ended || plan.finished(place_)) return std::nullopt;
+  for (Lane& lane : lanes_) lane.fill();
+
+  // Only the exact policies go on when one pipeline of several has no data left.
+  const bool needs_all = !rules().exact();
+  std::vector<Portion> portions(lanes_.size());
+  IteratorPlace counting{.step = place_.step, .counted = place_.counted};
+  bool any = false;
+  for (std::size_t i = 0; i < lanes_.size(); ++i) {
+    auto& [delivery, data_rows] = portions[i];
+    const std::int64_t wanted = plan.data_rows(counting, i);
+    if (!plan.regroups()) {
+      delivery = lanes_[i].peek_batch();
+    } else if (wanted > 0) {
+      delivery = lanes_[i].peek_rows(wanted, place_.mid_pass);
+    }
+    if (delivery == nullptr && needs_all) return std::nullopt;
+    if (delivery != nullptr)
+      data_rows = std::min(wanted, static_cast<std::int64_t>(delivery->rows));
+    check(portions[i], wanted);
+    counting.counted += data_rows;
+    any = any || delivery != nullptr;
+  }
+  if (any || (fills_in() && plan.steps() >= 0 && place_.step > 0)) return portions;
+  return std::nullopt;
+}
+
+void Epochs::check(const Portion& portion, std::int64_t wanted) const {
+  if (portion.data_rows == wanted) return;
+  if (rules().exact() && rules().extent == EpochRules::Extent::kShard) {
+    fail(
+        "an external source has ended at step {} of the {} that the reader's shard takes, so the "
+        "reader's other samples would be lost; give the source as many, or give the iterator "
+        "`size`",
+        place_.step, current_plan().steps());
+  }
+  if (!rules().exact() && rules().extent == EpochRules::Extent::kSize) {
+    fail<ErrorKind::kAssertion>(
+        "with `size` under FILL or DROP, every batch must be full, but one has {} of {} samples; "
+        "use LastBatchPolicy.PARTIAL or MASK",
+        portion.data_rows, wanted);
+  }
+}
+
+StepPart Epochs::part_of(const Portion& portion, Lane& lane) const {
+  const EpochRules& own = plan_->rules();
+  const bool masks = own.policy == LastBatchPolicy::kMask;
+  const bool padded = masks || (own.exact() && !options_.trim);
+  const PartShape shape{.rows = padded ? own.batch_size : portion.data_rows,
+                        .data_rows = portion.data_rows,
+                        .with_valid = masks || options_.marks_valid_rows};
+  StepPart part = stack(portion.delivery != nullptr ? *portion.delivery : lane.filler(), shape);
+  if (own.exact()) part.pad = own.batch_size - portion.data_rows;
+  if (fills_in() && portion.delivery != nullptr) lane.offer_filler(*portion.delivery);
+  return part;
+}
+
+std::optional<Step> Epochs::take_step() {
+  const auto portions = peek_step();
+  if (!portions) return std::nullopt;
+  Step step;
+  for (std::size_t i = 0; i < lanes_.size(); ++i) {
+    const Portion& portion = (*portions)[i];
+    const bool omitted = portion.delivery == nullptr
+                             ? !fills_in()
+                             : portion.data_rows == 0 && options_.trim &&
+                                   rules().policy == LastBatchPolicy::kPartial &&
+                                   rules().extent == EpochRules::Extent::kSize;
+    if (!omitted) step.push_back(part_of(portion, lanes_[i]));
+  }
+  // Nothing is taken until all can be, so that a failure to stack loses no batch either.
+  for (std::size_t i = 0; i < lanes_.size(); ++i) {
+    const auto& [delivery, data_rows] = (*portions)[i];
+    if (delivery != nullptr) lanes_[i].pop(*delivery);
+    if (delivery == nullptr && fills_in()) lanes_[i].pass_filled_step();
+    place_.counted += data_rows;
+  }
+  ++place_.step;
+  return step;
+}
+
+bool Epochs::delivered() {
+  if (place_.ended || current_plan().finished(place_)) return true;
+  const bool outlasts_sources = place_.mid_pass || (fills_in() && current_plan().steps() >= 0);
+  if (place_.step == 0 || outlasts_sources) return false;
+  return std::ranges::all_of(
+      lanes_, [](const Lane& lane) { return !lane.holds_rows() && lane.sources_ended(); });
+}
+
+void Epochs::leave() {
+  const std::int64_t next = place_.epoch + 1;
+  const bool over_sources = rules().has_sources && !rules().whole_shard;
+  // Sources start over with the reader that they are paired with, and under MASK.
+  const bool paired = rules().has_sources && rules().exact() && rules().whole_shard;
+  if (inherited_ || paired || fills_in()) return enter(next);
+
+  // An epoch of FILL or DROP runs into the next only once its end has been reported.
+  const bool complete = rules().exact() || over_sources ? delivered() : place_.ended;
+  if (!complete && !over_sources) return enter(next);
+
+  // The pipelines carry on with what they have prefetched.
+  if (complete) drop_surplus_batches();
+  const bool rewinds = complete ? sources_are_spent() : !options_.endless;
+  if (rewinds) {
+    for (Lane& lane : lanes_) lane.rewind_sources();
+  }
+  const bool mid_pass = over_sources && !rewinds && plan_->regroups();
+  if (place_.ended || (complete && rules().exact())) {
+    plan_->advance();
+    begin(next, place_.origin, mid_pass);
+  } else {
+    plan_->restart(next);
+    begin(next, next, mid_pass);
+  }
+}
+
+void Epochs::drop_surplus_batches() {
+  while (place_.step < plan_->batches() && !rules().exact()) {
+    std::vector<const Delivery*> batches;
+    for (Lane& lane : lanes_) batches.push_back(lane.peek_batch());
+    if (std::ranges::count(batches, nullptr) > 0) return;
+    for (std::size_t i = 0; i < lanes_.size(); ++i) lanes_[i].pop(*batches[i]);
+    ++place_.step;
+  }
+}
+
+/// Sources rewind together or not at all, or they would fall out of step.
+bool Epochs::sources_are_spent() const {
+  if (!plan_->regroups()) return std::ranges::any_of(lanes_, &Lane::sources_ended);
+  return std::ranges::all_of(lanes_, [&](const Lane& lane) {
+    // If `size` ends within the last batch of the data, and that is full, the rest is padding.
+    const bool only_padding = !place_.mid_pass && lane.holds_rest_of(rules().batch_size);
+    return (!lane.holds_rows() || only_padding) && lane.sources_ended();
+  });
+}
+
+void Epochs::enter(std::int64_t epoch) {
+  for (std::size_t i = 0; i < lanes_.size(); ++i) lanes_[i].seek_epoch(plan_->start(epoch, i));
+  plan_->restart(epoch);
+  begin(epoch, epoch);
+}
+
+void Epochs::begin(std::int64_t epoch, std::int64_t origin, bool mid_pass) {
+  inherited_.reset();
+  place_ = {
+      .rules = describe(plan_->rules()), .epoch = epoch, .origin = origin, .mid_pass = mid_pass};
+  for (Lane& lane : lanes_) lane.forget_filler();
+}
+
+void Epochs::resume(const Bookmark& bookmark, const EpochRules& rules) {
+  const IteratorPlace& place = bookmark.place;
+  auto inherited = inherited_plan(place, rules);
+  auto plan = plan_epochs(rules);
+  plan->move_to({.epoch = place.epoch, .origin = inherited ? place.epoch : place.origin});
+  std::vector<Cursor> cursors = bookmark.cursors;
+  for (std::size_t i = 0; i < cursors.size(); ++i) {
+    // An epoch that had not been begun has no old ids to finish with.
+    const auto own = !inherited        ? plan->cursor_after(place.step, i)
+                     : place.step == 0 ? std::optional(plan->start(place.epoch, i))
+                                       : std::nullopt;
+    cursors[i] = own.value_or(cursors[i]);
+    cursors[i].seed = bookmark.cursors[i].seed;
+    cursors[i].seed_orders_pairs = bookmark.cursors[i].seed_orders_pairs;
+  }
+
+  plan_ = std::move(plan);
+  if (inherited && place.step == 0) {
+    begin(place.epoch, place.epoch);
+  } else {
+    inherited_ = std::move(inherited);
+    place_ = place;
+  }
+  for (std::size_t i = 0; i < lanes_.size(); ++i) {
+    // It was the saving rank's source that had ended, and this one may have more.
+    if (fills_in() && plan_->steps() >= 0) cursors[i].ended = false;
+    lanes_[i].forget_filler();
+    lanes_[i].seek(cursors[i]);
+  }
+}
+
+}  // namespace feedline
