@@ -15,7 +15,7 @@ from feedline.cli import app
 
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
-PAGES = [README, *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [README, ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.S | re.M)
 
 # The conformance tests run these pages' scripts.
@@ -120,7 +120,7 @@ def test_the_readme_opens_with_two_commands_that_set_themselves_up():
 
 def test_the_readme_lists_every_page():
     table = README.read_text().partition("## Manual")[2]
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in table] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in table] == []
 
 
 def test_quoted_sources_are_the_real_ones():
