@@ -93,8 +93,9 @@ std::unique_ptr<Check> check_resume();
 std::unique_ptr<Check> check_buffers();
 std::unique_ptr<Check> check_resources();
 std::unique_ptr<Check> check_skips();
-std::unique_ptr<Check> check_fair_warning();
 std::unique_ptr<Check> check_gathering();
+std::unique_ptr<Check> check_completion();
+std::unique_ptr<Check> check_pairs();
 
 /// Such as "[0, 1, 2]"; a long list is cut short.
 std::string spell(const Ids& ids);

@@ -16,11 +16,12 @@ namespace feedline::conformance {
 namespace {
 
 /// In the order of Promise.
-constexpr std::array kChecks{check_payloads,  check_errors,       check_workers,   check_order,
-                             check_coverage,  check_positions,    check_agreement, check_last_batch,
-                             check_partition, check_steps,        check_shuffle,   check_seeds,
-                             check_draws,     check_resume,       check_buffers,   check_resources,
-                             check_skips,     check_fair_warning, check_gathering};
+constexpr std::array kChecks{check_payloads,  check_errors,     check_workers,   check_order,
+                             check_coverage,  check_positions,  check_agreement, check_last_batch,
+                             check_partition, check_steps,      check_shuffle,   check_seeds,
+                             check_draws,     check_resume,     check_buffers,   check_resources,
+                             check_skips,     check_last_batch, check_gathering, check_completion,
+                             check_pairs};
 static_assert(kChecks.size() == names(Promise{}).size());
 
 // Far beyond any real job, and small enough that the checks' arithmetic cannot overflow.
@@ -43,6 +44,7 @@ void require_sound(const Workload& workload) {
   require_within("rank", workload.rank, 0, workload.ranks - 1);
   require_within("size", workload.size,
                  workload.identity == Identity::kCounted ? workload.shards : 0, kMostSamples);
+  require_within("longer_by", workload.longer_by, 0, kMostSamples);
   for (const std::string& layout : workload.layouts) {
     require_within("a layout's length", std::ssize(layout), 0, kMostAxes);
   }

@@ -33,7 +33,7 @@ std::optional<Finding> Diagnosis::find() const {
   if (!epoch_.whole()) return std::nullopt;
   // Any repeats that are left are rows of equal content, which the data may well hold.
   if (epoch_.rows > size_ && workload_.size > 0) return find_surplus();
-  if (epoch_.rows < size_ && !dropped_tail()) return find_loss();
+  if (epoch_.rows < size_ && !(may_drop_tail() && lacks_only_a_tail())) return find_loss();
   return std::nullopt;
 }
 

@@ -20,13 +20,15 @@ enum class Cause : std::uint8_t {
   kBleed,
   kForeign,
   kWorkerTails,
+  kLeftOut,
   kLost,
+  kDroppedTail,
   kPadding,
 };
 constexpr auto names(Cause) {
   return std::array{"stale-iterator",  "buffer-reuse",   "replicated-stream", "rank-disagreement",
                     "double-sharding", "epoch-bleed",    "foreign-sample",    "per-worker-tail",
-                    "lost-in-flight",  "padding-counted"};
+                    "files-left-out",  "lost-in-flight", "dropped-tail",      "padding-counted"};
 }
 
 struct Finding {
@@ -66,7 +68,8 @@ class Diagnosis {
 
   // In diagnosis_of_counts.cc.
   Finding find_surplus() const;
-  bool dropped_tail() const;
+  bool lacks_only_a_tail() const;
+  bool may_drop_tail() const;
   Finding find_loss() const;
   Cause cause_of_loss() const;
   Ids some_missing() const;

@@ -20,10 +20,13 @@ Finding Diagnosis::find_surplus() const {
 }
 
 /// Whether it lacks only what goes when shards are cut to one length, or a last step is dropped.
-bool Diagnosis::dropped_tail() const {
-  if (workload_.exact || workload_.policy == Policy::kPartial) return false;
+bool Diagnosis::lacks_only_a_tail() const {
   return ranks_have(size_ / ranks_) ||
          (batches_are_full() && size_ - epoch_.rows < ranks_ * batch_);
+}
+
+bool Diagnosis::may_drop_tail() const {
+  return !workload_.exact && !workload_.defaults && workload_.policy != Policy::kPartial;
 }
 
 Finding Diagnosis::find_loss() const {
@@ -40,6 +43,9 @@ Cause Diagnosis::cause_of_loss() const {
       epoch_.rows + job_.epochs[index_ - 1].rows <= size_ + ranks_ * batch_) {
     return Cause::kStale;
   }
+  if (std::ranges::any_of(epoch_.shares, &Share::peeked)) return Cause::kStale;
+  if (workload_.filing != Filing::kList) return Cause::kLeftOut;
+  if (workload_.defaults && lacks_only_a_tail()) return Cause::kDroppedTail;
   const std::int64_t missing = size_ - epoch_.rows;
   const std::int64_t tail = batches_are_full() && !workload_.exact ? ranks_ * (batch_ - 1) : 0;
   const auto is_one_part = [&](std::int64_t parts) {

@@ -22,6 +22,8 @@ struct Due {
   std::optional<std::int64_t> step;
   /// The anomaly if it comes without its words.
   std::string_view if_unclear = "wrong-error";
+  /// Further words that it needs, anywhere in its message.
+  std::string more_words;
 };
 
 /// For an error whose step is the loader's to choose. It is due by the end of the epoch.
@@ -42,6 +44,13 @@ std::optional<Due> due_to_settings(const Workload& workload) {
       !workload.batched) {
     return Due{kKind, "a parallel iterable of single samples", "TypeError",
                "must be run in a batch mode"};
+  }
+  if (workload.pairing == Pairing::kReaders && workload.longer_by > 0) {
+    const std::int64_t longer = workload.size + workload.longer_by;
+    return Due{.kind = kKind,
+               .cause = fmt::format("readers of {} and {} samples", longer, workload.size),
+               .words = std::to_string(longer),
+               .more_words = std::to_string(workload.size)};
   }
   for (std::size_t i = 0; i < std::min(workload.layouts.size(), workload.fields.size()); ++i) {
     const std::string& layout = workload.layouts[i];
@@ -104,10 +113,17 @@ class Errors final : public Check {
     }
     if (builds && now.workload.on_gpu) cuda_ = true;
 
+    if (now.is(Call::kSave)) seeds_by_state_[now.reply.state] = now.workload.seed;
+    if (now.call == Call::kRestore) {
+      const auto saved = seeds_by_state_.find(now.request.saved);
+      loader.may_refuse = saved != seeds_by_state_.end() && saved->second != now.workload.seed;
+    }
+    if (now.is(Call::kNext)) loader.may_refuse = false;
+
     if (loader.settled) return;
     if (now.reply.outcome == Outcome::kError) {
       loader.settled = true;
-      observe_error(now, loader.due);
+      if (!loader.may_refuse) observe_error(now, loader.due);
     } else if (const auto& due = loader.due) {
       loader.settled = due->step ? has_reached(now, *due->step) : builds;
       if (loader.settled) now.report(due->kind, "raised no error for " + due->cause);
@@ -118,6 +134,8 @@ class Errors final : public Check {
   struct Loader {
     std::optional<Due> due;
     bool started = false;
+    /// From a restore of another seed's state until its first step.
+    bool may_refuse = false;
     /// What a loader does after its first error is not judged here.
     bool settled = false;
   };
@@ -142,15 +160,18 @@ class Errors final : public Check {
                                             error.type, due->cause, step));
     }
     if (!due->type.empty() && error.type != due->type) {
-      now.report("wrong-error",
-                 fmt::format("raised {}, not {}, for {}", error.type, due->type, due->cause));
-    } else if (error.message.find(due->words) == std::string::npos) {
-      now.report(due->if_unclear, fmt::format("{} for {}, without the words \"{}\"", raised,
-                                              due->cause, due->words));
+      return now.report("wrong-error", fmt::format("raised {}, not {}, for {}", error.type,
+                                                   due->type, due->cause));
+    }
+    for (const std::string& words : {due->words, due->more_words}) {
+      if (error.message.find(words) != std::string::npos) continue;
+      now.report(due->if_unclear,
+                 fmt::format("{} for {}, without the words \"{}\"", raised, due->cause, words));
     }
   }
 
   std::map<std::optional<int>, Loader> loaders_;
+  std::map<std::string, std::int64_t> seeds_by_state_;
   bool cuda_ = false;
 };
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "checker/check.h"
 #include "checker/reader_model.h"
 #include "history/json.h"
@@ -12,7 +14,9 @@ namespace {
 class LastBatch {
  public:
   void observe(const Moment& now) {
-    if (now.is(Call::kOpen) || now.is(Call::kReset)) model_next_epoch(now);
+    if (now.is(Call::kAbandon) && model_) model_->abandon_epoch();
+    if (now.is(Call::kOpen) || now.is(Call::kReset) || now.is(Call::kAbandon))
+      model_next_epoch(now);
     if (now.is(Call::kLength) && now.reply.length != epoch_.length) {
       now.report("wrong-length", fmt::format("gave its length as {}, not {}",
                                              now.reply.length.value_or(-1), epoch_.length));
@@ -30,10 +34,10 @@ class LastBatch {
     const auto& wanted = epoch_.steps[now.at.step];
     const auto& got = now.reply.batches;
     if (got.size() != wanted.size()) {
-      return now.report("uneven-ranks",
-                        fmt::format("gave batches to {} ranks, not {}", got.size(), wanted.size()));
+      now.report("uneven-ranks",
+                 fmt::format("gave batches to {} ranks, not {}", got.size(), wanted.size()));
     }
-    for (std::size_t rank = 0; rank < got.size(); ++rank) {
+    for (std::size_t rank = 0; rank < std::min(got.size(), wanted.size()); ++rank) {
       observe_batch(now, got[rank], wanted[rank]);
     }
   }
@@ -55,14 +59,17 @@ class LastBatch {
 
   void observe_batch(const Moment& now, const Batch& got, const ModelBatch& wanted) {
     const auto gave = [&] { return fmt::format("gave rank {} {}", got.rank, spell(got.ids)); };
-    if (got.ids.size() != wanted.rows.size() || got.pad != wanted.pad) {
-      const bool too_many = std::ssize(got.ids) - (std::ssize(wanted.rows) - wanted.pad) > got.pad;
-      return now.report(too_many ? "padding-counted" : "wrong-batch",
+    const std::int64_t rows = std::ssize(wanted.rows) + wanted.pad;
+    if (std::ssize(got.ids) != rows || got.pad != wanted.pad) {
+      const bool is_last = now.at.step + 1 == std::ssize(epoch_.steps);
+      const bool too_many = std::ssize(got.ids) - std::ssize(wanted.rows) > got.pad;
+      const char* kind = is_last && too_many ? "padding-counted" : "wrong-batch";
+      return now.report(std::ssize(got.ids) == got.pad ? "empty-batch" : kind,
                         fmt::format("{} with {} marked as padding, not {} rows with {}", gave(),
-                                    got.pad, wanted.rows.size(), wanted.pad),
+                                    got.pad, rows, wanted.pad),
                         got.ids);
     }
-    for (std::size_t row = 0; row < got.ids.size(); ++row) {
+    for (std::size_t row = 0; row < wanted.rows.size(); ++row) {
       const Id id = got.ids[row];
       const auto [pass, position] = wanted.rows[row];
       auto& [id_at, position_of] = passes_[pass];

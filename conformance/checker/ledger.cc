@@ -114,7 +114,9 @@ void Ledger::observe(const Moment& now) {
   if (now.call == Call::kOpen) return open(now);
   Place& place = places_by_loader_[*now.at.loader];
   if (now.is(Call::kReset) || now.is(Call::kAbandon) || now.is(Call::kSetEpoch)) ++place.epoch;
-  if (now.call != Call::kNext && !now.is(Call::kLength) && !now.is(Call::kRestore)) return;
+  if (now.call != Call::kNext && !now.is(Call::kLength) && !now.is(Call::kRestore) &&
+      !now.is(Call::kPeek))
+    return;
 
   Draft& draft = drafts_[place.draft];
   const int shards = now.workload.shards;
@@ -127,6 +129,7 @@ void Ledger::observe(const Moment& now) {
     if (!share.stopped) share.last = now.at;
     share.stopped |= now.is(Call::kNext, Outcome::kStop);
     share.resumed |= now.call == Call::kRestore;
+    share.peeked |= now.call == Call::kPeek;
     if (now.call == Call::kLength) share.length = now.reply.length;
   }
   for (const Batch& batch : now.reply.batches) {

@@ -42,6 +42,8 @@ struct Share {
   bool stopped = false;
   /// Whether it went on from a saved state, and so lacks its beginning.
   bool resumed = false;
+  /// Whether the script took a look at one batch before it began.
+  bool peeked = false;
   /// Whether its rank took a step in any earlier epoch.
   bool ran_before = false;
 };

@@ -21,6 +21,17 @@ std::int64_t size_of(const Job& job) {
   return job.workload.size > 0 ? job.workload.size : largest;
 }
 
+/// Whether the steps that are `short_ones` are the last two, and the rank has split its last rows
+/// over them to take a step that the longest share needs.
+bool shares_last_rows(const Job& job, const Share& share,
+                      const std::vector<std::int64_t>& short_ones) {
+  const std::int64_t steps = std::ssize(share.steps);
+  const std::int64_t longest = (job.workload.size + job.ranks() - 1) / job.ranks();
+  const std::int64_t batch = job.workload.batch_size;
+  return short_ones[0] + 2 == steps && (steps - 1) * batch < longest &&
+         share.steps[steps - 2].rows + share.steps.back().rows <= batch;
+}
+
 /// Finds a rank whose workers each made a short last batch. Only a scenario fixes the batch size.
 std::optional<Finding> find_short_batches(const Job& job, const Epoch& epoch) {
   const Workload& workload = job.workload;
@@ -31,7 +42,7 @@ std::optional<Finding> find_short_batches(const Job& job, const Epoch& epoch) {
       const std::int64_t rows = share.steps[step].rows;
       if (rows > 0 && rows < workload.batch_size) steps.push_back(step);
     }
-    if (steps.size() < 2) continue;
+    if (steps.size() < 2 || shares_last_rows(job, share, steps)) continue;
     return Finding{Cause::kWorkerTails,
                    fmt::format("rank {} gave fewer than {} rows at each of steps {}", share.rank,
                                workload.batch_size, spell(steps)),

@@ -12,9 +12,38 @@ std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; 
 ReaderModel::ReaderModel(const Workload& workload) : workload_(workload), ranks_(workload.shards) {}
 
 ModelEpoch ReaderModel::next_epoch() {
-  ModelEpoch epoch = workload_.epoch_end == EpochEnd::kReader ? epoch_by_reader() : epoch_by_size();
+  ModelEpoch epoch;
+  if (workload_.policy == Policy::kPartial) {
+    epoch = exact_epoch();
+  } else {
+    epoch = workload_.epoch_end == EpochEnd::kReader ? epoch_by_reader() : epoch_by_size();
+  }
   ++epoch_;
   return epoch;
+}
+
+void ReaderModel::abandon_epoch() {
+  std::ranges::fill(ranks_, Rank{.pass = epoch_});
+  credit_ = 0;
+}
+
+ModelEpoch ReaderModel::exact_epoch() const {
+  const std::int64_t batch = workload_.batch_size;
+  const std::int64_t count = padded_steps();
+  std::vector steps(count, std::vector<ModelBatch>(workload_.shards));
+  for (int rank = 0; rank < workload_.shards; ++rank) {
+    std::int64_t position = shard_begin(shard_of(rank, epoch_));
+    const std::int64_t end = position + share(rank);
+    for (std::int64_t step = 0; step < count; ++step) {
+      const std::int64_t left = end - position;
+      const bool would_leave_none = step + 2 == count && left <= batch;
+      const std::int64_t rows = would_leave_none ? ceil_div(left, 2) : std::min(left, batch);
+      ModelBatch& made = steps[step][rank];
+      while (std::ssize(made.rows) < rows) made.rows.push_back({epoch_, position++});
+      if (workload_.count_padding) made.pad = batch - rows;
+    }
+  }
+  return {count, std::move(steps)};
 }
 
 ModelEpoch ReaderModel::epoch_by_reader() {
@@ -30,11 +59,6 @@ ModelEpoch ReaderModel::epoch_by_reader() {
 
   auto steps = read(taken);
   if (workload_.policy == Policy::kDrop) steps.resize(shortest / batch);
-  if (workload_.policy == Policy::kPartial) {
-    for (int rank = 0; rank < workload_.shards; ++rank) {
-      mark_surplus(steps.back()[rank], taken * batch - share(rank));
-    }
-  }
   return {std::ssize(steps), std::move(steps)};
 }
 
@@ -45,22 +69,11 @@ ModelEpoch ReaderModel::epoch_by_size() {
   const std::int64_t size = padded ? ranks * ceil_div(workload_.size, ranks) : workload_.size;
 
   auto steps = read(ceil_div(size - credit_, stride));
-  std::int64_t excess = credit_ + std::ssize(steps) * stride - size;
+  const std::int64_t excess = credit_ + std::ssize(steps) * stride - size;
   if (workload_.policy == Policy::kFill && !workload_.pad_last_batch) credit_ = excess % size;
   if (workload_.policy == Policy::kDrop) {
     steps.resize(size / stride);
     return {size / stride, std::move(steps)};
-  }
-  if (workload_.policy == Policy::kPartial) {
-    // Counted, the excess is spread evenly; cut, it comes off the last ranks, which may vanish.
-    auto& last = steps.back();
-    for (std::int64_t rank = ranks - 1; rank >= 0; --rank) {
-      const std::int64_t surplus = workload_.count_padding ? ceil_div(excess, rank + 1)
-                                                           : std::min(excess, workload_.batch_size);
-      mark_surplus(last[rank], surplus);
-      excess -= surplus;
-    }
-    std::erase_if(last, [](const ModelBatch& batch) { return batch.rows.empty(); });
   }
   return {ceil_div(size, stride), std::move(steps)};
 }
@@ -101,14 +114,6 @@ Slot ReaderModel::read_row(int rank) {
     ++reader.pass;
   }
   return slot;
-}
-
-void ReaderModel::mark_surplus(ModelBatch& batch, std::int64_t rows) const {
-  if (workload_.count_padding) {
-    batch.pad = rows;
-  } else {
-    batch.rows.resize(batch.rows.size() - rows);
-  }
 }
 
 std::int64_t ReaderModel::shard_of(int rank, std::int64_t pass) const {

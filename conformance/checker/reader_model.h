@@ -16,6 +16,7 @@ struct Slot {
 
 struct ModelBatch {
   std::vector<Slot> rows;
+  /// Rows that follow those, hold any sample, and are counted as filler.
   std::int64_t pad = 0;
 };
 
@@ -26,13 +27,16 @@ struct ModelEpoch {
   std::vector<std::vector<ModelBatch>> steps;
 };
 
-/// DALI's sharded readers and last-batch policies, played out row by row. It shares nothing with
-/// the engine, and differs from DALI in one way: a padded reader starts every epoch on a new pass.
+/// Sharded readers and last-batch policies, played out row by row. It shares nothing with the
+/// engine. Under PARTIAL an epoch is exactly one pass. FILL and DROP are DALI's, except that a
+/// padded reader starts every epoch on a new pass.
 class ReaderModel {
  public:
   explicit ReaderModel(const Workload& workload);
 
   ModelEpoch next_epoch();
+  /// After a loop that did not see its stop, the next epoch starts on a new pass and owes nothing.
+  void abandon_epoch();
 
  private:
   struct Rank {
@@ -42,12 +46,12 @@ class ReaderModel {
     std::int64_t debt = 0;
   };
 
+  ModelEpoch exact_epoch() const;
   ModelEpoch epoch_by_reader();
   ModelEpoch epoch_by_size();
   std::int64_t steps_to_pay_debts();
   std::vector<std::vector<ModelBatch>> read(std::int64_t steps);
   Slot read_row(int rank);
-  void mark_surplus(ModelBatch& batch, std::int64_t rows) const;
 
   std::int64_t shard_of(int rank, std::int64_t pass) const;
   std::int64_t shard_begin(std::int64_t shard) const;

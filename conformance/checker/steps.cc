@@ -1,4 +1,5 @@
 // Every rank takes as many steps as the others and as it announced, and none of them is empty.
+// Every epoch ends and, under default arguments, has as many steps as the first.
 
 #include <fmt/format.h>
 
@@ -42,6 +43,24 @@ void judge_length(const Share& share, const Moment& end) {
       fmt::format("rank {} gave its length as {} steps, and took {}", share.rank, length, steps));
 }
 
+void judge_end(const Workload& workload, const Share& share, const Moment& end) {
+  const std::int64_t steps = std::ssize(share.steps);
+  if (workload.identity != Identity::kCounted || share.stopped || steps <= workload.size) return;
+  end.report_epoch(
+      share.last, "endless-epoch",
+      fmt::format("rank {} had not stopped after {} steps, with only {} samples to give",
+                  share.rank, steps, workload.size));
+}
+
+void judge_constancy(const Share& first, const Share& share, const Moment& end) {
+  if (!first.stopped || !share.stopped || share.steps.size() == first.steps.size()) return;
+  // After these faults the steps are only a symptom.
+  if (end.has_reported("stale-iterator") || end.has_reported("uneven-ranks")) return;
+  end.report_epoch(share.last, "uneven-epochs",
+                   fmt::format("rank {} took {} steps, where it took {} in epoch {}", share.rank,
+                               share.steps.size(), first.steps.size(), first.last.epoch));
+}
+
 void judge_steps(const Job& job, const Moment& end) {
   for (std::size_t index = 0; index < job.epochs.size(); ++index) {
     if (const Share* share = never_restarted(job, index)) {
@@ -51,7 +70,9 @@ void judge_steps(const Job& job, const Moment& end) {
     judge_evenness(job.epochs[index], end);
     for (const Share& share : job.epochs[index].shares) {
       judge_batches(share, end);
+      judge_end(job.workload, share, end);
       judge_length(share, end);
+      if (job.workload.defaults) judge_constancy(job.epochs[0].shares[share.rank], share, end);
     }
   }
 }

@@ -45,14 +45,16 @@ enum class Promise : std::uint8_t {
   kBuffers,
   kResources,
   kSkips,
-  kFairWarning,
+  kFairWarning,  ///< Only stored histories name it. They are held to kLastBatch.
   kGathering,
+  kCompletion,
+  kPairs,
 };
 constexpr auto names(Promise) {
-  return std::array{"payloads",  "errors",    "workers",      "order",     "coverage",
-                    "positions", "agreement", "last_batch",   "partition", "steps",
-                    "shuffle",   "seeds",     "draws",        "resume",    "buffers",
-                    "resources", "skips",     "fair_warning", "gathering"};
+  return std::array{"payloads",  "errors",     "workers",   "order",     "coverage", "positions",
+                    "agreement", "last_batch", "partition", "steps",     "shuffle",  "seeds",
+                    "draws",     "resume",     "buffers",   "resources", "skips",    "fair_warning",
+                    "gathering", "completion", "pairs"};
 }
 
 struct Header {
@@ -68,7 +70,7 @@ enum class Call : std::uint8_t {
   kStartWorkers,  ///< Starts its workers and nothing else.
   kBuild,         ///< Readies it, fetching nothing.
   kNext,          ///< Takes one step.
-  kReset,         ///< Starts the next epoch, after a stop.
+  kReset,         ///< Starts the next epoch: after a stop or, under `defaults`, before it.
   kLength,        ///< Asks how many steps this epoch has.
   kPool,          ///< Asks for its workers.
   kStopWorkers,   ///< Ends its workers and keeps it.
@@ -77,20 +79,21 @@ enum class Call : std::uint8_t {
   kAbandon,       ///< Leaves the epoch as `break` does, and starts the next as a new loop would.
   kSetEpoch,      ///< Goes to the start of any epoch, at any time.
   kSave,          ///< Asks for the state after the last step taken, and changes nothing.
-  kRestore,       ///< Follows "open". Goes on from the state of a loader of the same workload.
+  kRestore,       ///< Follows "open". Goes on from a state saved over the same data.
   kRehash,        ///< Describes the batches that are held, as they are now.
   kSkipped,       ///< Asks what it has passed over.
   kGather,        ///< Evaluates the data on all `ranks`, with a sample's id for its prediction.
+  kPeek,          ///< Starts a loop, takes one step and drops both. The script stays in its epoch.
   // The runner makes these itself. They are never sent or declared, and have no loader.
   kMeasure,  ///< Reads what the testee's processes use.
   kKill,     ///< Sends SIGKILL to the testee's own process, and sees what is left.
   kEnd,      ///< Shows that the history is whole.
 };
 constexpr auto names(Call) {
-  return std::array{"open",    "start_workers", "build",        "next",    "reset",
-                    "length",  "pool",          "stop_workers", "close",   "init_cuda",
-                    "abandon", "set_epoch",     "save",         "restore", "rehash",
-                    "skipped", "gather",        "measure",      "kill",    "end"};
+  return std::array{"open",    "start_workers", "build",  "next",      "reset",   "length",
+                    "pool",    "stop_workers",  "close",  "init_cuda", "abandon", "set_epoch",
+                    "save",    "restore",       "rehash", "skipped",   "gather",  "peek",
+                    "measure", "kill",          "end"};
 }
 
 constexpr bool is_the_runners(Call call) { return call >= Call::kMeasure; }
@@ -178,6 +181,7 @@ struct Reply {
   /// have come since the first such reading.
   std::vector<int> survivors;
   /// The text of each warning that the loader gave during the call, logged ones included.
+  /// They are for a person to read, and excuse nothing.
   std::vector<std::string> warnings;
   /// With "save": any text that is not empty, such as a pickle in base 64. The loader that saved it
   /// may be gone by the time it is restored.

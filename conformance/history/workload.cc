@@ -41,11 +41,16 @@ bool is_indexed(const Workload& workload) {
 
 bool restarts(const Workload& workload) {
   return workload.source == SourceKind::kIterable ||
-         workload.source == SourceKind::kGeneratorFunction;
+         workload.source == SourceKind::kGeneratorFunction ||
+         workload.source == SourceKind::kRewinding;
 }
 
 bool gives_batches(const Workload& workload) {
   return is_indexed(workload) ? workload.source != SourceKind::kSample : workload.batched;
+}
+
+bool draws_pairs(const Workload& workload) {
+  return workload.pairing == Pairing::kInputs || workload.pairing == Pairing::kSeeds;
 }
 
 std::int64_t batch_length(const Workload& workload, std::int64_t step) {

@@ -25,11 +25,12 @@ enum class SourceKind : std::uint8_t {
   kOneShot,            ///< An iterable that cannot restart.
   kGenerator,          ///< The same, as a Python generator object.
   kFiles,              ///< One file per sample, for the loader's own reader.
+  kRewinding,          ///< Its own iterator, which goes back to its start as it ends a pass.
 };
 constexpr auto names(SourceKind) {
-  return std::array{"sample",   "batch",     "batch_index",
-                    "nullary",  "iterable",  "generator_function",
-                    "one_shot", "generator", "files"};
+  return std::array{
+      "sample",   "batch",     "batch_index", "nullary",  "iterable", "generator_function",
+      "one_shot", "generator", "files",       "rewinding"};
 }
 
 enum class Cycle : std::uint8_t { kNo, kQuiet, kRaise };
@@ -76,11 +77,41 @@ enum class EpochEnd : std::uint8_t {
   kSize,     ///< It is given the reader's size, padding included.
   kReader,   ///< It is given the reader's name.
   kSamples,  ///< As kSize, but it is given `size` itself.
+  kUntold,   ///< Nothing: its iterator is given neither a size nor a reader's name.
 };
-constexpr auto names(EpochEnd) { return std::array{"source", "size", "reader", "samples"}; }
+constexpr auto names(EpochEnd) {
+  return std::array{"source", "size", "reader", "samples", "untold"};
+}
 
 enum class Policy : std::uint8_t { kFill, kDrop, kPartial };
 constexpr auto names(Policy) { return std::array{"fill", "drop", "partial"}; }
+
+/// Two things that a script needs to stay together, such as an image and its mask.
+enum class Pairing : std::uint8_t {
+  kNone,
+  // With Draws::kLoader, which then gives two numbers a row: the checksums of two random crops of
+  // the one field.
+  kInputs,  ///< One random operator is given the field twice.
+  kSeeds,   ///< Two random operators are given equal seeds.
+  // With `exact`. The first field comes from one, and the second from the other.
+  kReaders,    ///< Two readers. They are given equal seeds, unless `shuffle_all` is set.
+  kPipelines,  ///< Two pipelines, which are made alike.
+  /// The last field is an output twice over. The testee inverts the second in place, and then
+  /// reports the first.
+  kOutputs,
+};
+constexpr auto names(Pairing) {
+  return std::array{"none", "inputs", "seeds", "readers", "pipelines", "outputs"};
+}
+
+/// How the loader finds the files. Other than from a list, each sample is the only file of a class,
+/// whose place among the sorted folders is its id.
+enum class Filing : std::uint8_t {
+  kList,
+  kSuffixes,    ///< The files end in .jpg, .png, .gif, .jfif and .jpe by turns.
+  kSubfolders,  ///< Every second file is in a folder within its class's.
+};
+constexpr auto names(Filing) { return std::array{"list", "suffixes", "subfolders"}; }
 
 enum class Element : std::uint8_t { kUInt8, kInt16, kInt32, kInt64, kFloat32, kFloat64 };
 constexpr auto names(Element) {
@@ -121,7 +152,8 @@ struct Workload {
   /// Whether the order is drawn anew for each epoch, from `seed`.
   bool shuffle = false;
   /// The job's, which all ranks share. Where a loader takes a seed for each process, as for its
-  /// augmentations or its workers, that is `seed + rank`.
+  /// augmentations or its workers, that is `seed + rank`, except under `defaults`. -1 stands for
+  /// no seed, and comes only with a `pairing`.
   std::int64_t seed = 0;
   /// Whether the source sends back the position that it was asked for.
   bool echo = false;
@@ -132,16 +164,21 @@ struct Workload {
   bool recycle = false;
   /// Whether a source of batches gives each field as one array, rows first, and not as a list.
   bool stacked = false;
-  /// If not 0, each of the two fields has a source of its own, and the first field's has this many
-  /// more samples. They are alike in all else.
+  /// If not 0, each of the two fields has a source or a reader of its own, and the first field's
+  /// has this many more samples. They are alike in all else.
   std::int64_t longer_by = 0;
 
   /// Whether the loader is set up as its own docs recommend for giving each sample once in an
   /// epoch, over all ranks. It owns the order and the sharding, keeps a short last batch, and marks
   /// any filler in Batch::valid. The testee may call the source, or read `file_list`: either way
   /// the fields are an int32 of shape {1}, which is the id, and perhaps uint8 bytes, and `workers`
-  /// is only a hint. The settings from `shards` on keep their defaults.
+  /// is only a hint. The settings from `shards` on keep their defaults, but for EpochEnd::kUntold.
   bool exact = false;
+  /// Whether the loader is set up as a first script would do it. It is given no last-batch policy,
+  /// no padding, no `drop_last` and no `cycle`, whatever its docs recommend, and every rank is
+  /// given the same seed. It still owes each sample once in every epoch.
+  bool defaults = false;
+  Pairing pairing = Pairing::kNone;
   /// With `exact`: this loader serves one of `ranks`. Each of the others has a loader of its own.
   /// For "gather", one loader stands for them all.
   int rank = 0;
@@ -153,6 +190,10 @@ struct Workload {
   bool skip_bad = false;
   /// Whether the loader is readied for "save" and "restore", if it needs to be.
   bool resumable = false;
+  /// Whether the loader is told the epoch at the top of the loop that follows a restore.
+  bool sets_epoch = false;
+  /// Whether every rank is restored from rank 0's state, as a trainer that saves one file does.
+  bool one_state = false;
   /// Whether the testee keeps every batch as the loader gave it, without a copy, until "close".
   bool hold = false;
 
@@ -178,6 +219,8 @@ struct Workload {
   /// Whether `file_list` is a COCO annotation file instead, whose images are beside it and have the
   /// samples' ids.
   bool coco = false;
+  /// Unless it is kList, `file_list` is the folder that holds the classes.
+  Filing filing = Filing::kList;
   /// Ranks that share the data. One loader steps through all of them together.
   int shards = 1;
   bool stick_to_shard = false;
@@ -193,6 +236,8 @@ bool is_indexed(const Workload& workload);
 /// Whether the source keeps its own place, and starts a new pass when asked to.
 bool restarts(const Workload& workload);
 bool gives_batches(const Workload& workload);
+/// Whether each row has two draws, which must be equal.
+bool draws_pairs(const Workload& workload);
 /// Rows in the batch at `step` of a pass, if the data lasts.
 std::int64_t batch_length(const Workload& workload, std::int64_t step);
 

@@ -9,6 +9,8 @@ namespace {
 
 Id id_of(const Tensor& sample) {
   switch (sample.dtype()) {
+    case DType::kUInt8:
+      return sample.values<std::uint8_t>()[0];
     case DType::kInt16:
       return sample.values<std::int16_t>()[0];
     case DType::kInt32:
@@ -22,7 +24,8 @@ Id id_of(const Tensor& sample) {
   }
 }
 
-void describe_row(const Workload& workload, std::size_t output, const Tensor& row, Batch& batch) {
+void describe_row(const Workload& workload, std::size_t output, std::size_t index,
+                  const Tensor& row, Batch& batch) {
   if (output == 0) batch.ids.push_back(id_of(row));
   if (output < workload.fields.size()) {
     batch.outputs[output].shapes.emplace_back(row.shape().begin(), row.shape().end());
@@ -32,7 +35,8 @@ void describe_row(const Workload& workload, std::size_t output, const Tensor& ro
   } else if (workload.draws == Draws::kSource) {
     batch.draws.push_back({row.values<std::int64_t>()[0]});
   } else {
-    batch.draws.push_back({checksum(row.data(), row.bytes())});
+    batch.draws.resize(batch.ids.size());
+    batch.draws.at(index).push_back(checksum(row.data(), row.bytes()));
   }
 }
 
@@ -40,7 +44,9 @@ Batch describe_outputs(const Workload& workload, const Outputs& outputs) {
   Batch batch;
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     batch.outputs.push_back({std::string(name_of(outputs[i].dtype())), outputs[i].layout()});
-    for (const Tensor& row : to_host(outputs[i])) describe_row(workload, i, row, batch);
+    for (std::size_t index = 0; const Tensor& row : to_host(outputs[i])) {
+      describe_row(workload, i, index++, row, batch);
+    }
   }
   batch.outputs.resize(workload.fields.size());
   return batch;
@@ -52,7 +58,7 @@ Batch describe_part(const Workload& workload, const StepPart& part, int rank) {
     const Tensor output = to_host(part.outputs[i]);
     batch.outputs.push_back({std::string(name_of(output.dtype()))});
     for (std::int64_t row = 0; row < output.shape()[0]; ++row) {
-      describe_row(workload, i, output.row(row), batch);
+      describe_row(workload, i, row, output.row(row), batch);
     }
   }
   batch.outputs.resize(workload.fields.size());

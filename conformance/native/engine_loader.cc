@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "feedline/gather.h"
+#include "feedline/gpu.h"
 #include "history/mishap.h"
 
 namespace feedline::conformance {
@@ -26,6 +27,19 @@ Ids gather_ids(const Workload& workload) {
     }
   }
   return ids;
+}
+
+/// On a GPU only a copy is inverted, as the testee has no kernel of its own.
+void invert_and_drop_last(std::vector<Tensor>& outputs) {
+  const Tensor last = to_host(outputs.back());
+  for (std::uint8_t& value : last.values<std::uint8_t>()) value = ~value;
+  outputs.pop_back();
+}
+
+/// Leaves one part, with the first pipeline's ids and the second's bytes.
+void join_parts(Step& step) {
+  step[0].outputs[1] = step.at(1).outputs[1];
+  step.pop_back();
 }
 
 }  // namespace
@@ -57,6 +71,11 @@ Reply EngineLoader::dispatch(const Request& request) {
       break;
     case Call::kNext:
       return next();
+    case Call::kPeek:
+      iterator_->reset();
+      iterator_->next();
+      iterator_->reset();
+      break;
     case Call::kReset:
       iterator_ ? iterator_->reset() : pipeline.reset();
       break;
@@ -74,6 +93,10 @@ Reply EngineLoader::dispatch(const Request& request) {
       break;
     case Call::kRestore:
       iterator_ ? iterator_->restore({request.saved}) : pipeline.restore(request.saved);
+      if (workload_.sets_epoch) {
+        iterator_->set_epoch(epoch);
+        iterator_->reset();
+      }
       break;
     case Call::kRehash:
       for (const Given& given : held_) {
@@ -96,8 +119,11 @@ Reply EngineLoader::dispatch(const Request& request) {
 
 Reply EngineLoader::next() {
   using Maybe = std::optional<Given>;
-  const Maybe given = iterator_ ? Maybe(iterator_->next()) : Maybe(pipelines_[0]->run());
+  Maybe given = iterator_ ? Maybe(iterator_->next()) : Maybe(pipelines_[0]->run());
   if (!given) return {.outcome = Outcome::kStop};
+  if (workload_.pairing == Pairing::kOutputs)
+    invert_and_drop_last(std::get<Step>(*given)[0].outputs);
+  if (workload_.pairing == Pairing::kPipelines) join_parts(std::get<Step>(*given));
   if (workload_.hold) held_.push_back(*given);
   return {.batches = describe(workload_, *given)};
 }

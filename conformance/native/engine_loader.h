@@ -11,7 +11,8 @@
 namespace feedline::conformance {
 
 /// A workload on the engine's C++ interface: one pipeline per shard, behind an iterator unless the
-/// source ends the epoch. Exact epochs are the file reader's, under LastBatchPolicy::kMask.
+/// source ends the epoch. Exact epochs are the file reader's, under LastBatchPolicy::kMask unless
+/// the workload asks for the defaults.
 class EngineLoader {
  public:
   explicit EngineLoader(const Workload& workload);

@@ -27,7 +27,9 @@ constexpr auto kFeatures = R"(
   exact rank ranks shuffle_all skip_bad resumable hold
   workers force_parallel start=spawn depth source_depth on_gpu
   shards stick_to_shard pad_last_batch epoch_end=size epoch_end=reader epoch_end=samples
-  policy=drop policy=partial count_padding coco)";
+  policy=drop policy=partial count_padding coco
+  defaults call=peek source=rewinding epoch_end=untold sets_epoch filing=suffixes filing=subfolders
+  pairing=seeds pairing=readers pairing=pipelines pairing=outputs one_state)";
 
 void init_cuda() {
   void* driver = dlopen("libcuda.so.1", RTLD_NOW);

@@ -9,24 +9,42 @@ namespace {
 
 constexpr auto kReader = "Reader";
 
-std::vector<Node> read_files(const Workload& workload, int shard) {
-  ArgumentMap arguments{{"name", kReader},
-                        {"random_shuffle", workload.shuffle && !workload.shuffle_all},
+/// For two readers, or two operators, that are to draw alike.
+constexpr std::int64_t kSharedSeed = 5;
+
+ArgumentMap order_arguments(const Workload& workload, int shard) {
+  ArgumentMap arguments{{"random_shuffle", workload.shuffle && !workload.shuffle_all},
                         {"shuffle_after_epoch", workload.shuffle_all},
                         {"shard_id", std::int64_t{shard}},
-                        {"num_shards", std::int64_t{workload.shards * workload.ranks}},
-                        {"stick_to_shard", workload.stick_to_shard},
-                        {"pad_last_batch", workload.pad_last_batch}};
+                        {"num_shards", std::int64_t{workload.shards * workload.ranks}}};
+  if (workload.stick_to_shard) arguments["stick_to_shard"] = true;
+  if (workload.pad_last_batch) arguments["pad_last_batch"] = true;
+  if (workload.pairing == Pairing::kReaders && !workload.shuffle_all)
+    arguments["seed"] = kSharedSeed;
+  return arguments;
+}
+
+/// Its labels count from 0, whatever the files.
+Node read_ids_apart(const Workload& workload, int shard) {
+  ArgumentMap arguments = order_arguments(workload, shard);
+  arguments["files"] = std::vector(workload.size + workload.longer_by, workload.file_list);
+  return call("readers.file", {}, arguments).back();
+}
+
+std::vector<Node> read_files(const Workload& workload, int shard) {
+  ArgumentMap arguments = order_arguments(workload, shard);
+  arguments["name"] = kReader;
   if (workload.coco) {
     arguments["file_root"] = workload.file_list.substr(0, workload.file_list.rfind('/'));
     arguments["annotations_file"] = workload.file_list;
     arguments["image_ids"] = true;
   } else {
-    arguments["file_list"] = workload.file_list;
+    arguments[workload.filing == Filing::kList ? "file_list" : "file_root"] = workload.file_list;
   }
   const auto file = call(workload.coco ? "readers.coco" : "readers.file", {}, arguments);
   if (workload.fields.size() == 1) return {file.back()};
-  return {file.back(), file.front()};
+  const bool apart = workload.pairing == Pairing::kReaders;
+  return {apart ? read_ids_apart(workload, shard) : file.back(), file.front()};
 }
 
 std::vector<Node> call_source(const Workload& workload) {
@@ -34,6 +52,7 @@ std::vector<Node> call_source(const Workload& workload) {
   SourceOptions options{.num_outputs = workload.fields.size() + (has_extra ? 1 : 0),
                         .parallel = workload.workers > 0 || workload.force_parallel,
                         .prefetch_queue_depth = workload.source_depth};
+  if (!workload.defaults && !gives_batches(workload)) options.drop_last = true;
   for (const std::string& layout : workload.layouts) options.outputs.push_back({layout});
   return external_source(make_source(workload), options);
 }
@@ -54,10 +73,16 @@ std::vector<Node> make_graph(const Workload& workload, int shard) {
   } else {
     outputs = workload.longer_by > 0 ? call_two_sources(workload) : call_source(workload);
   }
-  if (workload.draws == Draws::kLoader) {
+  if (workload.pairing == Pairing::kSeeds) {
+    const ArgumentMap arguments{{"size", Extents{8, 8}}, {"seed", kSharedSeed}};
+    for (int copy = 0; copy < 2; ++copy) {
+      outputs.push_back(call("random_resized_crop", {outputs[0]}, arguments)[0]);
+    }
+  } else if (workload.draws == Draws::kLoader) {
     outputs.push_back(call("random.uniform", {}, {{"shape", Extents{4}}})[0]);
   }
   if (workload.on_gpu) std::ranges::transform(outputs, outputs.begin(), &Node::gpu);
+  if (workload.pairing == Pairing::kOutputs) outputs.push_back(Node(outputs.back()));
   return outputs;
 }
 
@@ -66,17 +91,20 @@ std::vector<Node> make_graph(const Workload& workload, int shard) {
 Pipelines make_pipelines(const Workload& workload,
                          const std::function<void(const std::string&)>& warn) {
   Pipelines pipelines;
-  for (int shard = workload.rank; shard < workload.rank + workload.shards; ++shard) {
+  const bool twins = workload.pairing == Pairing::kPipelines;
+  for (int index = 0; index < (twins ? 2 : workload.shards); ++index) {
+    const int shard = workload.rank + (twins ? 0 : index);
     pipelines.push_back(std::make_shared<Pipeline>(
         make_graph(workload, shard),
         PipelineOptions{.batch_size = static_cast<int>(workload.batch_size),
                         .num_threads = 2,
-                        // As in real scripts, each rank has a seed of its own.
-                        .seed = workload.seed + shard,
+                        .seed = workload.seed + (workload.defaults ? 0 : shard),
                         .prefetch_queue_depth = workload.depth,
                         .num_workers = workload.workers,
                         .start_method = workload.start == Start::kFork ? StartMethod::kFork
                                                                        : StartMethod::kSpawn,
+                        // The ranks share this process, so no launcher can say.
+                        .rank = workload.defaults ? workload.rank : -1,
                         .on_error = workload.skip_bad ? OnError::kSkip : OnError::kRaise,
                         .hooks = {.warn = warn}}));
   }
@@ -87,10 +115,13 @@ std::unique_ptr<Iterator> make_iterator(const Workload& workload, const Pipeline
   if (!workload.exact && workload.epoch_end == EpochEnd::kSource) return nullptr;
   constexpr std::array kPolicies{LastBatchPolicy::kFill, LastBatchPolicy::kDrop,
                                  LastBatchPolicy::kPartial};
-  IteratorOptions options{.policy = workload.exact
-                                        ? LastBatchPolicy::kMask
-                                        : kPolicies[static_cast<std::size_t>(workload.policy)],
-                          .trim = !workload.count_padding};
+  IteratorOptions options{.trim = !workload.count_padding};
+  if (!workload.defaults) {
+    options.policy = workload.exact ? LastBatchPolicy::kMask
+                                    : kPolicies[static_cast<std::size_t>(workload.policy)];
+  }
+  if (workload.epoch_end == EpochEnd::kUntold)
+    return std::make_unique<Iterator>(pipelines, options);
   if (workload.exact || workload.epoch_end == EpochEnd::kReader) {
     options.reader_name = kReader;
   } else {

@@ -13,7 +13,8 @@ namespace feedline::conformance {
 
 using Pipelines = std::vector<std::shared_ptr<Pipeline>>;
 
-/// One for each shard. Their outputs are the fields, then any echo or draws.
+/// One for each shard, or two under Pairing::kPipelines. Their outputs are the fields, then any
+/// echo or draws.
 Pipelines make_pipelines(const Workload& workload,
                          const std::function<void(const std::string&)>& warn);
 

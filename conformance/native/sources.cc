@@ -113,12 +113,16 @@ Iterable make_iterable(const Workload& workload) {
     return [workload, cursor, samples = Samples(workload)](SampleWriter& out) mutable {
       const std::int64_t count = workload.batched ? batch_length(workload, cursor->step++) : 1;
       cursor->index += count;
-      return samples.write(cursor->index - count, count, {-1, -1, -1, -1}, out);
+      if (samples.write(cursor->index - count, count, {-1, -1, -1, -1}, out)) return true;
+      if (workload.source == SourceKind::kRewinding) *cursor = {};
+      return false;
     };
   };
   constexpr std::array kCycles{Iterable::Cycle::kNo, Iterable::Cycle::kQuiet,
                                Iterable::Cycle::kRaise};
-  return {std::move(start), workload.batched, kCycles[static_cast<std::size_t>(workload.cycle)]};
+  Iterable iterable{std::move(start), workload.batched};
+  if (!workload.defaults) iterable.cycle = kCycles[static_cast<std::size_t>(workload.cycle)];
+  return iterable;
 }
 
 }  // namespace

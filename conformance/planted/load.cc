@@ -26,11 +26,15 @@ void draw(const Workload& workload, const Request& at, Batch& batch) {
   // Global, so that a fork copies it.
   static std::mt19937_64 generator;
   std::seed_seq key{has(kUnseededDraws) ? std::random_device{}() : workload.seed,
-                    std::int64_t{workload.rank},
+                    std::int64_t{has(kSameDrawsOnEachRank) ? 0 : workload.rank},
                     has(kSameDrawsEachEpoch) ? 0 : at.epoch.value_or(0), at.step.value_or(0)};
   if (!has(kClonedGenerators)) generator.seed(key);
   batch.draws.resize(batch.ids.size());
-  for (auto& numbers : batch.draws) numbers = {static_cast<std::int64_t>(generator() >> 16)};
+  const auto number = [] { return static_cast<std::int64_t>(generator() >> 16); };
+  for (auto& numbers : batch.draws) {
+    numbers = {number()};
+    if (draws_pairs(workload)) numbers.push_back(has(kDrawsForEachInput) ? number() : numbers[0]);
+  }
 }
 
 /// Lets the source do its worst. A row that is skipped becomes filler.
@@ -62,7 +66,10 @@ Output collate(const Workload& workload, std::size_t index, Ids ids, std::int64_
   if (index < workload.layouts.size() && !has(kDropsLayout))
     output.layout = workload.layouts[index];
   for (const Id id : ids) {
-    const Payload payload(field, id);
+    Payload payload(field, id);
+    if (has(kOutputsShareMemory) && workload.pairing == Pairing::kOutputs && index > 0) {
+      for (std::byte& byte : payload.bytes) byte = ~byte;
+    }
     output.shapes.push_back(payload.shape);
     output.checksums.push_back(checksum(payload.bytes.data(), payload.bytes.size()));
   }

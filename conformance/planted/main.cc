@@ -30,7 +30,9 @@ constexpr auto kFeatures = R"(
   exact rank ranks shuffle_all skip_bad resumable hold
   workers force_parallel start=spawn depth source_depth on_gpu
   shards stick_to_shard pad_last_batch epoch_end=size epoch_end=reader epoch_end=samples
-  policy=drop policy=partial count_padding coco)";
+  policy=drop policy=partial count_padding coco
+  defaults call=peek source=rewinding epoch_end=untold sets_epoch filing=suffixes filing=subfolders
+  pairing=inputs pairing=seeds pairing=readers pairing=pipelines pairing=outputs one_state)";
 
 Quirk quirk_named(std::string_view name) {
   constexpr auto kNames = names(Quirk{});

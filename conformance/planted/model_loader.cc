@@ -26,6 +26,10 @@ Reply refusal_of(const Workload& workload) {
   if (!workload.layouts.empty() && workload.layouts[0].size() != workload.fields[0].shape.size()) {
     return failure("RuntimeError", "the layout cannot describe the samples");
   }
+  if (workload.pairing == Pairing::kReaders && workload.longer_by > 0) {
+    return failure("ValueError", fmt::format("the readers have {} and {} samples",
+                                             workload.size + workload.longer_by, workload.size));
+  }
   return {};
 }
 
@@ -37,13 +41,13 @@ Reply refused_fork() {
 }  // namespace
 
 ModelLoader::ModelLoader(Workload workload, bool& cuda)
-    : workload_(std::move(workload)), cuda_(cuda), plan_(plan_epoch(workload_, 0)) {}
+    : workload_(std::move(workload)), cuda_(cuda), plan_(plan_epoch(workload_, 0, false)) {}
 
 Reply ModelLoader::answer(const Request& request) {
   Reply reply;
   switch (request.call) {
     case Call::kOpen:
-      return open();
+      return has(kChecksNothing) ? Reply{} : refusal_of(workload_);
     case Call::kStartWorkers:
     case Call::kBuild:
       reply = start_workers();
@@ -51,18 +55,19 @@ Reply ModelLoader::answer(const Request& request) {
       break;
     case Call::kNext:
       return next();
+    case Call::kPeek:
+      return peek();
     case Call::kReset:
     case Call::kAbandon:
     case Call::kSetEpoch:
       start_epoch(request);
       break;
     case Call::kLength:
-      return {.length = length_of(workload_, epoch_)};
+      return {.length = length_of(workload_, epoch_, after_break_)};
     case Call::kSave:
       return save();
     case Call::kRestore:
-      restore(request.saved);
-      break;
+      return restore(request.saved);
     case Call::kRehash:
       for (const auto& batch : held_) reply.held.push_back(*batch);
       break;
@@ -83,15 +88,6 @@ Reply ModelLoader::answer(const Request& request) {
   return reply;
 }
 
-Reply ModelLoader::open() const {
-  Reply reply = has(kChecksNothing) ? Reply{} : refusal_of(workload_);
-  if (workload_.epoch_end == EpochEnd::kSamples && !has(kNeverWarns) &&
-      (workload_.shards > 1 || has(kAlwaysWarns))) {
-    reply.warnings = {"samples may be lost"};
-  }
-  return reply;
-}
-
 Reply ModelLoader::start_workers() {
   if (workload_.workers == 0 || (pool_ && !has(kChecksCudaLate))) return {};
   // It always forks, and only pretends to spawn.
@@ -102,7 +98,8 @@ Reply ModelLoader::start_workers() {
 }
 
 Reply ModelLoader::next() {
-  const bool endless = workload_.cycle == Cycle::kQuiet && restarts() && !has(kQuietCycleStops);
+  const bool endless = (workload_.cycle == Cycle::kQuiet && restarts() && !has(kQuietCycleStops)) ||
+                       (workload_.epoch_end == EpochEnd::kUntold && has(kEndlessIfUntold));
   if (endless && step_ == std::ssize(plan_)) seek(epoch_, 0);
   if (Reply started = start_workers(); started.outcome != Outcome::kOk) return started;
   if (step_ >= std::ssize(plan_)) return {.outcome = Outcome::kStop};
@@ -141,6 +138,13 @@ Reply ModelLoader::fetch() {
   return reply;
 }
 
+Reply ModelLoader::peek() {
+  Reply reply = next();
+  reply.batches.clear();
+  if (!has(kGoesOnAfterBreak)) seek(has(kPeekUsesEpoch) ? epoch_ + 1 : epoch_, 0);
+  return reply;
+}
+
 void ModelLoader::keep(const Batch& batch) {
   constexpr std::size_t kRing = 3;
   constexpr std::size_t kCached = 40;
@@ -156,9 +160,11 @@ void ModelLoader::keep(const Batch& batch) {
 
 void ModelLoader::start_epoch(const Request& request) {
   if (has(kGoesOnAfterBreak) && request.call == Call::kAbandon) return;
+  if (has(kIgnoresEarlyReset) && step_ < std::ssize(plan_)) return;
   const bool rewinds = is_indexed(workload_) || workload_.source == SourceKind::kFiles ||
-                       (workload_.cycle == Cycle::kRaise && restarts());
+                       ((workload_.cycle == Cycle::kRaise || workload_.defaults) && restarts());
   if (!rewinds || has(kNeverRewinds)) return;
+  after_break_ = request.call == Call::kAbandon;
   if (has(kFreshWorkersEachEpoch)) pool_.reset();
   seek(has(kCountsEpochsItself) ? epoch_ + 1 : request.epoch.value_or(0),
        has(kStateAppliedEachEpoch) ? restored_step_.value_or(0) : 0);
@@ -169,20 +175,27 @@ Reply ModelLoader::save() const {
   if (has(kStateCountsPrefetch) && pool_) step += static_cast<std::int64_t>(pool_->pending());
   if (has(kStateStopsAdvancing)) step = restored_step_.value_or(step);
   if (has(kStateLacksStep) || (has(kEndReadAsStart) && step == std::ssize(plan_))) step = 0;
-  return {.state = fmt::format("{} {}", has(kStateLacksEpoch) ? 0 : epoch_, step)};
+  return {.state =
+              fmt::format("{} {} {}", has(kStateLacksEpoch) ? 0 : epoch_, step, workload_.seed)};
 }
 
-void ModelLoader::restore(const std::string& state) {
+Reply ModelLoader::restore(const std::string& state) {
   std::int64_t epoch = 0;
   std::int64_t step = 0;
-  std::istringstream(state) >> epoch >> step;
-  seek(epoch, step);
+  std::int64_t seed = 0;
+  std::istringstream(state) >> epoch >> step >> seed;
+  if (has(kRefusesOtherSeed) && seed != workload_.seed) {
+    return failure("ValueError", "the state was saved with another seed");
+  }
+  if (!has(kStateLacksSeed)) workload_.seed = seed;
+  seek(epoch, has(kSetEpochUndoesRestore) && workload_.sets_epoch ? 0 : step);
   restored_step_ = step;
+  return {};
 }
 
 void ModelLoader::seek(std::int64_t epoch, std::int64_t step) {
   while (pool_ && pool_->pending() > 0) pool_->collect();
-  plan_ = plan_epoch(workload_, epoch);
+  plan_ = plan_epoch(workload_, epoch, after_break_);
   epoch_ = epoch;
   step_ = step;
 }

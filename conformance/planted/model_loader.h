@@ -22,14 +22,14 @@ class ModelLoader {
   Reply answer(const Request& request);
 
  private:
-  Reply open() const;
   Reply start_workers();
   Reply next();
   Reply fetch();
+  Reply peek();
   void keep(const Batch& batch);
   void start_epoch(const Request& request);
   Reply save() const;
-  void restore(const std::string& state);
+  Reply restore(const std::string& state);
 
   void seek(std::int64_t epoch, std::int64_t step);
   Event task(std::int64_t step) const;
@@ -41,6 +41,7 @@ class ModelLoader {
   Plan plan_;
   std::int64_t epoch_ = 0;
   std::int64_t step_ = 0;
+  bool after_break_ = false;
   /// Where the last restore put it.
   std::optional<std::int64_t> restored_step_;
   std::vector<std::shared_ptr<Batch>> held_;

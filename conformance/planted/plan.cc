@@ -62,13 +62,15 @@ Plan plan_source(const Workload& workload, std::int64_t epoch) {
     Ids ids = slice(order, first, length);
     first += length;
     if (has(kWrapsAround)) ids.resize(length, order[0]);
-    if (std::ssize(ids) == length || gives_batches(workload)) plan.push_back({{.ids = ids}});
+    const bool keeps_tail = gives_batches(workload) || (workload.defaults && !has(kDropsTail));
+    if (std::ssize(ids) == length || keeps_tail) plan.push_back({{.ids = ids}});
   }
   return plan;
 }
 
 Batch masked_batch(const Ids& ids, Id filler, std::int64_t rows) {
-  if (has(kTrimsToEmpty) || (has(kShortLastBatch) && !ids.empty())) return {.ids = ids};
+  const bool cuts = has(kShortLastBatch) || has(kSharesLastRows);
+  if (has(kTrimsToEmpty) || (cuts && !ids.empty())) return {.ids = ids};
   Batch batch{.ids = ids, .valid = std::vector(ids.size(), true)};
   batch.ids.resize(rows, filler);
   batch.valid.resize(rows, false);
@@ -94,7 +96,11 @@ Plan plan_exact(const Workload& workload, std::int64_t epoch) {
     mine = shard_of(mine, workload.rank % ranks, ranks);
   }
   if (has(kShardsTwice)) mine = shard_of(mine, workload.rank, ranks);
+  if (has(kOverlooksFiles) && workload.filing != Filing::kList) {
+    std::erase_if(mine, [](Id id) { return id % 2 == 1; });
+  }
   if (has(kShardsTwice) || has(kUnevenShards)) steps = ceil_div(std::ssize(mine), rows);
+  if (has(kSpareStepInOddEpochs)) steps += epoch % 2;
 
   Plan plan;
   if (has(kTailPerWorker) && workload.workers > 0) {
@@ -106,16 +112,21 @@ Plan plan_exact(const Workload& workload, std::int64_t epoch) {
     }
     return plan;
   }
-  for (std::int64_t step = 0; step < steps; ++step) {
-    plan.push_back({masked_batch(slice(mine, step * rows, rows), mine.back(), rows)});
+  for (std::int64_t step = 0, first = 0; step < steps; ++step) {
+    const bool shares =
+        has(kSharesLastRows) && step + 2 == steps && std::ssize(mine) - first == rows;
+    const std::int64_t count = shares ? ceil_div(rows, 2) : rows;
+    plan.push_back({masked_batch(slice(mine, first, count), mine.back(), rows)});
+    first += count;
   }
   return plan;
 }
 
 /// The checker's model of a reader stands in for one. The engine's tests hold it to a real one.
-ModelEpoch model_epoch(const Workload& workload, std::int64_t epoch) {
+ModelEpoch model_epoch(const Workload& workload, std::int64_t epoch, bool after_break) {
   ReaderModel model(workload);
   while (epoch-- > 0) model.next_epoch();
+  if (after_break && !has(kReaderRunsOn)) model.abandon_epoch();
   return model.next_epoch();
 }
 
@@ -128,14 +139,16 @@ Batch read_slots(const Workload& workload, const ModelBatch& slots, int shard) {
     batch.ids.push_back(order[has(kPadsWithTheFirst) && position == previous ? 0 : position]);
     previous = position;
   }
+  batch.ids.resize(has(kCutsTheLastShard) ? workload.batch_size : std::ssize(batch.ids) + slots.pad,
+                   Id{batch.ids.back()});
   return batch;
 }
 
-Plan plan_reader(const Workload& workload, std::int64_t epoch) {
+Plan plan_reader(const Workload& workload, std::int64_t epoch, bool after_break) {
   // A reader that keeps the dropped batch of padding gives it as the next epoch.
   const bool drifted = has(kDriftsIntoPadding) && epoch % 2 == 1;
   Plan plan;
-  for (const auto& step : model_epoch(workload, drifted ? epoch - 1 : epoch).steps) {
+  for (const auto& step : model_epoch(workload, drifted ? epoch - 1 : epoch, after_break).steps) {
     auto& batches = plan.emplace_back();
     for (const ModelBatch& slots : step) {
       Batch batch = read_slots(workload, slots, static_cast<int>(batches.size()));
@@ -143,23 +156,26 @@ Plan plan_reader(const Workload& workload, std::int64_t epoch) {
       batches.push_back(std::move(batch));
     }
   }
+  // It keeps the other shards' padding, and takes the surplus off the end of the step.
+  if (has(kCutsTheLastShard)) plan.back().pop_back();
   return plan;
 }
 
 }  // namespace
 
-Plan plan_epoch(const Workload& workload, std::int64_t epoch) {
+Plan plan_epoch(const Workload& workload, std::int64_t epoch, bool after_break) {
   if (workload.exact) return plan_exact(workload, epoch);
-  if (workload.source == SourceKind::kFiles) return plan_reader(workload, epoch);
+  if (workload.source == SourceKind::kFiles) return plan_reader(workload, epoch, after_break);
   return plan_source(workload, epoch);
 }
 
-std::int64_t length_of(const Workload& workload, std::int64_t epoch) {
+std::int64_t length_of(const Workload& workload, std::int64_t epoch, bool after_break) {
   if (has(kLengthIgnoresTail)) {
     return workload.size / (workload.shards * workload.ranks * workload.batch_size);
   }
-  if (workload.source == SourceKind::kFiles) return model_epoch(workload, epoch).length;
-  return std::ssize(plan_epoch(workload, epoch));
+  if (workload.source == SourceKind::kFiles)
+    return model_epoch(workload, epoch, after_break).length;
+  return std::ssize(plan_epoch(workload, epoch, after_break));
 }
 
 }  // namespace feedline::conformance

@@ -16,6 +16,23 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
   }
 }
 
+void write_payload(const std::filesystem::path& path, const Field& field, Id id) {
+  const auto bytes = Payload(field, id).bytes;
+  write_file(path, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+}
+
+void write_classes(const std::filesystem::path& root, const Workload& workload) {
+  constexpr std::array kSuffixes{"jpg", "png", "gif", "jfif", "jpe"};
+  for (Id id = 0; id < workload.size; ++id) {
+    auto folder = root / fmt::format("class {:06}", id);
+    if (workload.filing == Filing::kSubfolders && id % 2 == 1) folder /= "more";
+    const char* suffix =
+        kSuffixes[workload.filing == Filing::kSuffixes ? id % kSuffixes.size() : 0];
+    std::filesystem::create_directories(folder);
+    write_payload(folder / fmt::format("sample {}.{}", id, suffix), workload.fields.back(), id);
+  }
+}
+
 }  // namespace
 
 FileSets::FileSets() {
@@ -39,8 +56,13 @@ std::filesystem::path FileSets::list_for(const Workload& workload) {
       root_ / fmt::format("{}-{}-{}-{}-{}-{}", workload.size, name_of(field.dtype),
                           fmt::join(field.shape, "x"), field.ragged, ids_only, missing);
   auto list = folder / (workload.coco ? "instances.json" : "list.txt");
+  if (workload.filing != Filing::kList) list = folder / name_of(workload.filing);
   const std::scoped_lock lock(mutex_);
   if (std::filesystem::exists(list)) return list;
+  if (workload.filing != Filing::kList) {
+    write_classes(list, workload);
+    return list;
+  }
   std::filesystem::create_directory(folder);
   std::string entries;
   for (Id id = 0; id < workload.size; ++id) {
@@ -52,8 +74,7 @@ std::filesystem::path FileSets::list_for(const Workload& workload) {
                                 id, name, id == 0 ? "" : ",", entries)
                   : std::move(entries) + fmt::format("{} {}\n", name, id);
     if (file != id || id == missing || std::filesystem::exists(folder / name)) continue;
-    const auto bytes = Payload(field, id).bytes;
-    write_file(folder / name, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    write_payload(folder / name, field, id);
   }
   if (workload.coco)
     entries = fmt::format(R"({{"images": [{}], "annotations": [], "categories": []}})", entries);

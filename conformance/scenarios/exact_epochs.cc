@@ -3,15 +3,6 @@
 namespace feedline::conformance {
 namespace {
 
-void measured_epochs_on_each_rank(Session& session, const Workload& workload) {
-  auto loaders = open_ranks(session, workload);
-  for (int epoch = 0; epoch < 3; ++epoch) {
-    for (Loader& loader : loaders) {
-      if (!loader.call(Call::kLength) || !loader.finish_epoch()) return;
-    }
-  }
-}
-
 /// After one step, and after the last but before the stop.
 void break_twice(Session& session, const Workload& workload) {
   auto loaders = open_ranks(session, workload);
@@ -38,17 +29,13 @@ void jump_about(Session& session, const Workload& workload) {
 
 std::vector<Scenario> exact_epochs() {
   const Axis workers = vary("W", &Workload::workers, {0, 2});
-  const Axis orders{"shuffle",
-                    {{"no", [](Workload&) {}},
-                     {"yes", [](Workload& w) { w.shuffle = true; }},
-                     {"all", [](Workload& w) { w.shuffle = w.shuffle_all = true; }}}};
   return {
       {
           .name = "exact-epochs/even",
           .summary = "Ranks that divide the data get each sample once, in equal steps",
           .workload = exact({}),
           .axes = {vary("R", &Workload::ranks, {1, 2, 3}), vary("N", &Workload::size, {6, 78}),
-                   vary("B", &Workload::batch_size, {1, 4, 13}), orders, workers},
+                   vary("B", &Workload::batch_size, {1, 4, 13}), shuffles(), workers},
           .promises = {Promise::kPartition, Promise::kSteps},
           .script = epochs<3>,
       },
@@ -57,7 +44,7 @@ std::vector<Scenario> exact_epochs() {
           .summary = "So do ranks that do not divide it, and any filler is marked",
           .workload = exact({}),
           .axes = {vary("R", &Workload::ranks, {3, 4}), vary("N", &Workload::size, {10, 25}),
-                   vary("B", &Workload::batch_size, {2, 3}), orders},
+                   vary("B", &Workload::batch_size, {2, 3}), shuffles()},
           .promises = {Promise::kPartition, Promise::kSteps},
           .script = epochs<3>,
       },
@@ -75,7 +62,7 @@ std::vector<Scenario> exact_epochs() {
           .workload = exact({.batch_size = 4}),
           .axes = {vary("R", &Workload::ranks, {1, 3}), vary("N", &Workload::size, {24, 27})},
           .promises = {Promise::kSteps},
-          .script = measured_epochs_on_each_rank,
+          .script = measured_epochs<3>,
       },
       {
           .name = "exact-epochs/early-break",

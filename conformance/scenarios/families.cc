@@ -13,6 +13,13 @@ void set_batch_size(Workload& workload, int batch_size) {
   fill_batches(workload, 3);
 }
 
+Axis shuffles() {
+  return {"shuffle",
+          {{"no", [](Workload&) {}},
+           {"yes", [](Workload& w) { w.shuffle = true; }},
+           {"all", [](Workload& w) { w.shuffle = w.shuffle_all = true; }}}};
+}
+
 Workload exact(Workload settings) {
   settings.exact = true;
   settings.fields = {{Element::kInt32, {1}}, {Element::kUInt8, {16}}};

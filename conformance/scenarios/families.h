@@ -16,6 +16,8 @@ std::vector<Scenario> layouts();
 std::vector<Scenario> fork_and_cuda();
 std::vector<Scenario> last_batch_padding();
 std::vector<Scenario> exact_epochs();
+std::vector<Scenario> defaults();
+std::vector<Scenario> pairs();
 std::vector<Scenario> shuffling();
 std::vector<Scenario> random_draws();
 std::vector<Scenario> resume();
@@ -31,6 +33,9 @@ void fill_batches(Workload& workload, int count);
 void set_batch_size(Workload& workload, int batch_size);
 /// The steps of an epoch in which every rank has a full batch.
 std::int64_t full_steps(const Workload& workload);
+
+/// No shuffle, the loader's usual one, and the one that moves samples between ranks.
+Axis shuffles();
 
 /// `settings`, with exact epochs of samples that are an id and a few bytes.
 Workload exact(Workload settings);

@@ -11,20 +11,7 @@ Workload files(Workload settings) {
 }
 
 /// Five, so that each of four ranks comes round to its first shard again.
-void measured_epochs(Session& session, const Workload& workload) {
-  Loader loader(session, workload);
-  for (int epoch = 0; epoch < 5; ++epoch) {
-    if (!loader.call(Call::kLength) || !loader.finish_epoch()) return;
-  }
-}
-
-/// One shard goes first. Nothing is lost there, so it shows which warnings come regardless.
-void beside_one_shard(Session& session, const Workload& workload) {
-  for (Workload settings = workload; const int shards : {1, workload.shards}) {
-    settings.shards = shards;
-    Loader(session, settings).run_epochs(1);
-  }
-}
+constexpr int kEpochs = 5;
 
 Scenario over_policies(const char* name, const char* summary, const Workload& settings) {
   return {
@@ -44,7 +31,7 @@ Scenario over_policies(const char* name, const char* summary, const Workload& se
             return w.policy != Policy::kDrop || w.size / w.shards >= w.batch_size;
           },
       .promises = {Promise::kLastBatch},
-      .script = measured_epochs,
+      .script = measured_epochs<kEpochs>,
   };
 }
 
@@ -79,20 +66,29 @@ std::vector<Scenario> on_listed_files() {
                              .epoch_end = EpochEnd::kReader,
                              .policy = Policy::kDrop}),
           .promises = {Promise::kLastBatch},
-          .script = measured_epochs,
+          .script = measured_epochs<kEpochs>,
+      },
+      {
+          .name = "last-batch-padding/stop-at-length",
+          .summary = "Under FILL and DROP, the epoch after one that was not seen to stop starts at "
+                     "its start",
+          .workload = files({.size = 25, .batch_size = 3, .epoch_end = EpochEnd::kReader}),
+          .axes = {vary("policy", &Workload::policy, {Policy::kFill, Policy::kDrop}),
+                   vary("shards", &Workload::shards, {1, 3})},
+          .promises = {Promise::kLastBatch},
+          .script = stop_at_length,
       },
       {
           .name = "last-batch-padding/unpadded-size",
-          .summary =
-              "Given the true size of padded shards, PARTIAL loses no sample or warns that it will",
+          .summary = "Given the true size of padded shards, PARTIAL loses no sample",
           .workload = files({.batch_size = 2,
                              .shards = 3,
                              .pad_last_batch = true,
                              .epoch_end = EpochEnd::kSamples,
                              .policy = Policy::kPartial}),
           .axes = {vary("N", &Workload::size, {10, 25})},
-          .promises = {Promise::kFairWarning},
-          .script = beside_one_shard,
+          .promises = {Promise::kLastBatch},
+          .script = measured_epochs<kEpochs>,
       },
   };
 }

@@ -89,6 +89,15 @@ std::vector<Scenario> random_draws() {
           .script = epochs<2>,
       },
       {
+          .name = "random-draws/source-across-ranks",
+          .summary = "Nor do they across ranks that were given one seed",
+          .workload =
+              {.size = 24, .draws = Draws::kSource, .defaults = true, .ranks = 2, .batch_size = 4},
+          .axes = {workers},
+          .promises = {Promise::kDraws},
+          .script = epochs<1>,
+      },
+      {
           .name = "random-draws/source-repeatable",
           .summary = "The seed reaches the global generators of the workers",
           .workload = in_source,

@@ -12,10 +12,24 @@
 namespace feedline::conformance {
 namespace {
 
-constexpr std::array kFamilies{
-    permutation_coverage, epoch_indices, cycle_modes, exception_propagation, layouts, fork_and_cuda,
-    last_batch_padding,   exact_epochs,  shuffling,   random_draws,          resume,  batches,
-    worker_mishaps,       bad_samples,   resources,   gather_mismatch};
+constexpr std::array kFamilies{permutation_coverage,
+                               epoch_indices,
+                               cycle_modes,
+                               exception_propagation,
+                               layouts,
+                               fork_and_cuda,
+                               last_batch_padding,
+                               exact_epochs,
+                               defaults,
+                               pairs,
+                               shuffling,
+                               random_draws,
+                               resume,
+                               batches,
+                               worker_mishaps,
+                               bad_samples,
+                               resources,
+                               gather_mismatch};
 
 Case case_at(const Scenario& scenario, const Point& point) {
   Case result{&scenario, scenario.name, scenario.workload};

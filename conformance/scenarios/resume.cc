@@ -56,6 +56,30 @@ void at_the_end(Session& session, const Workload& workload) {
   loader.run_epochs(3);
 }
 
+void once_in_mid_epoch(Session& session, const Workload& workload) {
+  run_unbroken(session, workload, 3);
+  Loader loader(session, workload);
+  loader.finish_epoch();
+  loader.take(2);
+  restart(session, workload, loader);
+  loader.run_epochs(2);
+}
+
+void with_another_seed(Session& session, const Workload& workload) {
+  std::vector<Request> saves;
+  for (Loader& loader : open_ranks(session, workload)) {
+    loader.take(2);
+    saves.push_back(loader.save());
+    loader.call(Call::kClose);
+  }
+  Workload reseeded = workload;
+  reseeded.seed += 100;
+  for (std::size_t rank = 0; Loader & loader : open_ranks(session, reseeded)) {
+    const Request& saved = saves[workload.one_state ? 0 : rank++];
+    if (!loader.restore(saved) || loader.take(workload.size) != Outcome::kStop) return;
+  }
+}
+
 Scenario resuming(const char* name, const char* summary, decltype(Scenario::script) script) {
   const Axis data{"data",
                   {{"exact", [](Workload& workload) { workload = exact(workload); }},
@@ -85,6 +109,15 @@ Scenario resuming(const char* name, const char* summary, decltype(Scenario::scri
 }  // namespace
 
 std::vector<Scenario> resume() {
+  const Workload plain =
+      exact({.size = 40, .shuffle = true, .defaults = true, .resumable = true, .batch_size = 4});
+  Workload told = plain;
+  told.sets_epoch = true;
+  Workload shared = plain;
+  shared.ranks = 2;
+  shared.one_state = true;
+  const std::vector grid{vary("all", &Workload::shuffle_all, {false, true}),
+                         vary("R", &Workload::ranks, {1, 2})};
   return {
       resuming("resume/every-step", "A loader restored at any step finishes the same epoch",
                at_every_step),
@@ -92,6 +125,30 @@ std::vector<Scenario> resume() {
                twice_in_an_epoch),
       resuming("resume/epoch-end",
                "A restore after the last step neither repeats nor loses an epoch", at_the_end),
+      {
+          .name = "resume/then-set-epoch",
+          .summary = "Setting the epoch that it was restored in does not start that epoch over",
+          .workload = told,
+          .axes = grid,
+          .promises = {Promise::kResume},
+          .script = once_in_mid_epoch,
+      },
+      {
+          .name = "resume/other-seed",
+          .summary = "A loader with another seed completes the saved epoch, or refuses",
+          .workload = plain,
+          .axes = grid,
+          .promises = {Promise::kCompletion},
+          .script = with_another_seed,
+      },
+      {
+          .name = "resume/other-seed-one-state",
+          .summary = "So do ranks that are all restored from the first one's state",
+          .workload = shared,
+          .axes = {grid[0]},
+          .promises = {Promise::kCompletion},
+          .script = with_another_seed,
+      },
   };
 }
 

@@ -16,6 +16,8 @@ bool Loader::call(Call what) {
   return ask(request).outcome == Outcome::kOk;
 }
 
+std::int64_t Loader::length() { return ask({Call::kLength}).length.value_or(0); }
+
 Outcome Loader::take(std::int64_t steps) {
   Outcome outcome = Outcome::kOk;
   while (outcome == Outcome::kOk && steps-- > 0) {
@@ -40,7 +42,7 @@ Request Loader::save() {
       .call = Call::kRestore, .epoch = epoch_, .step = step_, .saved = ask({Call::kSave}).state};
 }
 
-void Loader::restore(const Request& saved) { ask(saved); }
+bool Loader::restore(const Request& saved) { return ask(saved).outcome == Outcome::kOk; }
 
 Reply Loader::ask(Request request) {
   request.loader = number_;
@@ -62,6 +64,24 @@ std::vector<Loader> open_ranks(Session& session, Workload workload) {
 void run_ranks(Session& session, const Workload& workload, int count) {
   auto loaders = open_ranks(session, workload);
   while (count > 0 && std::ranges::all_of(loaders, &Loader::finish_epoch)) --count;
+}
+
+void stop_at_length(Session& session, const Workload& workload) {
+  auto loaders = open_ranks(session, workload);
+  for (int epoch = 0; epoch < 3; ++epoch) {
+    for (Loader& loader : loaders) {
+      loader.take(std::min(loader.length(), workload.size));
+      loader.call(Call::kAbandon);
+    }
+  }
+}
+
+void measure_ranks(Session& session, const Workload& workload, int count) {
+  auto loaders = open_ranks(session, workload);
+  const auto measure = [](Loader& loader) {
+    return loader.call(Call::kLength) && loader.finish_epoch();
+  };
+  while (count > 0 && std::ranges::all_of(loaders, measure)) --count;
 }
 
 }  // namespace feedline::conformance

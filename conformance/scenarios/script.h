@@ -30,6 +30,8 @@ class Loader {
 
   /// Whether it succeeded.
   bool call(Call what);
+  /// What it says, or 0 if it does not.
+  std::int64_t length();
   /// Takes up to `steps` steps. The outcome is that of the last.
   Outcome take(std::int64_t steps);
   /// Steps to the end of the epoch, asks once more, and resets. False if it met an error instead,
@@ -40,7 +42,8 @@ class Loader {
 
   /// The request that restores another loader to this point.
   Request save();
-  void restore(const Request& saved);
+  /// Whether it succeeded.
+  bool restore(const Request& saved);
 
  private:
   Reply ask(Request request);
@@ -59,10 +62,21 @@ std::vector<Loader> open_ranks(Session& session, Workload workload);
 /// Opens every rank, and takes them through `count` epochs together.
 void run_ranks(Session& session, const Workload& workload, int count);
 
+/// The same, and asks each rank for its length before each epoch.
+void measure_ranks(Session& session, const Workload& workload, int count);
+
+/// Three loops that each take as many steps as the length, as a trainer does, and never see a stop.
+void stop_at_length(Session& session, const Workload& workload);
+
 /// The commonest script: runs the workload for `kCount` epochs.
 template <int kCount>
 void epochs(Session& session, const Workload& workload) {
   run_ranks(session, workload, kCount);
+}
+
+template <int kCount>
+void measured_epochs(Session& session, const Workload& workload) {
+  measure_ranks(session, workload, kCount);
 }
 
 }  // namespace feedline::conformance

@@ -251,9 +251,64 @@ TEST(Checker, LastBatch) {
   workload.policy = Policy::kPartial;
   EXPECT_EQ(of({open(workload), next({2, 0}), next({1, 1})}), "padding-counted");
   EXPECT_EQ(of({open(workload), next({2})}), "wrong-batch");
+  EXPECT_EQ(of({open(workload), next({2, 0}), next({})}), "empty-batch");
   workload.count_padding = true;
   EXPECT_EQ(of({open(workload), next({2, 0}), step({{.ids = {1, 1}, .pad = 1}})}), "");
   EXPECT_EQ(of({open(workload), next({2, 0}), next({1, 1})}), "padding-counted");
+}
+
+TEST(Checker, Completion) {
+  const auto after_restore = [](const Events& rest) {
+    Events events{open({.size = 4}, 1), next({3, 1}, 1), open({.size = 4, .seed = 1})};
+    events.insert(events.end(), rest.begin(), rest.end());
+    return kinds(Promise::kCompletion, events);
+  };
+  EXPECT_EQ(after_restore({next({2, 0}), stop()}), "");
+  EXPECT_EQ(after_restore({next({2, 1}), stop()}), "resume-replay");
+  EXPECT_EQ(after_restore({next({2}), stop()}), "resume-skip");
+  EXPECT_EQ(after_restore({error(Call::kRestore, "ValueError", ""), stop()}), "");
+}
+
+TEST(Checker, OnlyAnotherSeedsStateMayBeRefused) {
+  const auto restoring = [](std::int64_t seed, const Events& rest) {
+    Events events{open({.size = 4}, 1),
+                  {{Call::kSave, 1}, {.state = "a"}},
+                  open({.size = 4, .seed = seed}),
+                  {{.call = Call::kRestore, .loader = 0, .saved = "a"}}};
+    events.insert(events.end(), rest.begin(), rest.end());
+    return kinds(Promise::kErrors, events);
+  };
+  const Event refusal = error(Call::kNext, "ValueError", "another seed");
+  EXPECT_EQ(restoring(1, {refusal}), "");
+  EXPECT_EQ(restoring(0, {refusal}), "unexpected-error");
+  EXPECT_EQ(restoring(1, {next({0}), refusal}), "unexpected-error");
+}
+
+TEST(Checker, UnequalReadersAreRefusedWithBothLengths) {
+  const auto saying = [](const char* words) {
+    return kinds(Promise::kErrors,
+                 {open({.size = 48, .longer_by = 2, .pairing = Pairing::kReaders}),
+                  error(Call::kNext, "ValueError", words)});
+  };
+  EXPECT_EQ(saying("48 against 50"), "");
+  EXPECT_EQ(saying("not 48"), "wrong-error");
+  EXPECT_EQ(saying("not 50"), "wrong-error");
+}
+
+TEST(Checker, TwoShortBatchesMustSaveARankFromAnEmptyOne) {
+  EXPECT_EQ(kinds(Promise::kPartition,
+                  {open({.size = 5, .exact = true, .ranks = 2, .batch_size = 2}),
+                   open({.size = 5, .exact = true, .rank = 1, .ranks = 2, .batch_size = 2}, 1),
+                   next({0}), next({1}), next({2, 3}, 1), next({4}, 1)}),
+            "");
+  EXPECT_EQ(kinds(Promise::kPartition, {open({.size = 4, .exact = true, .batch_size = 2}),
+                                        next({0, 1}), next({2}), next({3}), stop()}),
+            "per-worker-tail");
+}
+
+TEST(History, AWarningNoLongerExcusesAStoredLoss) {
+  std::ifstream warned(HISTORIES "/v1-fair-warning.jsonl");
+  EXPECT_THAT(judge(warned), testing::Contains(testing::Field(&Anomaly::kind, "padding-counted")));
 }
 
 TEST(History, VersionOneIsStillRead) {
@@ -278,7 +333,7 @@ TEST(Checker, JudgesVastDataByWhatCame) {
   };
   EXPECT_THAT(sentence(Promise::kCoverage, {.size = kVast}, next({0})),
               HasSubstr("sample 0 again"));
-  EXPECT_THAT(sentence(Promise::kFairWarning, {.size = kVast}, stop()),
+  EXPECT_THAT(sentence(Promise::kCompletion, {.size = kVast}, stop()),
               HasSubstr("[1, 2, 3, 4, 5, 6, 7, 8, ... 999999999999999 in all]"));
   EXPECT_THAT(sentence(Promise::kPartition, {.size = kVast}, stop()),
               HasSubstr("only 1 samples came, of the data's 1000000000000000, without [1, 2, 3"));

@@ -10,11 +10,11 @@
 namespace feedline::conformance {
 namespace {
 
-/// Mistakes that C++ gives no way to make: a parallel function with the wrong signature, and an
-/// object that says it is on a GPU. Each must be refused, and there is nothing to refuse.
+/// What C++ gives no way to write: a parallel function with the wrong signature, an object that
+/// says it is on a GPU, and a list in place of an operator's input.
 bool needs_python(const Workload& workload) {
   return workload.source == SourceKind::kNullary || workload.mishap == Mishap::kCudaArray ||
-         workload.mishap == Mishap::kCudaDlpack;
+         workload.mishap == Mishap::kCudaDlpack || workload.pairing == Pairing::kInputs;
 }
 
 std::vector<const Scenario*> native_scenarios() {

@@ -1,4 +1,4 @@
-// The expected ids are those that DALI 1.53 gives.
+// Under FILL and DROP, the expected ids are those that DALI 1.53 gives.
 
 #include "checker/reader_model.h"
 
@@ -35,7 +35,7 @@ TEST(ReaderModel, OneShard) {
     EXPECT_EQ(seven(Policy::kFill, true), "01 23 45 66 | 01 23 45 66 | 01 23 45 66");
     EXPECT_EQ(seven(Policy::kDrop, false), "01 23 45 | 12 34 56 | 23 45 60");
     EXPECT_EQ(seven(Policy::kDrop, true), "01 23 45 | 01 23 45 | 01 23 45");
-    EXPECT_EQ(seven(Policy::kPartial, false), "01 23 45 6 | 12 34 56 0 | 23 45 60 1");
+    EXPECT_EQ(seven(Policy::kPartial, false), "01 23 45 6 | 01 23 45 6 | 01 23 45 6");
     EXPECT_EQ(seven(Policy::kPartial, true), "01 23 45 6 | 01 23 45 6 | 01 23 45 6");
   }
 }
@@ -55,8 +55,19 @@ TEST(ReaderModel, ThreeShards) {
   EXPECT_EQ(ten(Policy::kDrop, false), "01/34/67 | 45/78/01 | 89/12/45");
   EXPECT_EQ(ten(Policy::kDrop, true), "01/34/67 | 34/67/01 | 67/01/34");
   EXPECT_EQ(ten(Policy::kDrop, true, true), "01/34/67 | 01/34/67 | 01/34/67");
-  EXPECT_EQ(ten(Policy::kPartial, false), "01 2/34 5/67 89 | 45 6/78 90/01 2 | 89 01/12 3/45 6");
+  EXPECT_EQ(ten(Policy::kPartial, false), "01 2/34 5/67 89 | 34 5/67 89/01 2 | 67 89/01 2/34 5");
   EXPECT_EQ(ten(Policy::kPartial, true), "01 2/34 5/67 89 | 34 5/67 89/01 2 | 67 89/01 2/34 5");
+}
+
+TEST(ReaderModel, PartialSharesTheLastRowsWhereABatchWouldBeEmpty) {
+  for (const EpochEnd end : {EpochEnd::kReader, EpochEnd::kSize, EpochEnd::kSamples}) {
+    EXPECT_EQ(play({.size = 10,
+                    .batch_size = 3,
+                    .shards = 3,
+                    .epoch_end = end,
+                    .policy = Policy::kPartial}),
+              "01 2/34 5/678 9 | 34 5/678 9/01 2 | 678 9/01 2/34 5");
+  }
 }
 
 }  // namespace

@@ -204,6 +204,11 @@ def test_the_shipped_lists_name_cases_that_run_by_default():
     [
         ("last-batch-padding/dropped-padding", "epoch-bleed"),
         ("last-batch-padding/unpadded-size", "padding-counted"),
+        ("defaults/exact", "epoch-bleed"),
+        ("defaults/unsized", "endless-epoch"),
+        ("defaults/source-tail", "dropped-tail"),
+        ("defaults/peek", "stale-iterator"),
+        ("pairs/unequal-readers", "bad-input-accepted"),
         ("batches/recycled-array", "buffer-reuse"),
         ("random-draws/source-distinct", "cloned-rng"),
         ("exception-propagation/error", "early-error"),
@@ -241,6 +246,27 @@ def test_adapters_import_nothing_of_the_engine(tmp_path):
     )
     report = runner.run(testee.command(f"{tmp_path}/spy.py:Spy"), only=[CASE])
     assert (report["testee"], report["version"]) == ("Spy", "[]")
+
+
+def test_an_adapter_is_asked_about_default_arguments_only_if_it_says_so(tmp_path):
+    keeps_tail = """
+class Whole(Plain):
+    features = "defaults"
+
+    def batches(self, epoch):
+        samples, size = list(self.workload), self.workload.batch_size
+        return (list(zip(*samples[i : i + size])) for i in range(0, len(samples), size))
+
+class Drops(Plain):
+    features = "defaults"
+"""
+    (tmp_path / "mine.py").write_text(ADAPTERS + keeps_tail)
+    verdicts = {}
+    for name in ("Plain", "Whole", "Drops"):
+        command = testee.command(f"{tmp_path}/mine.py:{name}")
+        [case] = cases_of(runner.run(command, only=["defaults/source-tail/by=source,W=0"]))
+        verdicts[name] = case["verdict"]
+    assert verdicts == {"Plain": "unsupported", "Whole": "pass", "Drops": "fail"}
 
 
 def test_the_manuals_adapter_passes_and_finds_the_fault_that_it_suggests(check, tmp_path):

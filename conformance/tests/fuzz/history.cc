@@ -128,10 +128,10 @@ Texts names_of() {
   return words;
 }
 
-const fuzzing::Registration kHistory("history",
-                                     {accepts_history, history_seeds,
-                                      names_of<Promise, Call, Outcome, SourceKind, Cycle, Mishap,
-                                               Draws, Start, EpochEnd, Policy, Element, Identity>});
+const fuzzing::Registration kHistory(
+    "history", {accepts_history, history_seeds,
+                names_of<Promise, Call, Outcome, SourceKind, Cycle, Mishap, Draws, Start, EpochEnd,
+                         Policy, Element, Identity, Pairing, Filing>});
 
 }  // namespace
 }  // namespace feedline::conformance

@@ -34,12 +34,34 @@ ADVICE = {
         "the framework from adding one.",
         View.COVERAGE,
     ),
+    "dropped-tail": Advice(
+        "The last samples never come",
+        "A batch that the data does not fill is thrown away, though nobody asked for that. Unless "
+        "the data is shuffled, the same samples are lost in every epoch.",
+        "Deliver the short batch, and drop it only on request. In DALI, have the source give whole "
+        "batches, of which the last may be short.",
+        View.COVERAGE,
+    ),
+    "endless-epoch": Advice(
+        "An epoch never ends",
+        "The reader starts another pass when it runs out, and the iterator does not know the "
+        "length of the data.",
+        "Take the length from the reader. In DALI, give the iterator `reader_name`.",
+        View.COVERAGE,
+    ),
     "epoch-bleed": Advice(
         "An epoch repeats some samples and misses others",
         "The reader does not stop where its share does, so the last batch takes from the next "
         "pass and later epochs start late. Sampling with replacement looks the same.",
         "Start each epoch at the start of a pass. In DALI, combine `pad_last_batch=True`, "
-        "`reader_name` and `LastBatchPolicy.PARTIAL`; in feedline, use `LastBatchPolicy.MASK`.",
+        "`reader_name` and `LastBatchPolicy.PARTIAL`; in feedline, leave the policy unset.",
+        View.COVERAGE,
+    ),
+    "files-left-out": Advice(
+        "Some of a class's images are never read",
+        "The listing knows only some suffixes, or does not look into folders within a class's.",
+        "Compare the loader's length with a count of the files, and give it a list of them or "
+        "wider filters.",
         View.COVERAGE,
     ),
     "foreign-sample": Advice(
@@ -107,6 +129,12 @@ ADVICE = {
         "read to the end, which a `break` prevents.",
         "Build fresh state in `__iter__`, and keep the loader rather than `iter(loader)`.",
         View.COVERAGE,
+    ),
+    "uneven-epochs": Advice(
+        "Epochs have different numbers of steps",
+        "What one epoch reads beyond its end is taken off the next. Schedules that multiply one "
+        "epoch's length end early or late.",
+        "Start each epoch at the start of a pass, and deliver its last batch short.",
     ),
     "uneven-ranks": Advice(
         "Ranks take different numbers of steps",

@@ -10,7 +10,7 @@ from ._workload import Workload
 _GIVEN = """
     call=open call=build call=next call=reset call=abandon call=set_epoch call=rehash call=close
     size fields seed batch_size hold mishap=raise mishap=delay mishap=die mishap=stall
-    mishap=unreadable mishap_at
+    mishap=unreadable mishap_at call=peek
 """
 #: What an adapter declares by having a method.
 _BY_METHOD = {

@@ -37,6 +37,11 @@ class Calls:
                 self._leave_epoch()
                 self._epoch = request.get("epoch", self._epoch + 1)
                 adapter._turn(call, self._epoch)
+            case "peek":
+                adapter._turn("abandon", self._epoch)
+                next(self._this_epoch())
+                self._leave_epoch()
+                adapter._turn("abandon", self._epoch)
             case "length":
                 return {"length": adapter.length()}
             case "save":
@@ -77,12 +82,17 @@ class Calls:
 def _describe(batch: Batch, workload: Workload) -> Record:
     outputs = [_rows(output) for output in batch.outputs]
     record: Record = {"ids": [int(row.flat[0]) for row in outputs[0]], "pad": batch.pad}
+    if workload.pairing == "outputs":
+        for row in outputs.pop():
+            if row.flags.writeable:
+                np.invert(row, out=row)
     if workload.echo:
         record["positions"] = [told.tolist() for told in outputs.pop()]
     if workload.draws == "source":
         record["draws"] = [numbers.tolist() for numbers in outputs.pop()]
     if workload.draws == "loader":
-        record["draws"] = [[_checksum(numbers)] for numbers in outputs.pop()]
+        outputs, drawn = outputs[: len(workload.fields)], outputs[len(workload.fields) :]
+        record["draws"] = [list(map(_checksum, row)) for row in zip(*drawn, strict=True)]
     if batch.valid is not None:
         record["valid"] = np.asarray(batch.valid, bool).tolist()
     record["outputs"] = [

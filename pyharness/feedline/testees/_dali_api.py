@@ -2,15 +2,15 @@
 
 import importlib
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, ClassVar
 
 from ._adapter import Adapter, Batch
 from ._calls import Record
-from ._dali_sources import Sources
+from ._dali_graph import READER, Graph
 from ._workload import Workload
-
-READER = "Reader"
 
 _SHARED_FEATURES = """
     call=open call=start_workers call=build call=next call=reset call=length call=pool
@@ -24,7 +24,23 @@ _SHARED_FEATURES = """
     exact rank ranks shuffle_all resumable hold workers start=spawn depth source_depth
     shards stick_to_shard pad_last_batch epoch_end=size epoch_end=reader epoch_end=samples
     policy=drop policy=partial coco
+    defaults call=peek source=rewinding epoch_end=untold filing=suffixes filing=subfolders
+    pairing=inputs pairing=seeds pairing=readers pairing=pipelines pairing=outputs
 """
+
+
+@contextmanager
+def _launched_as(workload: Workload) -> Iterator[None]:
+    """Sets what mpirun would, as the ranks take turns in this one process."""
+    variables = {"OMPI_COMM_WORLD_RANK": workload.rank, "OMPI_COMM_WORLD_SIZE": workload.ranks}
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update({name: str(value) for name, value in variables.items()})
+    try:
+        yield
+    finally:
+        for name in variables:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 class DaliApi(Adapter):
@@ -36,10 +52,16 @@ class DaliApi(Adapter):
     plugin: ClassVar[str]
     #: The last-batch policy that its docs recommend for giving each sample once.
     exact_policy: ClassVar[str]
+    #: What `external_source` needs to drop a short last batch.
+    dropping: ClassVar[Record] = {}
 
     def __init__(self, workload: Workload) -> None:
         super().__init__(workload)
-        self._make([None] * workload.shards)
+        self._make([None] * (2 if workload.pairing == "pipelines" else workload.shards))
+        if workload.defaults and workload.ranks > 1 and not workload.exact:
+            # No reader's shard tells these ranks apart.
+            with _launched_as(workload):
+                self._pipeline.build()
 
     def batches(self, epoch: int) -> "DaliApi":
         # Not a generator, which would answer for the loader once it had stopped.
@@ -80,6 +102,8 @@ class DaliApi(Adapter):
     def _unpack_ranks(self, step: Any) -> list[Batch]:
         if self._iterator is None:
             return [Batch(step, layouts=[output.layout() for output in step])]
+        if self.workload.pairing == "pipelines":
+            return [Batch([part[key] for part, key in zip(step, self._keys, strict=True)])]
         if self.workload.count_padding:
             return [Batch(part.data, pad=part.pad) for part in step]
         return [Batch([part[key] for key in self._keys], valid=part.get("valid")) for part in step]
@@ -106,24 +130,21 @@ class DaliApi(Adapter):
     def _make(self, checkpoints: list[Any]) -> None:
         workload = self.workload
         if workload.exact:
-            workload = replace(
-                workload,
-                source="files",
-                pad_last_batch=True,
-                epoch_end="reader",
-                policy=self.exact_policy,
-            )
+            end = "untold" if workload.epoch_end == "untold" else "reader"
+            workload = replace(workload, source="files", epoch_end=end)
+        if workload.exact and not workload.defaults:
+            workload = replace(workload, pad_last_batch=True, policy=self.exact_policy)
         pipelines = [
-            self._make_pipeline(workload, workload.rank + shard, checkpoint)
-            for shard, checkpoint in enumerate(checkpoints)
+            self._make_pipeline(workload, index % workload.shards, checkpoint)
+            for index, checkpoint in enumerate(checkpoints)
         ]
         self._pipeline = pipelines[0]
-        self._keys = [str(i) for i in range(len(workload.fields) + (workload.draws != "none"))]
+        self._keys = [str(i) for i in range(workload._outputs)]
         self._iterator: Any = None
         if workload.epoch_end != "source":
             self._iterator = self._make_iterator(workload, pipelines)
 
-    def _make_pipeline(self, workload: Workload, rank: int, checkpoint: Any) -> Any:
+    def _make_pipeline(self, workload: Workload, shard: int, checkpoint: Any) -> Any:
         options: Record = {}
         if workload.resumable:
             options.update(enable_checkpointing=True, checkpoint=checkpoint)
@@ -133,56 +154,16 @@ class DaliApi(Adapter):
             batch_size=workload.batch_size,
             num_threads=2,
             device_id=0 if workload.on_gpu else None,
-            # As in real scripts, each rank has a seed of its own.
-            seed=workload.seed + rank,
+            seed=None if workload.seed < 0 else workload.process_seed + shard,
             prefetch_queue_depth=workload.depth,
             py_num_workers=workload.workers,
             py_start_method=workload.start,
             **options,
         )
         with pipeline:
-            files = workload.source == "files"
-            outputs = self._read_files(workload, rank) if files else self._call_sources(workload)
-            if workload.draws == "loader":
-                outputs.append(self.api.fn.random.uniform(shape=[3]))
-            pipeline.set_outputs(*(node.gpu() if workload.on_gpu else node for node in outputs))
+            graph = Graph(self.api.fn, workload, self.dropping)
+            pipeline.set_outputs(*graph.outputs(workload.rank + shard))
         return pipeline
-
-    def _read_files(self, workload: Workload, rank: int) -> list[Any]:
-        reader = self.api.fn.readers.file
-        where: Record = {"file_list": workload.file_list}
-        if workload.coco:
-            reader = self.api.fn.readers.coco
-            root = os.path.dirname(workload.file_list)
-            where = {"file_root": root, "annotations_file": workload.file_list, "image_ids": True}
-        contents, *_, ids = reader(
-            name=READER,
-            **where,
-            random_shuffle=workload.shuffle and not workload.shuffle_all,
-            shuffle_after_epoch=workload.shuffle and workload.shuffle_all,
-            shard_id=rank,
-            num_shards=workload.shards * workload.ranks,
-            stick_to_shard=workload.stick_to_shard,
-            pad_last_batch=workload.pad_last_batch,
-        )
-        return [ids, contents][: len(workload.fields)]
-
-    def _call_sources(self, workload: Workload) -> list[Any]:
-        if not workload.longer_by:
-            return self._call_source(workload)
-        first, second = workload.fields
-        longer = replace(workload, fields=[first], size=workload.size + workload.longer_by)
-        return self._call_source(longer) + self._call_source(replace(workload, fields=[second]))
-
-    def _call_source(self, workload: Workload) -> list[Any]:
-        sources = Sources(workload)
-        arguments = sources.arguments()
-        if workload.workers or workload.force_parallel:
-            arguments.update(parallel=True, prefetch_queue_depth=workload.source_depth)
-        source = self.api.fn.external_source
-        if sources.outputs > 1:
-            return list(source(num_outputs=sources.outputs, layout=workload.layouts, **arguments))
-        return [source(layout=workload.layouts[0] if workload.layouts else None, **arguments)]
 
     def _iterator_class(self, plugin: Any) -> Any:
         return plugin.DALIGenericIterator
@@ -190,10 +171,12 @@ class DaliApi(Adapter):
     def _make_iterator(self, workload: Workload, pipelines: list[Any]) -> Any:
         name = "mxnet" if workload.count_padding else self.plugin
         plugin = importlib.import_module(f"{self.api.__name__}.plugin.{name}")
-        options = {"last_batch_policy": plugin.LastBatchPolicy[workload.policy.upper()]}
+        options: Record = {}
+        if not workload.defaults:
+            options["last_batch_policy"] = plugin.LastBatchPolicy[workload.policy.upper()]
         if workload.epoch_end == "reader":
             options["reader_name"] = READER
-        else:
+        elif workload.epoch_end != "untold":
             pipelines[0].build()
             padded = workload.epoch_end == "size"
             options["size"] = pipelines[0].epoch_size(READER) if padded else workload.size

@@ -1,7 +1,7 @@
 """A workload's data as each kind of source that DALI's `external_source` takes."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,25 @@ def _permutation(size: int, seed: int, epoch: int) -> Array:
     return np.random.default_rng([seed, epoch + 1]).permutation(size)
 
 
+class _Rewinding:
+    """Its own iterator, in the manner of DALI's tutorial."""
+
+    def __init__(self, passes: Iterable[Any]) -> None:
+        self._passes = passes
+        self._pass = iter(passes)
+
+    def __iter__(self) -> "_Rewinding":
+        self._pass = iter(self._passes)
+        return self
+
+    def __next__(self) -> Any:
+        try:
+            return next(self._pass)
+        except StopIteration:
+            iter(self)
+            raise
+
+
 class Sources:
     """Its methods are the sources, so that each pickles for a spawned worker."""
 
@@ -27,7 +46,9 @@ class Sources:
     def arguments(self) -> dict[str, Any]:
         """For `external_source`: the source, and how to call it."""
         workload = self.workload
-        stateful = {"batch": workload.batched, "cycle": workload.cycle}
+        stateful: dict[str, Any] = {"batch": workload.batched}
+        if not workload.defaults:
+            stateful["cycle"] = workload.cycle
         match workload.source:
             case "sample":
                 return {"source": self.sample, "batch": False}
@@ -42,6 +63,8 @@ class Sources:
                 return {"source": self, **stateful}
             case "generator_function":
                 return {"source": self.__iter__, **stateful}
+            case "rewinding":
+                return {"source": _Rewinding(self), **stateful}
             case "one_shot":
                 return {"source": map(self._unwrap, self._one_pass()), **stateful}
         return {"source": iter(self), **stateful}

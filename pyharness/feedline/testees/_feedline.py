@@ -46,11 +46,12 @@ class Feedline(DaliApi):
     # and needs a real GPU and real tensors on it.
     features = """
         force_parallel count_padding on_gpu call=init_cuda mishap=cuda_array mishap=cuda_dlpack
-        skip_bad call=set_epoch call=skipped call=gather
+        skip_bad call=set_epoch call=skipped call=gather sets_epoch one_state
     """
     api: ClassVar[Any] = feedline
     plugin = "numpy"
     exact_policy = "mask"
+    dropping: ClassVar[dict[str, Any]] = {"drop_last": True}
 
     def save(self, iterator: Any) -> object:
         return super().save(iterator) if self._iterator is None else self._iterator.state_dict()
@@ -59,6 +60,9 @@ class Feedline(DaliApi):
         if self._iterator is None:
             return super().restore(epoch, state)
         self._iterator.load_state_dict(state)
+        if self.workload.sets_epoch:
+            self._iterator.set_epoch(epoch)
+            iter(self._iterator)
         return self
 
     def skipped(self) -> Any:

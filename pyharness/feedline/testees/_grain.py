@@ -13,7 +13,10 @@ class Grain(Adapter):
     version = grain.__version__
     # Its workers are spawned, whatever is asked. It hands transforms a generator, and makes no
     # promise about the global ones.
-    features = "shuffle shuffle_all exact rank ranks workers start=spawn depth draws=loader"
+    features = """
+        shuffle shuffle_all exact rank ranks workers start=spawn depth draws=loader
+        defaults epoch_end=untold pairing=outputs
+    """
 
     def batches(self, epoch: int) -> Any:
         options = grain.MultiprocessingOptions(self.workload.workers, self.workload.depth)
@@ -42,7 +45,7 @@ class Grain(Adapter):
         samples = samples.repeat(epoch + 1)[epoch * workload.size :]
         # Batched ahead of the workers, so that their number changes nothing.
         return samples[workload.rank :: workload.ranks].batch(
-            workload.batch_size, drop_remainder=not workload.exact, batch_fn=workload.collate
+            workload.batch_size, drop_remainder=workload.drops_last, batch_fn=workload.collate
         )
 
 

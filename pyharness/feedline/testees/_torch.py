@@ -14,7 +14,10 @@ class Torch(Adapter):
     version = torch.__version__
     # Not spawn: whether a worker outlives a killed job would depend on how far its import of
     # PyTorch had got, and a verdict must not depend on chance.
-    features = "shuffle shuffle_all exact rank ranks workers depth draws=source"
+    features = """
+        shuffle shuffle_all exact rank ranks workers depth draws=source
+        defaults epoch_end=untold pairing=outputs
+    """
     loader_type: Any = DataLoader
     # Even for one rank: no other sampler of its own can be sent to an epoch.
     sampler_type: Any = DistributedSampler
@@ -28,9 +31,9 @@ class Torch(Adapter):
             workload,
             batch_size=workload.batch_size,
             sampler=self.sampler,
-            drop_last=not workload.exact,
+            drop_last=workload.drops_last,
             collate_fn=workload.collate,
-            generator=torch.Generator().manual_seed(workload.seed + workload.rank),
+            generator=torch.Generator().manual_seed(workload.process_seed),
             num_workers=workload.workers,
             prefetch_factor=workload.depth if workload.workers else None,
             multiprocessing_context="fork" if workload.workers else None,

@@ -12,6 +12,7 @@ from ._torch import Torch
 class Torchdata(Torch):
     name = "torchdata"
     version = importlib.metadata.version("torchdata")
+    features = f"{Torch.features} sets_epoch"
     loader_type = StatefulDataLoader
     sampler_type = StatefulDistributedSampler
 

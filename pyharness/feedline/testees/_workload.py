@@ -73,11 +73,15 @@ class Workload:
     stacked: bool
     longer_by: int
     exact: bool
+    defaults: bool
+    pairing: str
     rank: int
     ranks: int
     shuffle_all: bool
     skip_bad: bool
     resumable: bool
+    sets_epoch: bool
+    one_state: bool
     hold: bool
     batch_size: int
     batched: bool
@@ -91,6 +95,7 @@ class Workload:
     on_gpu: bool
     file_list: str = ""
     coco: bool = False
+    filing: str
     shards: int
     stick_to_shard: bool
     pad_last_batch: bool
@@ -118,6 +123,8 @@ class Workload:
             arrays = self._refill(arrays)
         if self.draws == "source":
             arrays.append(_draw_from_global_generators())
+        if self.pairing == "outputs":
+            arrays.append(arrays[-1])
         if self.mishap == "none" or sample_id < self.mishap_at:
             return tuple(arrays)
         return tuple(self._strike(arrays, sample_id))
@@ -126,6 +133,22 @@ class Workload:
     def collate(self) -> Callable[[list[Any]], list[Any]] | None:
         """Makes a batch of samples that differ in shape. None if the loader can stack them."""
         return _transpose if any(field.ragged for field in self.fields) else None
+
+    @property
+    def process_seed(self) -> int:
+        """For a loader that takes a seed for each process."""
+        return self.seed if self.defaults else self.seed + self.rank
+
+    @property
+    def drops_last(self) -> bool:
+        """Whether the loader is to be told to drop a short last batch."""
+        return not (self.exact or self.defaults)
+
+    @property
+    def _outputs(self) -> int:
+        """The arrays of a sample as the loader gives it."""
+        extras = [self.echo, self.draws != "none", self.pairing in ("inputs", "seeds", "outputs")]
+        return len(self.fields) + sum(extras)
 
     def _refill(self, arrays: list[Array]) -> list[Array]:
         if not self._recycled:
