@@ -19,8 +19,9 @@ ArgumentMap order_arguments(const Workload& workload, int shard) {
                         {"num_shards", std::int64_t{workload.shards * workload.ranks}}};
   if (workload.stick_to_shard) arguments["stick_to_shard"] = true;
   if (workload.pad_last_batch) arguments["pad_last_batch"] = true;
-  if (workload.pairing == Pairing::kReaders && !workload.shuffle_all)
+  if (workload.pairing == Pairing::kReaders && !workload.shuffle_all) {
     arguments["seed"] = kSharedSeed;
+  }
   return arguments;
 }
 
@@ -120,8 +121,9 @@ std::unique_ptr<Iterator> make_iterator(const Workload& workload, const Pipeline
     options.policy = workload.exact ? LastBatchPolicy::kMask
                                     : kPolicies[static_cast<std::size_t>(workload.policy)];
   }
-  if (workload.epoch_end == EpochEnd::kUntold)
+  if (workload.epoch_end == EpochEnd::kUntold) {
     return std::make_unique<Iterator>(pipelines, options);
+  }
   if (workload.exact || workload.epoch_end == EpochEnd::kReader) {
     options.reader_name = kReader;
   } else {

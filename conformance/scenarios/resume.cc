@@ -74,7 +74,8 @@ void with_another_seed(Session& session, const Workload& workload) {
   }
   Workload reseeded = workload;
   reseeded.seed += 100;
-  for (std::size_t rank = 0; Loader & loader : open_ranks(session, reseeded)) {
+  std::size_t rank = 0;
+  for (Loader& loader : open_ranks(session, reseeded)) {
     const Request& saved = saves[workload.one_state ? 0 : rank++];
     if (!loader.restore(saved) || loader.take(workload.size) != Outcome::kStop) return;
   }
