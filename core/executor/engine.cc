@@ -244,18 +244,6 @@ void Pipeline::Impl::swap_listings() {
   identity_.reset();
 }
 
-bool Pipeline::Impl::has_iterable() const {
-  return std::ranges::any_of(plan_.sources, [](const PlannedCall& source) {
-    return source.call->source->iterable() != nullptr;
-  });
-}
-
-bool Pipeline::Impl::is_endless() const {
-  return std::ranges::all_of(plan_.sources, [](const PlannedCall& source) {
-    return source.call->source->cycles_quietly() || !source.call->source->rewinds();
-  });
-}
-
 void Pipeline::Impl::refuse_if_iterated() const {
   if (iterated()) fail("the pipeline has an iterator; call this on the iterator");
 }

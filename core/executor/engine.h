@@ -93,9 +93,6 @@ class Pipeline::Impl {
                   const std::string& layout);
   /// Throws Error unless built.
   const Plan& built_plan() const;
-  bool has_iterable() const;
-  /// Whether each source either cycles without end or cannot be rewound.
-  bool is_endless() const;
   PipelineStats stats() const { return context_.meters.read(built_plan()); }
   const PipelineOptions& options() const { return options_; }
   std::int64_t seed() const { return seed_; }

@@ -47,7 +47,6 @@ class Prefetcher {
   void seek_epoch(Cursor start);
   /// Gives back what is in flight, and returns once the threads have let go of the plan.
   void pause();
-  bool has_sources() const { return !feeds_.empty(); }
 
  private:
   struct Work;

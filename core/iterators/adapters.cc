@@ -35,6 +35,8 @@ class Adapter : public Steps {
   std::int64_t shard_size() const override { return inner_->shard_size(); }
   bool short_batches() const override { return inner_->short_batches(); }
   std::optional<Shares> shares() const override { return inner_->shares(); }
+  std::vector<std::string> checkpoints() override { return inner_->checkpoints(); }
+  void restore(const std::vector<std::string>& saved) override { inner_->restore(saved); }
 
  private:
   std::shared_ptr<Steps> inner_;
@@ -89,6 +91,10 @@ class WithoutPadding : public Adapter {
     return step;
   }
 
+  // Any batch may lose any of its rows.
+  bool short_batches() const override { return false; }
+  std::optional<Shares> shares() const override { return std::nullopt; }
+
  private:
   std::vector<std::size_t> data_rows(const StepPart& part) const {
     // A trimmed part has lost its padding already.
@@ -122,10 +128,11 @@ class RateMatched : public Adapter {
   }
 
   std::optional<Step> next() override {
-    if (std::ranges::all_of(unserved_, [](const StepPart& part) { return rows_of(part) == 0; })) {
+    if (between_steps()) {
       std::optional<Step> large = take_large();
       if (!large) return std::nullopt;
       unserved_ = std::move(*large);
+      slices_of_large_ = 0;
     }
     const std::vector<std::int64_t> counts = next_counts();
     for (std::size_t i = 0; i < counts.size(); ++i) {
@@ -133,9 +140,10 @@ class RateMatched : public Adapter {
     }
     Step step;
     for (std::size_t i = 0; i < counts.size(); ++i) {
-      if (counts[i] > 0) step.push_back(take_rows(unserved_[i], counts[i]));
+      if (counts[i] > 0 || !short_batches()) step.push_back(take_rows(unserved_[i], counts[i]));
     }
     ++slices_in_loop_;
+    ++slices_of_large_;
     return step;
   }
 
@@ -164,7 +172,38 @@ class RateMatched : public Adapter {
     return shares;
   }
 
+  std::vector<std::string> checkpoints() override {
+    std::vector<std::string> saved = Adapter::checkpoints();
+    // Before its last step, a loader of unequal shards is at another slice on each rank.
+    const auto known = shares();
+    const std::int64_t large = Adapter::batch_size();
+    const bool uneven = known && known->shortest != known->longest && known->shortest % large == 0;
+    const bool before_last = known && known->own[0].left > 0 && known->own[0].left < large;
+    if (!between_steps() || (uneven && before_last)) saved.emplace_back(kWithinAStep);
+    return saved;
+  }
+  void restore(const std::vector<std::string>& saved) override {
+    if (std::ranges::count(saved, kWithinAStep) > 0) {
+      fail(
+          "cannot restore the checkpoint: it was saved between two slices of a large batch; save "
+          "after a multiple of {} steps of an epoch, or at its end",
+          Adapter::batch_size() / rows_);
+    }
+    Adapter::restore(saved);
+    forget_loop();
+  }
+
  private:
+  static constexpr std::string_view kWithinAStep = "within a step";
+
+  /// Unless its rows are known to be short, a step gives all its slices, even empty ones, as other
+  /// ranks may have more rows.
+  bool between_steps() const {
+    if (!short_batches())
+      return unserved_.empty() || slices_of_large_ == Adapter::batch_size() / rows_;
+    return std::ranges::all_of(unserved_, [](const StepPart& part) { return rows_of(part) == 0; });
+  }
+
   std::optional<Step> take_large() {
     std::optional<Step> large = Adapter::next();
     ++large_in_loop_;
@@ -211,10 +250,9 @@ class RateMatched : public Adapter {
 
   StepPart take_rows(StepPart& large, std::int64_t count) const {
     const std::int64_t rest = rows_of(large) - count;
-    // Only a full batch has filler, which lies at its end.
-    const std::int64_t filler = short_batches() ? 0 : large.pad;
     StepPart part = large;
-    part.pad = rows_ - count + std::clamp<std::int64_t>(filler - rest, 0, count);
+    part.pad =
+        short_batches() ? rows_ - count : std::clamp<std::int64_t>(large.pad - rest, 0, count);
     for (Tensor* tensor : tensors_of(part)) *tensor = slice(*tensor, 0, count);
     for (Tensor* tensor : tensors_of(large)) *tensor = slice(*tensor, count, rest);
     return part;
@@ -223,6 +261,7 @@ class RateMatched : public Adapter {
   std::int64_t rows_;
   /// By pipeline: the rows of the loader's last step that have not been served.
   Step unserved_;
+  std::int64_t slices_of_large_ = 0;
   std::int64_t slices_in_loop_ = 0;
   std::int64_t large_in_loop_ = 0;
 };
@@ -252,6 +291,7 @@ class Synthetic : public Adapter {
   void set_epoch(std::int64_t /*epoch*/) override { carried_ = served_ = 0; }
   std::int64_t steps() const override { return ceil_div(size_ - carried_, batch_size()); }
   std::int64_t shard_size() const override { return size_; }
+  bool short_batches() const override { return false; }
   std::optional<Shares> shares() const override { return std::nullopt; }
 
  private:

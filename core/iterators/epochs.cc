@@ -19,7 +19,7 @@ Epochs::Bookmark Epochs::bookmark() const {
 }
 
 bool Epochs::fills_in() const {
-  return rules().policy == LastBatchPolicy::kMask && rules().has_sources && !rules().whole_shard;
+  return rules().policy == LastBatchPolicy::kMask && rules().over_sources();
 }
 
 std::optional<std::vector<Epochs::Portion>> Epochs::peek_step() {
@@ -77,8 +77,15 @@ StepPart Epochs::part_of(const Portion& portion, Lane& lane) const {
                         .with_valid = masks || options_.marks_valid_rows};
   StepPart part = stack(portion.delivery != nullptr ? *portion.delivery : lane.filler(), shape);
   if (own.exact()) part.pad = own.batch_size - portion.data_rows;
-  if (fills_in() && portion.delivery != nullptr) lane.offer_filler(*portion.delivery);
+  if (fills_in() && place_.step == 0 && portion.delivery != nullptr)
+    lane.offer_filler(*portion.delivery);
   return part;
+}
+
+bool Epochs::is_omitted(const Portion& portion) const {
+  if (portion.delivery == nullptr) return !fills_in();
+  const bool only_padding = portion.data_rows == 0 && rules().extent == EpochRules::Extent::kSize;
+  return only_padding && options_.trim && rules().policy == LastBatchPolicy::kPartial;
 }
 
 std::optional<Step> Epochs::take_step() {
@@ -87,12 +94,7 @@ std::optional<Step> Epochs::take_step() {
   Step step;
   for (std::size_t i = 0; i < lanes_.size(); ++i) {
     const Portion& portion = (*portions)[i];
-    const bool omitted = portion.delivery == nullptr
-                             ? !fills_in()
-                             : portion.data_rows == 0 && options_.trim &&
-                                   rules().policy == LastBatchPolicy::kPartial &&
-                                   rules().extent == EpochRules::Extent::kSize;
-    if (!omitted) step.push_back(part_of(portion, lanes_[i]));
+    if (!is_omitted(portion)) step.push_back(part_of(portion, lanes_[i]));
   }
   // Nothing is taken until all can be, so that a failure to stack loses no batch either.
   for (std::size_t i = 0; i < lanes_.size(); ++i) {
@@ -110,28 +112,49 @@ bool Epochs::delivered() {
   const bool outlasts_sources = place_.mid_pass || (fills_in() && current_plan().steps() >= 0);
   if (place_.step == 0 || outlasts_sources) return false;
   return std::ranges::all_of(
-      lanes_, [](const Lane& lane) { return !lane.holds_rows() && lane.sources_ended(); });
+      lanes_, [](Lane& lane) { return lane.unfinished_batch() == 0 && lane.sources_ended(); });
 }
 
-void Epochs::leave() {
-  const std::int64_t next = place_.epoch + 1;
-  const bool over_sources = rules().has_sources && !rules().whole_shard;
-  // Sources start over with the reader that they are paired with, and under MASK.
-  const bool paired = rules().has_sources && rules().exact() && rules().whole_shard;
-  if (inherited_ || paired || fills_in()) return enter(next);
+void Epochs::leave() { rules().over_sources() ? leave_sources_epoch() : leave_readers_epoch(); }
 
+void Epochs::leave_readers_epoch() {
   // An epoch of FILL or DROP runs into the next only once its end has been reported.
-  const bool complete = rules().exact() || over_sources ? delivered() : place_.ended;
-  if (!complete && !over_sources) return enter(next);
+  const bool complete = rules().exact() ? current_plan().finished(place_) : place_.ended;
+  // Sources start over with the reader that they are paired with. MASK pads it, so all must.
+  const bool masks = rules().policy == LastBatchPolicy::kMask;
+  const bool sources_restart =
+      rules().sources.any && (masks || (rules().exact() && rules().sources.restarts));
+  if (!complete || sources_restart || inherited_) return enter(place_.epoch + 1);
 
-  // The pipelines carry on with what they have prefetched.
-  if (complete) drop_surplus_batches();
-  const bool rewinds = complete ? sources_are_spent() : !options_.endless;
-  if (rewinds) {
-    for (Lane& lane : lanes_) lane.rewind_sources();
+  drop_surplus_batches();
+  if (sources_are_spent()) std::ranges::for_each(lanes_, &Lane::rewind_sources);
+  carry_on(false);
+}
+
+void Epochs::leave_sources_epoch() {
+  if (plan_->rules().policy == LastBatchPolicy::kMask) return enter(place_.epoch + 1);
+
+  bool rewinds = false;
+  if (delivered()) {
+    drop_surplus_batches();
+    rewinds = sources_are_spent();
+  } else {
+    // An epoch that began in the middle of the data shows that `size` is only a part of it.
+    rewinds = !place_.mid_pass && (rules().sources.restarts || rules().last_batch_padded);
   }
-  const bool mid_pass = over_sources && !rewinds && plan_->regroups();
-  if (place_.ended || (complete && rules().exact())) {
+  if (rewinds) std::ranges::for_each(lanes_, &Lane::rewind_sources);
+  for (std::size_t i = 0; inherited_ && i < lanes_.size(); ++i) {
+    Cursor cursor = lanes_[i].cursor();
+    cursor.tail = plan_->start(0, i).tail;
+    lanes_[i].seek(cursor);
+  }
+  carry_on(!rewinds && plan_->regroups());
+}
+
+/// To the next epoch, with whatever the pipelines have prefetched.
+void Epochs::carry_on(bool mid_pass) {
+  const std::int64_t next = place_.epoch + 1;
+  if (place_.ended && !inherited_) {
     plan_->advance();
     begin(next, place_.origin, mid_pass);
   } else {
@@ -141,7 +164,7 @@ void Epochs::leave() {
 }
 
 void Epochs::drop_surplus_batches() {
-  while (place_.step < plan_->batches() && !rules().exact()) {
+  while (!rules().exact() && place_.step < current_plan().batches()) {
     std::vector<const Delivery*> batches;
     for (Lane& lane : lanes_) batches.push_back(lane.peek_batch());
     if (std::ranges::count(batches, nullptr) > 0) return;
@@ -151,12 +174,16 @@ void Epochs::drop_surplus_batches() {
 }
 
 /// Sources rewind together or not at all, or they would fall out of step.
-bool Epochs::sources_are_spent() const {
-  if (!plan_->regroups()) return std::ranges::any_of(lanes_, &Lane::sources_ended);
-  return std::ranges::all_of(lanes_, [&](const Lane& lane) {
-    // If `size` ends within the last batch of the data, and that is full, the rest is padding.
-    const bool only_padding = !place_.mid_pass && lane.holds_rest_of(rules().batch_size);
-    return (!lane.holds_rows() || only_padding) && lane.sources_ended();
+bool Epochs::sources_are_spent() {
+  if (!current_plan().regroups()) return std::ranges::any_of(lanes_, &Lane::sources_ended);
+  // A source that makes its own batches, and whose last is full although `size` ends within it,
+  // has padded that batch.
+  const bool may_be_padded = rules().sources.batched && !place_.mid_pass;
+  return std::ranges::all_of(lanes_, [&](Lane& lane) {
+    const std::int64_t unfinished = lane.unfinished_batch();
+    const bool no_data_held =
+        unfinished == 0 || (may_be_padded && unfinished == rules().batch_size);
+    return no_data_held && lane.sources_ended();
   });
 }
 

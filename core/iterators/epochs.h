@@ -23,8 +23,6 @@ class Epochs {
     /// Whether short batches stay short.
     bool trim = true;
     bool marks_valid_rows = false;
-    /// Whether the sources have no epoch that could start over, and so carry on after a break.
-    bool endless = false;
   };
 
   /// Call enter() or resume() next. Throws Error if no plan can keep the rules.
@@ -66,8 +64,12 @@ class Epochs {
   std::optional<std::vector<Portion>> peek_step();
   void check(const Portion& portion, std::int64_t wanted) const;
   StepPart part_of(const Portion& portion, Lane& lane) const;
+  bool is_omitted(const Portion& portion) const;
+  void leave_readers_epoch();
+  void leave_sources_epoch();
+  void carry_on(bool mid_pass);
   void drop_surplus_batches();
-  bool sources_are_spent() const;
+  bool sources_are_spent();
   void begin(std::int64_t epoch, std::int64_t origin, bool mid_pass = false);
 
   std::vector<Lane> lanes_;

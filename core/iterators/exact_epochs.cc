@@ -59,7 +59,9 @@ class KnownShares : public EpochPlan {
     Cursor cursor = start_after(epoch, by_shard_ ? shard_size() : share(pipeline));
     if (by_shard_) {
       cursor.rows = rows_before(rules().readers[pipeline], epoch);
-      cursor.epoch_reader = rules().reader_indices[pipeline];
+      // Cutting a batch would lose the rest of it for a source that carries on.
+      const bool carries_on = rules().sources.any && !rules().sources.restarts;
+      if (!carries_on) cursor.epoch_reader = rules().reader_indices[pipeline];
     } else {
       cursor.epoch_rows = share(pipeline);
     }
@@ -101,7 +103,7 @@ class KnownShares : public EpochPlan {
 };
 
 /// `size` rows of external sources, whose shares are not known. Each step takes what the pipelines
-/// have, in their order.
+/// have, until that many are counted.
 class CountedRows : public EpochPlan {
  public:
   using EpochPlan::EpochPlan;
@@ -110,8 +112,12 @@ class CountedRows : public EpochPlan {
   bool finished(const IteratorPlace& place) const override {
     return regroups() ? place.counted >= size() : EpochPlan::finished(place);
   }
-  std::int64_t data_rows(const IteratorPlace& place, std::size_t /*pipeline*/) const override {
-    return std::clamp<std::int64_t>(size() - place.counted, 0, rules().batch_size);
+  std::int64_t data_rows(const IteratorPlace& place, std::size_t pipeline) const override {
+    // PARTIAL deals the last rows evenly, so that paired pipelines stay in step.
+    const std::int64_t takers =
+        regroups() ? rules().pipelines - static_cast<std::int64_t>(pipeline) : 1;
+    const std::int64_t left = std::max<std::int64_t>(size() - place.counted, 0);
+    return std::min(ceil_div(left, takers), rules().batch_size);
   }
   bool regroups() const override { return rules().policy == LastBatchPolicy::kPartial; }
 
@@ -146,7 +152,7 @@ std::unique_ptr<EpochPlan> plan_exact_epochs(const EpochRules& rules, bool cuts)
     return std::make_unique<KnownShares>(rules, cuts && !masks);
   }
   if (!cuts) return std::make_unique<KnownShares>(rules, false);
-  if (!rules.has_sources && !rules.readers.empty()) {
+  if (!rules.sources.any && !rules.readers.empty()) {
     return std::make_unique<KnownShares>(rules, true);
   }
   // Padding looks like data, so it can be left out only by knowing where each share ends.

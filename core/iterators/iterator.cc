@@ -23,11 +23,10 @@ class Iterator::Impl {
     const Turns turns = take_turns();
     const bool used_before = engine(0).iterated();
     std::vector<Lane> lanes;
-    Epochs::Options how{.trim = options_.trim, .endless = true};
+    Epochs::Options how{.trim = options_.trim};
     for (std::size_t i = 0; i < pipelines_.size(); ++i) {
       lanes.emplace_back(engine(i).drive(Pipeline::Impl::Driver::kIterator));
       how.marks_valid_rows |= engine(i).options().on_error == OnError::kSkip;
-      how.endless &= engine(i).is_endless();
     }
     epochs_ = std::make_unique<Epochs>(std::move(lanes), current_rules(), how);
     take_up_place(used_before);
@@ -46,7 +45,7 @@ class Iterator::Impl {
     if (!step) return end_epoch();
     // A source may be unable to give a batch twice, and the caller may change the one it gets.
     first_step_.reset();
-    if (++steps_in_loop_ == 1 && rules().has_sources) first_step_ = clone(*step);
+    if (++steps_in_loop_ == 1 && rules().sources.any) first_step_ = clone(*step);
     publish(epochs_->bookmark());
     return step;
   }
@@ -68,14 +67,14 @@ class Iterator::Impl {
 
   void set_epoch(std::int64_t epoch) {
     const Turns turns = take_turns();
-    // FILL and DROP may have begun an epoch part of the way into the reader's pass.
-    const bool begins_at_start = rules().exact() || (rules().has_sources && !rules().whole_shard);
-    const bool stays = epoch == place().epoch && !place().ended && steps_in_loop_ <= 1 &&
-                       (loop_start_.place.step > 0 || begins_at_start || place().origin == epoch);
-    if (stays) {
+    // Over a reader, FILL and DROP run into the next epoch, which then lacks its own start.
+    const bool runs_over = !rules().exact() && !rules().over_sources();
+    const bool just_begun = epoch == place().epoch && !place().ended && steps_in_loop_ <= 1;
+    const bool restored_within = loop_start_.place.step > 0;
+    if (just_begun && (restored_within || !runs_over || place().origin == epoch)) {
       if (steps_in_loop_ == 1) return_to_loop_start();
       restored_ = Restored::kNo;
-    } else if (epoch == place().epoch + 1 && begins_at_start) {
+    } else if (epoch == place().epoch + 1 && !runs_over) {
       leave();
     } else {
       epochs_->enter(epoch);
@@ -130,7 +129,9 @@ class Iterator::Impl {
   }
   std::int64_t epoch() const {
     const IteratorPlace& now = published_.place;
-    const bool over = now.ended || (now.step > 0 && epochs_->current_plan().finished(now));
+    const bool peeking = steps_in_loop_ == 1 && !after_peek_;
+    const bool over =
+        now.ended || (now.step > 0 && !peeking && epochs_->current_plan().finished(now));
     return now.epoch + (over ? 1 : 0);
   }
 
@@ -153,12 +154,12 @@ class Iterator::Impl {
   /// They change if a checkpoint brings another listing of the data.
   EpochRules current_rules() const {
     std::vector<const Plan*> plans;
-    bool has_sources = false;
+    bool has_hook = false;
     for (std::size_t i = 0; i < pipelines_.size(); ++i) {
       plans.push_back(&engine(i).built_plan());
-      has_sources |= engine(i).stream().has_sources();
+      has_hook |= static_cast<bool>(engine(i).options().hooks.before_batch);
     }
-    return rules_for(options_, plans, batch_size(), has_sources, epochs_ && rules().whole_shard);
+    return rules_for(options_, plans, batch_size(), has_hook, epochs_ && rules().whole_shard);
   }
 
   void require_a_step() {
@@ -175,7 +176,7 @@ class Iterator::Impl {
 
   std::nullopt_t end_epoch() {
     const bool empty = !place().ended && place().step == 0 && !plan().finished(place());
-    if (empty && place().epoch > 0 && engine(0).has_iterable()) {
+    if (empty && place().epoch > 0 && rules().sources.iterable) {
       fail(
           "the source has no data for epoch {}, as it cannot start over. Give a list, a generator "
           "function or a callable in place of a generator or an iterator, and no cycle=\"no\"",

@@ -74,8 +74,9 @@ Delivery Lane::first_held(std::int64_t rows) const {
   return result;
 }
 
-bool Lane::holds_rest_of(std::int64_t batch_size) const {
-  return held_.size() == 1 && std::cmp_equal(held_.front().batch.rows, batch_size);
+std::int64_t Lane::unfinished_batch() {
+  if (held_.empty() && rows_taken_ > 0) hold_next();  // As after a restore.
+  return held_.empty() ? 0 : static_cast<std::int64_t>(held_.back().batch.rows);
 }
 
 Cursor Lane::cursor() const {

@@ -28,10 +28,8 @@ class Lane {
 
   /// Whether the sources have no batch left. May have to ask them.
   bool sources_ended() const { return stream_.epoch_delivered(); }
-  /// Whether rows of a batch are left over from the last step.
-  bool holds_rows() const { return !held_.empty(); }
-  /// Whether those are the end of a batch of this size.
-  bool holds_rest_of(std::int64_t batch_size) const;
+  /// The size of the batch that the last step left rows of, or 0 if it left none.
+  std::int64_t unfinished_batch();
 
   /// Of the next row to deliver.
   Cursor cursor() const;

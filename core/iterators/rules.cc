@@ -9,6 +9,7 @@
 #include "base/fail.h"
 #include "executor/reader_names.h"
 #include "order/order.h"
+#include "sources/definition.h"
 
 namespace feedline {
 namespace {
@@ -54,6 +55,31 @@ void require_agreement(const std::vector<ReaderMeta>& readers, bool exact) {
   }
 }
 
+/// Pipelines that read one shard are paired, and would drift apart if one gave a row more.
+void require_equal_parts(const EpochRules& rules) {
+  const auto same_shard = [&](const ReaderMeta& reader) {
+    return reader.shard_id == rules.readers.front().shard_id;
+  };
+  if (std::ranges::count_if(rules.readers, same_shard) == 1) return;
+  require_agreement(rules.readers, rules.exact());
+  require(!rules.exact() || rules.size % rules.pipelines == 0,
+          "`size` counts the rows of all the pipelines, so it must be a multiple of their number");
+}
+
+SourceKinds sources_of(const std::vector<const Plan*>& plans, bool has_hook) {
+  SourceKinds kinds{.any = has_hook};
+  for (const Plan* plan : plans) {
+    for (const PlannedCall& planned : plan->sources) {
+      const SourceDefinition& source = *planned.call->source;
+      kinds.any = true;
+      kinds.restarts |= source.rewinds() && !source.cycles_quietly();
+      kinds.batched |= is_batched(source.source);
+      kinds.iterable |= source.iterable() != nullptr;
+    }
+  }
+  return kinds;
+}
+
 /// Whether counting `size` rows, as DALI's FILL and DROP do, takes a pass over the shards.
 bool counts_one_pass(const EpochRules& rules) {
   const ReaderMeta& reader = rules.readers.front();
@@ -85,19 +111,19 @@ bool means_whole_shard(std::int64_t size, const ReaderMeta& reader, const EpochR
     const std::int64_t least = count == shards ? reader.epoch_size : shortest * count;
     const std::int64_t padded = round_up(longest, rules.batch_size) * count;
     const bool rounded = size == shortest * count || (size >= least && size <= longest * count);
-    return rounded || (reader.pad_last_batch && size == padded);
+    return rounded || size == padded;
   });
 }
 
 EpochRules rules_for(const IteratorOptions& options, const std::vector<const Plan*>& plans,
-                     std::int64_t batch_size, bool has_sources, bool whole_shard) {
+                     std::int64_t batch_size, bool has_hook, bool whole_shard) {
   EpochRules rules{.policy = options.policy,
                    .extent = options.size > 0 ? Extent::kSize : Extent::kSource,
                    .size = options.size,
                    .last_batch_padded = options.last_batch_padded,
                    .batch_size = batch_size,
                    .pipelines = std::ssize(plans),
-                   .has_sources = has_sources};
+                   .sources = sources_of(plans, has_hook)};
   const bool named = !options.reader_name.empty();
   if (!named &&
       std::ranges::any_of(plans, [](const Plan* plan) { return plan->readers.empty(); })) {
@@ -111,14 +137,12 @@ EpochRules rules_for(const IteratorOptions& options, const std::vector<const Pla
     const std::size_t index = named ? find_reader(*plan, options.reader_name) : 0;
     rules.reader_indices.push_back(static_cast<std::int64_t>(index));
     rules.readers.push_back(plan->readers[index]->order->meta());
-    for (const PlannedCall* reader : plan->readers) {
-      rules.whole_shard |= means_whole_shard(options.size, reader->order->meta(), rules);
-    }
-  }
-  if (!rules.whole_shard) return rules;
-
-  for (const Plan* plan : plans) {
     if (!named) require_one_length(*plan);
+  }
+  rules.whole_shard |= means_whole_shard(options.size, rules.readers.front(), rules);
+  if (!rules.whole_shard) {
+    require_equal_parts(rules);
+    return rules;
   }
   require_agreement(rules.readers, rules.exact());
   if (rules.exact() || rules.size < 0 || !counts_one_pass(rules)) rules.extent = Extent::kShard;

@@ -29,6 +29,8 @@ void bind_iterators(py::module_& module) {
       .def("reset", &Steps::reset)
       .def("set_epoch", &Steps::set_epoch)
       .def("steps", &Steps::steps)
+      .def("checkpoints", &Steps::checkpoints)
+      .def("restore", &Steps::restore)
       .def("batch_size", &Steps::batch_size)
       .def("shares", [](const Steps& self) -> py::object {
         const auto shares = self.shares();
@@ -55,10 +57,8 @@ void bind_iterators(py::module_& module) {
       .def("epoch", &Iterator::epoch)
       .def("size", &Iterator::size)
       .def("counter", &Iterator::counter)
-      .def("checkpoints", &Iterator::checkpoints)
       .def("hold_checkpoints",
-           [](Iterator& self) { return CheckpointHold{self.hold_checkpoints()}; })
-      .def("restore", &Iterator::restore);
+           [](Iterator& self) { return CheckpointHold{self.hold_checkpoints()}; });
 
   module.def("double_buffered", &double_buffered);
   module.def("without_padding", &without_padding);

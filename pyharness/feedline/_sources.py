@@ -92,6 +92,7 @@ def _can_start_over(iterable: object) -> bool:
     """False for an iterator that `iter()` only returns, as it does a generator or a file."""
     if not hasattr(type(iterable), "__next__"):
         return True
+    # An `__iter__` that is built in, or that names no attribute or function, rewinds nothing.
     code = getattr(getattr(type(iterable), "__iter__", None), "__code__", None)
     return code is not None and bool(code.co_names)
 

@@ -42,10 +42,13 @@ def listed(sized):
     return script
 
 
-def source(folder):
+def source(folder, size=-1):
     node = fn.external_source(counting(SIZE), batch=False)
-    return [DALIGenericIterator(pipeline(node, 3), ["id"])]
+    return [DALIGenericIterator(pipeline(node, 3), ["id"], size)]
 
+
+#: Its epochs are not whole, so it stands apart.
+PART_OF_A_SOURCE = "part of a source", lambda folder: source(folder, size=6)
 
 SCRIPTS = {
     "reader_name": read(2, NAMED),

@@ -100,6 +100,31 @@ def test_rate_matching_slices_a_sources_tail_and_tells_a_break_from_a_peek():
     assert ids(iterator) == [[20, 21], [22, 23], [24]]
 
 
+@pytest.mark.filterwarnings("ignore:skipped ")
+@pytest.mark.parametrize("policy", [MASK, PARTIAL])
+def test_rate_matching_after_the_removal_of_rows_keeps_its_steps(policy):
+    files = ["/no/such/file" if i in (1, 2, 3, 5) else __file__ for i in range(10)]
+    pipe = pipeline(fn.readers.file(files=files)[1], 4, on_error="skip")
+    inner = DALIGenericIterator(pipe, ["id"], last_batch_policy=policy)
+    iterator = adapters.RateMatchIterator(adapters.RemovePaddingIterator(inner), 2)
+    assert (len(iterator), ids(iterator)) == (6, [[0], [], [4, 6], [7], [8, 9], []])
+
+
+@pytest.mark.parametrize("stop", range(1, 6))
+def test_an_adapter_is_saved_and_restored_or_refused(stop):
+    def make():
+        return adapters.DoubleBufferIterator(adapters.RateMatchIterator(loader(11, 4, PARTIAL), 2))
+
+    first, second = make(), make()
+    before = ids(itertools.islice(first, stop))
+    if stop % 2:
+        with pytest.raises(RuntimeError, match="multiple of 2 steps"):
+            second.load_state_dict(first.state_dict())
+    else:
+        second.load_state_dict(first.state_dict())
+        assert before + ids(second) == ids(make())
+
+
 def test_the_synthetic_iterator_replays_one_batch_and_carries_the_excess():
     iterator = adapters.SyntheticIterator(loader(7, 2, FILL))
     for steps in (4, 3, 4):

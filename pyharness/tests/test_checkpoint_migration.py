@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
-from old_default_scripts import SCRIPTS, SIZE, fill_folder
+from old_default_scripts import PART_OF_A_SOURCE, SCRIPTS, SIZE, fill_folder
 from pipelines import ids
 
 from feedline.plugin.numpy import LastBatchPolicy
@@ -52,6 +52,15 @@ def test_the_old_default_opens_under_a_policy_that_the_script_now_names(policy, 
     stored = STORED["reader_name"]
     ranks = restored("reader_name", stored["state"], folder, last_batch_policy=policy)
     assert [ids(rank) for rank in ranks] == stored["rest"]
+
+
+def test_a_size_that_is_part_of_a_source_carries_on(folder):
+    name, script = PART_OF_A_SOURCE
+    (iterator,) = script(folder)
+    iterator.load_state_dict(STORED[name]["state"])
+    assert [ids(iterator)] == STORED[name]["rest"] == [[[9, 10, 11]]]
+    assert samples([iterator]) == list(range(12, 18))
+    assert samples([iterator]) == [0, *range(18, 23)]
 
 
 def test_another_script_is_refused_and_keeps_its_own_listing(folder):

@@ -148,7 +148,8 @@ def test_an_external_source(kind, size, batch, sized, auto_reset, loops):
 @settings(max_examples=60, **SEEDED)
 @given(st.integers(1, 12), st.integers(1, 5), st.integers(1, 20), st.integers(0, 25))
 def test_any_other_size_carries_on_through_the_data(kind, rows, batch, more, stop):
-    size = math.ceil(rows / batch) * batch + more
+    # A batch source's full last batch would be taken for padded if `rows` ended within it.
+    size = (math.ceil(rows / batch) * batch if kind == "batches" else rows) + more
 
     def make():
         if "reader" in kind:

@@ -56,7 +56,7 @@ def test_a_source_without_a_size_has_no_length():
     assert [len(rows) for rows in ids(list(iterator))] == [32, 32, 32, 7]
 
 
-@pytest.mark.parametrize("options", [{}, {"size": 10}])
+@pytest.mark.parametrize("options", [{}, {"size": 10}, {"size": 4}])
 def test_readers_of_unequal_length_are_refused_with_both(options):
     nodes = [id_reader(10), fn.readers.file(files=[__file__] * 12)[1]]
     with pytest.raises(AssertionError, match=r"has 10 samples, but readers\.file has 12 samples"):
@@ -211,14 +211,6 @@ def test_uneven_sources_in_one_iterator_are_all_delivered():
         assert joined(part["id"].ravel() for step in iterator for part in step) == list(range(10))
 
 
-def test_a_step_that_a_trainer_prefetches_before_naming_the_epoch_comes_once():
-    iterator = loader(fn.external_source(counting(5), batch=False))
-    loop = iter(iterator)
-    prefetched = next(loop)
-    iterator.sampler.set_epoch(0)
-    assert ids([prefetched, *loop]) == [[0, 1], [2, 3], [4]]
-
-
 def test_a_subclass_may_have_a_sampler_of_its_own():
     iterator = loader(id_reader(3))
     iterator.sampler = "mine"
@@ -239,3 +231,88 @@ def test_workers_draw_apart_on_ranks_that_only_their_shards_tell_apart():
 
     assert draws(0) == draws(0)
     assert set(draws(0)).isdisjoint(draws(1))
+
+
+@pytest.mark.parametrize("kind", ["reader", "source"])
+def test_paired_pipelines_stay_in_step_under_a_size(kind):
+    def make(size):
+        nodes = [
+            id_reader(40) if kind == "reader" else fn.external_source(counting(40), batch=False)
+            for _ in range(2)
+        ]
+        return DALIGenericIterator([pipeline(node, 4) for node in nodes], ["id"], size=size)
+
+    iterator = make(12)
+    steps = [step for _ in range(3) for step in iterator]
+    assert ids(steps) == ids(step[1:] for step in steps)
+    assert joined(ids(steps)) == list(range(18))
+    if kind == "reader":
+        with pytest.raises(AssertionError, match="multiple of their number"):
+            make(15)
+
+
+def test_a_size_that_is_rounded_up_to_whole_batches_means_the_whole_shard():
+    assert ids(loader(id_reader(10), 4, size=12)) == [[0, 1, 2, 3], [4, 5, 6, 7], [8, 9]]
+
+
+def test_a_batch_source_is_cut_at_size_after_a_restore_too():
+    def make():
+        def source(step):
+            if step == 2:
+                raise StopIteration
+            return np.minimum([[2 * step], [2 * step + 1]], 2)
+
+        return loader(fn.external_source(source), size=3)
+
+    first, second = make(), make()
+    list(first)
+    second.load_state_dict(first.state_dict())
+    assert ids(second) == ids(first) == [[0, 1], [2]]
+
+
+def test_once_a_size_is_known_to_be_part_of_a_source_a_break_does_not_rewind_it():
+    iterator = loader(fn.external_source(counting(40), batch=False), size=6)
+    list(iterator)
+    assert joined(ids(itertools.islice(iterator, 2))) == [6, 7, 8, 9]
+    assert joined(ids(iterator)) == list(range(10, 16))
+
+
+@pytest.mark.parametrize("kind", ["quiet", "iterator"])
+def test_an_endless_source_beside_a_reader_carries_on_and_loses_no_row(kind):
+    quiet = {"source": [np.array([i]) for i in range(20)], "cycle": "quiet"}
+    source = fn.external_source(
+        batch=False, **(quiet if kind == "quiet" else {"source": Counter()})
+    )
+    iterator = DALIGenericIterator(pipeline([id_reader(5), source]), ["reader", "id"])
+    assert [joined(ids(iterator)) for _ in range(3)] == [list(range(n, n + 5)) for n in (0, 5, 10)]
+
+
+def test_a_peek_at_an_epoch_of_one_step_leaves_it_the_current_one():
+    iterator = loader(id_reader(2))
+    next(iter(iterator))
+    assert iterator.current_epoch == 0
+
+
+def read_ahead(iterator, epoch):
+    """As Lightning drives a loader without a length."""
+    loop = iter(iterator)
+    step = next(loop)
+    iterator.sampler.set_epoch(epoch)
+    while step:
+        step, taken = next(loop, None), step
+        yield taken
+
+
+@pytest.mark.parametrize("stop", [1, 2])
+def test_a_trainer_that_reads_ahead_saves_the_state_after_the_step_that_it_used(stop):
+    first, second = (loader(fn.external_source(counting(5), batch=False)) for _ in range(2))
+    before = ids(itertools.islice(read_ahead(first, 0), stop))
+    second.load_state_dict(first.state_dict())
+    assert before + ids(read_ahead(second, 0)) == [[0, 1], [2, 3], [4]]
+
+
+def test_a_step_that_was_read_ahead_from_another_epoch_is_never_an_extra_one():
+    listed = loader(fn.external_source([np.array([[0], [1]]), np.array([[2]])]))
+    assert ids(read_ahead(listed, 3)) == [[0, 1], [2]]
+    with pytest.raises(RuntimeError, match=r"asks for epoch 3.*`size`"):
+        next(read_ahead(loader(fn.external_source(counting(5), batch=False)), 3))

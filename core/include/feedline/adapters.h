@@ -19,7 +19,7 @@ std::shared_ptr<Steps> without_padding(std::shared_ptr<Steps> inner);
 
 /// Serves each large step as consecutive slices of `batch_size` rows, without a copy. Short batches
 /// give no empty slice, and equal steps stay equal. Throws Error unless `batch_size` divides the
-/// inner one.
+/// inner one. A checkpoint saved between two slices of one step is refused when it is restored.
 std::shared_ptr<Steps> rate_matched(std::shared_ptr<Steps> inner, std::int64_t batch_size);
 
 /// Repeats the first real step, which removes the cost of loading. An epoch ends once `shard_size`

@@ -95,6 +95,11 @@ class Steps {
   virtual bool short_batches() const = 0;
   /// Nothing unless they may, and their rows are known in advance.
   virtual std::optional<Shares> shares() const = 0;
+
+  /// One per pipeline; see Pipeline::checkpoint.
+  virtual std::vector<std::string> checkpoints() = 0;
+  /// From any rank's checkpoints(). Throws as Pipeline::restore does, and if the options differ.
+  virtual void restore(const std::vector<std::string>& checkpoints) = 0;
 };
 
 /// Steps through one or more pipelines together, epoch by epoch. Shares ownership of them, and
@@ -119,6 +124,8 @@ class Iterator final : public Steps {
   std::int64_t shard_size() const override;
   bool short_batches() const override;
   std::optional<Shares> shares() const override;
+  std::vector<std::string> checkpoints() override;
+  void restore(const std::vector<std::string>& checkpoints) override;
 
   /// The epoch that the next step belongs to, as far as that is known without asking a source.
   std::int64_t epoch() const;
@@ -127,13 +134,9 @@ class Iterator final : public Steps {
   /// How many of them have been delivered, with any that the last epoch read ahead.
   std::int64_t counter() const;
 
-  /// One per pipeline; see Pipeline::checkpoint.
-  std::vector<std::string> checkpoints();
   /// Until the result is destroyed, checkpoints() stay as they are now. A language binding holds
   /// one while it hands a step over, since a signal handler may save in the midst of that.
   std::shared_ptr<const void> hold_checkpoints();
-  /// From any rank's checkpoints(). Throws as Pipeline::restore does, and if the options differ.
-  void restore(const std::vector<std::string>& checkpoints);
 
  private:
   class Impl;

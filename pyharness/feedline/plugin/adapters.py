@@ -3,6 +3,7 @@
 from typing import Any
 
 from feedline import _core
+from feedline.pipeline import Pipeline
 from feedline.plugin.base_iterator import _Steps
 
 __all__ = [
@@ -22,8 +23,8 @@ class _Adapter(_Steps):
     def size(self) -> int:
         return int(self.iterator.size)
 
-    def _check_shards(self) -> None:
-        self.iterator._check_shards()
+    def _get_pipelines(self) -> list[Pipeline]:
+        return list(self.iterator._get_pipelines())
 
     def _wrap_step(self, step: list[_core.StepPart]) -> Any:
         return self.iterator._wrap_step(step)

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from feedline import _core, distributed
+from feedline import _core, _graph, distributed
 from feedline._checks import integer
 from feedline._core import LastBatchPolicy
 from feedline.pipeline import Pipeline
@@ -47,17 +47,14 @@ class _Sampler:
         self.batch_size = iterator.batch_size
 
     def set_epoch(self, epoch: int) -> None:
-        # Lightning takes the first step of a loader without a length before it names the epoch, and
-        # keeps that step. Going back would deliver it twice.
-        if self._iterator._prefetched_epoch != epoch:
-            self._iterator.set_epoch(epoch)
+        self._iterator._name_epoch(epoch)
 
 
 class _SamplerAttribute:
     """Gives way to a subclass that sets a `sampler` of its own, as a property would not."""
 
-    def __get__(self, iterator: "_Steps", owner: object = None) -> _Sampler:
-        return _Sampler(iterator)
+    def __get__(self, iterator: "_Steps | None", owner: object = None) -> Any:
+        return self if iterator is None else _Sampler(iterator)
 
 
 class _Steps:
@@ -68,32 +65,58 @@ class _Steps:
     def __init__(self, steps: _core.Steps, core_iterator: _core.Iterator) -> None:
         self._steps = steps
         self._core_iterator = core_iterator
-        self._taken_in_loop = 0
         self.batch_size = steps.batch_size()
+        #: Whether the trainer has been seen to keep a step in hand.
+        self._read_ahead = False
+        self._start_loop()
 
     def _wrap_step(self, step: list[_core.StepPart]) -> Any:
         raise NotImplementedError
 
-    def _check_shards(self) -> None:
-        """Raises if the data was shared out before the job's ranks were known."""
+    def _get_pipelines(self) -> list[Pipeline]:
         raise NotImplementedError
 
-    @property
-    def _prefetched_epoch(self) -> int | None:
-        return (
-            self._core_iterator.epoch()
-            if self._taken_in_loop == 1 and self._steps.steps() < 0
-            else None
+    def _start_loop(self) -> None:
+        self._taken_in_loop = 0
+        self._named_epoch: int | None = None
+        self._checkpoint_hold: object = None
+
+    def _name_epoch(self, epoch: int) -> None:
+        # Lightning takes the first step of a loader without a length before it names the epoch.
+        # Only its next call shows whether it keeps that step or starts another loop.
+        if self._taken_in_loop == 1 and self._steps.steps() < 0:
+            self._named_epoch = epoch
+        else:
+            self.set_epoch(epoch)
+
+    def _keep_step_read_ahead(self) -> None:
+        named, self._named_epoch = self._named_epoch, None
+        self._read_ahead = True
+        sources = _graph.sources_of(
+            node for p in self._get_pipelines() for node in p._get_outputs()
         )
+        # An iterable is never told the epoch, so its first batch serves for any.
+        if named != self._core_iterator.epoch() and any(each.cycle is None for each in sources):
+            raise RuntimeError(
+                f"the trainer asks for epoch {named}, but has already taken a batch of another, as "
+                "it does from a loader without a length; give the iterator `size`"
+            )
 
     def __iter__(self) -> Iterator[Any]:
-        self._check_shards()
+        readers = Pipeline.reader_meta(self._get_pipelines()[0]).values()
+        shards = max((meta["number_of_shards"] for meta in readers), default=None)
+        distributed._refuse_outdated_shard(shards)
+        if self._named_epoch is not None:
+            _Steps.set_epoch(self, self._named_epoch)
         _Steps.reset(self)
         return _Loop(self)
 
     def __next__(self) -> Any:
-        # A signal handler that saves before this returns must not count the step as delivered.
-        hold = self._core_iterator.hold_checkpoints()
+        if self._named_epoch is not None:
+            self._keep_step_read_ahead()
+        # A state that is saved by a signal handler before this returns, or by a trainer that reads
+        # ahead, must not count the step as delivered.
+        self._checkpoint_hold = self._core_iterator.hold_checkpoints()
         try:
             step = self._steps.next()
             self._taken_in_loop += 1
@@ -101,7 +124,8 @@ class _Steps:
                 raise StopIteration
             return self._wrap_step(step)
         finally:
-            del hold
+            if not self._read_ahead:
+                self._checkpoint_hold = None
 
     def next(self) -> Any:
         return self.__next__()
@@ -123,7 +147,7 @@ class _Steps:
         a restore, the restored epoch goes on.
         """
         self._steps.reset()
-        self._taken_in_loop = 0
+        self._start_loop()
 
     def set_epoch(self, epoch: int) -> None:
         """Jumps to the start of any epoch at any time. Epochs also advance without it.
@@ -131,7 +155,21 @@ class _Steps:
         Straight after a restore within that very epoch, it goes on from there.
         """
         self._steps.set_epoch(integer("epoch", epoch, bits=64))
-        self._taken_in_loop = 0
+        self._start_loop()
+
+    def state_dict(self) -> dict[str, Any]:
+        """The place after the last step. It needs no flag, and restores any rank."""
+        return {_STATE_KEY: self._steps.checkpoints()}
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        """Resumes there at once, or raises RuntimeError with the reason and changes nothing."""
+        saved = state_dict.get(_STATE_KEY) if isinstance(state_dict, Mapping) else None
+        if not isinstance(saved, (list, tuple)) or not all(isinstance(one, str) for one in saved):
+            raise RuntimeError(
+                "cannot restore the checkpoint: it is not a state_dict of feedline's"
+            )
+        self._steps.restore(list(saved))
+        self._start_loop()
 
 
 class _DaliBaseIterator(_Steps):
@@ -203,11 +241,8 @@ class _DaliBaseIterator(_Steps):
             self._shards_num = meta["number_of_shards"]
             self._last_batch_padded = bool(meta["pad_last_batch"])
 
-    def _check_shards(self) -> None:
-        readers = Pipeline.reader_meta(self._pipes[0]).values()
-        distributed._refuse_outdated_shard(
-            max((meta["number_of_shards"] for meta in readers), default=None)
-        )
+    def _get_pipelines(self) -> list[Pipeline]:
+        return self._pipes
 
     @property
     def size(self) -> int:
@@ -230,20 +265,6 @@ class _DaliBaseIterator(_Steps):
         for pipe in self._pipes:
             pipe._require_checkpointing()
         return [saved.encode() for saved in self._core_iterator.checkpoints()]
-
-    def state_dict(self) -> dict[str, Any]:
-        """The place after the last step. It needs no flag, and restores any rank."""
-        return {_STATE_KEY: self._core_iterator.checkpoints()}
-
-    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        """Resumes there at once, or raises RuntimeError with the reason and changes nothing."""
-        saved = state_dict.get(_STATE_KEY) if isinstance(state_dict, Mapping) else None
-        if not isinstance(saved, (list, tuple)) or not all(isinstance(one, str) for one in saved):
-            raise RuntimeError(
-                "cannot restore the checkpoint: it is not a state_dict of feedline's"
-            )
-        self._core_iterator.restore(list(saved))
-        self._taken_in_loop = 0
 
     def _wrap(self, part: _core.StepPart) -> Any:
         """One pipeline's entry in a step."""
