@@ -14,8 +14,9 @@ void close_while_stuck(Session& session, const Workload& workload) {
   }
 }
 
+/// After a step for each worker, as one that is still starting may not yet watch its parent.
 void kill_mid_epoch(Session& session, const Workload& workload) {
-  if (Loader(session, workload).take(1) == Outcome::kOk) session.call({Call::kKill});
+  if (Loader(session, workload).take(workload.workers) == Outcome::kOk) session.call({Call::kKill});
 }
 
 void run_then_ask_what_was_skipped(Session& session, const Workload& workload) {
