@@ -295,10 +295,11 @@ Batch Job::gather(std::size_t output) try {
   } else {
     samples.reserve(rows_);
     Column copies(context_.buffers, context_.ragged[output] ? 0 : rows_);
+    const bool may_share = output > 0 || !delivery_.skips.empty();
     for (std::size_t row = 0; row < rows_; ++row) {
-      const Tensor& sample = slot(row, index).tensor;
+      Tensor& sample = samples.emplace_back(slot(row, index).tensor);
       // The user may write to any sample.
-      samples.push_back(is_shared(output, row) ? copy_into(copies, row, sample) : sample);
+      if (may_share && is_shared(output, row)) sample = copy_into(copies, row, sample);
     }
   }
   Batch batch(std::move(samples));
