@@ -206,12 +206,12 @@ TEST(Executor, SourcesStayInStepAndAOnePassSourceLosesNothingAtAnothersEnd) {
   }
 }
 
-TEST(Executor, AShortLastBatchIsDeliveredOnlyOnRequest) {
+TEST(Executor, AShortLastBatchIsDeliveredUnlessItIsToBeDropped) {
   for (const bool parallel : {false, true}) {
-    Pipeline dropping(external_source(counting(5), {.parallel = parallel}), {.batch_size = 3});
+    Pipeline dropping(external_source(counting(5), {.parallel = parallel, .drop_last = true}),
+                      {.batch_size = 3});
     EXPECT_EQ(drain(dropping), (Ids{0, 1, 2}));
-    Pipeline keeping(external_source(counting(5), {.parallel = parallel, .drop_last = false}),
-                     {.batch_size = 3});
+    Pipeline keeping(external_source(counting(5), {.parallel = parallel}), {.batch_size = 3});
     EXPECT_EQ(drain(keeping), (Ids{0, 1, 2, 3, 4}));
     keeping.reset();
     EXPECT_EQ(drain(keeping), (Ids{1000, 1001, 1002, 1003, 1004}));

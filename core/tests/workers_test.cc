@@ -33,7 +33,7 @@ std::ptrdiff_t open_descriptors() {
 }
 
 TEST(Workers, GiveTheSerialOrderHoweverTheyAreStarted) {
-  Ids expected(700);
+  Ids expected(703);
   std::iota(expected.begin(), expected.end(), 0);
   for (const StartMethod method : {StartMethod::kFork, StartMethod::kSpawn}) {
     for (const int workers : {0, 1, 3}) {
@@ -61,7 +61,7 @@ TEST(Workers, AnExceptionKeepsItsPlaceAndNamesItsTypeAndSample) {
 }
 
 TEST(Workers, QuickRangesThatTravelTogetherKeepTheirOrderAndTheirEnd) {
-  Pipeline ending(external_source(counting(64 * 100 + 37), {.parallel = true, .drop_last = false}),
+  Pipeline ending(external_source(counting(64 * 100 + 37), {.parallel = true}),
                   {.batch_size = 64, .num_workers = 2});
   Ids expected(64 * 100 + 37);
   std::iota(expected.begin(), expected.end(), 0);
