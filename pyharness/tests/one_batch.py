@@ -6,9 +6,9 @@ import feedline as dali
 from feedline import fn
 
 
-def run_batch(graph, samples, layout="", seed=1):
+def run_batch(graph, samples, layout="", seed=1, **options):
     """The batches that `graph` makes of an external source that gives `samples`."""
-    pipeline = dali.Pipeline(len(samples), 1, None, seed, prefetch_queue_depth=1)
+    pipeline = dali.Pipeline(len(samples), 1, None, seed, prefetch_queue_depth=1, **options)
     with pipeline:
         outputs = graph(fn.external_source(lambda: samples, layout=layout))
         pipeline.set_outputs(*(outputs if isinstance(outputs, list | tuple) else [outputs]))

@@ -69,12 +69,12 @@ def test_a_detection_chain_fuses_exactly_in_any_order(order):
     (fused,) = run_batch(lambda files: chain(files)[0], [file])
     np.testing.assert_array_equal(np.array(fused[0]), np.array(unfused[0]))
 
-    if not order.index("color") < order.index("resize") < order.index("slice"):
-        # Damage to the last rows shows whether they were decoded.
-        damaged = np.delete(file, slice(-len(file) // 10, -2))
-        run_batch(lambda files: chain(files)[0], [damaged])
-        with pytest.raises(RuntimeError, match="premature end"):
-            run_batch(chain, [damaged])
+    # The limit has room for the file and the result, but not for the decoded image.
+    run_batch(lambda files: chain(files)[0], [file], max_sample_bytes=50_000)
+    with pytest.raises(RuntimeError, match="over the limit"):
+        run_batch(chain, [file], max_sample_bytes=50_000)
+    with pytest.raises(RuntimeError, match="premature end"):
+        run_batch(lambda files: chain(files)[0], [np.delete(file, slice(-len(file) // 10, -2))])
 
 
 @pytest.mark.parametrize("image", [IMAGE, IMAGE[:2, :3].copy(), noise(9, 50, 1)])

@@ -2,6 +2,7 @@ import _thread
 import gc
 import os
 import random
+import signal
 import sys
 import threading
 import time
@@ -167,7 +168,12 @@ def test_ctrl_c_while_a_pipeline_is_dropped_is_not_swallowed(workers):
         list(map(type(len).__call__, [_thread.interrupt_main, pipes.clear]))
         time.sleep(0)
 
-    with pytest.raises(KeyboardInterrupt):
-        interrupt_and_drop()
+    # A shell starts a background job with SIGINT ignored.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            interrupt_and_drop()
+    finally:
+        signal.signal(signal.SIGINT, previous)
     assert not pipes
     assert not any(map(psutil.pid_exists, pids))
