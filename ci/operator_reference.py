@@ -13,20 +13,29 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from feedline import _core, _operators, _signatures, fn, ops, types
+from feedline import _core, fn, ops, types
+from feedline._engine import operators, signatures
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGES = ROOT / "pyharness"
 COMMAND = ".venv/bin/python ci/operator_reference.py"
-SCHEMAS = {schema.name: schema for schema in _operators.public_schemas()}
+SCHEMAS = {schema.name: schema for schema in operators.public_schemas()}
 CURRENT_NAMES = {alias: name for name, schema in SCHEMAS.items() for alias in schema.aliases}
 IMPORTS = {
     "collections.abc": ["Sequence"],
     "typing": ["Any", "Literal", "overload"],
-    "feedline": ["_operators"],
+    "feedline._engine": ["operators"],
     "feedline._core": ["DALIDataType", "DALIImageType", "DALIInterpType"],
-    "feedline._graph": ["DataNode"],
-    "feedline._typing": ["FilePath", "Floats", "Input", "Ints", "Nodes", "Numbers", "Strings"],
+    "feedline._engine.graph": ["DataNode"],
+    "feedline._engine.typing": [
+        "FilePath",
+        "Floats",
+        "Input",
+        "Ints",
+        "Nodes",
+        "Numbers",
+        "Strings",
+    ],
 }
 PAGE = """\
 # Operators
@@ -109,13 +118,13 @@ def function_stub(dotted: str, function: Any) -> str:
 
 
 def class_stub(cls: Any) -> str:
-    base = "Operator" if issubclass(cls, _operators.Operator) else cls.__name__
+    base = "Operator" if issubclass(cls, operators.Operator) else cls.__name__
     init = indented(declaration("__init__", cls.__init__, "None", {}))
-    return f"class {cls.__name__}(_operators.{base}):\n{docstring(cls)}\n{init} ..."
+    return f"class {cls.__name__}(operators.{base}):\n{docstring(cls)}\n{init} ..."
 
 
 def in_ops(dotted: str) -> str:
-    return re.sub(r"\w+$", lambda name: _operators.class_name(name[0]), dotted)
+    return re.sub(r"\w+$", lambda name: operators.class_name(name[0]), dotted)
 
 
 def stubs(module: ModuleType, prefix: str = "") -> Iterator[tuple[Path, str]]:
@@ -129,8 +138,8 @@ def stubs(module: ModuleType, prefix: str = "") -> Iterator[tuple[Path, str]]:
             yield from stubs(member, f"{prefix}{name}.")
         elif prefix + name in older:
             aliases.append(f"{name} = {older[prefix + name]}")
-        elif member is _operators.Compose:
-            aliases.append("Compose = _operators.Compose")
+        elif member is operators.Compose:
+            aliases.append("Compose = operators.Compose")
         elif isinstance(member, type):
             definitions.append(class_stub(member))
         else:
@@ -158,13 +167,13 @@ def section(name: str) -> str:
     schema = SCHEMAS.get(name)
     if schema and schema.aliases:
         summary += f"\nOlder names: {', '.join(f'`{alias}`' for alias in schema.aliases)}."
-    own = [bullet(*entry) for entry in entries if not (schema and entry[0] in _signatures.COMMON)]
+    own = [bullet(*entry) for entry in entries if not (schema and entry[0] in signatures.COMMON)]
     return "\n\n".join([f"## {name}", summary, "\n".join(own)]).rstrip() + "\n"
 
 
 def page() -> str:
     common = [
-        bullet(name, f" ({kind}): {text}") for name, (kind, text) in _signatures.COMMON.items()
+        bullet(name, f" ({kind}): {text}") for name, (kind, text) in signatures.COMMON.items()
     ]
     names = sorted([*SCHEMAS, "external_source"])
     index = ",\n".join(f"[{name}](#{name.replace('.', '')})" for name in names)

@@ -74,11 +74,11 @@ def main() -> None:
     if options.annotations and not options.annotations.is_file():
         parser.error(f"{options.annotations} is not a file")
 
-    from feedline import _native  # DALI's interpreter has no feedline.
+    from feedline._engine import native  # DALI's interpreter has no feedline.
 
     with tempfile.TemporaryDirectory() as folder:
         if not options.annotations:
-            program = str(_native.path("bin/feedline-photographs"))
+            program = str(native.path("bin/feedline-photographs"))
             size = [f"--count={TRAIN2017_IMAGES}", "--files=4"]
             subprocess.run([program, folder, "--coco", *size], check=True)
         pythons = {"feedline": Path(sys.executable), "nvidia.dali": options.dali_python}

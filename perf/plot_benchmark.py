@@ -9,7 +9,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from feedline._files import replacing
+from feedline._engine.files import replacing
 
 # Mid-tones on a clear ground, which read on white and on black alike.
 INK = "#7d8590"

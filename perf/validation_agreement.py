@@ -12,9 +12,9 @@ import torch
 from PIL import Image
 from rich.progress import track
 
-from feedline._models import zoo
-from feedline._models.job import Data
-from feedline._models.loaders import Loaders, iterate
+from feedline._tools.models import zoo
+from feedline._tools.models.job import Data
+from feedline._tools.models.loaders import Loaders, iterate
 
 BATCH = 8
 

@@ -15,7 +15,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from statistics import median
 
-from feedline.bench import photographs
+from feedline._tools.bench import photographs
 
 TARGET = f"{Path(__file__).with_name('planted.py')}:rn50"
 VERDICTS = ("pass", "fail", "inconclusive")  # By exit status.

@@ -40,7 +40,7 @@ std::chrono::nanoseconds time_queued() {
   return std::chrono::nanoseconds(queued);
 }
 
-/// The other end is pyharness/feedline/_gate/subject.py, which describes the lines.
+/// The other end is pyharness/feedline/_tools/gate/subject.py, which describes the lines.
 [[noreturn]] void serve_gate(const Case& served) {
   const Step step = served.prepare();
   std::cout << R"({"versions": {"build": ")" FEEDLINE_BUILD R"("}})" << std::endl;

@@ -173,7 +173,7 @@ py::object WeakObject::get() const {
 void throw_to_parent(const py::error_already_set& error) {
   attach_traceback(error);
   const auto [message, type_name, payload] =
-      py::module_::import("feedline._exceptions")
+      py::module_::import("feedline._engine.exceptions")
           .attr("pack")(error.value())
           .cast<std::tuple<std::string, std::string, std::string>>();
   throw WorkerError(message, type_name, payload);

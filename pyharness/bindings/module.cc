@@ -12,7 +12,7 @@ void translate_engine_error(std::exception_ptr pending) {
     std::rethrow_exception(std::move(pending));
   } catch (const WorkerError& error) {
     const py::object original =
-        py::module_::import("feedline._exceptions")
+        py::module_::import("feedline._engine.exceptions")
             .attr("unpack")(py::bytes(error.payload()), text_of(error.what()));
     py::set_error(py::type::handle_of(original), original);
   } catch (const Error& error) {

@@ -7,7 +7,7 @@
 namespace feedline::python {
 namespace {
 
-/// Starts workers through `_workers.Launcher`: an interpreter must not be forked behind its back.
+/// Starts workers through `workers.Launcher`: an interpreter must not be forked behind its back.
 class PythonLauncher : public Launcher {
  public:
   explicit PythonLauncher(py::handle launcher)
@@ -71,18 +71,19 @@ std::shared_ptr<Pipeline> create_pipeline(
       .timeout = timeout,
       .fuse = fuse,
       .outputs = std::move(outputs),
-      .hooks = {.around_wait = wait_without_gil,
-                .warn =
-                    [](const std::string& message) {
-                      py::module_::import("feedline._exceptions").attr("warn")(text_of(message));
-                    },
-                .find_rank =
-                    [] {
-                      return py::module_::import("feedline.distributed")
-                          .attr("_likely_rank")()
-                          .cast<std::int64_t>();
-                    },
-                .launcher = launcher_from(launcher)}};
+      .hooks = {
+          .around_wait = wait_without_gil,
+          .warn =
+              [](const std::string& message) {
+                py::module_::import("feedline._engine.exceptions").attr("warn")(text_of(message));
+              },
+          .find_rank =
+              [] {
+                return py::module_::import("feedline._engine.ranks")
+                    .attr("likely_rank")()
+                    .cast<std::int64_t>();
+              },
+          .launcher = launcher_from(launcher)}};
   if (!before_batch.is_none()) {
     options.hooks.before_batch = [callback = WeakObject(before_batch)] {
       return call_back(callback, "function");

@@ -37,8 +37,8 @@ TensorView Samples::view_of(py::handle object) {
   auto owner = py::reinterpret_borrow<py::object>(object);
   std::optional<TensorView> view = direct_view(owner);
   if (!view) {
-    owner =
-        py::module_::import("feedline._arrays").attr("dense_array")(object, downloads_, stream_);
+    owner = py::module_::import("feedline._engine.arrays")
+                .attr("dense_array")(object, downloads_, stream_);
     view = direct_view(owner);
   }
   if (!view) {

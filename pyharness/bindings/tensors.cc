@@ -244,7 +244,7 @@ std::vector<std::int64_t> strides_of(const Shape& shape, std::int64_t item) {
 }
 
 Stream stream_from(py::handle stream) {
-  return py::module_::import("feedline._gpu").attr("stream_handle")(stream).cast<Stream>();
+  return py::module_::import("feedline._engine.gpu").attr("stream_handle")(stream).cast<Stream>();
 }
 
 void bind_tensors(py::module_& module) {

@@ -1,4 +1,4 @@
-from feedline.cli import main
+from feedline._tools.cli import main
 
 if __name__ == "__main__":
     main()

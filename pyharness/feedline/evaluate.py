@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from feedline import distributed
+from feedline._engine.progress import progress_bar
+from feedline._engine.ranks import local_size
 from feedline._evaluation import ranks, shares
-from feedline._progress import progress_bar
 
 __all__ = ["parallel_test"]
 
@@ -51,7 +51,7 @@ def parallel_test(
         if not isinstance(workers_per_gpu, int) or workers_per_gpu < 1:
             raise ValueError(f"`workers_per_gpu` must be 1 or more, not {workers_per_gpu!r}")
         size, workers = _length(dataset), len(devices) * workers_per_gpu
-        neighbours = min(size, workers * distributed._local_size())
+        neighbours = min(size, workers * local_size())
         job = model.ModelJob(
             model_cls,
             model_kwargs or {},

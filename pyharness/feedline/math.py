@@ -5,8 +5,8 @@
 
 from collections.abc import Callable as _Callable
 
-from feedline import _graph
-from feedline._graph import DataNode as _DataNode
+from feedline._engine import graph as _graph
+from feedline._engine.graph import DataNode as _DataNode
 
 
 def _unary(name: str) -> _Callable[[object], _DataNode]:

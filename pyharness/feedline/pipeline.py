@@ -10,13 +10,16 @@ import weakref
 from collections.abc import Callable
 from typing import Any, overload
 
-from feedline import _core, _gpu, _graph, _workers
-from feedline._callbacks import Callback
-from feedline._checks import integer, text
-from feedline._files import write_whole
-from feedline._graph import DataNode
-from feedline._settings import Settings
-from feedline._statistics import SkippedSample, Stats
+from feedline import _core
+from feedline._engine import gpu as _gpu
+from feedline._engine import graph as _graph
+from feedline._engine import workers as _workers
+from feedline._engine.callbacks import Callback
+from feedline._engine.checks import integer, text
+from feedline._engine.files import write_whole
+from feedline._engine.graph import DataNode
+from feedline._engine.settings import Settings
+from feedline._engine.statistics import SkippedSample, Stats
 
 __all__ = ["DataNode", "Pipeline", "SkippedSample", "Stats", "pipeline_def"]
 

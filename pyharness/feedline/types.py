@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from feedline import _checks, _core, _graph
+from feedline import _core
 from feedline._core import BatchInfo, DALIDataType, DALIImageType, DALIInterpType, SampleInfo
+from feedline._engine import checks as _checks
+from feedline._engine import graph as _graph
 
 UINT8 = DALIDataType.UINT8
 UINT16 = DALIDataType.UINT16

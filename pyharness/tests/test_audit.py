@@ -16,12 +16,12 @@ import torch_loaders as loaders
 from torch_loaders import SIZE, set_epoch
 
 import feedline
-from feedline._auditing.batches import BadField, checksum, describe
-from feedline._auditing.factory import make_loader, tell_sampler
-from feedline._auditing.judging import histories_in, judge
-from feedline._auditing.plan import Plan
-from feedline._auditing.rank import run_rank
-from feedline._errors import CommandError
+from feedline._history.batches import BadField, checksum, describe
+from feedline._tools.audit.factory import make_loader, tell_sampler
+from feedline._tools.audit.judging import histories_in, judge
+from feedline._tools.audit.plan import Plan
+from feedline._tools.audit.rank import run_rank
+from feedline._tools.common.errors import CommandError
 
 HOOK = {"epoch_hook": set_epoch}
 CASES = [

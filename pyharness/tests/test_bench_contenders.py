@@ -16,11 +16,11 @@ import pytest
 from PIL import Image
 
 import feedline
-from feedline.bench.contender.pipelines import open_pipelines
-from feedline.bench.contender.workload import Workload
-from feedline.bench.errors import BenchError
-from feedline.bench.process import ContenderProcess
-from feedline.bench.results import Entry
+from feedline._tools.bench.contender.pipelines import open_pipelines
+from feedline._tools.bench.contender.workload import Workload
+from feedline._tools.bench.errors import BenchError
+from feedline._tools.bench.process import ContenderProcess
+from feedline._tools.bench.results import Entry
 
 IMAGES = 12
 PEERS = Path(__file__).parents[2] / ".peers/bin/python"
@@ -170,7 +170,7 @@ def test_stopped_contenders_do_not_outlive_a_killed_benchmark(workload, tmp_path
 
 KILLED_AS_IT_STOPS_ONE = """
 import os, pickle, signal, sys
-from feedline.bench.process import ContenderProcess
+from feedline._tools.bench.process import ContenderProcess
 
 contender = ContenderProcess(*pickle.load(sys.stdin.buffer))
 print(contender.pid, flush=True)

@@ -14,12 +14,12 @@ from rich.console import Console
 from rich.progress import Progress
 from test_bench_contenders import IMAGES, start, workload  # noqa: F401
 
-from feedline._machine import Machine
-from feedline.bench import epoch_files
-from feedline.bench.contender.workload import list_images
-from feedline.bench.report import Report
-from feedline.bench.results import Entry, Result, Turn, compare
-from feedline.bench.rounds import run_rounds
+from feedline._tools.bench import epoch_files
+from feedline._tools.bench.contender.workload import list_images
+from feedline._tools.bench.report import Report
+from feedline._tools.bench.results import Entry, Result, Turn, compare
+from feedline._tools.bench.rounds import run_rounds
+from feedline._tools.common.machine import Machine
 
 # ruff: noqa: F811
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from feedline.bench import rn50
-from feedline.bench.contender.workload import list_images
-from feedline.bench.results import Entry, Result, Turn, compare
-from feedline.bench.rounds import split_into_rounds
+from feedline._tools.bench import rn50
+from feedline._tools.bench.contender.workload import list_images
+from feedline._tools.bench.results import Entry, Result, Turn, compare
+from feedline._tools.bench.rounds import split_into_rounds
 
 
 def result(name, seconds, memory=None):

@@ -13,10 +13,10 @@ from test_cli import ROOT
 from test_cli import feedline as command
 
 import feedline
-from feedline import _native
-from feedline.bench import rn50
-from feedline.bench.contender.pipelines import open_pipelines
-from feedline.bench.errors import BenchError
+from feedline._engine import native
+from feedline._tools.bench import rn50
+from feedline._tools.bench.contender.pipelines import open_pipelines
+from feedline._tools.bench.errors import BenchError
 
 # ruff: noqa: F811
 
@@ -50,7 +50,7 @@ def one_card(tmp_path, monkeypatch):
     subprocess.run(compiler, input=DRIVER, text=True, check=True)
     monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
     monkeypatch.setenv("WAITS", str(tmp_path / "waits"))
-    back_end = _native.path("stand-in-driver/libstand_in_gpu.so")
+    back_end = native.path("stand-in-driver/libstand_in_gpu.so")
     monkeypatch.setenv("FEEDLINE_GPU_BACKEND", str(back_end))
     monkeypatch.delenv("FEEDLINE_DEVICE", raising=False)
 
@@ -79,7 +79,7 @@ def test_batches_that_stay_on_the_cpu_are_refused(workload, tmp_path, monkeypatc
 
 
 def test_no_card_is_one_sentence(monkeypatch):
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(_native.path("stand-in-driver")))
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(native.path("stand-in-driver")))
     done = command("bench", "rn50", "--device=cuda")
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert "needs a GPU, but this machine has 0; use --device cpu" in done.stderr
@@ -129,7 +129,7 @@ def test_the_torch_and_spdl_set_ups_do_the_work_with_the_cpu_as_their_device(wor
     names.append("ffmpeg")  # SPDL's other set-ups decode as these do.
     answer = subprocess.check_output(
         [PEERS, "-c", DATALOADERS, json.dumps(asdict(workload)), *names],
-        env={**os.environ, "PYTHONPATH": str(ROOT / "pyharness/feedline/bench")},
+        env={**os.environ, "PYTHONPATH": str(ROOT / "pyharness/feedline/_tools/bench")},
     )
     assert list(json.loads(answer)) == ["nvjpeg", "torchvision_uint8", "pillow_uint8", "ffmpeg"]
     for name, samples in json.loads(answer).items():

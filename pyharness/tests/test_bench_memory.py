@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from feedline.bench.memory import high_water_bytes, tree_bytes
+from feedline._tools.bench.memory import high_water_bytes, tree_bytes
 
 MIB = 1 << 20
 

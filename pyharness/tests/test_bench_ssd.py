@@ -9,9 +9,9 @@ from test_bench_figures import result
 from test_cli import feedline as command
 
 import feedline
-from feedline.bench import photographs, ssd
-from feedline.bench.contender.ssd import open_ssd
-from feedline.bench.contender.workload import SsdWorkload
+from feedline._tools.bench import photographs, ssd
+from feedline._tools.bench.contender.ssd import open_ssd
+from feedline._tools.bench.contender.workload import SsdWorkload
 
 BRIEF = ["--batch-size=2", "--iterations=1", "--epochs=2"]
 

@@ -9,9 +9,9 @@ from test_bench_figures import result
 from test_cli import feedline as command
 
 import feedline
-from feedline.bench import transport
-from feedline.bench.contender.transport import Samples, checked, open_source
-from feedline.bench.contender.workload import TransportWorkload
+from feedline._tools.bench import transport
+from feedline._tools.bench.contender.transport import Samples, checked, open_source
+from feedline._tools.bench.contender.workload import TransportWorkload
 
 BRIEF = ["--batch-size=2", "--depths=2", "--iterations=3", "--rounds=1"]
 

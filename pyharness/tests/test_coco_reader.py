@@ -8,7 +8,8 @@ import pytest
 from dali_oracle import assert_same
 from pipelines import pipeline
 
-from feedline import _native, fn, ops
+from feedline import fn, ops
+from feedline._engine import native
 
 DOCUMENT = {
     "info": {"note": 'brackets ]}, a quote " and a backslash \\'},
@@ -47,7 +48,7 @@ def data(tmp_path):
 def generated(tmp_path_factory):
     """Several times the parser's window."""
     folder = tmp_path_factory.mktemp("coco")
-    program = _native.path("bin/feedline-photographs")
+    program = native.path("bin/feedline-photographs")
     subprocess.run([program, folder, "--coco", "--count=250", "--files=2"], check=True)
     return {"file_root": f"{folder}/images", "annotations_file": f"{folder}/instances.json"}
 

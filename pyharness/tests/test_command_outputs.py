@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from feedline._gate import baseline
-from feedline._gate.baseline import Method
-from feedline.cli import main
+from feedline._tools.cli import main
+from feedline._tools.gate import baseline
+from feedline._tools.gate.baseline import Method
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 MINE = """
@@ -169,7 +169,7 @@ def test_an_output_is_old_or_new_and_whole(line):
     old.chmod(0o640)
     # The disk fills as the draft is begun, and so after any scratch files.
     fills = (
-        "import resource, sys; from feedline.cli import main\n"
+        "import resource, sys; from feedline._tools.cli import main\n"
         "def hook(event, arguments):\n"
         "  if event == 'open' and str(arguments[0]).endswith('.partial') and rehearsed.pop():\n"
         f"    resource.setrlimit({resource.RLIMIT_FSIZE}, (10, 10))\n"

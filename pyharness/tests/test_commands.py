@@ -11,9 +11,9 @@ import pytest
 import typer
 from PIL import Image
 
-from feedline import _targets
-from feedline._errors import CommandError
-from feedline.cli import app, main
+from feedline._tools.cli import app, main
+from feedline._tools.common import targets
+from feedline._tools.common.errors import CommandError
 
 FEEDLINE = [sys.executable, "-m", "feedline"]
 #: Markup to Rich, an escape to a terminal, and two words to a shell.
@@ -113,8 +113,8 @@ def test_a_fault_in_the_users_code_is_one_sentence(tmp_path, monkeypatch, source
         monkeypatch.setattr(sys, name, list(getattr(sys, name)))
     monkeypatch.setitem(sys.modules, "faulty", None)
     with pytest.raises((CommandError, SyntaxError, ValueError, ImportError)) as caught:
-        _targets.Target.parse(f"{tmp_path}/faulty.py:make").load()()
-    assert words in _targets.explain("it", caught.value)
+        targets.Target.parse(f"{tmp_path}/faulty.py:make").load()()
+    assert words in targets.explain("it", caught.value)
 
 
 @pytest.mark.parametrize("line", ["preview", "audit --ranks 1", "bench gate --record --only time"])
@@ -124,7 +124,7 @@ def test_an_exception_shows_the_users_line_and_none_of_ours(tmp_path, line):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 2
     assert "raised KeyError: 'root' (mine.py, line 2)" in done.stdout + done.stderr
-    assert os.path.dirname(_targets.__file__) not in done.stdout + done.stderr
+    assert os.path.dirname(targets.__file__) not in done.stdout + done.stderr
 
 
 def test_an_audit_counts_its_steps_on_a_terminal(tmp_path):

@@ -11,8 +11,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from feedline._conformance import known_failures, runner, testee
-from feedline._errors import CommandError
+from feedline._tools.check import known_failures, runner, testee
+from feedline._tools.common.errors import CommandError
 
 ROOT = Path(__file__).parents[2]
 CASE = "cycle-modes/raise/source=iterable,N=9,B=4,D=1,Q=2"

@@ -11,7 +11,8 @@ from one_batch import noise
 from PIL import Image
 from pipelines import pipeline
 
-from feedline import _native, fn
+from feedline import fn
+from feedline._engine import native
 
 pytestmark = pytest.mark.filterwarnings("ignore:skipped ")
 
@@ -61,7 +62,7 @@ def refused(graph, files):
 @pytest.mark.parametrize("kind", GOOD_FILES)
 @pytest.mark.parametrize("crop", CROPS)
 def test_a_crop_refuses_just_what_the_whole_decode_refuses(kind, crop, monkeypatch):
-    backend = _native.path("stand-in-driver/libstand_in_gpu.so")
+    backend = native.path("stand-in-driver/libstand_in_gpu.so")
     monkeypatch.setenv("FEEDLINE_GPU_BACKEND", str(backend))
     monkeypatch.delenv("FEEDLINE_DEVICE", raising=False)
     random = np.random.default_rng(list((kind + crop).encode()))

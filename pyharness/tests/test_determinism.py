@@ -5,13 +5,14 @@ import numpy as np
 import pytest
 from pipelines import pipeline
 
-from feedline import _native, fn
+from feedline import fn
+from feedline._engine import native
 
 
 @pytest.fixture(scope="module")
 def photographs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("photographs")
-    subprocess.run([_native.path("bin/feedline-photographs"), folder, "--count", "10"], check=True)
+    subprocess.run([native.path("bin/feedline-photographs"), folder, "--count", "10"], check=True)
     return folder
 
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 from ranks import finish, torchrun
 
-from feedline import _native, distributed
+from feedline import distributed
+from feedline._engine import native
 
 TESTS = Path(__file__).parent
 EXAMPLE = TESTS.parent / "examples/train_distributed.py"
@@ -40,7 +41,7 @@ def test_the_example_validates_exactly_and_resumes_to_the_same_weights(tmp_path)
     import torch
 
     data = tmp_path / "data"
-    subprocess.run([_native.path("bin/feedline-photographs"), data, "--count", "61"], check=True)
+    subprocess.run([native.path("bin/feedline-photographs"), data, "--count", "61"], check=True)
 
     def arguments(name):
         return EXAMPLE, data, data, "--epochs=4", "--checkpoint", tmp_path / name

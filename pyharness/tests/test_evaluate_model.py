@@ -9,7 +9,7 @@ import pytest
 import safetensors.torch
 import torch
 
-from feedline import _pickling
+from feedline._engine import pickling
 from feedline._evaluation.checkpoints import load_weights
 from feedline._evaluation.model import ModelJob, device_of
 
@@ -79,7 +79,7 @@ def test_tensors_are_moved_to_the_cpu():
 def test_a_data_set_of_views_goes_to_a_worker_as_one_tensor():
     images = torch.rand(100, 50, 50)
     dataset = list(zip(images.transpose(1, 2), torch.arange(100), strict=True))
-    pickled = _pickling.dumps(dataset)
+    pickled = pickling.dumps(dataset)
     assert len(pickled) < 1.1 * images.nbytes
     torch.testing.assert_close(pickle.loads(pickled), dataset, rtol=0, atol=0)
 

@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from feedline import Pipeline, _files, fn
-from feedline._files import rehearse, write_whole
+from feedline import Pipeline, fn
+from feedline._engine import files
+from feedline._engine.files import rehearse, write_whole
 
 
 @pytest.fixture
@@ -21,7 +22,7 @@ def old(tmp_path):
 
 def run(code, *arguments, **options):
     """With the module alone, which needs only the standard library."""
-    start = f"import os, runpy, sys; globals().update(runpy.run_path({_files.__file__!r}))\n"
+    start = f"import os, runpy, sys; globals().update(runpy.run_path({files.__file__!r}))\n"
     return subprocess.run([sys.executable, "-S", "-c", start + code, *arguments], **options)
 
 

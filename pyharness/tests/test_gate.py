@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from feedline._errors import CommandError
-from feedline._gate import baseline, instructions, judging, report, runs, subject, timing
-from feedline._gate.baseline import Method, Record
-from feedline._gate.judging import Outcome
-from feedline._reports.findings import Verdict
+from feedline._tools.common.errors import CommandError
+from feedline._tools.gate import baseline, instructions, judging, report, runs, subject, timing
+from feedline._tools.gate.baseline import Method, Record
+from feedline._tools.gate.judging import Outcome
+from feedline._tools.reports.findings import Verdict
 
 ROOT = Path(__file__).parents[2]
 SAMPLE = ROOT / "fixtures/gate-baseline-v1.json"

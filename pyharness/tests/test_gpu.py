@@ -13,13 +13,14 @@ from image_files import PICTURE, saved
 from pipelines import flat, id_reader, pipeline
 
 import feedline as dali
-from feedline import _native, fn, types
-from feedline._auditing import batches
+from feedline import fn, types
+from feedline._engine import native
+from feedline._history import batches
 from feedline.plugin import adapters, mxnet
 from feedline.plugin import numpy as numpy_plugin
 from feedline.tensors import TensorGPU, TensorListCPU, TensorListGPU
 
-STAND_IN = _native.path("stand-in-driver/libstand_in_gpu.so")
+STAND_IN = native.path("stand-in-driver/libstand_in_gpu.so")
 LEGACY, STREAM, OTHER_STREAM = 0, 700, 701
 
 

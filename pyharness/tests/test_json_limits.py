@@ -7,13 +7,13 @@ import sys
 
 import pytest
 
-from feedline import _native
-from feedline._conformance import known_failures
-from feedline._errors import CommandError
+from feedline._engine import native
+from feedline._tools.check import known_failures
+from feedline._tools.common.errors import CommandError
 
 DEPTH = "FEEDLINE_MAX_JSON_DEPTH"
 LINE = "FEEDLINE_MAX_LINE_BYTES"
-CHECKER = _native.path("bin/feedline-conformance")
+CHECKER = native.path("bin/feedline-conformance")
 HEADER = b'{"history":1,"promises":["partition","coverage"]}\n'
 OPEN = b'{"call":"open","loader":0,"workload":{"size":1}}\n'
 REST = b'{"call":"next","loader":0,"batches":[{"ids":[0]}]}\n{"call":"end"}\n'

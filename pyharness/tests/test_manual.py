@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 import typer
 
-from feedline import _native
-from feedline.cli import app
+from feedline._engine import native
+from feedline._tools.cli import app
 
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
@@ -69,7 +69,7 @@ def assert_shows(output, shown):
 )
 def test_examples_run(page, tmp_path):
     """A block headed `# name.py` is a file for those after it. Any other is run."""
-    photographs = _native.path("bin/feedline-photographs")
+    photographs = native.path("bin/feedline-photographs")
     subprocess.run([photographs, tmp_path / "train", "--count", "8"], check=True)
     subprocess.run([photographs, tmp_path / "coco", "--count", "8", "--coco"], check=True)
     for language, text in blocks(page, "python", "console"):

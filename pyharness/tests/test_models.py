@@ -9,10 +9,10 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from feedline._errors import CommandError
-from feedline._models import complexity, display, gate, record, zoo
-from feedline._models.rows import Bottleneck, Timing
-from feedline.cli import app
+from feedline._tools.cli import app
+from feedline._tools.common.errors import CommandError
+from feedline._tools.models import complexity, display, gate, record, zoo
+from feedline._tools.models.rows import Bottleneck, Timing
 
 SAMPLE = Path(__file__).parents[2] / "fixtures/models-v1.json"
 NETS = """

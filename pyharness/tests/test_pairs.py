@@ -8,7 +8,8 @@ import pytest
 from pipelines import flat, pipeline
 
 import feedline as dali
-from feedline import _operators, fn, ops
+from feedline import fn, ops
+from feedline._engine import operators
 
 SIZE = 48
 IMAGES = [np.random.default_rng(0).integers(0, 256, (40, 40, 3), np.uint8)] * 8
@@ -132,7 +133,7 @@ def test_every_random_operator_pairs_a_list(tmp_path):
         "random.normal": lambda: fn.random.normal([image] * 3),
         "random.coin_flip": lambda: fn.random.coin_flip([image] * 3),
     }
-    assert calls.keys() == {s.name for s in _operators.public_schemas() if "random" in s.name}
+    assert calls.keys() == {s.name for s in operators.public_schemas() if "random" in s.name}
     for name, call in calls.items():
         first, *others = (list(map(np.array, batch)) for batch in pipeline(call(), 32).run())
         assert [agreement(first, other) for other in others] == [1, 1], name

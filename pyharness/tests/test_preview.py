@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from feedline._errors import CommandError
-from feedline._preview.outputs import Choices, interpret
+from feedline._tools.common.errors import CommandError
+from feedline._tools.preview.outputs import Choices, interpret
 from feedline.tensors import TensorListCPU
 
 # Between them, they fit their images as corners and in no other format.

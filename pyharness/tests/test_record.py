@@ -12,7 +12,7 @@ import torch_loaders
 from ranks import finish
 
 import feedline
-from feedline._auditing.judging import histories_in, judge
+from feedline._tools.audit.judging import histories_in, judge
 
 SAMPLE = Path(__file__).parents[2] / "fixtures" / "histories" / "v1-recorded"
 

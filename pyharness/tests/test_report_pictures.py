@@ -5,9 +5,9 @@ import random
 import re
 import subprocess
 
-from feedline import _native
-from feedline._reports import Audit
-from feedline._reports.page import as_html
+from feedline._engine import native
+from feedline._tools.reports import Audit
+from feedline._tools.reports.page import as_html
 
 
 def page_of(tmp_path, epochs, field="ids", **workload):
@@ -23,7 +23,7 @@ def page_of(tmp_path, epochs, field="ids", **workload):
         lines += [{"loader": rank, **event} for event in events]
     history = tmp_path / "history.jsonl"
     history.write_text("".join(f"{json.dumps(line)}\n" for line in [*lines, {"call": "end"}]))
-    judge = [_native.path("bin/feedline-conformance"), "judge", history]
+    judge = [native.path("bin/feedline-conformance"), "judge", history]
     result = json.loads(subprocess.run(judge, capture_output=True).stdout)
     return as_html(Audit("mine", anomalies=result["anomalies"]))
 

@@ -12,14 +12,14 @@ import pytest
 import typer
 from rich.console import Console
 
-from feedline._errors import CommandError
-from feedline._reports import Audit, Check, Expectation, Loader, as_text, terminal
-from feedline._reports.advice import ADVICE
-from feedline._reports.json_file import as_json
-from feedline._reports.junit import as_junit
-from feedline._reports.page import as_html
-from feedline.cli.inputs import Inputs
-from feedline.cli.reporting import Reporter
+from feedline._tools.cli.inputs import Inputs
+from feedline._tools.cli.reporting import Reporter
+from feedline._tools.common.errors import CommandError
+from feedline._tools.reports import Audit, Check, Expectation, Loader, as_text, terminal
+from feedline._tools.reports.advice import ADVICE
+from feedline._tools.reports.json_file import as_json
+from feedline._tools.reports.junit import as_junit
+from feedline._tools.reports.page import as_html
 
 ROOT = Path(__file__).parents[2]
 HOSTILE = '</pre><script>"x" & [bold]:smile: {{ 7 }} ]]> \x1b[2J\x00\x9b\u202e \udcff é'

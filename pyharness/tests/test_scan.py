@@ -18,8 +18,8 @@ from typer.testing import CliRunner
 
 import feedline as dali
 from feedline import fn
-from feedline._errors import CommandError
-from feedline.cli import app
+from feedline._tools.cli import app
+from feedline._tools.common.errors import CommandError
 
 SAMPLE = Path(__file__).parents[2] / "fixtures/reports/scan-v1.json"
 PIXEL_GIF = b"GIF89a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from pipelines import parallel
 
-from feedline._seeding import Seeder
+from feedline._engine.seeding import Seeder
 
 SEEDS = [0, 1, 2**32 - 1, 2**32, 0x0123456789ABCDEF, 2**64 - 1]
 

@@ -13,7 +13,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from feedline import distributed
+from feedline._engine.ranks import rank_and_size, torch_distributed
 
 from .shares import Share
 
@@ -142,8 +142,8 @@ def _store(rank: int, ranks: int) -> Any:
 def joined() -> Iterator[Alone]:
     """This rank's part in the job. An error within it becomes the other ranks' error too."""
     # srun and mpirun name no place to meet, and ranks that cannot meet each compute everything.
-    can_meet = distributed._torch_distributed() is not None or "MASTER_ADDR" in os.environ
-    rank, ranks = distributed._rank_and_size() if can_meet else (0, 1)
+    can_meet = torch_distributed() is not None or "MASTER_ADDR" in os.environ
+    rank, ranks = rank_and_size() if can_meet else (0, 1)
     if ranks == 1:
         yield Alone()
         return

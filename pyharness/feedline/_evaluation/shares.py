@@ -11,7 +11,8 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import NamedTuple, Protocol
 
-from feedline import _core, _workers
+from feedline import _core
+from feedline._engine import workers as _workers
 
 
 class Job(Protocol):

@@ -1,5 +1,5 @@
 """Operators as functions: `fn.resize(images, size=224)`. `help()` explains each one."""
 
-from feedline import _operators
+from feedline._engine import operators as _operators
 
 _operators.populate(__name__, _operators.function_for, [_operators.external_source])

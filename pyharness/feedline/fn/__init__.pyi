@@ -4,8 +4,8 @@
 from collections.abc import Sequence
 from typing import Any, Literal, overload
 from feedline._core import DALIDataType, DALIImageType, DALIInterpType
-from feedline._graph import DataNode
-from feedline._typing import Floats, Input, Ints, Nodes, Numbers
+from feedline._engine.graph import DataNode
+from feedline._engine.typing import Floats, Input, Ints, Nodes, Numbers
 from feedline.fn import decoders as decoders
 from feedline.fn import random as random
 from feedline.fn import readers as readers

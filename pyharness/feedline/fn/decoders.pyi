@@ -2,8 +2,8 @@
 # fmt: off
 # ruff: noqa
 from feedline._core import DALIImageType
-from feedline._graph import DataNode
-from feedline._typing import Floats, Input, Ints, Nodes
+from feedline._engine.graph import DataNode
+from feedline._engine.typing import Floats, Input, Ints, Nodes
 
 def image(input: Nodes, /, *, output_type: DALIImageType | None = DALIImageType.RGB,
         adjust_orientation: bool | None = True, max_pixels: int | None = 268435456,

@@ -2,8 +2,8 @@
 # fmt: off
 # ruff: noqa
 from feedline._core import DALIDataType
-from feedline._graph import DataNode
-from feedline._typing import Floats, Input, Ints
+from feedline._engine.graph import DataNode
+from feedline._engine.typing import Floats, Input, Ints
 
 def coin_flip(*inputs: Input, probability: float | DataNode | None = 0.5,
         shape: Ints | DataNode | None = None, dtype: DALIDataType | None = DALIDataType.INT32,

@@ -1,8 +1,8 @@
 # Written by `.venv/bin/python ci/operator_reference.py`.
 # fmt: off
 # ruff: noqa
-from feedline._graph import DataNode
-from feedline._typing import FilePath, Ints, Strings
+from feedline._engine.graph import DataNode
+from feedline._engine.typing import FilePath, Ints, Strings
 
 def coco(*, file_root: FilePath, annotations_file: FilePath, images: Strings | None = None,
         ltrb: bool | None = False, ratio: bool | None = False,

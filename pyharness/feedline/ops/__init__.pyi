@@ -3,15 +3,15 @@
 # ruff: noqa
 from collections.abc import Sequence
 from typing import Any
-from feedline import _operators
+from feedline._engine import operators
 from feedline._core import DALIDataType, DALIImageType, DALIInterpType
-from feedline._graph import DataNode
-from feedline._typing import Floats, Ints, Numbers
+from feedline._engine.graph import DataNode
+from feedline._engine.typing import Floats, Ints, Numbers
 from feedline.ops import decoders as decoders
 from feedline.ops import random as random
 from feedline.ops import readers as readers
 
-class ExternalSource(_operators.ExternalSource):
+class ExternalSource(operators.ExternalSource):
     """Brings your own data into a pipeline. StopIteration from the source ends the epoch.
 
     Args:
@@ -55,7 +55,7 @@ class ExternalSource(_operators.ExternalSource):
             use_copy_kernel: bool | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None, seed: int | None = None) -> None: ...
 
-class BbFlip(_operators.Operator):
+class BbFlip(operators.Operator):
     """Mirrors boxes whose coordinates run from 0 to 1, as `flip` mirrors their image.
 
     Args:
@@ -74,7 +74,7 @@ class BbFlip(_operators.Operator):
             device: str | None = None, name: str | None = None, seed: int | None = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
-class BoxEncoder(_operators.Operator):
+class BoxEncoder(operators.Operator):
     """Matches boxes (left, top, right, bottom) and their labels to anchors, as SSD does. Gives, for
     each anchor, its box as centre x, centre y, width, height, and its label. Each box also
     claims its best anchor, however poor. An anchor with no box keeps its own coordinates, and
@@ -102,7 +102,7 @@ class BoxEncoder(_operators.Operator):
             device: str | None = None, name: str | None = None, seed: int | None = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
-class Brightness(_operators.Operator):
+class Brightness(operators.Operator):
     """Computes `brightness * pixel + shift` for an image.
 
     Args:
@@ -122,7 +122,7 @@ class Brightness(_operators.Operator):
             image_type: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class BrightnessContrast(_operators.Operator):
+class BrightnessContrast(operators.Operator):
     """Computes `brightness * (center + contrast * (pixel - center)) + shift` for an image.
 
     Args:
@@ -148,7 +148,7 @@ class BrightnessContrast(_operators.Operator):
             image_type: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class Cast(_operators.Operator):
+class Cast(operators.Operator):
     """Converts to another type. Integers are rounded, halves away from zero, and clamped to the
     type's range.
 
@@ -164,7 +164,7 @@ class Cast(_operators.Operator):
             name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class Cat(_operators.Operator):
+class Cat(operators.Operator):
     """Joins its inputs along an axis that they have.
 
     Args:
@@ -180,7 +180,7 @@ class Cat(_operators.Operator):
             device: str | None = None, name: str | None = None, seed: int | None = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
-class ColorSpaceConversion(_operators.Operator):
+class ColorSpaceConversion(operators.Operator):
     """Converts a uint8 image between RGB, BGR, GRAY and YCbCr (BT.601, studio range).
 
     Args:
@@ -197,7 +197,7 @@ class ColorSpaceConversion(_operators.Operator):
             name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class ColorTwist(_operators.Operator):
+class ColorTwist(operators.Operator):
     """Changes the hue and saturation of an RGB image as `hsv` does, then its contrast and
     brightness as `brightness_contrast` does, and rounds once.
 
@@ -221,7 +221,7 @@ class ColorTwist(_operators.Operator):
             image_type: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class Constant(_operators.Operator):
+class Constant(operators.Operator):
     """Gives the same array for every sample.
 
     Args:
@@ -243,7 +243,7 @@ class Constant(_operators.Operator):
             seed: int | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class Contrast(_operators.Operator):
+class Contrast(operators.Operator):
     """Computes `center + contrast * (pixel - center)` for an image.
 
     Args:
@@ -264,7 +264,7 @@ class Contrast(_operators.Operator):
             image_type: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class Copy(_operators.Operator):
+class Copy(operators.Operator):
     """Copies its input.
 
     Args:
@@ -278,7 +278,7 @@ class Copy(_operators.Operator):
             seed: int | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class Crop(_operators.Operator):
+class Crop(operators.Operator):
     """Cuts a window out of an image, by default from its centre.
 
     Args:
@@ -313,7 +313,7 @@ class Crop(_operators.Operator):
             output_dtype: DALIDataType | None = None, image_type: object = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
-class CropMirrorNormalize(_operators.Operator):
+class CropMirrorNormalize(operators.Operator):
     """Crops an image, mirrors it, and computes `scale * (pixel - mean) / std + shift`.
 
     Args:
@@ -363,7 +363,7 @@ class CropMirrorNormalize(_operators.Operator):
             image_type: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class Erase(_operators.Operator):
+class Erase(operators.Operator):
     """Fills regions of a tensor. What reaches outside it is left out.
 
     Args:
@@ -396,7 +396,7 @@ class Erase(_operators.Operator):
             device: str | None = None, name: str | None = None, seed: int | None = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
-class Flip(_operators.Operator):
+class Flip(operators.Operator):
     """Mirrors an image.
 
     Args:
@@ -413,7 +413,7 @@ class Flip(_operators.Operator):
             seed: int | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class GaussianBlur(_operators.Operator):
+class GaussianBlur(operators.Operator):
     """Blurs an image, reflecting it at its edges. Give `sigma`, `window_size` or both.
 
     Args:
@@ -435,7 +435,7 @@ class GaussianBlur(_operators.Operator):
             device: str | None = None, name: str | None = None, seed: int | None = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
-class Hsv(_operators.Operator):
+class Hsv(operators.Operator):
     """Changes the hue, saturation and value of an RGB image, by a linear map in YIQ.
 
     Args:
@@ -455,7 +455,7 @@ class Hsv(_operators.Operator):
             name: str | None = None, seed: int | None = None, image_type: object = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
-class Hue(_operators.Operator):
+class Hue(operators.Operator):
     """Changes the hue of an RGB image, as `hsv` does.
 
     Args:
@@ -472,7 +472,7 @@ class Hue(_operators.Operator):
             image_type: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class Normalize(_operators.Operator):
+class Normalize(operators.Operator):
     """Gives scale * (x - mean) / sqrt(stddev² + epsilon) + shift. A mean or stddev that is not
     given is measured; where there is no spread the result is `shift`.
 
@@ -504,7 +504,7 @@ class Normalize(_operators.Operator):
             name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class OneHot(_operators.Operator):
+class OneHot(operators.Operator):
     """Turns each label into a vector with one element on. A label out of range gives none. Samples
     of a single label become [num_classes], whatever their rank.
 
@@ -527,7 +527,7 @@ class OneHot(_operators.Operator):
             name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class Pad(_operators.Operator):
+class Pad(operators.Operator):
     """Pads samples at the end of each axis, by default to the largest in the batch.
 
     Args:
@@ -550,7 +550,7 @@ class Pad(_operators.Operator):
             name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class Paste(_operators.Operator):
+class Paste(operators.Operator):
     """Places an image on a larger canvas of one colour.
 
     Args:
@@ -575,7 +575,7 @@ class Paste(_operators.Operator):
             n_channels: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class RandomBBoxCrop(_operators.Operator):
+class RandomBBoxCrop(operators.Operator):
     """Draws a window that overlaps an image's boxes, as SSD does. Takes boxes with coordinates from
     0 to 1 and, optionally, labels. Gives the window's anchor (x, y) and shape (width, height)
     for `slice`, the boxes that it keeps, cut and relative to it, and their labels.
@@ -626,7 +626,7 @@ class RandomBBoxCrop(_operators.Operator):
             device: str | None = None, name: str | None = None, seed: int | None = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
-class RandomResizedCrop(_operators.Operator):
+class RandomResizedCrop(operators.Operator):
     """Resizes a window of random size and place to a fixed size. At the window's edges the filter
     reads the pixels around it.
 
@@ -664,7 +664,7 @@ class RandomResizedCrop(_operators.Operator):
             temp_buffer_hint: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class Reshape(_operators.Operator):
+class Reshape(operators.Operator):
     """Gives the same elements another shape or layout. A second input is the shape.
 
     Args:
@@ -683,7 +683,7 @@ class Reshape(_operators.Operator):
             device: str | None = None, name: str | None = None, seed: int | None = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
-class Resize(_operators.Operator):
+class Resize(operators.Operator):
     """Resizes an image. An extent of zero is left to `mode`, and a negative one flips.
 
     Args:
@@ -732,7 +732,7 @@ class Resize(_operators.Operator):
             temp_buffer_hint: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class Rotate(_operators.Operator):
+class Rotate(operators.Operator):
     """Turns an image about its centre, by default onto a canvas that just holds it.
 
     Args:
@@ -757,7 +757,7 @@ class Rotate(_operators.Operator):
             seed: int | None = None, output_dtype: DALIDataType | None = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
-class Saturation(_operators.Operator):
+class Saturation(operators.Operator):
     """Changes the saturation of an RGB image, as `hsv` does.
 
     Args:
@@ -774,7 +774,7 @@ class Saturation(_operators.Operator):
             seed: int | None = None, image_type: object = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
-class Shapes(_operators.Operator):
+class Shapes(operators.Operator):
     """Gives each sample's shape.
 
     Args:
@@ -791,7 +791,7 @@ class Shapes(_operators.Operator):
             type: DALIDataType | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class Slice(_operators.Operator):
+class Slice(operators.Operator):
     """Cuts a region out of a tensor. Give its anchor and shape as the second and third inputs, or
     use `start` with `end` or `shape`.
 
@@ -835,7 +835,7 @@ class Slice(_operators.Operator):
             image_type: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class Stack(_operators.Operator):
+class Stack(operators.Operator):
     """Joins inputs of one shape along a new axis.
 
     Args:
@@ -851,7 +851,7 @@ class Stack(_operators.Operator):
             device: str | None = None, name: str | None = None, seed: int | None = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
-Compose = _operators.Compose
+Compose = operators.Compose
 ImageDecoder = decoders.Image
 HostDecoder = decoders.Image
 nvJPEGDecoder = decoders.Image

@@ -1,12 +1,12 @@
 # Written by `.venv/bin/python ci/operator_reference.py`.
 # fmt: off
 # ruff: noqa
-from feedline import _operators
+from feedline._engine import operators
 from feedline._core import DALIImageType
-from feedline._graph import DataNode
-from feedline._typing import Floats, Ints
+from feedline._engine.graph import DataNode
+from feedline._engine.typing import Floats, Ints
 
-class Image(_operators.Operator):
+class Image(operators.Operator):
     """Decodes a JPEG, PNG, WebP, BMP, TIFF, PNM or GIF file, told by its content, to a uint8 HWC
     image: the first, if it holds several. If all that follows needs just a part of a JPEG, only
     that part is decoded.
@@ -41,7 +41,7 @@ class Image(_operators.Operator):
             use_chunk_allocator: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class ImageRandomCrop(_operators.Operator):
+class ImageRandomCrop(operators.Operator):
     """Decodes a window of random size and place from an image file, to a uint8 HWC image.
 
     Args:
@@ -82,7 +82,7 @@ class ImageRandomCrop(_operators.Operator):
             use_chunk_allocator: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class ImageSlice(_operators.Operator):
+class ImageSlice(operators.Operator):
     """Decodes a region of an image file, to a uint8 HWC image. Give its anchor and shape as the
     second and third inputs, or use `start` with `end` or `shape`.
 

@@ -1,12 +1,12 @@
 # Written by `.venv/bin/python ci/operator_reference.py`.
 # fmt: off
 # ruff: noqa
-from feedline import _operators
+from feedline._engine import operators
 from feedline._core import DALIDataType
-from feedline._graph import DataNode
-from feedline._typing import Floats, Ints
+from feedline._engine.graph import DataNode
+from feedline._engine.typing import Floats, Ints
 
-class CoinFlip(_operators.Operator):
+class CoinFlip(operators.Operator):
     """Draws ones and zeros.
 
     Args:
@@ -25,7 +25,7 @@ class CoinFlip(_operators.Operator):
             device: str | None = None, name: str | None = None, seed: int | None = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
-class Normal(_operators.Operator):
+class Normal(operators.Operator):
     """Draws numbers from a normal distribution.
 
     Args:
@@ -46,7 +46,7 @@ class Normal(_operators.Operator):
             name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class Uniform(_operators.Operator):
+class Uniform(operators.Operator):
     """Draws numbers evenly from a range or a list.
 
     Args:

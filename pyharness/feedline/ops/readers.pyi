@@ -1,10 +1,10 @@
 # Written by `.venv/bin/python ci/operator_reference.py`.
 # fmt: off
 # ruff: noqa
-from feedline import _operators
-from feedline._typing import FilePath, Ints, Strings
+from feedline._engine import operators
+from feedline._engine.typing import FilePath, Ints, Strings
 
-class COCO(_operators.Operator):
+class COCO(operators.Operator):
     """Reads a COCO detection data set, in the order of the images' ids. Gives each image's encoded
     bytes (uint8), its boxes (float32, shape [n, 4]) and their labels (int32, shape [n]), where n
     may be 0.
@@ -67,7 +67,7 @@ class COCO(_operators.Operator):
             tensor_init_bytes: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
-class File(_operators.Operator):
+class File(operators.Operator):
     """Reads files and gives their bytes (uint8) and their labels (int32, shape [1]).
 
     Args:

@@ -4,9 +4,11 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from feedline import _core, _graph, distributed
-from feedline._checks import integer
+from feedline import _core
 from feedline._core import LastBatchPolicy
+from feedline._engine import graph as _graph
+from feedline._engine.checks import integer
+from feedline._engine.ranks import refuse_outdated_shard
 from feedline.pipeline import Pipeline
 
 __all__ = ["LastBatchPolicy"]
@@ -105,7 +107,7 @@ class _Steps:
     def __iter__(self) -> Iterator[Any]:
         readers = Pipeline.reader_meta(self._get_pipelines()[0]).values()
         shards = max((meta["number_of_shards"] for meta in readers), default=None)
-        distributed._refuse_outdated_shard(shards)
+        refuse_outdated_shard(shards)
         if self._named_epoch is not None:
             _Steps.set_epoch(self, self._named_epoch)
         _Steps.reset(self)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from feedline import _core, _gpu
+from feedline import _core
+from feedline._engine import gpu as _gpu
 from feedline.plugin import numpy as _numpy
 from feedline.plugin.base_iterator import LastBatchPolicy
 from feedline.tensors import TensorCPU, TensorGPU, TensorListCPU, TensorListGPU

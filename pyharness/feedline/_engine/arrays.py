@@ -1,0 +1,29 @@
+"""Turns any framework's array into one that the engine can copy."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from feedline._engine import gpu
+
+
+def dense_array(data: Any, downloads: bool, stream: int | None) -> NDArray[Any]:
+    """`data` as a row-major NumPy array in the machine's byte order."""
+    if gpu.is_on_gpu(data):
+        if not downloads:
+            raise RuntimeError(
+                f"got a GPU tensor ({type(data).__name__}), which only a serial source or "
+                "feed_input may give; keep the data on the CPU and call .gpu() on the node"
+            )
+        data = gpu.download(data, stream)
+    if hasattr(data, "__array__") or isinstance(data, np.generic):
+        array = np.asarray(data)
+    elif hasattr(data, "__dlpack_device__"):
+        array = np.from_dlpack(data)
+    elif hasattr(data, "__array_interface__"):
+        array = np.asarray(data)
+    else:
+        fix = "np.frombuffer(data, np.uint8)" if isinstance(data, bytes) else "np.array(data)"
+        raise RuntimeError(f"expected an array, but got {type(data).__name__}; use {fix}")
+    return np.asarray(array, array.dtype.newbyteorder("="), order="C")

@@ -1,0 +1,143 @@
+"""Starts worker processes with `multiprocessing`, and is what they run."""
+
+import ctypes
+import functools
+import multiprocessing
+import os
+import pickle
+import signal
+import sys
+import weakref
+from collections.abc import Callable, Iterable
+from multiprocessing import resource_tracker, util
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any
+
+from feedline import _core
+from feedline._engine.callbacks import Callback
+from feedline._engine.seeding import Seeder
+from feedline._engine.sources import Source
+
+
+class Launcher:
+    """Starts workers that run `serve(channel, load)`. The engine's pool watches and stops them.
+
+    `load()` gives the worker's copy of `cargo`, once. `refusal` begins the error for a cargo that
+    cannot be pickled.
+    """
+
+    def __init__(
+        self,
+        serve: Callable[[Connection, Callable[[], Any]], None],
+        cargo: object,
+        start_method: str,
+        refusal: str,
+        pickler: Any = None,
+    ) -> None:
+        self.forks = start_method == "fork"
+        self._context: Any = multiprocessing.get_context(start_method)
+        self._serve = serve
+        self._cargo = cargo
+        self._refusal = refusal
+        self._pickler = pickler
+
+    def launch(self, socket: int) -> BaseProcess:
+        # multiprocessing passes a descriptor to a spawned child only inside a Connection.
+        with Connection(os.dup(socket)) as channel:
+            if self.forks:
+                return self._start(self._serve, channel, lambda: self._cargo)
+            # In memory, as the pipe that carries arguments can block for ever if the child dies.
+            with _new_memory() as memory:
+                _file_of(memory).write_bytes(self._pickled)
+                loads = pickle.loads if self._pickler is None else self._pickler.loads
+                return self._start(self._serve, channel, functools.partial(_load, memory, loads))
+
+    @functools.cached_property
+    def _pickled(self) -> bytes:
+        from feedline._engine import pickling
+
+        try:
+            data: bytes = (self._pickler or pickling).dumps(self._cargo)
+        except (TypeError, RuntimeError, pickle.PicklingError) as error:
+            raise TypeError(f"{self._refusal}: {error}") from error
+        return data
+
+    def _start(self, target: Callable[..., None], *args: object) -> BaseProcess:
+        process: BaseProcess = self._context.Process(
+            target=target, args=args, name="feedline-worker", daemon=True
+        )
+        if not self.forks:
+            # Starting this helper unblocks SIGINT, which the engine has blocked for the worker.
+            blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [])
+            resource_tracker.ensure_running()
+            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
+        process.start()
+        # Left to itself, multiprocessing would reap a dead worker before the engine has seen its
+        # signal, wait for ever at exit for one that is stopped, and end them all when a forked copy
+        # of the job exits.
+        vars(multiprocessing.process)["_children"].discard(process)
+        util.Finalize(process, _kill, (weakref.ref(process),), exitpriority=0)
+        return process
+
+
+def _kill(worker: weakref.ref[BaseProcess]) -> None:
+    """At exit, when a daemon thread may keep a pipeline from ever being collected."""
+    if process := worker():
+        process.kill()
+
+
+def source_launcher(sources: Iterable[Source], start_method: str, pickler: Any) -> Launcher:
+    if start_method not in ("fork", "spawn"):
+        raise ValueError(f'`py_start_method` must be "fork" or "spawn", not {start_method!r}')
+    parallel = {source.recipe: source for source in sources if source.parallel}
+    refusal = 'a parallel source must be picklable under py_start_method="spawn"'
+    return Launcher(_serve_sources, parallel, start_method, refusal, pickler)
+
+
+class Pool:
+    """A pipeline's running workers."""
+
+    def __init__(self, engine: _core.Pipeline) -> None:
+        self._engine = engine
+
+    def pids(self) -> list[int]:
+        return self._engine.worker_pids()
+
+    def close(self) -> None:
+        self._engine.stop_workers()
+
+
+def _new_memory() -> Connection:
+    # conda's Python is built for an old glibc, and so lacks os.memfd_create.
+    close_on_exec = 1
+    descriptor = ctypes.CDLL(None, use_errno=True).memfd_create(b"feedline-sources", close_on_exec)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return Connection(descriptor)
+
+
+def _file_of(memory: Connection) -> Path:
+    return Path(f"/proc/self/fd/{memory.fileno()}")
+
+
+def _load(memory: Connection, loads: Callable[[bytes], object]) -> object:
+    with memory:
+        return loads(_file_of(memory).read_bytes())
+
+
+def _serve_sources(channel: Connection, load: Callable[[], dict[str, Source]]) -> None:
+    # Loaded on the first request, so that a failure is that request's error.
+    sources = functools.cache(load)
+    seeder = Seeder()
+
+    def find(recipe: str) -> Source:
+        source = sources()[recipe]
+        source.in_worker = True
+        source.seed = seeder
+        if torch := sys.modules.get("torch"):
+            torch.set_num_threads(1)  # Its thread pool does not survive a fork.
+        return source
+
+    _core.serve_sources(channel.fileno(), Callback(find, "a worker", in_worker=True))

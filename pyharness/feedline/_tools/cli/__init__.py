@@ -1,0 +1,64 @@
+"""The `feedline` command. Each subcommand is a module here, registered below."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated, NoReturn
+
+import typer
+
+from feedline._tools.cli import bench, run
+from feedline._tools.cli.audit import audit
+from feedline._tools.cli.check import check
+from feedline._tools.cli.models import models
+from feedline._tools.cli.preview import preview
+from feedline._tools.cli.scan import scan
+from feedline._tools.cli.verify import verify
+from feedline._tools.common.errors import CommandError
+from feedline._tools.reports import printable
+
+# Plain help reads the same in a pipe, and an example in it can be copied.
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.add_typer(bench.app, name="bench")
+app.command()(check)
+app.command(context_settings=run.SETTINGS)(run.run)
+app.command()(audit)
+app.command()(verify)
+app.command()(preview)
+app.command()(scan)
+app.command()(models)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"feedline {version('feedline')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Check and measure training data loaders."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="feedline")
+    except CommandError as error:
+        _refuse(str(error))
+    except OSError as error:
+        _refuse(f"cannot use {error.filename} ({error.strerror})" if error.filename else str(error))
+
+
+def _refuse(sentence: str) -> NoReturn:
+    print(printable(f"feedline: {sentence}"), file=sys.stderr)
+    sys.exit(2)

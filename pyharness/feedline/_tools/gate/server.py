@@ -1,0 +1,108 @@
+"""Runs a user's pipeline as a subject. `subject.py` is the other end."""
+
+import json
+import os
+import platform
+import select
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import feedline
+from feedline import _core
+from feedline._engine.seeding import Seeder
+from feedline._tools.common import targets
+from feedline._tools.common.errors import CommandError
+
+
+def _lay_stages_end_to_end() -> None:
+    """Work that overlaps would cover for a wait. The samples do not depend on these settings.
+
+    It is done to the engine, as a factory may fix its settings and build before it returns.
+    """
+    engine = _core.Pipeline
+
+    def serial(nodes: Any, *, seed: int, **options: Any) -> _core.Pipeline:
+        options |= {"num_threads": 1, "num_workers": 0, "prefetch_queue_depth": 1, "timeout": None}
+        return engine(nodes, seed=max(seed, 0), **options)
+
+    vars(_core)["Pipeline"] = serial
+
+
+def _batch_sizes(pipeline: feedline.Pipeline, target: str) -> Iterator[int]:
+    while True:
+        try:
+            outputs = pipeline.run()
+        except StopIteration:
+            pipeline.reset()
+            try:
+                outputs = pipeline.run()
+            except StopIteration:
+                raise CommandError(
+                    f'{target} ran out of batches; give its source data, or cycle="raise"'
+                ) from None
+        size = len(outputs[0])
+        del outputs
+        yield size
+
+
+def _versions(arguments: Sequence[str]) -> dict[str, str]:
+    """Of the installed packages that are in use. The user's own modules are what is judged."""
+    versions = {"Python": platform.python_version(), "arguments": " ".join(sorted(arguments))}
+    for name, module in list(sys.modules.items()):
+        known = {} if "." in name else getattr(module, "__dict__", {})
+        if "__version__" in known and targets.is_installed(Path(str(known.get("__file__")))):
+            versions[name] = str(known["__version__"])
+    return versions
+
+
+def _queued_ns() -> int:
+    try:
+        return int(Path("/proc/thread-self/schedstat").read_bytes().split()[1])
+    except FileNotFoundError:
+        return 0  # Instructions can still be counted.
+
+
+def _replies(target: str, arguments: Sequence[str], requests: Iterable[str]) -> Iterator[object]:
+    try:
+        _lay_stages_end_to_end()
+        Seeder()(0)
+        pipeline = targets.create_pipeline(target, arguments)
+        Seeder()(0)  # Again, for a PyTorch that the file has imported.
+        sizes = _batch_sizes(pipeline, target)
+        next(sizes)
+        yield {"versions": _versions(arguments)}
+        for steps in requests:
+            queued, start = _queued_ns(), time.monotonic_ns()
+            samples = sum(next(sizes) for _ in range(int(steps)))
+            elapsed = time.monotonic_ns() - start
+            yield {"samples": samples, "unqueued_ns": elapsed - (_queued_ns() - queued)}
+    except Exception as error:
+        yield {"error": targets.explain(target, error)}
+
+
+def _die_with_the_gate(requests: int) -> None:
+    """Even if the pipeline is stuck."""
+    watcher = select.poll()
+    watcher.register(requests, select.POLLHUP)
+    watcher.poll()
+    os.killpg(0, signal.SIGKILL)
+
+
+def _main() -> None:
+    # The user's code may read and print.
+    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    threading.Thread(target=_die_with_the_gate, args=[requests.fileno()], daemon=True).start()
+    for reply in _replies(sys.argv[1], sys.argv[2:], requests):
+        print(json.dumps(reply), file=replies, flush=True)
+    os._exit(0)  # The user's threads may never end.
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,1 @@
+"""`feedline scan`: what is wrong with a data set's files."""
