@@ -270,7 +270,7 @@ class Drops(Plain):
 
 
 def test_the_manuals_adapter_passes_and_finds_the_fault_that_it_suggests(check, tmp_path):
-    page = (ROOT / "docs" / "adapters.md").read_text()
+    page = (ROOT / "docs" / "checking.md").read_text().partition("## Writing an adapter")[2]
     loader, adapter = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     arguments = shlex.split(re.search(r"```sh\nfeedline check (.*)", page)[1])
     assert adapter.count("\n") < 60

@@ -8,8 +8,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PEERS = ROOT / ".peers/bin/python"
-PAGE = (ROOT / "docs" / "reproductions.md").read_text()
-SCRIPTS = re.findall(r"^## (.*?)\n.*?```python\n(.*?)```\n\n```text\n(.*?)```", PAGE, re.S | re.M)
+PAGE = (ROOT / "docs" / "loaders.md").read_text()
+SCRIPTS = re.findall(r"^### (.*?)\n.*?```python\n(.*?)```\n\n```text\n(.*?)```", PAGE, re.S | re.M)
 
 
 def test_every_script_has_its_output():

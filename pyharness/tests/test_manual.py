@@ -15,11 +15,12 @@ from feedline._tools.cli import app
 
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
+CONTRIBUTING = ROOT / "docs/contributing.md"
 PAGES = [README, ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.S | re.M)
 
 # The conformance tests run these pages' scripts.
-RUN_ELSEWHERE = {"adapters.md", "reproductions.md"}
+RUN_ELSEWHERE = {"checking.md", "loaders.md"}
 # What a page's fragments take for granted.
 CONTEXT = {
     "auditing.md": "import feedline; from loader import *\n"
@@ -35,6 +36,13 @@ def blocks(page, *languages):
     return [block for block in BLOCK.findall(page.read_text()) if block[0] in languages]
 
 
+def example(name):
+    """The contributing page's block that starts with this file name in a comment."""
+    split = (text.split("\n", 1) for _, text in blocks(CONTRIBUTING, "cpp", "python"))
+    [source] = [source for heading, source in split if heading.endswith(f" {name}")]
+    return source
+
+
 def prose(page):
     return BLOCK.sub("", page.read_text())
 
@@ -46,7 +54,7 @@ def anchors(page):
 
 def run(command, folder):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path, "COLUMNS": "1000"}
+    environment = os.environ | {"PATH": path, "COLUMNS": "1000", "GLOO_SOCKET_IFNAME": "lo"}
     return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
 
 
@@ -70,13 +78,14 @@ def assert_shows(output, shown):
 def test_examples_run(page, tmp_path):
     """A block headed `# name.py` is a file for those after it. Any other is run."""
     photographs = native.path("bin/feedline-photographs")
-    subprocess.run([photographs, tmp_path / "train", "--count", "8"], check=True)
+    subprocess.run([photographs, tmp_path / "train", "--count", "41"], check=True)
     subprocess.run([photographs, tmp_path / "coco", "--count", "8", "--coco"], check=True)
     for language, text in blocks(page, "python", "console"):
         if language == "console":
             for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.M):
                 done = run(shlex.split(command), tmp_path)
                 assert_shows(done.stdout + done.stderr, shown)
+                assert done.returncode == (1 if ": fail" in shown else 0), done.stderr
         elif named := re.match(r"# (\w+\.py)\n", text):
             (tmp_path / named[1]).write_text(text)
         else:
@@ -124,8 +133,21 @@ def test_the_readme_lists_every_page():
 
 
 def test_quoted_sources_are_the_real_ones():
-    quoted = blocks(ROOT / "docs/contributing.md", "cpp")
-    assert quoted
-    for _, text in quoted:
-        name, source = text.removeprefix("// ").split("\n", 1)
-        assert (ROOT / name).read_text() == source, f"copy {name} into docs/contributing.md again"
+    for name in ("core/operators/cast.cc", "conformance/scenarios/permutation_coverage.cc"):
+        assert (ROOT / name).read_text() == example(name), f"copy {name} into {CONTRIBUTING} again"
+
+
+def test_the_example_reader_compiles():
+    command = ["c++", "-std=c++20", "-fsyntax-only", "-Icore", "-Icore/include", "-xc++", "-"]
+    source = example("core/readers/bytes_reader.cc")
+    subprocess.run(command, cwd=ROOT, input=source, text=True, check=True)
+
+
+def test_the_example_command_works(tmp_path, capsys):
+    module = {}
+    exec(example("pyharness/feedline/_tools/cli/classes.py"), module)
+    command = typer.Typer()
+    command.command()(module["classes"])
+    (tmp_path / "cat").mkdir()
+    command([str(tmp_path)], standalone_mode=False)
+    assert capsys.readouterr().out == "cat\n"
