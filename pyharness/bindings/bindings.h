@@ -24,13 +24,12 @@ void bind_tensors(py::module_& module);
 void bind_graph(py::module_& module);
 void bind_sources(py::module_& module);
 void bind_infos(py::module_& module);
-void bind_twisters(py::module_& module);
 void bind_pipeline(py::module_& module);
 void bind_iterators(py::module_& module);
 void bind_gather(py::module_& module);
 void bind_scan(py::module_& module);
 
-/// Of a `_workers.Launcher`, which the caller keeps alive.
+/// Of a `workers.Launcher`, which the caller keeps alive.
 std::shared_ptr<Launcher> launcher_from(py::handle launcher);
 /// In a worker: throws the WorkerError from which the parent rebuilds `error`.
 [[noreturn]] void throw_to_parent(const py::error_already_set& error);
@@ -74,7 +73,7 @@ class WeakObject {
   std::shared_ptr<py::weakref> reference_;
 };
 
-/// Calls `method` of a `_callbacks.Callback`. False if it raised StopIteration.
+/// Calls `method` of a `callbacks.Callback`. False if it raised StopIteration.
 bool call_back(const WeakObject& callback, const char* method);
 
 /// Hooks::around_wait: drops the GIL, then lets Python handle signals.

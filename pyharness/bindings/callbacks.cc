@@ -77,7 +77,7 @@ py::object invoke(const py::object& function, py::handle argument = {}) {
   return py::reinterpret_steal<py::object>(result);
 }
 
-/// Calls a `_sources.Source` and writes what it returns.
+/// Calls a `callbacks.Source` and writes what it returns.
 class SourceCaller {
  public:
   explicit SourceCaller(py::handle source)

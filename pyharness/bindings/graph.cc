@@ -13,7 +13,7 @@ bool is_enum(py::handle object, const char* name) {
   return py::isinstance(object, py::module_::import("feedline._core").attr(name));
 }
 
-/// From the few types that `_graph.plain_value` leaves. The schema does the rest of the converting.
+/// From the few types that `graph.plain_value` leaves. The schema does the rest of the converting.
 Value value_from(py::handle object) {
   if (object.is_none()) return {};
   if (py::isinstance<Node>(object)) return object.cast<Node>();

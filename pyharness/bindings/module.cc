@@ -45,7 +45,6 @@ PYBIND11_MODULE(_core, module) {
   bind_tensors(module);
   bind_graph(module);
   bind_infos(module);
-  bind_twisters(module);
   bind_sources(module);
   bind_pipeline(module);
   bind_iterators(module);

@@ -1,3 +1,4 @@
+#include <concepts>
 #include <string>
 #include <utility>
 
@@ -52,38 +53,56 @@ class PythonLauncher : public Launcher {
   std::map<pid_t, py::object> processes_;
 };
 
-std::shared_ptr<Pipeline> create_pipeline(
-    std::vector<Node> nodes, int batch_size, int num_threads, std::optional<int> device_id,
-    std::int64_t seed, int depth, int num_workers, bool skip, std::int64_t max_skipped,
-    double max_skipped_fraction, std::int64_t max_sample_bytes, std::optional<double> timeout,
-    bool fuse, std::vector<SampleSpec> outputs, py::handle launcher, py::handle before_batch) {
-  PipelineOptions options{
-      .batch_size = batch_size,
-      .num_threads = num_threads,
-      .device_id = device_id,
-      .seed = seed,
-      .prefetch_queue_depth = depth,
-      .num_workers = num_workers,
-      .on_error = skip ? OnError::kSkip : OnError::kRaise,
-      .max_skipped = max_skipped,
-      .max_skipped_fraction = max_skipped_fraction,
-      .max_sample_bytes = max_sample_bytes,
-      .timeout = timeout,
-      .fuse = fuse,
-      .outputs = std::move(outputs),
-      .hooks = {
-          .around_wait = wait_without_gil,
-          .warn =
-              [](const std::string& message) {
-                py::module_::import("feedline._engine.exceptions").attr("warn")(text_of(message));
-              },
-          .find_rank =
-              [] {
-                return py::module_::import("feedline._engine.ranks")
-                    .attr("likely_rank")()
-                    .cast<std::int64_t>();
-              },
-          .launcher = launcher_from(launcher)}};
+/// Copies the attribute `name` of a `settings.Settings`. An error names the user's argument.
+template <typename T>
+void read_option(py::handle settings, const char* name, T& option) {
+  py::object value = settings.attr(name);
+  if constexpr (std::signed_integral<T>) {
+    value =
+        py::module_::import("feedline._engine.checks").attr("integer")(name, value, 8 * sizeof(T));
+  }
+  try {
+    option = value.cast<T>();
+  } catch (const py::cast_error&) {
+    throw py::type_error(py::str("`{}` cannot be {!r}").format(name, value).cast<std::string>());
+  }
+}
+
+/// The one list of the arguments of Python's `Pipeline` that reach the engine.
+PipelineOptions options_from(py::handle settings) {
+  PipelineOptions options;
+  read_option(settings, "batch_size", options.batch_size);
+  read_option(settings, "num_threads", options.num_threads);
+  read_option(settings, "named_device", options.device_id);
+  read_option(settings, "seed", options.seed);
+  read_option(settings, "prefetch_queue_depth", options.prefetch_queue_depth);
+  read_option(settings, "py_num_workers", options.num_workers);
+  read_option(settings, "max_skipped", options.max_skipped);
+  read_option(settings, "max_skipped_fraction", options.max_skipped_fraction);
+  read_option(settings, "max_sample_bytes", options.max_sample_bytes);
+  read_option(settings, "timeout", options.timeout);
+  read_option(settings, "fuse", options.fuse);
+  if (settings.attr("on_error").cast<std::string>() == "skip") options.on_error = OnError::kSkip;
+  return options;
+}
+
+void warn(const std::string& message) {
+  py::module_::import("feedline._engine.exceptions").attr("warn")(text_of(message));
+}
+
+std::int64_t find_rank() {
+  return py::module_::import("feedline._engine.ranks").attr("likely_rank")().cast<std::int64_t>();
+}
+
+std::shared_ptr<Pipeline> create_pipeline(std::vector<Node> nodes, py::handle settings,
+                                          std::vector<SampleSpec> outputs, py::handle launcher,
+                                          py::handle before_batch) {
+  PipelineOptions options = options_from(settings);
+  options.outputs = std::move(outputs);
+  options.hooks = {.around_wait = wait_without_gil,
+                   .warn = warn,
+                   .find_rank = find_rank,
+                   .launcher = launcher_from(launcher)};
   if (!before_batch.is_none()) {
     options.hooks.before_batch = [callback = WeakObject(before_batch)] {
       return call_back(callback, "function");
@@ -112,12 +131,7 @@ std::shared_ptr<Launcher> launcher_from(py::handle launcher) {
 
 void bind_pipeline(py::module_& module) {
   py::class_<Pipeline, std::shared_ptr<Pipeline>>(module, "Pipeline")
-      .def(py::init(&create_pipeline), py::arg("nodes"), py::kw_only(), py::arg("batch_size"),
-           py::arg("num_threads"), py::arg("device_id"), py::arg("seed"),
-           py::arg("prefetch_queue_depth"), py::arg("num_workers"), py::arg("skip"),
-           py::arg("max_skipped"), py::arg("max_skipped_fraction"), py::arg("max_sample_bytes"),
-           py::arg("timeout"), py::arg("fuse"), py::arg("outputs"), py::arg("launcher"),
-           py::arg("before_batch"))
+      .def(py::init(&create_pipeline))
       .def("start_workers", &Pipeline::start_workers)
       .def("build", &Pipeline::build)
       .def("run", [](Pipeline& self) { return list_or_none(self.run()); })

@@ -182,22 +182,11 @@ class Pipeline:
     def __init__(
         self,
         nodes: list[Node],
-        *,
-        batch_size: int,
-        num_threads: int,
-        device_id: int | None,
-        seed: int,
-        prefetch_queue_depth: int,
-        num_workers: int,
-        skip: bool,
-        max_skipped: int,
-        max_skipped_fraction: float,
-        max_sample_bytes: int,
-        timeout: float | None,
-        fuse: bool,
+        settings: object,
         outputs: list[SampleSpec],
         launcher: object,
         before_batch: object,
+        /,
     ) -> None: ...
     def start_workers(self) -> None: ...
     def build(self) -> None: ...
@@ -280,6 +269,3 @@ class Scan:
     def count(self, problem: Problem) -> int: ...
     def finding(self, problem: Problem, index: int) -> tuple[str, str, str]: ...
     def write_clean_list(self, path: bytes, write: Callable[[bytes], object]) -> int: ...
-
-class Twisters:
-    def reseed(self, seed: int, python: int, numpy: int) -> tuple[bool, bool]: ...

@@ -103,6 +103,8 @@ class Pipeline:
             prefetch_queue_depth = 2
         elif isinstance(prefetch_queue_depth, dict):
             prefetch_queue_depth = max(prefetch_queue_depth.values())
+        if on_error not in ("raise", "skip"):
+            raise ValueError(f'`on_error` must be "raise" or "skip", not {on_error!r}')
         self.__settings = Settings(
             batch_size=batch_size,
             num_threads=num_threads,

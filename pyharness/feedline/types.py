@@ -8,6 +8,7 @@ from feedline import _core
 from feedline._core import BatchInfo, DALIDataType, DALIImageType, DALIInterpType, SampleInfo
 from feedline._engine import checks as _checks
 from feedline._engine import graph as _graph
+from feedline._engine.settings import CPU_ONLY_DEVICE_ID
 
 UINT8 = DALIDataType.UINT8
 UINT16 = DALIDataType.UINT16
@@ -38,9 +39,6 @@ INTERP_GAUSSIAN = DALIInterpType.INTERP_GAUSSIAN
 # Layouts describe one sample.
 NCHW = "CHW"
 NHWC = "HWC"
-
-# As a `device_id`, it means what None does.
-CPU_ONLY_DEVICE_ID = -99999
 
 
 def to_numpy_type(dtype: DALIDataType) -> type[np.generic]:

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 from pipelines import parallel
 
-from feedline._engine.seeding import Seeder
+from feedline._engine.seeding import seed_generators
 
 SEEDS = [0, 1, 2**32 - 1, 2**32, 0x0123456789ABCDEF, 2**64 - 1]
 
 
-@pytest.fixture
-def seeder():
+@pytest.fixture(autouse=True)
+def generators_put_back():
     python, numpy = random.getstate(), np.random.get_state()
     generator = np.random.get_bit_generator()
-    yield Seeder()
+    yield
     np.random.set_bit_generator(generator)
     random.setstate(python)
     np.random.set_state(numpy)
@@ -28,45 +28,24 @@ def numpy_key(seed):
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("drawn", [(), ("python",), ("numpy",), ("python", "numpy")])
-def test_it_is_the_libraries_own_seeding_whatever_was_drawn_before(seeder, seed, drawn):
-    seeder(77)
+def test_it_is_the_libraries_own_seeding_whatever_was_drawn_before(seed, drawn):
+    seed_generators(77)
     # Normal draws come in pairs, and the second must not outlive the seed.
     if "python" in drawn:
         random.gauss(0, 1)
     if "numpy" in drawn:
         np.random.randn()
-    seeder(seed)
+    seed_generators(seed)
     assert random.getstate() == random.Random(seed).getstate()
     np.testing.assert_equal(
         np.random.get_state(), np.random.RandomState(numpy_key(seed)).get_state()
     )
 
 
-def test_a_state_put_back_before_a_normal_draw_keeps_no_half_of_its_pair(seeder):
-    """The words are then as the last seeding left them, so this takes the short cut."""
-    seeder(77)
-    python, numpy = random.getstate(), np.random.get_state()
-    random.gauss(0, 1)
-    np.random.randn()
-    random.setstate(python)
-    np.random.set_state(numpy)
-    seeder(5)
-    assert random.gauss(0, 1) == random.Random(5).gauss(0, 1)
-    assert np.random.randn() == np.random.RandomState(numpy_key(5)).randn()
-
-
-def test_generators_that_lay_idle_take_the_short_cut(seeder, monkeypatch):
-    seeder(77)
-    monkeypatch.setattr(random, "seed", pytest.fail)
-    monkeypatch.setattr(np.random, "seed", pytest.fail)
-    for seed in SEEDS:
-        seeder(seed)
-
-
-def test_a_generator_that_a_callback_puts_in_numpys_place_is_seeded_too(seeder):
-    seeder(77)
+def test_a_generator_that_a_callback_puts_in_numpys_place_is_seeded_too():
+    seed_generators(77)
     np.random.set_bit_generator(np.random.MT19937())
-    seeder(5)
+    seed_generators(5)
     assert np.random.rand() == np.random.RandomState(numpy_key(5)).rand()
 
 

@@ -1,12 +1,14 @@
-"""The Python side of a function that the engine calls."""
+"""The Python side of the functions and sources that the engine calls."""
 
+import enum
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from feedline._engine import exceptions
 
 _tickets = itertools.count()
+serial_numbers = itertools.count()
 
 
 class Callback:
@@ -27,3 +29,43 @@ class Callback:
 
     def release(self, ticket: int) -> BaseException:
         return self._held.pop(ticket)
+
+
+class Cycle(enum.IntEnum):
+    """The engine's `Iterable::Cycle`."""
+
+    NO = 0
+    QUIET = 1
+    RAISE = 2
+
+
+class Source(Callback):
+    """With a `cycle`, `function` starts a pass; without, it maps an index to data."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        cycle: Cycle | None,
+        *,
+        name: str | None,
+        batched: bool,
+        num_outputs: int | None,
+        parallel: bool,
+        stream: int | None,
+    ) -> None:
+        super().__init__(function, f'external_source "{name}"' if name else "external_source")
+        self.cycle = cycle
+        self.batched = batched
+        self.num_outputs = num_outputs
+        self.parallel = parallel
+        self.stream = stream
+        self.recipe = str(next(serial_numbers))
+        #: Set in a worker, which calls it before each range of work.
+        self.seed: Callable[[int], None] | None = None
+        self._pass: Iterator[Any] = iter(())
+
+    def start(self) -> None:
+        self._pass = self.function()
+
+    def next(self) -> Any:
+        return next(self._pass)

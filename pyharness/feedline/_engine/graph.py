@@ -6,16 +6,14 @@ import enum
 import numbers
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from feedline import _core
 from feedline._engine import checks
-
-if TYPE_CHECKING:
-    from feedline._engine.sources import Source
+from feedline._engine.callbacks import Source
 
 
 def arithmetic(function: str, *operands: Any) -> DataNode:

@@ -2,58 +2,14 @@
 
 from __future__ import annotations
 
-import enum
 import inspect
-import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from feedline import _core
 from feedline._core import DALIDataType
 from feedline._engine import checks, gpu, graph
-from feedline._engine.callbacks import Callback
-
-_serial_numbers = itertools.count()
-
-
-class Cycle(enum.IntEnum):
-    """The engine's `Iterable::Cycle`."""
-
-    NO = 0
-    QUIET = 1
-    RAISE = 2
-
-
-class Source(Callback):
-    """With a `cycle`, `function` starts a pass; without, it maps an index to data."""
-
-    def __init__(
-        self,
-        function: Callable[..., Any],
-        cycle: Cycle | None,
-        *,
-        name: str | None,
-        batched: bool,
-        num_outputs: int | None,
-        parallel: bool,
-        stream: int | None,
-    ) -> None:
-        super().__init__(function, f'external_source "{name}"' if name else "external_source")
-        self.cycle = cycle
-        self.batched = batched
-        self.num_outputs = num_outputs
-        self.parallel = parallel
-        self.stream = stream
-        self.recipe = str(next(_serial_numbers))
-        #: Set in a worker, which calls it before each range of work.
-        self.seed: Callable[[int], None] | None = None
-        self._pass: Iterator[Any] = iter(())
-
-    def start(self) -> None:
-        self._pass = self.function()
-
-    def next(self) -> Any:
-        return next(self._pass)
+from feedline._engine.callbacks import Cycle, Source, serial_numbers
 
 
 class _Calls:
@@ -226,7 +182,7 @@ def external_source(
     elif cycle is not None:
         raise ValueError("external_source: `cycle` needs a `source`")
     elif not name:
-        name = f"__external_source_{next(_serial_numbers)}"
+        name = f"__external_source_{next(serial_numbers)}"
 
     # Bounded here too, since a description of each output is made before the engine sees it.
     outputs = 1 if num_outputs is None else max(checks.integer("num_outputs", num_outputs, 16), 0)

@@ -16,9 +16,8 @@ from pathlib import Path
 from typing import Any
 
 from feedline import _core
-from feedline._engine.callbacks import Callback
-from feedline._engine.seeding import Seeder
-from feedline._engine.sources import Source
+from feedline._engine.callbacks import Callback, Source
+from feedline._engine.seeding import seed_generators
 
 
 class Launcher:
@@ -76,7 +75,7 @@ class Launcher:
         process.start()
         # Left to itself, multiprocessing would reap a dead worker before the engine has seen its
         # signal, wait for ever at exit for one that is stopped, and end them all when a forked copy
-        # of the job exits.
+        # of the job exits. It has no public way to disown a child.
         vars(multiprocessing.process)["_children"].discard(process)
         util.Finalize(process, _kill, (weakref.ref(process),), exitpriority=0)
         return process
@@ -130,12 +129,11 @@ def _load(memory: Connection, loads: Callable[[bytes], object]) -> object:
 def _serve_sources(channel: Connection, load: Callable[[], dict[str, Source]]) -> None:
     # Loaded on the first request, so that a failure is that request's error.
     sources = functools.cache(load)
-    seeder = Seeder()
 
     def find(recipe: str) -> Source:
         source = sources()[recipe]
         source.in_worker = True
-        source.seed = seeder
+        source.seed = seed_generators
         if torch := sys.modules.get("torch"):
             torch.set_num_threads(1)  # Its thread pool does not survive a fork.
         return source

@@ -14,7 +14,7 @@ from typing import Any
 
 import feedline
 from feedline import _core
-from feedline._engine.seeding import Seeder
+from feedline._engine.seeding import seed_generators
 from feedline._tools.common import targets
 from feedline._tools.common.errors import CommandError
 
@@ -26,9 +26,10 @@ def _lay_stages_end_to_end() -> None:
     """
     engine = _core.Pipeline
 
-    def serial(nodes: Any, *, seed: int, **options: Any) -> _core.Pipeline:
-        options |= {"num_threads": 1, "num_workers": 0, "prefetch_queue_depth": 1, "timeout": None}
-        return engine(nodes, seed=max(seed, 0), **options)
+    def serial(nodes: Any, settings: Any, *rest: Any) -> _core.Pipeline:
+        fixed = {"num_threads": 1, "py_num_workers": 0, "prefetch_queue_depth": 1, "timeout": None}
+        options = vars(settings) | fixed | {"seed": max(settings.seed, 0)}
+        return engine(nodes, type(settings)(**options), *rest)
 
     vars(_core)["Pipeline"] = serial
 
@@ -70,9 +71,9 @@ def _queued_ns() -> int:
 def _replies(target: str, arguments: Sequence[str], requests: Iterable[str]) -> Iterator[object]:
     try:
         _lay_stages_end_to_end()
-        Seeder()(0)
+        seed_generators(0)
         pipeline = targets.create_pipeline(target, arguments)
-        Seeder()(0)  # Again, for a PyTorch that the file has imported.
+        seed_generators(0)  # Again, for a PyTorch that the file has imported.
         sizes = _batch_sizes(pipeline, target)
         next(sizes)
         yield {"versions": _versions(arguments)}
