@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 import typer
@@ -124,7 +125,7 @@ def test_an_exception_shows_the_users_line_and_none_of_ours(tmp_path, line):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 2
     assert "raised KeyError: 'root' (mine.py, line 2)" in done.stdout + done.stderr
-    assert os.path.dirname(targets.__file__) not in done.stdout + done.stderr
+    assert str(Path(targets.__file__).parents[2]) not in done.stdout + done.stderr
 
 
 def test_an_audit_counts_its_steps_on_a_terminal(tmp_path):
