@@ -91,8 +91,9 @@ def test_the_report_states_the_conditions(workload, monkeypatch, files, seen):
     assert "FEEDLINE_JPEG_INDEX_MB=3" in shown.get()
 
 
-def test_the_plot_shows_both_figures_of_each_loader(tmp_path):
-    sample, plot = ROOT / "fixtures/bench-v3.json", tmp_path / "plot.svg"
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_the_plot_shows_both_figures_of_each_loader(tmp_path, version):
+    sample, plot = ROOT / f"fixtures/bench-v{version}.json", tmp_path / "plot.svg"
     script = ROOT / "perf/plot_benchmark.py"
     subprocess.run([sys.executable, script, sample, plot, "--without="], check=True)
     texts = set(ElementTree.parse(plot).getroot().itertext())

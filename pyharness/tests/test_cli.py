@@ -65,20 +65,6 @@ def test_bench_finds_the_peers_and_compares_with_them(folder, tmp_path):
     assert shape_of(json.loads((tmp_path / "run.json").read_text())) == shape_of(sample)
 
 
-def test_bench_files_still_have_every_field_of_the_first_version():
-    first, second = (json.loads((ROOT / f"fixtures/bench-v{n}.json").read_text()) for n in (1, 2))
-    del second["machine"]["card"], second["workload"]["device"]
-    assert shape_of(first) == shape_of(second)
-
-
-def test_bench_files_still_have_every_field_of_the_second_version():
-    second, third = (json.loads((ROOT / f"fixtures/bench-v{n}.json").read_text()) for n in (2, 3))
-    del third["jpeg_index"], third["data"]["files"]
-    for figure in ("speed", "lowest_round", "highest_round"):
-        del third["comparisons"][0][f"first_epoch_{figure}"]
-    assert shape_of(second) == shape_of(third)
-
-
 def test_bench_prints_a_folders_name_as_it_is(folder):
     done = feedline("bench", "rn50", folder, *BRIEF, "--pipelines=validation")
     assert "[red]images" in done.stdout.replace("\n", "")

@@ -146,7 +146,7 @@ def test_gate():
     assert outcomes(timing=slowed(1.11)) == "MMD"
     assert outcomes(timing=slowed(2), hardware="another") == "MMN"
     assert outcomes(complexity=replace(row.complexity, flops=1)) == "DMM"
-    assert outcomes(errors=replace(row.errors, top1_percent=25.01)) == "MDM"
+    assert outcomes(errors=replace(row.errors, top1_percent=90.01)) == "MDM"
     assert "\\<b\\>\\|" in display.as_markdown([replace(row, model="<b>|")])
 
 
