@@ -1,15 +1,19 @@
 """Draws each loader's speed, in the first epoch and later, from `feedline bench --json`."""
 
 import argparse
-import json
 import sys
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from msgspec import Struct
 
 from feedline._engine.files import replacing
+from feedline._tools.bench.report import FORMAT
+from feedline._tools.bench.results import Entry, Summary
+from feedline._tools.common.errors import CommandError
+from feedline._tools.common.machine import Machine
 
 # Mid-tones on a clear ground, which read on white and on black alike.
 INK = "#7d8590"
@@ -29,16 +33,29 @@ BARS = [
 ]
 
 
-def draw(results: list[Any], title: str) -> Figure:
-    results = sorted(results, key=lambda each: -each["summary"]["images_per_second"])
-    names = ["{library} {pipeline}".format(**each["entry"]) for each in results]
-    colours = [OURS if each["entry"]["library"] == "feedline" else PEERS for each in results]
+class Result(Struct):
+    entry: Entry
+    summary: Summary
+
+
+class Run(Struct):
+    """The fields that the plot needs, which every version of the format has."""
+
+    benchmark: str
+    machine: Machine
+    results: list[Result]
+
+
+def draw(results: list[Result], title: str) -> Figure:
+    results = sorted(results, key=lambda each: -each.summary.images_per_second)
+    names = [str(each.entry) for each in results]
+    colours = [OURS if each.entry.library == "feedline" else PEERS for each in results]
     figure = Figure(figsize=(7.5, 0.7 + 0.36 * len(results)), layout="constrained")
     axes = figure.subplots()
     for key, label, offset, opacity in BARS:
         bars = axes.barh(
             [row + offset for row in range(len(results))],
-            [each["summary"][key] for each in results],
+            [getattr(each.summary, key) for each in results],
             height=0.38,
             color=colours,
             alpha=opacity,
@@ -65,14 +82,13 @@ def main() -> None:
     )
     options = parser.parse_args()
     try:
-        run = json.loads(options.json.read_bytes())
-        left_out = options.without.split(",")
-        results = [each for each in run["results"] if each["entry"]["pipeline"] not in left_out]
-        machine = run["machine"]
-        hardware = machine.get("card") or f"{machine['cores']} cores of {machine['processor']}"
-        title = f"{run['benchmark'].upper()} images/s on {hardware}"
-    except (OSError, ValueError, LookupError, TypeError) as error:
-        sys.exit(f"cannot read {options.json} ({error}); write it with feedline bench --json")
+        run = FORMAT.read(options.json, Run)
+    except CommandError as error:
+        sys.exit(str(error))
+    left_out = options.without.split(",")
+    results = [each for each in run.results if each.entry.pipeline not in left_out]
+    hardware = run.machine.card or f"{run.machine.cores} cores of {run.machine.processor}"
+    title = f"{run.benchmark.upper()} images/s on {hardware}"
     if not results:
         sys.exit(f"--without leaves nothing of {options.json} to draw")
     if options.svg.exists() and options.svg.samefile(options.json):

@@ -13,9 +13,10 @@ from rich.text import Text
 from feedline._tools.bench.contender.workload import BaseWorkload
 from feedline._tools.bench.results import Comparison, Result
 from feedline._tools.common.machine import Machine
+from feedline._tools.common.records import JsonFormat
 from feedline._tools.reports.text import printable
 
-_FORMAT_VERSION = 3
+FORMAT = JsonFormat("feedline-bench", 3, noun="benchmark run", writer="`feedline bench --json`")
 _MB = 1e6
 
 
@@ -52,8 +53,7 @@ class Report:
 
     def as_json(self) -> dict[str, Any]:
         return {
-            "format": "feedline-bench",
-            "version": _FORMAT_VERSION,
+            **FORMAT.header,
             "benchmark": self.workload.benchmark,
             "machine": asdict(self.machine),
             "data": {"images": self.images, "generated": self.generated, "files": self.files},

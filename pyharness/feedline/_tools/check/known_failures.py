@@ -1,26 +1,29 @@
 """Lists of the cases that a loader is expected to fail. `docs/checking.md` has the format."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import tomli
+from msgspec import Struct, field
 
 from feedline._tools.common.errors import CommandError
+from feedline._tools.common.records import read_bytes, validated
 from feedline._tools.reports import Expectation
 
 VERSION = 1
-_MEMBERS = {"kind": str, "documented": bool, "reason": str, "cases": list}
 
 
-@dataclass(frozen=True)
-class KnownFailure:
+class KnownFailure(Struct, frozen=True, forbid_unknown_fields=True):
     kind: str
     documented: bool
     reason: str
-    #: Exact names.
+    #: The cases' exact names, not patterns.
     cases: list[str]
+
+
+class _List(Struct, forbid_unknown_fields=True):
+    failure: list[object] = field(default_factory=list)
 
 
 def shipped_for(peer: str) -> Path:
@@ -29,9 +32,7 @@ def shipped_for(peer: str) -> Path:
 
 def read(path: Path) -> list[KnownFailure]:
     try:
-        document = tomli.loads(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise CommandError(f"cannot read {path}: {error.strerror}") from error
+        document = tomli.loads(read_bytes(path).decode("utf-8-sig"))
     except UnicodeError as error:
         raise CommandError(f"{path} is not UTF-8; save it in that encoding") from error
     except tomli.TOMLDecodeError as error:
@@ -42,22 +43,22 @@ def read(path: Path) -> list[KnownFailure]:
         raise CommandError(
             f"{path} must start with version = {VERSION}, the one this feedline reads"
         )
-    entries = document.pop("failure", [])
-    if document or not isinstance(entries, list):
-        raise CommandError(f"{path} may hold only its version and [[failure]] tables")
-    for number, entry in enumerate(entries, 1):
-        if not _is_failure(entry):
-            raise CommandError(
-                f"failure {number} of {path} must have just these: the texts kind and reason, "
-                "documented = true or false, and cases, a list of names"
-            )
-    return [KnownFailure(**entry) for entry in entries]
+    only = "it may hold only its version and [[failure]] tables"
+    entries = validated(document, _List, f"{path} is not a list of failures", only).failure
+    fields = (
+        "it must have just these: the texts kind and reason, documented = true or false, and "
+        "cases, a list of names"
+    )
+    return [
+        validated(entry, KnownFailure, f"failure {number} of {path} is malformed", fields)
+        for number, entry in enumerate(entries, 1)
+    ]
 
 
 def expectations(
     failures: Sequence[KnownFailure], report: Mapping[str, Any]
 ) -> dict[str, Expectation]:
-    """By case. One that fails in another way than is listed is not excused."""
+    """By case name. A case that fails in another way than the listed one is not excused."""
     expected = {}
     for scenario in report["scenarios"]:
         for case in scenario["cases"]:
@@ -69,11 +70,3 @@ def expectations(
                     documented=all(failure.documented for failure in listed),
                 )
     return expected
-
-
-def _is_failure(entry: object) -> bool:
-    return (
-        isinstance(entry, dict)
-        and {key: type(value) for key, value in entry.items()} == _MEMBERS
-        and all(isinstance(name, str) for name in entry["cases"])
-    )

@@ -72,9 +72,8 @@ def models(
       feedline models resnet18 --no-timing
       feedline models resnet50 nets.py:build --data val
     """
-    for package in ("torch", "msgspec") if gate else ("torch",):
-        if not find_spec(package):
-            raise CommandError(f"this needs {package}; install 'feedline[models]'")
+    if not find_spec("torch"):
+        raise CommandError("this needs torch; install 'feedline[models]'")
     factories = [Target.parse(name).path for name in names if ":" in name]
     read = inputs.of_code(factories, also=[weights, data, gate])
     files = OutputFiles([(json_file, record.as_json), (markdown, display.as_markdown)], read)

@@ -12,7 +12,7 @@ class Machine:
     processor: str
     cores: int
     #: The name of the GPU, if the run used one.
-    card: str | None
+    card: str | None = None
 
 
 def usable_cores() -> int:

@@ -1,20 +1,21 @@
 """Measurements, and the file that keeps them. `fixtures/gate-baseline-v1.json` is a sample."""
 
 import json
-import math
 import os
 import re
+import sys
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Generic, TypeVar
+
+from msgspec import Meta, Struct
 
 from feedline._engine.files import is_stream, write_whole
 from feedline._tools.common.errors import CommandError
-from feedline._tools.common.json_files import read_json
+from feedline._tools.common.records import JsonFormat
 
-_FORMAT = "feedline-gate-baseline"
-_VERSION = 1
+_FORMAT = JsonFormat("feedline-gate-baseline", 1, noun="baseline", writer="--record")
 
 
 class Method(str, Enum):
@@ -22,13 +23,7 @@ class Method(str, Enum):
     TIME = "time"
 
 
-_SERIES = {
-    Method.INSTRUCTIONS: ["count"],
-    Method.TIME: ["running_ns", "waiting_ns", "yardstick_ns"],
-}
-
-
-#: By how much each measure may rise, unless a baseline has been edited.
+#: The share by which each measure may rise, unless the user edits the limit in the baseline.
 LIMITS = {
     Method.INSTRUCTIONS: {"instructions": 0.02},
     Method.TIME: {"running": 0.25, "waiting": 0.04},
@@ -39,12 +34,12 @@ LIMITS = {
 class Record:
     """One case, measured by one method."""
 
-    #: In a round. A later run takes as many, so that each round has the samples that it had here.
+    #: The steps in a round. A later run takes as many, so that its rounds have the same samples.
     steps: int
     environment: dict[str, str]
     #: A value for each round. All but the yardstick's are per sample.
     series: dict[str, list[float]]
-    #: Those that differ from LIMITS.
+    #: The limits that the user has changed from LIMITS.
     limits: dict[str, float] = field(default_factory=dict)
 
     @property
@@ -56,10 +51,69 @@ class Record:
 Baseline = dict[Method, dict[str, Record]]
 
 
+_Cost = Annotated[float, Meta(gt=0, le=sys.float_info.max)]
+_Wait = Annotated[float, Meta(ge=0, le=sys.float_info.max)]
+
+
+class _StoredCase(Struct):
+    """A subclass adds its method's series."""
+
+    limits: dict[str, Annotated[float, Meta(gt=0)]]
+    steps: Annotated[int, Meta(gt=0)]
+
+    def series(self) -> dict[str, list[float]]:
+        names = self.__struct_fields__[len(_StoredCase.__struct_fields__) :]
+        return {name: getattr(self, name) for name in names}
+
+    def require_limits(self, method: Method) -> None:
+        if self.limits.keys() != LIMITS[method].keys():
+            raise ValueError(f"Expected limits for {' and '.join(LIMITS[method])}")
+
+
+class _Counted(_StoredCase):
+    count: Annotated[list[_Cost], Meta(min_length=2)]
+
+    def __post_init__(self) -> None:
+        self.require_limits(Method.INSTRUCTIONS)
+
+
+class _Timed(_StoredCase):
+    running_ns: Annotated[list[_Cost], Meta(min_length=2)]
+    waiting_ns: list[_Wait]
+    yardstick_ns: list[_Cost]
+
+    def __post_init__(self) -> None:
+        self.require_limits(Method.TIME)
+        if not len(self.running_ns) == len(self.waiting_ns) == len(self.yardstick_ns):
+            raise ValueError("Expected series of one length")
+
+
+_Case = TypeVar("_Case", bound=_StoredCase)
+
+
+class _Section(Struct, Generic[_Case]):
+    environment: dict[str, str]
+    cases: dict[str, _Case]
+
+    def records(self, method: Method) -> dict[str, Record]:
+        defaults = LIMITS[method].items()
+        return {
+            name: Record(
+                case.steps, self.environment, case.series(), dict(case.limits.items() - defaults)
+            )
+            for name, case in self.cases.items()
+        }
+
+
+class _StoredBaseline(Struct):
+    instructions: _Section[_Counted] | None = None
+    time: _Section[_Timed] | None = None
+
+
 def require_replaceable(path: Path) -> None:
-    """Before the work of recording, and so that a slip cannot cost another file."""
+    """Refuses to overwrite a file that is not a baseline. Call it before recording starts."""
     old = path.read_bytes() if path.exists() and not is_stream(path) else b""
-    if old and not re.search(rb'"format":\s*"%s"' % _FORMAT.encode(), old):
+    if old and not re.search(rb'"format":\s*"%s"' % _FORMAT.name.encode(), old):
         raise CommandError(f"{path} is not a baseline; delete it, or give --baseline another file")
 
 
@@ -76,10 +130,10 @@ def renew(path: Path, fresh: Baseline) -> None:
 
 
 def write(baseline: Baseline, path: Path) -> None:
-    stored: dict[str, Any] = {"format": _FORMAT, "version": _VERSION}
+    stored = _FORMAT.header
     for method, records in baseline.items():
         stored[method.value] = {
-            # The cases of one run share it.
+            # All the cases of a run have the same environment.
             "environment": dict(sorted(next(iter(records.values())).environment.items())),
             "cases": {
                 name: {"limits": LIMITS[method] | each.limits, "steps": each.steps, **each.series}
@@ -95,41 +149,14 @@ def write(baseline: Baseline, path: Path) -> None:
 
 
 def read(path: Path) -> Baseline:
-    again = "record it again with --record"
     if not os.path.exists(path):
         raise CommandError(f"there is no baseline {path}; make one with --record")
-    stored = read_json(path, again)
-    if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
-        raise CommandError(f"{path} is not a baseline; name a file that --record wrote")
-    if (found := stored.get("version")) != _VERSION:
-        raise CommandError(
-            f"{path} has format version {found!r}, and this feedline reads {_VERSION}; "
-            f"upgrade feedline, or {again}"
-        )
-    try:
-        baseline = {each: _records(each, stored[each]) for each in Method if each in stored}
-    except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
-        raise CommandError(f"{path} is damaged ({error}); {again}") from error
-    baseline = {method: records for method, records in baseline.items() if records}
+    stored = _FORMAT.read(path, _StoredBaseline)
+    baseline = {
+        method: section.records(method)
+        for method in Method
+        if (section := getattr(stored, method.value)) and section.cases
+    }
     if not baseline:
-        raise CommandError(f"{path} holds no measurement; {again}")
+        raise CommandError(f"{path} holds no measurement; {_FORMAT.fix}")
     return baseline
-
-
-def _records(method: Method, stored: Any) -> dict[str, Record]:
-    environment = {name: str(value) for name, value in stored["environment"].items()}
-    records = {}
-    for case, fields in stored["cases"].items():
-        series = {name: [float(value) for value in fields[name]] for name in _SERIES[method]}
-        limits = {name: float(limit) for name, limit in fields["limits"].items()}
-        if limits.keys() != LIMITS[method].keys() or not all(each > 0 for each in limits.values()):
-            raise ValueError(f"limits of {case}")
-        edited = dict(limits.items() - LIMITS[method].items())
-        records[case] = record = Record(int(fields["steps"]), environment, series, edited)
-        for name, values in series.items():
-            in_range = all(
-                0 < each < math.inf or (each, name) == (0, "waiting_ns") for each in values
-            )
-            if not (in_range and len(values) == record.rounds > 1 and record.steps > 0):
-                raise ValueError(f"{name} of {case}")
-    return records
