@@ -1,10 +1,10 @@
 """`feedline models`: its counts, its errors on one device or several, its record and its gate."""
 
-import multiprocessing
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from PIL import Image
 from typer.testing import CliRunner
@@ -107,9 +107,10 @@ def test_weights_from_a_file_on_a_file_list(tmp_path, nets, data):
     ("factory", "words"), [("dies", "rank 1 on cpu died"), ("raises", "raised KeyError: 'lost'")]
 )
 def test_a_failed_rank_ends_the_job(nets, factory, words):
+    before = set(psutil.Process().children())
     with pytest.raises(Exception, match=words):
         models(f"{nets}:{factory}", "--devices", "cpu,cpu")
-    assert not multiprocessing.active_children()
+    assert set(psutil.Process().children()) <= before
 
 
 def test_times_scale_to_batch_64_and_to_the_global_batch():

@@ -4,12 +4,11 @@ import os
 import re
 import signal
 import socket
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,11 +18,11 @@ from feedline import _redirect
 from feedline._history import writer
 from feedline._tools.audit.judging import judge
 from feedline._tools.audit.plan import NAME, Plan
+from feedline._tools.common.child import Child
 from feedline._tools.reports import Audit
 
 #: Imports get at least this long, whatever the deadline.
 _START_SECONDS = 120
-_OUTPUT_BYTES = 2000
 
 
 def audit(
@@ -43,7 +42,7 @@ def audit(
         with ExitStack() as stack:
             environment = _environment(plan, scratch)
             ranks = [
-                stack.enter_context(closing(_Process(rank, scratch, folder, environment)))
+                stack.enter_context(closing(_Rank(rank, scratch, folder, environment)))
                 for rank in range(plan.ranks)
             ]
             running = ranks
@@ -60,13 +59,13 @@ def audit(
         return report
 
 
-def _total_steps(plan: Plan, ranks: Sequence["_Process"]) -> int | None:
+def _total_steps(plan: Plan, ranks: Sequence["_Rank"]) -> int | None:
     lengths = [min(filter(None, [rank.length, plan.steps]), default=0) for rank in ranks]
     return plan.epochs * sum(lengths) if all(lengths) else None
 
 
 def _environment(plan: Plan, scratch: Path) -> dict[str, str]:
-    """As torchrun sets it, so that a factory can also make its own group."""
+    """Has the variables that torchrun sets, so that a factory can make its own process group."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     # These ranks are not the tasks of whatever launcher started the audit.
@@ -85,44 +84,47 @@ def _environment(plan: Plan, scratch: Path) -> dict[str, str]:
     }
 
 
-class _Process:
+class _Rank:
     def __init__(self, rank: int, scratch: Path, folder: Path, environment: dict[str, str]) -> None:
         self.history = writer.path_of(folder, NAME, rank)
-        #: Why there is nothing to judge.
+        #: Why this rank left no history to judge, if it left none.
         self.problem = ""
         self.steps = 0
         #: The steps in an epoch, if the loader has said.
         self.length: int | None = None
         self._rank = rank
-        self._log = scratch / f"{rank}.log"
-        self._outcome = scratch / f"{rank}.outcome"
         self._size = 0
         self._grew_at = time.monotonic()
-        with self._log.open("wb") as log:
-            self._process = subprocess.Popen(
-                [sys.executable, "-m", "feedline._tools.audit.rank", scratch, folder, str(rank)],
-                stdin=subprocess.PIPE,  # It ends its group when this closes, even if we are killed.
-                stdout=log,
-                stderr=log,
-                env={**environment, "RANK": str(rank), "LOCAL_RANK": str(rank)},
-                start_new_session=True,
-            )
+        self._child = Child(
+            [sys.executable, "-m", "feedline._tools.audit.rank", scratch, folder, str(rank)],
+            {**environment, "RANK": str(rank), "LOCAL_RANK": str(rank)},
+        )
 
     def is_running(self, deadline: float) -> bool:
-        """Once it is not, it has either a whole history or a problem."""
-        status = self._process.poll()
-        self._read_news()
-        if status is not None:
-            self.close()
-            if self._outcome.exists():
-                self.problem = self._outcome.read_text()
-            elif status < 0:
-                self._cut_short(
-                    "crash", f"it died of signal {-status} ({signal.strsignal(-status)})"
-                )
-            else:
-                self._cut_short("crash", f"it exited with status {status}")
-            return False
+        """After this returns False, the rank has either a complete history or a `problem`."""
+        try:
+            outcome = self._child.receive(0)
+        except TimeoutError:
+            return self._meets(deadline)
+        self.close()
+        self._follow_history()
+        if outcome:
+            self.problem = outcome["problem"]
+        elif (status := self._child.wait()) < 0:
+            self._cut_short("crash", f"it died of signal {-status} ({signal.strsignal(-status)})")
+        else:
+            self._cut_short("crash", f"it exited with status {status}")
+        return False
+
+    def output(self) -> str:
+        return self._child.output()
+
+    def close(self) -> None:
+        self._child.close()
+
+    def _meets(self, deadline: float) -> bool:
+        """Ends the rank as hung if its history has not grown for `deadline` seconds."""
+        self._follow_history()
         limit = deadline if self._size else max(deadline, _START_SECONDS)
         if time.monotonic() - self._grew_at < limit:
             return True
@@ -130,32 +132,20 @@ class _Process:
         self._cut_short("hang", f"nothing came in {limit:g} seconds")
         return False
 
-    def output(self) -> str:
-        with self._log.open("rb") as log:
-            log.seek(max(0, self._log.stat().st_size - _OUTPUT_BYTES))
-            return log.read().decode(errors="replace")
-
-    def close(self) -> None:
-        assert self._process.stdin is not None
-        if not self._process.stdin.closed:
-            with suppress(ProcessLookupError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-            self._process.stdin.close()
-            self._process.wait()
-
-    def _read_news(self) -> None:
+    def _follow_history(self) -> None:
         size = self.history.stat().st_size if self.history.exists() else 0
         if size <= self._size:
             return
         with self.history.open("rb") as file:
             file.seek(self._size)
-            news = file.read(size - self._size)
+            appended = file.read(size - self._size)
         self._size, self._grew_at = size, time.monotonic()
-        self.steps += news.count(b'"batches":')
-        if lengths := re.findall(rb'"length":(\d+)}', news):
+        self.steps += appended.count(b'"batches":')
+        if lengths := re.findall(rb'"length":(\d+)}', appended):
             self.length = int(lengths[-1])
 
     def _cut_short(self, outcome: str, why: str) -> None:
+        """Ends the history with the crash or hang, so that the checker reports it."""
         written = self.history.read_bytes() if self.history.exists() else b""
         whole = written[: written.rfind(b"\n") + 1].removesuffix(writer.END)
         if whole.count(b"\n") < 2:

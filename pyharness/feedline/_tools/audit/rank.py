@@ -4,9 +4,7 @@ import importlib
 import itertools
 import os
 import pickle
-import signal
 import sys
-import threading
 import traceback
 from collections import deque
 from collections.abc import Callable
@@ -18,10 +16,11 @@ from feedline._history.writer import History, length_of
 from feedline._tools.audit.factory import make_loader
 from feedline._tools.audit.indices import INDEX, IndexTap
 from feedline._tools.audit.plan import NAME, Plan
+from feedline._tools.common.child import Parent
 from feedline._tools.common.errors import CommandError
 from feedline._tools.common.targets import Target, explain, print_users_frames
 
-#: Batches held at once. A ring of up to this many buffers comes round while one is held.
+#: Batches held at once. A loader that recycles up to this many buffers overwrites a held one.
 _HELD = 16
 
 
@@ -132,15 +131,9 @@ def _explain(rank: int, error: Exception) -> str:
     return explain(f"rank {rank}", error)
 
 
-def _die_with_parent(lifeline: int) -> None:
-    os.read(lifeline, 1)
-    os.killpg(0, signal.SIGKILL)
-
-
 def _main() -> None:
     scratch, folder, rank = Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3])
-    threading.Thread(target=_die_with_parent, args=[os.dup(0)], daemon=True).start()
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    parent = Parent()
     problem = ""
     try:
         plan: Plan = pickle.loads((scratch / "plan").read_bytes())
@@ -151,8 +144,8 @@ def _main() -> None:
         problem = str(error)
     except Exception as error:
         problem = _explain(rank, error)
-    (scratch / f"{rank}.outcome").write_text(problem, errors="backslashreplace")
-    # A loader's threads may never end, and the parent ends its workers.
+    parent.reply(problem=problem.encode(errors="backslashreplace").decode())
+    # A normal exit would wait for the loader's threads, which may never end.
     os._exit(0)
 
 

@@ -1,15 +1,9 @@
 """A contender's processes, which run only while the clock does."""
 
-import fcntl
-import json
 import os
-import select
 import signal
-import subprocess
-import tempfile
 import time
 import uuid
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -18,16 +12,10 @@ from feedline._tools.bench.contender.workload import BaseWorkload
 from feedline._tools.bench.errors import BenchError
 from feedline._tools.bench.memory import high_water_bytes, tree_bytes
 from feedline._tools.bench.results import Entry, Turn
+from feedline._tools.common.child import Child
 
-
-def _continue_on_close(pipe: int, group: int) -> None:
-    """Should we be killed, the kernel wakes the group, which then finds its input at an end.
-
-    By itself it would wake only a group that had stopped by then, not one about to.
-    """
-    fcntl.fcntl(pipe, fcntl.F_SETOWN, -group)
-    fcntl.fcntl(pipe, fcntl.F_SETSIG, signal.SIGCONT)
-    fcntl.fcntl(pipe, fcntl.F_SETFL, os.O_ASYNC)
+#: How long a contender may take to exit by itself, as libraries remove files on exit.
+_GRACE_SECONDS = 5
 
 
 class ContenderProcess:
@@ -42,43 +30,28 @@ class ContenderProcess:
             **os.environ,
             "PYTHONPATH": ":".join(search_path),
             "TMPDIR": str(scratch),
-            # Or its first epoch would find the images that another had indexed.
+            # A private JPEG index, so that its first epoch gains nothing from another contender's.
             "FEEDLINE_JPEG_INDEX_GROUP": uuid.uuid4().hex,
         }
-        theirs, ours = os.pipe()
-        self._lifeline = os.fdopen(ours, "wb")
-        with (
-            os.fdopen(theirs, "rb"),
-            tempfile.NamedTemporaryFile(dir=scratch, suffix=".log", delete=False) as log,
-        ):
-            self._log = Path(log.name)
-            try:
-                self._process = subprocess.Popen(
-                    [python, "-m", "contender"],
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.PIPE,
-                    stderr=log,
-                    bufsize=0,
-                    cwd=scratch,
-                    env=environment,
-                    pass_fds=[theirs],
-                    preexec_fn=os.setpgrp,
-                )
-            except OSError as error:
-                raise BenchError(
-                    f"cannot run {python} ({error.strerror}); give --python a Python interpreter"
-                ) from error
-            _continue_on_close(theirs, group=self.pid)
-        self._send({**asdict(entry), "benchmark": workload.benchmark, "workload": asdict(workload)})
+        command = [str(python), "-m", "contender"]
+        try:
+            self._child = Child(command, environment, cwd=scratch, grace_seconds=_GRACE_SECONDS)
+        except OSError as error:
+            raise BenchError(
+                f"cannot run {python} ({error.strerror}); give --python a Python interpreter"
+            ) from error
+        self._child.send(
+            {**asdict(entry), "benchmark": workload.benchmark, "workload": asdict(workload)}
+        )
 
     @property
     def pid(self) -> int:
-        return self._process.pid
+        return self._child.pid
 
     def wait_ready(self) -> str:
         """Returns the library's version."""
         version: str = self._receive()["version"]
-        self._signal(signal.SIGSTOP)
+        self._child.signal(signal.SIGSTOP)
         return version
 
     def take_turn(self, iterations: int) -> Turn:
@@ -86,11 +59,11 @@ class ContenderProcess:
 
         Whatever it prefetches in one turn and delivers in the next has thus been paid for.
         """
-        self._send(iterations)
+        self._child.send(iterations)
         start = time.perf_counter()
-        self._signal(signal.SIGCONT)
+        self._child.signal(signal.SIGCONT)
         answer = self._receive()
-        self._signal(signal.SIGSTOP)
+        self._child.signal(signal.SIGSTOP)
         seconds = time.perf_counter() - start
         return Turn(
             iterations=iterations,
@@ -101,35 +74,12 @@ class ContenderProcess:
         )
 
     def close(self) -> None:
-        """Lets it leave at the end of its input, as libraries have files to remove on exit."""
-        self._signal(signal.SIGCONT)
-        try:
-            self._process.communicate(timeout=5)
-        except subprocess.TimeoutExpired:
-            self._signal(signal.SIGKILL)
-            self._process.communicate()
-        self._lifeline.close()
-
-    def _signal(self, number: int) -> None:
-        with suppress(ProcessLookupError):
-            os.killpg(self.pid, number)
-
-    def _send(self, request: object) -> None:
-        assert self._process.stdin
-        with suppress(BrokenPipeError):  # The next _receive says why it has gone.
-            self._process.stdin.write(json.dumps(request).encode() + b"\n")
+        self._child.close()
 
     def _receive(self) -> dict[str, Any]:
-        answers = self._process.stdout
-        assert answers
-        # Forked workers inherit the pipe, so its end alone would not show the contender's death.
-        while not select.select([answers], [], [], 0.5)[0]:
-            if self._process.poll() is not None:
-                raise self._death()
-        line = answers.readline()
-        if not line:
+        answer = self._child.receive()
+        if answer is None:
             raise self._death()
-        answer: dict[str, Any] = json.loads(line)
         if "missing" in answer:
             fix = "install it there"
             if self._entry.library != "feedline":
@@ -143,7 +93,7 @@ class ContenderProcess:
         return answer
 
     def _death(self) -> BenchError:
-        status = self._process.wait()
+        status = self._child.wait()
         cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-        last_words = self._log.read_text(errors="replace").strip().splitlines()[-1:]
+        last_words = self._child.output().strip().splitlines()[-1:]
         return BenchError(": ".join([f"{self._entry} died ({cause})", *last_words]))

@@ -1,14 +1,15 @@
 """Starts the native runner, and reads what it prints."""
 
-import json
 import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from feedline._engine import native
+from feedline._tools.common.child import Child
 
 
 class CouldNotRun(Exception):
@@ -40,33 +41,18 @@ def run(
     if histories:
         command += ["--histories", str(histories)]
 
-    report: dict[str, Any] | None = None
-    # The scratch folder is ours, so that it goes even when Ctrl-C kills the runner.
-    with (
-        tempfile.TemporaryDirectory(prefix="feedline-") as scratch,
-        subprocess.Popen(
-            [*command, "--", *testee],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            # NumPy's idle threads would otherwise spin up in every testee and worker.
-            env={**os.environ, "TMPDIR": scratch, "OPENBLAS_NUM_THREADS": "1"},
-        ) as runner,
-    ):
-        assert runner.stdout is not None
-        assert runner.stderr is not None
-        try:
-            for record in map(json.loads, runner.stdout):
+    # The scratch folder is made here, so that it is removed even if the runner is killed.
+    with tempfile.TemporaryDirectory(prefix="feedline-") as scratch:
+        # NumPy's idle threads would otherwise spin up in every testee and worker.
+        environment = {**os.environ, "TMPDIR": scratch, "OPENBLAS_NUM_THREADS": "1"}
+        with closing(Child([*command, "--", *testee], environment)) as runner:
+            while record := runner.receive():
                 if "scenarios" in record:
-                    report = record
-                else:
-                    on_progress(record["done"], record["total"])
-        except BaseException:
-            runner.kill()
-            raise
-        complaint = runner.stderr.read().decode(errors="replace").strip()
-    if report is None:
-        raise CouldNotRun(complaint or f"the runner ended with status {runner.returncode}")
-    return report
+                    runner.wait()
+                    return record
+                on_progress(record["done"], record["total"])
+            status = runner.wait()
+            raise CouldNotRun(runner.output().strip() or f"the runner ended with status {status}")
 
 
 def _runner() -> str:

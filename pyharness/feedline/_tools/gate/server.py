@@ -1,12 +1,8 @@
 """Runs a user's pipeline as a subject. `subject.py` is the other end."""
 
-import json
 import os
 import platform
-import select
-import signal
 import sys
-import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -16,6 +12,7 @@ import feedline
 from feedline import _core
 from feedline._engine.seeding import seed_generators
 from feedline._tools.common import targets
+from feedline._tools.common.child import Parent
 from feedline._tools.common.errors import CommandError
 
 
@@ -52,7 +49,7 @@ def _batch_sizes(pipeline: feedline.Pipeline, target: str) -> Iterator[int]:
 
 
 def _versions(arguments: Sequence[str]) -> dict[str, str]:
-    """Of the installed packages that are in use. The user's own modules are what is judged."""
+    """The versions of the installed packages in use. The user's modules are the code under test."""
     versions = {"Python": platform.python_version(), "arguments": " ".join(sorted(arguments))}
     for name, module in list(sys.modules.items()):
         known = {} if "." in name else getattr(module, "__dict__", {})
@@ -68,7 +65,9 @@ def _queued_ns() -> int:
         return 0  # Instructions can still be counted.
 
 
-def _replies(target: str, arguments: Sequence[str], requests: Iterable[str]) -> Iterator[object]:
+def _replies(
+    target: str, arguments: Sequence[str], requests: Iterable[int]
+) -> Iterator[dict[str, Any]]:
     try:
         _lay_stages_end_to_end()
         seed_generators(0)
@@ -79,29 +78,17 @@ def _replies(target: str, arguments: Sequence[str], requests: Iterable[str]) -> 
         yield {"versions": _versions(arguments)}
         for steps in requests:
             queued, start = _queued_ns(), time.monotonic_ns()
-            samples = sum(next(sizes) for _ in range(int(steps)))
+            samples = sum(next(sizes) for _ in range(steps))
             elapsed = time.monotonic_ns() - start
             yield {"samples": samples, "unqueued_ns": elapsed - (_queued_ns() - queued)}
     except Exception as error:
         yield {"error": targets.explain(target, error)}
 
 
-def _die_with_the_gate(requests: int) -> None:
-    """Even if the pipeline is stuck."""
-    watcher = select.poll()
-    watcher.register(requests, select.POLLHUP)
-    watcher.poll()
-    os.killpg(0, signal.SIGKILL)
-
-
 def _main() -> None:
-    # The user's code may read and print.
-    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
-    threading.Thread(target=_die_with_the_gate, args=[requests.fileno()], daemon=True).start()
-    for reply in _replies(sys.argv[1], sys.argv[2:], requests):
-        print(json.dumps(reply), file=replies, flush=True)
+    gate = Parent()
+    for reply in _replies(sys.argv[1], sys.argv[2:], gate.requests()):
+        gate.reply(**reply)
     os._exit(0)  # The user's threads may never end.
 
 

@@ -5,30 +5,27 @@ for each number that it reads it takes that many steps, and answers with the fie
 place of any line it may give an `error`.
 """
 
-import json
 import os
-import select
 import signal
 import subprocess
 import sys
-import tempfile
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import psutil
 
+from feedline._tools.common.child import Child
 from feedline._tools.common.errors import CommandError
 from feedline._tools.common.targets import Target
 
 _DEADLINE_SECONDS = 900
-_LOG_TAIL_BYTES = 2000
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
-_live: set[int] = set()
+_running: set[Child] = set()
 
 
 @dataclass(frozen=True)
@@ -61,48 +58,43 @@ def cases_of(target: str, arguments: Sequence[str]) -> list[Case]:
 
 
 class Subject:
-    def __init__(self, name: str, process: "subprocess.Popen[bytes]", log: IO[bytes]) -> None:
+    def __init__(self, name: str, child: Child) -> None:
         self._name = name
-        self._process = process
-        self._log = log
+        self._child = child
         self.versions: dict[str, str] = self._reply()["versions"]
-        self.pid = process.pid
+        self.pid = child.pid
 
     def pids(self) -> list[int]:
-        """Its own, and its workers'."""
+        """The subject's process id, followed by those of its workers."""
         children = psutil.Process(self.pid).children(recursive=True)
         return [self.pid, *(each.pid for each in children if each.status() != psutil.STATUS_ZOMBIE)]
 
     def run(self, steps: int) -> Round:
-        assert self._process.stdin is not None
-        with suppress(BrokenPipeError):  # The reply will say why.
-            self._process.stdin.write(b"%d\n" % steps)
+        self._child.send(steps)
         return Round(**self._reply())
 
     def warm_up(self, steps: int) -> None:
-        """Past the first allocations and imports."""
+        """Runs until the first allocations and imports are over."""
         self.run(steps + 2)
 
-    def _reply(self) -> Any:
-        assert self._process.stdout is not None
-        if not select.select([self._process.stdout], [], [], _DEADLINE_SECONDS)[0]:
+    def _reply(self) -> dict[str, Any]:
+        try:
+            reply = self._child.receive(_DEADLINE_SECONDS)
+        except TimeoutError:
             raise CommandError(
                 f"{self._name} gave nothing in {_DEADLINE_SECONDS} seconds; "
                 "if it is not stuck, give it a smaller batch_size"
-            )
-        line = self._process.stdout.readline()
-        if not line.endswith(b"\n"):
+            ) from None
+        if reply is None:
             raise CommandError(self._how_it_ended())
-        reply = json.loads(line)
         if "error" in reply:
             raise CommandError(reply["error"])
         return reply
 
     def _how_it_ended(self) -> str:
-        status = self._process.wait()
+        status = self._child.wait()
         how = f"exited with {status}" if status >= 0 else f"died: {signal.strsignal(-status)}"
-        self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
-        words = self._log.read().decode(errors="replace").strip()
+        words = self._child.output().strip()
         return f"{self._name} {how}" + (f", after printing:\n{words}" if words else "")
 
 
@@ -112,35 +104,18 @@ def started(case: Case, under: Sequence[str] = ()) -> Iterator[Subject]:
         **os.environ,
         **_ONE_THREAD,
         "PYTHONHASHSEED": "0",
-        # Or what the decoder has seen would depend on which other processes are running.
+        # A private JPEG index, so that other processes cannot make decoding cheaper.
         "FEEDLINE_JPEG_INDEX_GROUP": f"gate-{uuid.uuid4().hex}",
     }
-    with (
-        tempfile.TemporaryFile() as log,
-        subprocess.Popen(
-            [*under, *case.command],
-            bufsize=0,
-            stdin=subprocess.PIPE,  # It ends when this closes, even if we are killed.
-            stdout=subprocess.PIPE,
-            stderr=log,
-            env=environment,
-            start_new_session=True,
-        ) as process,
-    ):
-        _live.add(process.pid)
+    with closing(Child([*under, *case.command], environment)) as child:
+        _running.add(child)
         try:
-            yield Subject(case.name, process, log)
+            yield Subject(case.name, child)
         finally:
-            _end(process.pid)
+            _running.discard(child)
 
 
 def end_all() -> None:
-    """For an interrupt, which reaches neither the subjects nor the threads that wait for them."""
-    for pid in list(_live):
-        _end(pid)
-
-
-def _end(pid: int) -> None:
-    _live.discard(pid)
-    with suppress(ProcessLookupError):
-        os.killpg(pid, signal.SIGKILL)
+    """Kills every subject. Ctrl-C reaches neither them nor the threads that wait for them."""
+    for child in list(_running):
+        child.signal(signal.SIGKILL)
