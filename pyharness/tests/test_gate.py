@@ -110,8 +110,8 @@ def test_a_library_that_came_with_the_code_excuses_nothing():
 def compare(monkeypatch, then, *measurements, names=("case",)):
     """With `measurements` in place of what timing would give."""
     left = list(measurements)
-    way = replace(runs._WAYS[Method.TIME], require=lambda: None, measure=lambda *_: left.pop(0))
-    monkeypatch.setitem(runs._WAYS, Method.TIME, way)
+    meter = replace(runs._METERS[Method.TIME], require=lambda: None, measure=lambda *_: left.pop(0))
+    monkeypatch.setitem(runs._METERS, Method.TIME, meter)
     cases = [subject.Case(name, ()) for name in names]
     comparison = runs.compare(cases, {Method.TIME: {"case": then}})
     assert not left

@@ -15,20 +15,24 @@ from feedline._tools.reports.findings import Verdict
 
 
 @dataclass(frozen=True)
-class _Way:
+class _Meter:
+    """How one method takes its measurements."""
+
     label: str
     require: Callable[[], None]
     measure: Callable[[Case, int, int, Callable[[], None]], Record]
     rounds: int
-    #: Outside Valgrind, which runs some fifty times slower.
+    #: A round's length at native speed. Valgrind runs some fifty times slower.
     round_seconds: float
 
 
-_WAYS = {
-    Method.INSTRUCTIONS: _Way(
+_METERS = {
+    Method.INSTRUCTIONS: _Meter(
         "Counting instructions", instructions.require_valgrind, instructions.count, 8, 0.002
     ),
-    Method.TIME: _Way("Timing", timing.require_scheduler_statistics, timing.time_rounds, 40, 0.02),
+    Method.TIME: _Meter(
+        "Timing", timing.require_scheduler_statistics, timing.time_rounds, 40, 0.02
+    ),
 }
 _MOST_COUNTED_AT_ONCE = 8
 
@@ -52,15 +56,15 @@ class Comparison:
 
 def record(cases: Sequence[Case], methods: Sequence[Method]) -> Baseline:
     for method in methods:
-        _WAYS[method].require()
+        _METERS[method].require()
     with progress_bar(animated=False) as bar:
         bar.add_task("Sizing the rounds", total=None)
         seconds = {case: timing.seconds_per_step(case) for case in cases}
     baseline: Baseline = {}
     for method in methods:
-        way = _WAYS[method]
+        meter = _METERS[method]
         sizes = {
-            case: (max(1, round(way.round_seconds / each)), way.rounds)
+            case: (max(1, round(meter.round_seconds / each)), meter.rounds)
             for case, each in seconds.items()
         }
         if method is Method.TIME:
@@ -71,7 +75,7 @@ def record(cases: Sequence[Case], methods: Sequence[Method]) -> Baseline:
 
 def compare(cases: Sequence[Case], baseline: Baseline) -> Comparison:
     for method in baseline:
-        _WAYS[method].require()
+        _METERS[method].require()
     comparison = Comparison()
     for method, records in baseline.items():
         comparison.unmatched |= records.keys() ^ {case.name for case in cases}
@@ -96,16 +100,16 @@ def _in_doubt(then: Record, now: Record) -> bool:
 
 
 def _measure(method: Method, sizes: _Sizes) -> dict[Case, Record]:
-    way = _WAYS[method]
-    # Counts do not disturb one another, and times do.
+    meter = _METERS[method]
+    # Cases can be counted side by side, but would disturb each other's times.
     at_once = 1 if method is Method.TIME else usable_cores()
     with (
         progress_bar(shown=bool(sizes)) as bar,
         ThreadPoolExecutor(min(at_once, _MOST_COUNTED_AT_ONCE)) as pool,
     ):
-        task = bar.add_task(way.label, total=sum(rounds for _, rounds in sizes.values()))
+        task = bar.add_task(meter.label, total=sum(rounds for _, rounds in sizes.values()))
         advance = partial(bar.advance, task)
-        records = pool.map(lambda case: way.measure(case, *sizes[case], advance), sizes)
+        records = pool.map(lambda case: meter.measure(case, *sizes[case], advance), sizes)
         try:
             return dict(zip(sizes, records, strict=True))
         finally:

@@ -16,10 +16,12 @@ from feedline._tools.common.child import Parent
 from feedline._tools.common.errors import CommandError
 
 
-def _lay_stages_end_to_end() -> None:
-    """Work that overlaps would cover for a wait. The samples do not depend on these settings.
+def _make_pipelines_serial() -> None:
+    """Gives every pipeline one thread, no workers and no prefetch. Its samples stay the same.
 
-    It is done to the engine, as a factory may fix its settings and build before it returns.
+    Valgrind 3.19 cannot run workers, as it lacks pidfd_open, and on one core overlapping stages
+    would hide each other's waits. The engine's class is replaced because a factory may fix these
+    settings and build the pipeline before it returns.
     """
     engine = _core.Pipeline
 
@@ -69,7 +71,7 @@ def _replies(
     target: str, arguments: Sequence[str], requests: Iterable[int]
 ) -> Iterator[dict[str, Any]]:
     try:
-        _lay_stages_end_to_end()
+        _make_pipelines_serial()
         seed_generators(0)
         pipeline = targets.create_pipeline(target, arguments)
         seed_generators(0)  # Again, for a PyTorch that the file has imported.
