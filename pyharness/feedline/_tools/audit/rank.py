@@ -114,7 +114,7 @@ def _join_group(scratch: Path, rank: int, ranks: int) -> None:
 def run_rank(plan: Plan, folder: Path, rank: int) -> None:
     hook = plan.epoch_hook.load() if isinstance(plan.epoch_hook, Target) else plan.epoch_hook
     if isinstance(plan.factory, Target):
-        plan.factory.find()  # The deadline starts with the history, and is not for imports.
+        plan.factory.find()  # Imports now, as the deadline starts once the history exists.
     history = History(folder, NAME, rank, ["errors", "buffers"])
     loader = make_loader(plan.factory, plan.keywords, rank, plan.ranks)
     history.open(

@@ -1,4 +1,4 @@
-"""A contender's processes, which run only while the clock does."""
+"""A contender's processes, which are stopped except while they are being timed."""
 
 import os
 import signal

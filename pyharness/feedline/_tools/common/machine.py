@@ -20,7 +20,7 @@ def usable_cores() -> int:
 
 
 def about_processor(field: str) -> str:
-    """Empty if the kernel does not say."""
+    """A field of /proc/cpuinfo, or an empty string if the kernel does not give it."""
     found = re.search(rf"^{field}\s*: (.+)$", Path("/proc/cpuinfo").read_text(), re.M)
     return found[1] if found else ""
 

@@ -74,7 +74,7 @@ def _replies(
         _make_pipelines_serial()
         seed_generators(0)
         pipeline = targets.create_pipeline(target, arguments)
-        seed_generators(0)  # Again, for a PyTorch that the file has imported.
+        seed_generators(0)  # Again, in case the user's file has imported PyTorch.
         sizes = _batch_sizes(pipeline, target)
         next(sizes)
         yield {"versions": _versions(arguments)}

@@ -42,7 +42,7 @@ class Round:
 
 
 def cases_of(target: str, arguments: Sequence[str]) -> list[Case]:
-    """A pipeline is one case, and the suite's program lists its own."""
+    """A user's pipeline is one case. The C++ suite's program is asked to list its cases."""
     if Path(target).name != "benchmarks" or not os.access(target, os.X_OK):
         name = Target.parse(target).name
         return [
