@@ -69,6 +69,6 @@ def test_sizes_are_whole_numbers(text):
 @pytest.mark.peers
 def test_it_compares_with_both_peers():
     options = [*BRIEF, "--sample-bytes=100", "--stack", "--against=dali,torch"]
-    done = command("bench", "transport", *options, cwd=Path(__file__).parents[2])
+    done = command("bench", "transport", *options, cwd=Path(__file__).parents[3])
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.count("(fastest)") == 2

@@ -14,7 +14,7 @@ from pipelines import counting, flat, id_reader, pipeline
 from feedline import fn
 from feedline.plugin.numpy import DALIGenericIterator, LastBatchPolicy
 
-FIXTURES = Path(__file__).parents[2] / "fixtures"
+FIXTURES = Path(__file__).parents[3] / "fixtures"
 
 
 def loader(size=11, shard=0, reader=None, draw=None, policy=LastBatchPolicy.MASK, **options):

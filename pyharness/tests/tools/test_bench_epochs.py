@@ -23,7 +23,7 @@ from feedline._tools.common.machine import Machine
 
 # ruff: noqa: F811
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 
 
 def files_of_an_epoch(workload, iterations):

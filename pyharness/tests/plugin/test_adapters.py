@@ -177,7 +177,7 @@ def test_jax_arrays():
     """
     subprocess.run(
         [sys.executable, "-c", dedent(script)],
-        cwd=Path(__file__).parent,
+        cwd=Path(__file__).parents[1],
         env={**os.environ, "JAX_NUM_CPU_DEVICES": "2"},
         check=True,
     )

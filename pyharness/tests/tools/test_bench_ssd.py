@@ -53,7 +53,7 @@ def test_it_runs_on_generated_data(tmp_path):
 
 @pytest.mark.peers
 def test_it_compares_with_dali(data):
-    done = command("bench", "ssd", *data, *BRIEF, "--against=dali", cwd=Path(__file__).parents[2])
+    done = command("bench", "ssd", *data, *BRIEF, "--against=dali", cwd=Path(__file__).parents[3])
     assert (done.returncode, done.stderr) == (0, "")
     assert "SSD on 3 images" in done.stdout
     assert done.stdout.count("(same)") == done.stdout.count("(fastest)") == 2 * 2  # Two tables.

@@ -14,7 +14,7 @@ from ranks import finish
 import feedline
 from feedline._tools.audit.judging import histories_in, judge
 
-SAMPLE = Path(__file__).parents[2] / "fixtures" / "histories" / "v1-recorded"
+SAMPLE = Path(__file__).parents[3] / "fixtures" / "histories" / "v1-recorded"
 
 
 def verify(folder):

@@ -14,7 +14,7 @@ from feedline._tools.common.errors import CommandError
 from feedline._tools.models import complexity, display, gate, record, zoo
 from feedline._tools.models.rows import Bottleneck, Timing
 
-SAMPLE = Path(__file__).parents[2] / "fixtures/models-v1.json"
+SAMPLE = Path(__file__).parents[3] / "fixtures/models-v1.json"
 NETS = """
 import os, torch
 

@@ -8,7 +8,7 @@ from ranks import finish, torchrun
 from feedline import distributed
 from feedline._engine import native
 
-TESTS = Path(__file__).parent
+TESTS = Path(__file__).parents[1]
 EXAMPLE = TESTS.parent / "examples/train_distributed.py"
 DYING_EXAMPLE = """
 import itertools, os, runpy, signal, sys

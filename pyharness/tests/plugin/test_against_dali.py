@@ -11,7 +11,7 @@ import epoch_traces
 import pytest
 from epoch_traces import Setting, trace
 
-PEERS = Path(__file__).parents[2] / ".peers/bin/python"
+PEERS = Path(__file__).parents[3] / ".peers/bin/python"
 POLICIES = ("FILL", "DROP")
 #: Of the grid's settings, for each policy, padding and way to end an epoch.
 SAMPLED = 30

@@ -23,7 +23,7 @@ from feedline._tools.bench.process import ContenderProcess
 from feedline._tools.bench.results import Entry
 
 IMAGES = 12
-PEERS = Path(__file__).parents[2] / ".peers/bin/python"
+PEERS = Path(__file__).parents[3] / ".peers/bin/python"
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ from feedline._tools.cli import main
 from feedline._tools.gate import baseline
 from feedline._tools.gate.baseline import Method
 
-FIXTURES = Path(__file__).parents[2] / "fixtures"
+FIXTURES = Path(__file__).parents[3] / "fixtures"
 MINE = """
 import feedline, os
 from feedline import fn

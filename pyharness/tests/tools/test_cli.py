@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 BRIEF = ["--batch-size=2", "--iterations=2", "--epochs=7"]
 
 

@@ -11,7 +11,7 @@ from pipelines import ids
 from feedline.plugin.numpy import LastBatchPolicy
 
 STORED = json.loads(
-    (Path(__file__).parents[2] / "fixtures/checkpoint-v1-defaults.json").read_text()
+    (Path(__file__).parents[3] / "fixtures/checkpoint-v1-defaults.json").read_text()
 )
 
 

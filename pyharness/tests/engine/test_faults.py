@@ -18,7 +18,7 @@ import psutil
 import pytest
 from pipelines import counting, drain, flat, parallel
 
-HERE = Path(__file__).parent
+TESTS = Path(__file__).parents[1]
 both_methods = pytest.mark.parametrize("method", ["fork", "spawn"])
 
 
@@ -35,7 +35,11 @@ def on_a_thread(function, *args):
 
 def python(code, prefix=()):
     return subprocess.run(
-        [*prefix, sys.executable, "-c", code], cwd=HERE, capture_output=True, text=True, timeout=200
+        [*prefix, sys.executable, "-c", code],
+        cwd=TESTS,
+        capture_output=True,
+        text=True,
+        timeout=200,
     )
 
 
@@ -188,7 +192,7 @@ def test_a_forked_copy_of_the_job_can_exit_without_harming_the_workers():
 )
 def test_no_worker_outlives_its_job_or_keeps_it_from_ending(method, trouble, ending):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    command = [sys.executable, HERE / "faulty_job.py", method, trouble, ending]
+    command = [sys.executable, TESTS / "faulty_job.py", method, trouble, ending]
     with subprocess.Popen(command, start_new_session=True, text=True, **pipes) as job:
         try:
             worker = int(job.stdout.readline())

@@ -59,7 +59,7 @@ def test_it_equals_a_serial_loop(devices, each, tmp_path, capfd):
 
 
 def test_three_ranks_give_rank_0_the_whole_list():
-    lines = ranks.finish(3, Path(__file__).with_name("evaluation_job.py"))
+    lines = ranks.finish(3, Path(__file__).parents[1] / "evaluation_job.py")
     first, *others = sorted(map(json.loads, lines), key=lambda seen: seen["rank"])
     assert first["no group"] == [
         [sample, rank, sample * (3_000_000 if sample == 6 else 1)]

@@ -21,7 +21,7 @@ from feedline._tools.reports.json_file import as_json
 from feedline._tools.reports.junit import as_junit
 from feedline._tools.reports.page import as_html
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 HOSTILE = '</pre><script>"x" & [bold]:smile: {{ 7 }} ]]> \x1b[2J\x00\x9b\u202e \udcff é'
 ANOMALY = {
     "kind": "epoch-bleed",

@@ -14,7 +14,7 @@ import pytest
 from feedline._tools.check import known_failures, runner, testee
 from feedline._tools.common.errors import CommandError
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 CASE = "cycle-modes/raise/source=iterable,N=9,B=4,D=1,Q=2"
 RAISES = "exception-propagation/error/source=sample,W=0,B=15"
 

@@ -17,7 +17,7 @@ from feedline._tools.gate.baseline import Method, Record
 from feedline._tools.gate.judging import Outcome
 from feedline._tools.reports.findings import Verdict
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 SAMPLE = ROOT / "fixtures/gate-baseline-v1.json"
 HERE = {"compiler": "GCC 12", "libjpeg": "build 1"}
 # The samples of one round cost far more than those of another.

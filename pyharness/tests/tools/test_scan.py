@@ -21,7 +21,7 @@ from feedline import fn
 from feedline._tools.cli import app
 from feedline._tools.common.errors import CommandError
 
-SAMPLE = Path(__file__).parents[2] / "fixtures/reports/scan-v1.json"
+SAMPLE = Path(__file__).parents[3] / "fixtures/reports/scan-v1.json"
 PIXEL_GIF = b"GIF89a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"
 
 

@@ -192,7 +192,7 @@ def test_evaluating_ranks_of_mpirun_meet_only_where_they_have_an_address(launch)
 )
 def test_under_lightnings_own_launcher(launch, tmp_path, front_end, start_method):
     launch("GLOO_SOCKET_IFNAME=lo OMP_NUM_THREADS=1")
-    job = Path(__file__).with_name("early_shard_job.py")
+    job = Path(__file__).parents[1] / "early_shard_job.py"
     subprocess.run([sys.executable, job, tmp_path, front_end, start_method], check=True)
     main, child = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in range(2))
 
