@@ -48,7 +48,8 @@ class _Together(Alone):
 
         self.rank, self.ranks = rank, ranks
         grouped = dist.is_initialized()
-        store = dist.group.WORLD.get_group_store() if grouped else _store(rank, ranks)
+        # The public `get_group_store` is missing from older releases of PyTorch.
+        store = dist.distributed_c10d._get_default_store() if grouped else _store(rank, ranks)
         # torchrun's store outlives a restart of the job.
         attempt = os.environ.get("TORCHELASTIC_RESTART_COUNT", "0")
         self._store = dist.PrefixStore(f"feedline/{attempt}/{next(_calls)}", store)
