@@ -117,68 +117,68 @@ std::optional<Rect> JpegDecoder::region_for(image::Bytes jpeg, Extent extent, co
   return accepted ? std::optional(region) : std::nullopt;
 }
 
-JpegDecoder::Lane::~Lane() try { end->wait(); } catch (const std::exception&) {
+JpegDecoder::DecodeSlot::~DecodeSlot() try { end->wait(); } catch (const std::exception&) {
   return;  // A stream that has failed runs nothing more.
 }
 
-std::unique_ptr<JpegDecoder::Lane> JpegDecoder::create_lane(int batch_size) const {
+std::unique_ptr<JpegDecoder::DecodeSlot> JpegDecoder::create_slot(int batch_size) const {
   std::unique_ptr<Event> end = device_.create_event();
   nvjpegJpegState_t state = nullptr;
   check(api_.create_state(handle_.get(), &state), "nvjpegJpegStateCreate");
-  std::unique_ptr<Lane> lane(new Lane{{state, api_.destroy_state}, std::move(end)});
+  std::unique_ptr<DecodeSlot> slot(new DecodeSlot{{state, api_.destroy_state}, std::move(end)});
   if (has_hardware_) {
     // Whatever the size, this makes the hardware decoder keep its memory in a pool, which grows.
     check(api_.preallocate(handle_.get(), state, batch_size, 1, 1, NVJPEG_CSS_444, kFormat),
           "nvjpegDecodeBatchedPreAllocate");
   }
-  return lane;
+  return slot;
 }
 
-nvjpegStatus_t JpegDecoder::submit(Lane& lane, std::span<const JpegRegion> regions) const {
-  lane.files.clear();
-  lane.sizes.clear();
-  lane.targets.clear();
+nvjpegStatus_t JpegDecoder::submit(DecodeSlot& slot, std::span<const JpegRegion> regions) const {
+  slot.files.clear();
+  slot.sizes.clear();
+  slot.targets.clear();
   for (const auto& [file, region, target, pitch] : regions) {
     if (has_hardware_) {
-      if (lane.params.size() == lane.files.size()) {
-        lane.params.push_back(lane.owned_params.emplace_back(create_params()).get());
+      if (slot.params.size() == slot.files.size()) {
+        slot.params.push_back(slot.owned_params.emplace_back(create_params()).get());
       }
-      set_region(lane.owned_params[lane.files.size()], region);
+      set_region(slot.owned_params[slot.files.size()], region);
     }
-    lane.files.push_back(file.data());
-    lane.sizes.push_back(file.size());
-    lane.targets.push_back({{reinterpret_cast<unsigned char*>(target)}, {pitch}});
+    slot.files.push_back(file.data());
+    slot.sizes.push_back(file.size());
+    slot.targets.push_back({{reinterpret_cast<unsigned char*>(target)}, {pitch}});
   }
-  check(api_.begin_batch(handle_.get(), lane.state.get(), static_cast<int>(regions.size()),
+  check(api_.begin_batch(handle_.get(), slot.state.get(), static_cast<int>(regions.size()),
                          /*max_cpu_threads=*/1, kFormat),
         "nvjpegDecodeBatchedInitialize");
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   auto* stream = reinterpret_cast<cudaStream_t>(device_.stream());
   if (has_hardware_) {
-    return api_.decode_regions(handle_.get(), lane.state.get(), lane.files.data(),
-                               lane.sizes.data(), lane.targets.data(), lane.params.data(), stream);
+    return api_.decode_regions(handle_.get(), slot.state.get(), slot.files.data(),
+                               slot.sizes.data(), slot.targets.data(), slot.params.data(), stream);
   }
-  return api_.decode_whole(handle_.get(), lane.state.get(), lane.files.data(), lane.sizes.data(),
-                           lane.targets.data(), stream);
+  return api_.decode_whole(handle_.get(), slot.state.get(), slot.files.data(), slot.sizes.data(),
+                           slot.targets.data(), stream);
 }
 
 bool JpegDecoder::decode(std::span<const JpegRegion> regions) {
   if (regions.empty()) return true;
-  const std::lock_guard lock(lanes_mutex_);
-  std::swap(lanes_[0], lanes_[1]);
-  std::unique_ptr<Lane>& lane = lanes_[0];
-  if (lane) {
-    lane->end->wait();
+  const std::lock_guard lock(slots_mutex_);
+  std::swap(slots_[0], slots_[1]);
+  std::unique_ptr<DecodeSlot>& slot = slots_[0];
+  if (slot) {
+    slot->end->wait();
   } else {
-    lane = create_lane(static_cast<int>(regions.size()));
+    slot = create_slot(static_cast<int>(regions.size()));
   }
-  const nvjpegStatus_t status = submit(*lane, regions);
-  lane->end->record(device_.stream());
+  const nvjpegStatus_t status = submit(*slot, regions);
+  slot->end->record(device_.stream());
   if (status == NVJPEG_STATUS_SUCCESS) return true;
 
   // Damaged files come back under nearly any status. If the card is at fault, the wait throws.
-  lane->end->wait();
-  lane.reset();  // Nothing of a half-done batch may write to the targets later.
+  slot->end->wait();
+  slot.reset();  // Nothing of a half-done batch may write to the targets later.
   if (status == NVJPEG_STATUS_ALLOCATOR_FAILURE) check(status, "nvjpegDecodeBatched");
   return false;
 }

@@ -38,8 +38,8 @@ class JpegDecoder {
   };
 
   /// All that nvJPEG may read until the stream has passed a batch.
-  struct Lane {
-    ~Lane();
+  struct DecodeSlot {
+    ~DecodeSlot();
 
     Owned<nvjpegJpegState_t> state;
     std::unique_ptr<Event> end;
@@ -53,8 +53,8 @@ class JpegDecoder {
   Params create_params() const;
   void set_region(const Params& params, const image::Rect& region) const;
   Parser take_parser();
-  std::unique_ptr<Lane> create_lane(int batch_size) const;
-  nvjpegStatus_t submit(Lane& lane, std::span<const JpegRegion> regions) const;
+  std::unique_ptr<DecodeSlot> create_slot(int batch_size) const;
+  nvjpegStatus_t submit(DecodeSlot& slot, std::span<const JpegRegion> regions) const;
 
   const Nvjpeg& api_;
   Device& device_;
@@ -64,9 +64,9 @@ class JpegDecoder {
   std::mutex parsers_mutex_;
   std::vector<Parser> parsers_;
 
-  std::mutex lanes_mutex_;
+  std::mutex slots_mutex_;
   /// Used in turn, so that one batch is prepared while the last is decoded.
-  std::array<std::unique_ptr<Lane>, 2> lanes_;
+  std::array<std::unique_ptr<DecodeSlot>, 2> slots_;
 };
 
 }  // namespace feedline::gpu::cuda

@@ -38,13 +38,13 @@ PipelineOptions validated(PipelineOptions options) {
 
 }  // namespace
 
-Pipeline::Impl::Turn::Turn(Impl& impl, When when) : impl_(impl) {
+Pipeline::Impl::Lock::Lock(Impl& impl, When when) : impl_(impl) {
   impl.refuse_if_inherited();
   const std::thread::id self = std::this_thread::get_id();
   bool nested = false;
   const auto is_free = [&] {
-    nested = impl.turn_holder_ == self;
-    return nested || impl.turn_holder_ == std::thread::id();
+    nested = impl.lock_holder_ == self;
+    return nested || impl.lock_holder_ == std::thread::id();
   };
   // Claimed outside the wait, whose hook may throw after the condition has been met.
   while (!claimed_) {
@@ -53,13 +53,13 @@ Pipeline::Impl::Turn::Turn(Impl& impl, When when) : impl_(impl) {
     if (nested) fail("a pipeline cannot be run from its own callback");
     impl.monitor_.update([&] {
       claimed_ = is_free();
-      if (claimed_) impl.turn_holder_ = self;
+      if (claimed_) impl.lock_holder_ = self;
     });
   }
 }
 
-Pipeline::Impl::Turn::~Turn() {
-  if (claimed_ && !impl_.inherited()) impl_.monitor_.update([&] { impl_.turn_holder_ = {}; });
+Pipeline::Impl::Lock::~Lock() {
+  if (claimed_ && !impl_.inherited()) impl_.monitor_.update([&] { impl_.lock_holder_ = {}; });
 }
 
 Pipeline::Impl::Restoration::Restoration(Impl& impl, const Checkpoint& saved) : impl_(impl) {

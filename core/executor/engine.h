@@ -25,16 +25,16 @@ class Pipeline::Impl {
   Impl(std::vector<Node> outputs, PipelineOptions options);
   ~Impl();
 
-  /// The right to use the members below it. Callers on other threads wait for theirs.
-  class Turn {
+  /// Guards the members below it. Unlike a mutex, it waits through Hooks::around_wait.
+  class Lock {
    public:
-    /// A call that only reads may come from a callback or a signal handler of the turn's holder.
+    /// A call that only reads may come from a callback or a signal handler of the lock's holder.
     enum When : std::uint8_t { kOutsideCallbacks, kEvenInCallback };
 
-    explicit Turn(Impl& impl, When when = kOutsideCallbacks);
-    ~Turn();
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
+    explicit Lock(Impl& impl, When when = kOutsideCallbacks);
+    ~Lock();
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
 
    private:
     Impl& impl_;
@@ -88,7 +88,7 @@ class Pipeline::Impl {
   std::vector<pid_t> worker_pids() const;
   void stop_workers();
 
-  // These need no turn.
+  // These need no lock.
   void feed_input(std::string_view name, const std::vector<TensorView>& samples,
                   const std::string& layout);
   /// Throws Error unless built.
@@ -113,7 +113,7 @@ class Pipeline::Impl {
   std::atomic<std::int64_t> seed_;
   Monitor monitor_;
   /// Under the monitor's lock.
-  std::thread::id turn_holder_;
+  std::thread::id lock_holder_;
   Plan plan_;
   Listings listings_;
   BufferPool buffers_;

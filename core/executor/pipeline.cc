@@ -26,22 +26,22 @@ Pipeline::~Pipeline() {
 }
 
 void Pipeline::start_workers() {
-  const Impl::Turn turn(*impl_);
+  const Impl::Lock lock(*impl_);
   impl_->start_workers();
 }
 
 void Pipeline::build() {
-  const Impl::Turn turn(*impl_, Impl::Turn::kEvenInCallback);
+  const Impl::Lock lock(*impl_, Impl::Lock::kEvenInCallback);
   impl_->build();
 }
 
 std::optional<Outputs> Pipeline::run() {
-  const Impl::Turn turn(*impl_);
+  const Impl::Lock lock(*impl_);
   return take_next(impl_->drive(Impl::Driver::kRun));
 }
 
 void Pipeline::schedule(bool top_up) {
-  const Impl::Turn turn(*impl_);
+  const Impl::Lock lock(*impl_);
   Prefetcher& batches = impl_->drive(Impl::Driver::kSchedule);
   const std::int64_t depth = impl_->options().prefetch_queue_depth;
   const std::int64_t waiting = impl_->scheduled.value_or(0);
@@ -50,7 +50,7 @@ void Pipeline::schedule(bool top_up) {
 }
 
 std::optional<Outputs> Pipeline::take_scheduled() {
-  const Impl::Turn turn(*impl_);
+  const Impl::Lock lock(*impl_);
   Prefetcher& batches = impl_->drive(Impl::Driver::kSchedule);
   if (impl_->scheduled.value_or(0) == 0) return std::nullopt;
   std::optional<Outputs> outputs = take_next(batches);
@@ -59,24 +59,24 @@ std::optional<Outputs> Pipeline::take_scheduled() {
 }
 
 void Pipeline::reset() {
-  const Impl::Turn turn(*impl_);
+  const Impl::Lock lock(*impl_);
   impl_->reset();
 }
 
 void Pipeline::set_epoch(std::int64_t epoch) {
-  const Impl::Turn turn(*impl_);
+  const Impl::Lock lock(*impl_);
   impl_->refuse_if_iterated();
   impl_->stream().seek_epoch(start_of(epoch, Tail::kAsGiven));
   impl_->iterator_state.reset();
 }
 
 std::string Pipeline::checkpoint() {
-  const Impl::Turn turn(*impl_, Impl::Turn::kEvenInCallback);
+  const Impl::Lock lock(*impl_, Impl::Lock::kEvenInCallback);
   return encode(impl_->save());
 }
 
 void Pipeline::restore(std::string_view checkpoint) {
-  const Impl::Turn turn(*impl_);
+  const Impl::Lock lock(*impl_);
   impl_->refuse_if_iterated();
   const Checkpoint saved = decode(checkpoint);
   Impl::Restoration restoration(*impl_, saved);
@@ -87,7 +87,7 @@ void Pipeline::restore(std::string_view checkpoint) {
 }
 
 std::vector<SkippedSample> Pipeline::skipped() const {
-  const Impl::Turn turn(*impl_);
+  const Impl::Lock lock(*impl_);
   return impl_->skips().samples();
 }
 
@@ -117,12 +117,12 @@ int Pipeline::batch_size() const { return impl_->options().batch_size; }
 std::int64_t Pipeline::seed() const { return impl_->seed(); }
 
 std::vector<pid_t> Pipeline::worker_pids() const {
-  const Impl::Turn turn(*impl_);
+  const Impl::Lock lock(*impl_);
   return impl_->worker_pids();
 }
 
 void Pipeline::stop_workers() {
-  const Impl::Turn turn(*impl_);
+  const Impl::Lock lock(*impl_);
   impl_->stop_workers();
 }
 

@@ -59,8 +59,8 @@ std::optional<std::size_t> rows_of(const Fetches& fetches, std::size_t readers_r
 
 }  // namespace
 
-/// The part of a flight that other threads see. It holds no error of a serial source's, because
-/// those may own objects of an interpreter that the engine's threads must not touch.
+/// The part of a pending batch that other threads see. It holds no error of a serial source's,
+/// because those may own objects of an interpreter that the engine's threads must not touch.
 struct Prefetcher::Work {
   Fetches fetches;
   std::atomic<std::size_t> awaited{0};
@@ -85,48 +85,48 @@ Prefetcher::Prefetcher(JobContext& context, std::vector<Feed*> feeds, WorkerPool
       scheduler_(static_cast<std::size_t>(context.options.num_threads)) {}
 
 void Prefetcher::fill() {
-  while (!cursor_.ended && flights_.size() < depth_) {
-    if (!flights_.empty() && std::ranges::any_of(flights_.back().fetches, known_to_be_final))
+  while (!cursor_.ended && pending_.size() < depth_) {
+    if (!pending_.empty() && std::ranges::any_of(pending_.back().fetches, known_to_be_final))
       return;
-    if (start_flight() != nullptr) return;
+    if (start_batch() != nullptr) return;
   }
 }
 
-/// Returns the feed that has not been fed, if that is why no flight could start.
-Feed* Prefetcher::start_flight() {
+/// Returns the feed that has not been fed, if that is why no batch could start.
+Feed* Prefetcher::start_batch() {
   const gpu::Range range(context_.device(), "feedline: sources");
   const Meter::Span span(context_.meters.sources);
-  Flight flight{.cursor = cursor_};
+  PendingBatch pending{.cursor = cursor_};
   bool usable = true;
   try {
     for (auto feed = feeds_.begin(); usable && feed != feeds_.end(); ++feed) {
       auto fetch = (*feed)->take(cursor_.batch);
       if (!fetch) {
-        give_back(flight);
+        give_back(pending);
         return *feed;
       }
       usable = !fetch->ready() || fetch->result().usable();
-      flight.fetches.push_back(std::move(fetch));
+      pending.fetches.push_back(std::move(fetch));
     }
   } catch (...) {
-    give_back(flight);
+    give_back(pending);
     throw;
   }
   const std::int64_t rows = readers_rows(cursor_, context_);
-  if (usable) launch(flight, static_cast<std::size_t>(rows));
-  flights_.push_back(std::move(flight));
+  if (usable) launch(pending, static_cast<std::size_t>(rows));
+  pending_.push_back(std::move(pending));
   ++cursor_.batch.iteration;
   cursor_.rows += rows;
   return nullptr;
 }
 
 /// Starts the operators as soon as the last source has answered, on whichever thread that happens.
-void Prefetcher::launch(Flight& flight, std::size_t readers_rows) {
-  flight.work = std::make_shared<Work>();
-  flight.work->fetches = flight.fetches;
-  flight.work->awaited = flight.fetches.size() + 1;
+void Prefetcher::launch(PendingBatch& pending, std::size_t readers_rows) {
+  pending.work = std::make_shared<Work>();
+  pending.work->fetches = pending.fetches;
+  pending.work->awaited = pending.fetches.size() + 1;
 
-  const auto arrive = [this, weak = std::weak_ptr(flight.work), cursor = flight.cursor,
+  const auto arrive = [this, weak = std::weak_ptr(pending.work), cursor = pending.cursor,
                        readers_rows, sequence = sequence_++] {
     const auto work = weak.lock();
     if (!work || --work->awaited > 0) return;
@@ -152,25 +152,25 @@ void Prefetcher::launch(Flight& flight, std::size_t readers_rows) {
     });
     if (!bare) scheduler_.submit(sequence, std::move(job), finished);
   };
-  for (const auto& fetch : flight.fetches) fetch->when_ready(arrive);
+  for (const auto& fetch : pending.fetches) fetch->when_ready(arrive);
   arrive();
 }
 
-void Prefetcher::give_back(Flight& flight) {
-  for (std::size_t i = 0; i < flight.fetches.size(); ++i) {
-    feeds_[i]->give_back(std::move(flight.fetches[i]));
+void Prefetcher::give_back(PendingBatch& pending) {
+  for (std::size_t i = 0; i < pending.fetches.size(); ++i) {
+    feeds_[i]->give_back(std::move(pending.fetches[i]));
   }
-  if (!flight.work) return;
+  if (!pending.work) return;
   monitor_.update([&] {
-    flight.work->abandoned = true;
-    if (flight.work->job) flight.work->job->cancel();
+    pending.work->abandoned = true;
+    if (pending.work->job) pending.work->job->cancel();
   });
 }
 
-void Prefetcher::undo_flights() {
-  for (; !flights_.empty(); flights_.pop_back()) {
-    cursor_ = flights_.back().cursor;
-    give_back(flights_.back());
+void Prefetcher::undo_pending() {
+  for (; !pending_.empty(); pending_.pop_back()) {
+    cursor_ = pending_.back().cursor;
+    give_back(pending_.back());
   }
 }
 
@@ -188,8 +188,8 @@ void Prefetcher::wait_until(Meter& meter, Clock::time_point since,
 
 void Prefetcher::time_out() {
   std::shared_ptr<Job> job;
-  if (!flights_.empty() && flights_.front().work) {
-    monitor_.update([&] { job = flights_.front().work->job; });
+  if (!pending_.empty() && pending_.front().work) {
+    monitor_.update([&] { job = pending_.front().work->job; });
   }
   std::vector<std::string> in_hand;
   if (job) in_hand = job->work_in_hand();
@@ -202,54 +202,54 @@ void Prefetcher::time_out() {
                             fmt::join(in_hand, "; "));
 }
 
-/// Requires a flight. Returns once it has run, or its sources have shown that it cannot.
-const Prefetcher::Flight& Prefetcher::await_front() {
+/// Requires a pending batch. Returns once it has run, or its sources have shown that it cannot.
+const Prefetcher::PendingBatch& Prefetcher::await_front() {
   const gpu::Range range(context_.device(), "feedline: wait");
-  const Flight& flight = flights_.front();
+  const PendingBatch& pending = pending_.front();
   const Clock::time_point since = Clock::now();
-  if (const auto& work = flight.work) {
+  if (const auto& work = pending.work) {
     wait_until(context_.meters.waiting_for_sources, since, [&] { return work->job || work->done; });
     wait_until(context_.meters.waiting_for_operators, since, [&] { return work->done; });
-    return flight;
+    return pending;
   }
   // An earlier source's stop or error comes before the one that is already known.
-  for (const auto& fetch : flight.fetches) {
+  for (const auto& fetch : pending.fetches) {
     fetch->when_ready([this] { monitor_.update([] {}); });
     wait_until(context_.meters.waiting_for_sources, since, [&] { return fetch->ready(); });
   }
-  return flight;
+  return pending;
 }
 
-Delivery* Prefetcher::settle(const Flight& flight) {
-  for (std::size_t i = 0; i < flight.fetches.size(); ++i) {
-    feeds_[i]->check(*flight.fetches[i]);
-    if (!flight.fetches[i]->result().usable()) return nullptr;
+Delivery* Prefetcher::settle(const PendingBatch& pending) {
+  for (std::size_t i = 0; i < pending.fetches.size(); ++i) {
+    feeds_[i]->check(*pending.fetches[i]);
+    if (!pending.fetches[i]->result().usable()) return nullptr;
   }
-  if (flight.work->job) {
-    Delivery& delivery = flight.work->job->delivery();
+  if (pending.work->job) {
+    Delivery& delivery = pending.work->job->delivery();
     if (context_.gpu) {
       const Meter::Span span(context_.meters.waiting_for_gpu);
-      monitor_.block_on([&] { flight.work->job->await_gpu(); });
+      monitor_.block_on([&] { pending.work->job->await_gpu(); });
     }
-    if (!std::exchange(flight.work->logged, true)) skips_.review(delivery);
+    if (!std::exchange(pending.work->logged, true)) skips_.review(delivery);
     return &delivery;
   }
 
   std::string sizes;
   if (!context_.plan.readers.empty())
-    sizes = fmt::format(", the reader {}", readers_rows(flight.cursor, context_));
+    sizes = fmt::format(", the reader {}", readers_rows(pending.cursor, context_));
   for (std::size_t i = 0; i < feeds_.size(); ++i) {
-    const auto& outputs = flight.fetches[i]->result().outputs;
+    const auto& outputs = pending.fetches[i]->result().outputs;
     if (!outputs.empty()) sizes += fmt::format(", {} {}", feeds_[i]->label(), outputs[0].size());
   }
   fail("the sources must agree on the size of batch {}, but gave: {}",
-       flight.cursor.batch.iteration, sizes.substr(2));
+       pending.cursor.batch.iteration, sizes.substr(2));
 }
 
 const Delivery* Prefetcher::peek() {
   if (cursor_.ended) return nullptr;
-  while (flights_.empty()) {
-    const Feed* dry = start_flight();
+  while (pending_.empty()) {
+    const Feed* dry = start_batch();
     if (dry == nullptr) break;
     if (!dry->blocking()) {
       fail<ErrorKind::kIndex>("{} has no data: call feed_input before each run", dry->label());
@@ -257,29 +257,29 @@ const Delivery* Prefetcher::peek() {
     wait_until(context_.meters.waiting_for_sources, Clock::now(), [&] { return dry->has_input(); });
   }
   fill();
-  const Flight& flight = await_front();
+  const PendingBatch& pending = await_front();
   try {
-    if (const Delivery* delivery = settle(flight)) return delivery;
+    if (const Delivery* delivery = settle(pending)) return delivery;
   } catch (const std::exception&) {
-    undo_flights();
+    undo_pending();
     throw;
   }
-  undo_flights();
+  undo_pending();
   cursor_.ended = true;
   return nullptr;
 }
 
 Outputs Prefetcher::pop() {
-  const bool last = std::ranges::any_of(flights_.front().fetches, known_to_be_final);
+  const bool last = std::ranges::any_of(pending_.front().fetches, known_to_be_final);
   ++context_.meters.batches;
-  Delivery& delivery = flights_.front().work->job->delivery();
+  Delivery& delivery = pending_.front().work->job->delivery();
   context_.meters.samples += static_cast<std::int64_t>(delivery.rows);
   Outputs outputs = std::move(delivery.outputs);
   const std::int64_t rows_read =
-      flights_.front().cursor.rows + static_cast<std::int64_t>(delivery.rows);
-  flights_.pop_front();
+      pending_.front().cursor.rows + static_cast<std::int64_t>(delivery.rows);
+  pending_.pop_front();
   if (last) {
-    undo_flights();
+    undo_pending();
     cursor_.ended = true;
     // A reader whose batch was cut to match a source's goes on from there, and so loses no sample.
     if (!context_.plan.readers.empty() && !readers_pad(cursor_, context_)) cursor_.rows = rows_read;
@@ -292,7 +292,7 @@ Outputs Prefetcher::pop() {
 bool Prefetcher::epoch_delivered() {
   if (cursor_.ended) return true;
   if (feeds_.empty() || cursor().batch.iteration == 0) return false;
-  if (flights_.empty() && start_flight() != nullptr) return false;
+  if (pending_.empty() && start_batch() != nullptr) return false;
   for (const auto& fetch : await_front().fetches) {
     if (!fetch->result().usable()) return !fetch->result().error;
   }
@@ -306,10 +306,10 @@ void Prefetcher::next_epoch() {
   seek(next);
 }
 
-Cursor Prefetcher::cursor() const { return flights_.empty() ? cursor_ : flights_.front().cursor; }
+Cursor Prefetcher::cursor() const { return pending_.empty() ? cursor_ : pending_.front().cursor; }
 
 void Prefetcher::seek(const Cursor& cursor) {
-  undo_flights();
+  undo_pending();
   for (Feed* feed : feeds_) {
     feed->rewind();
     feed->set_tail(cursor.tail);
@@ -325,7 +325,7 @@ void Prefetcher::seek_epoch(Cursor start) {
 }
 
 void Prefetcher::pause() {
-  undo_flights();
+  undo_pending();
   monitor_.block_on([&] { scheduler_.drain(); });
 }
 

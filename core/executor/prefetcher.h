@@ -50,7 +50,7 @@ class Prefetcher {
 
  private:
   struct Work;
-  struct Flight {
+  struct PendingBatch {
     Cursor cursor;
     /// By feed, up to the first that is known to be unusable.
     std::vector<std::shared_ptr<Fetch>> fetches;
@@ -58,14 +58,14 @@ class Prefetcher {
     std::shared_ptr<Work> work;
   };
 
-  Feed* start_flight();
-  void launch(Flight& flight, std::size_t readers_rows);
-  void give_back(Flight& flight);
-  void undo_flights();
+  Feed* start_batch();
+  void launch(PendingBatch& pending, std::size_t readers_rows);
+  void give_back(PendingBatch& pending);
+  void undo_pending();
   void wait_until(Meter& meter, Clock::time_point since, const std::function<bool()>& condition);
   [[noreturn]] void time_out();
-  const Flight& await_front();
-  Delivery* settle(const Flight& flight);
+  const PendingBatch& await_front();
+  Delivery* settle(const PendingBatch& pending);
 
   JobContext& context_;
   const std::vector<Feed*> feeds_;
@@ -73,7 +73,7 @@ class Prefetcher {
   const std::size_t depth_;
   SkipLog& skips_;
   Monitor& monitor_;
-  std::deque<Flight> flights_;
+  std::deque<PendingBatch> pending_;
   /// Of the next batch to start.
   Cursor cursor_;
   std::uint64_t sequence_ = 0;

@@ -9,12 +9,12 @@
 
 namespace feedline {
 
-Epochs::Epochs(std::vector<Lane> lanes, const EpochRules& rules, const Options& options)
-    : lanes_(std::move(lanes)), options_(options), plan_(plan_epochs(rules)) {}
+Epochs::Epochs(std::vector<RowStream> streams, const EpochRules& rules, const Options& options)
+    : streams_(std::move(streams)), options_(options), plan_(plan_epochs(rules)) {}
 
 Epochs::Bookmark Epochs::bookmark() const {
   Bookmark bookmark{place_};
-  for (const Lane& lane : lanes_) bookmark.cursors.push_back(lane.cursor());
+  for (const RowStream& stream : streams_) bookmark.cursors.push_back(stream.cursor());
   return bookmark;
 }
 
@@ -25,20 +25,20 @@ bool Epochs::fills_in() const {
 std::optional<std::vector<Epochs::Portion>> Epochs::peek_step() {
   const EpochPlan& plan = current_plan();
   if (place_.ended || plan.finished(place_)) return std::nullopt;
-  for (Lane& lane : lanes_) lane.fill();
+  for (RowStream& stream : streams_) stream.fill();
 
   // Only the exact policies go on when one pipeline of several has no data left.
   const bool needs_all = !rules().exact();
-  std::vector<Portion> portions(lanes_.size());
+  std::vector<Portion> portions(streams_.size());
   IteratorPlace counting{.step = place_.step, .counted = place_.counted};
   bool any = false;
-  for (std::size_t i = 0; i < lanes_.size(); ++i) {
+  for (std::size_t i = 0; i < streams_.size(); ++i) {
     auto& [delivery, data_rows] = portions[i];
     const std::int64_t wanted = plan.data_rows(counting, i);
     if (!plan.regroups()) {
-      delivery = lanes_[i].peek_batch();
+      delivery = streams_[i].peek_batch();
     } else if (wanted > 0) {
-      delivery = lanes_[i].peek_rows(wanted, place_.mid_pass);
+      delivery = streams_[i].peek_rows(wanted, place_.mid_pass);
     }
     if (delivery == nullptr && needs_all) return std::nullopt;
     if (delivery != nullptr)
@@ -68,17 +68,17 @@ void Epochs::check(const Portion& portion, std::int64_t wanted) const {
   }
 }
 
-StepPart Epochs::part_of(const Portion& portion, Lane& lane) const {
+StepPart Epochs::part_of(const Portion& portion, RowStream& stream) const {
   const EpochRules& own = plan_->rules();
   const bool masks = own.policy == LastBatchPolicy::kMask;
   const bool padded = masks || (own.exact() && !options_.trim);
   const PartShape shape{.rows = padded ? own.batch_size : portion.data_rows,
                         .data_rows = portion.data_rows,
                         .with_valid = masks || options_.marks_valid_rows};
-  StepPart part = stack(portion.delivery != nullptr ? *portion.delivery : lane.filler(), shape);
+  StepPart part = stack(portion.delivery != nullptr ? *portion.delivery : stream.filler(), shape);
   if (own.exact()) part.pad = own.batch_size - portion.data_rows;
   if (fills_in() && place_.step == 0 && portion.delivery != nullptr)
-    lane.offer_filler(*portion.delivery);
+    stream.offer_filler(*portion.delivery);
   return part;
 }
 
@@ -92,15 +92,15 @@ std::optional<Step> Epochs::take_step() {
   const auto portions = peek_step();
   if (!portions) return std::nullopt;
   Step step;
-  for (std::size_t i = 0; i < lanes_.size(); ++i) {
+  for (std::size_t i = 0; i < streams_.size(); ++i) {
     const Portion& portion = (*portions)[i];
-    if (!is_omitted(portion)) step.push_back(part_of(portion, lanes_[i]));
+    if (!is_omitted(portion)) step.push_back(part_of(portion, streams_[i]));
   }
   // Nothing is taken until all can be, so that a failure to stack loses no batch either.
-  for (std::size_t i = 0; i < lanes_.size(); ++i) {
+  for (std::size_t i = 0; i < streams_.size(); ++i) {
     const auto& [delivery, data_rows] = (*portions)[i];
-    if (delivery != nullptr) lanes_[i].pop(*delivery);
-    if (delivery == nullptr && fills_in()) lanes_[i].pass_filled_step();
+    if (delivery != nullptr) streams_[i].pop(*delivery);
+    if (delivery == nullptr && fills_in()) streams_[i].pass_filled_step();
     place_.counted += data_rows;
   }
   ++place_.step;
@@ -111,8 +111,9 @@ bool Epochs::delivered() {
   if (place_.ended || current_plan().finished(place_)) return true;
   const bool outlasts_sources = place_.mid_pass || (fills_in() && current_plan().steps() >= 0);
   if (place_.step == 0 || outlasts_sources) return false;
-  return std::ranges::all_of(
-      lanes_, [](Lane& lane) { return lane.unfinished_batch() == 0 && lane.sources_ended(); });
+  return std::ranges::all_of(streams_, [](RowStream& stream) {
+    return stream.unfinished_batch() == 0 && stream.sources_ended();
+  });
 }
 
 void Epochs::leave() { rules().over_sources() ? leave_sources_epoch() : leave_readers_epoch(); }
@@ -127,7 +128,7 @@ void Epochs::leave_readers_epoch() {
   if (!complete || sources_restart || inherited_) return enter(place_.epoch + 1);
 
   drop_surplus_batches();
-  if (sources_are_spent()) std::ranges::for_each(lanes_, &Lane::rewind_sources);
+  if (sources_are_spent()) std::ranges::for_each(streams_, &RowStream::rewind_sources);
   carry_on(false);
 }
 
@@ -142,11 +143,11 @@ void Epochs::leave_sources_epoch() {
     // An epoch that began in the middle of the data shows that `size` is only a part of it.
     rewinds = !place_.mid_pass && (rules().sources.restarts || rules().last_batch_padded);
   }
-  if (rewinds) std::ranges::for_each(lanes_, &Lane::rewind_sources);
-  for (std::size_t i = 0; inherited_ && i < lanes_.size(); ++i) {
-    Cursor cursor = lanes_[i].cursor();
+  if (rewinds) std::ranges::for_each(streams_, &RowStream::rewind_sources);
+  for (std::size_t i = 0; inherited_ && i < streams_.size(); ++i) {
+    Cursor cursor = streams_[i].cursor();
     cursor.tail = plan_->start(0, i).tail;
-    lanes_[i].seek(cursor);
+    streams_[i].seek(cursor);
   }
   carry_on(!rewinds && plan_->regroups());
 }
@@ -166,29 +167,29 @@ void Epochs::carry_on(bool mid_pass) {
 void Epochs::drop_surplus_batches() {
   while (!rules().exact() && place_.step < current_plan().batches()) {
     std::vector<const Delivery*> batches;
-    for (Lane& lane : lanes_) batches.push_back(lane.peek_batch());
+    for (RowStream& stream : streams_) batches.push_back(stream.peek_batch());
     if (std::ranges::count(batches, nullptr) > 0) return;
-    for (std::size_t i = 0; i < lanes_.size(); ++i) lanes_[i].pop(*batches[i]);
+    for (std::size_t i = 0; i < streams_.size(); ++i) streams_[i].pop(*batches[i]);
     ++place_.step;
   }
 }
 
 /// Sources rewind together or not at all, or they would fall out of step.
 bool Epochs::sources_are_spent() {
-  if (!current_plan().regroups()) return std::ranges::any_of(lanes_, &Lane::sources_ended);
+  if (!current_plan().regroups()) return std::ranges::any_of(streams_, &RowStream::sources_ended);
   // A source that makes its own batches, and whose last is full although `size` ends within it,
   // has padded that batch.
   const bool may_be_padded = rules().sources.batched && !place_.mid_pass;
-  return std::ranges::all_of(lanes_, [&](Lane& lane) {
-    const std::int64_t unfinished = lane.unfinished_batch();
+  return std::ranges::all_of(streams_, [&](RowStream& stream) {
+    const std::int64_t unfinished = stream.unfinished_batch();
     const bool no_data_held =
         unfinished == 0 || (may_be_padded && unfinished == rules().batch_size);
-    return no_data_held && lane.sources_ended();
+    return no_data_held && stream.sources_ended();
   });
 }
 
 void Epochs::enter(std::int64_t epoch) {
-  for (std::size_t i = 0; i < lanes_.size(); ++i) lanes_[i].seek_epoch(plan_->start(epoch, i));
+  for (std::size_t i = 0; i < streams_.size(); ++i) streams_[i].seek_epoch(plan_->start(epoch, i));
   plan_->restart(epoch);
   begin(epoch, epoch);
 }
@@ -197,7 +198,7 @@ void Epochs::begin(std::int64_t epoch, std::int64_t origin, bool mid_pass) {
   inherited_.reset();
   place_ = {
       .rules = describe(plan_->rules()), .epoch = epoch, .origin = origin, .mid_pass = mid_pass};
-  for (Lane& lane : lanes_) lane.forget_filler();
+  for (RowStream& stream : streams_) stream.forget_filler();
 }
 
 void Epochs::resume(const Bookmark& bookmark, const EpochRules& rules) {
@@ -223,11 +224,11 @@ void Epochs::resume(const Bookmark& bookmark, const EpochRules& rules) {
     inherited_ = std::move(inherited);
     place_ = place;
   }
-  for (std::size_t i = 0; i < lanes_.size(); ++i) {
+  for (std::size_t i = 0; i < streams_.size(); ++i) {
     // It was the saving rank's source that had ended, and this one may have more.
     if (fills_in() && plan_->steps() >= 0) cursors[i].ended = false;
-    lanes_[i].forget_filler();
-    lanes_[i].seek(cursors[i]);
+    streams_[i].forget_filler();
+    streams_[i].seek(cursors[i]);
   }
 }
 

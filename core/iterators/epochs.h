@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "iterators/epoch_plan.h"
-#include "iterators/lane.h"
+#include "iterators/row_stream.h"
 
 namespace feedline {
 
 /// Steps through the epochs of some pipelines as their plan says. It knows nothing of loops or of
-/// checkpoints. The caller must hold every pipeline's turn.
+/// checkpoints. The caller must hold every pipeline's lock.
 class Epochs {
  public:
   /// All that is needed to come back to a step.
@@ -26,7 +26,7 @@ class Epochs {
   };
 
   /// Call enter() or resume() next. Throws Error if no plan can keep the rules.
-  Epochs(std::vector<Lane> lanes, const EpochRules& rules, const Options& options);
+  Epochs(std::vector<RowStream> streams, const EpochRules& rules, const Options& options);
 
   const IteratorPlace& place() const { return place_; }
   /// That of a whole epoch, even while one of an older checkpoint's is being finished.
@@ -63,7 +63,7 @@ class Epochs {
   bool fills_in() const;
   std::optional<std::vector<Portion>> peek_step();
   void check(const Portion& portion, std::int64_t wanted) const;
-  StepPart part_of(const Portion& portion, Lane& lane) const;
+  StepPart part_of(const Portion& portion, RowStream& stream) const;
   bool is_omitted(const Portion& portion) const;
   void leave_readers_epoch();
   void leave_sources_epoch();
@@ -72,7 +72,7 @@ class Epochs {
   bool sources_are_spent();
   void begin(std::int64_t epoch, std::int64_t origin, bool mid_pass = false);
 
-  std::vector<Lane> lanes_;
+  std::vector<RowStream> streams_;
   Options options_;
   std::unique_ptr<EpochPlan> plan_;
   std::unique_ptr<EpochPlan> inherited_;

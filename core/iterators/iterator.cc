@@ -20,21 +20,21 @@ class Iterator::Impl {
     validate(pipelines_, options_);
     // All before any build, which may initialise CUDA and so forbid forking.
     for (const auto& pipeline : pipelines_) pipeline->start_workers();
-    const Turns turns = take_turns();
+    const Locks locks = lock_pipelines();
     const bool used_before = engine(0).iterated();
-    std::vector<Lane> lanes;
+    std::vector<RowStream> streams;
     Epochs::Options how{.trim = options_.trim};
     for (std::size_t i = 0; i < pipelines_.size(); ++i) {
-      lanes.emplace_back(engine(i).drive(Pipeline::Impl::Driver::kIterator));
+      streams.emplace_back(engine(i).drive(Pipeline::Impl::Driver::kIterator));
       how.marks_valid_rows |= engine(i).options().on_error == OnError::kSkip;
     }
-    epochs_ = std::make_unique<Epochs>(std::move(lanes), current_rules(), how);
+    epochs_ = std::make_unique<Epochs>(std::move(streams), current_rules(), how);
     take_up_place(used_before);
     if (options_.prepare_first_batch && place().step == 0 && !place().ended) require_a_step();
   }
 
   std::optional<Step> next() {
-    const Turns turns = take_turns();
+    const Locks locks = lock_pipelines();
     if (restored_ == Restored::kLeavesEpoch) {
       epochs_->mark_ended();
       leave();
@@ -51,7 +51,7 @@ class Iterator::Impl {
   }
 
   void reset() {
-    const Turns turns = take_turns();
+    const Locks locks = lock_pipelines();
     if (place().ended || steps_in_loop_ > 1 || (steps_in_loop_ == 1 && after_peek_)) {
       const bool peeked = !place().ended && steps_in_loop_ == 1;
       leave();
@@ -66,7 +66,7 @@ class Iterator::Impl {
   }
 
   void set_epoch(std::int64_t epoch) {
-    const Turns turns = take_turns();
+    const Locks locks = lock_pipelines();
     // Over a reader, FILL and DROP run into the next epoch, which then lacks its own start.
     const bool runs_over = !rules().exact() && !rules().over_sources();
     const bool just_begun = epoch == place().epoch && !place().ended && steps_in_loop_ <= 1;
@@ -84,7 +84,7 @@ class Iterator::Impl {
   }
 
   std::vector<std::string> checkpoints() {
-    const Turns turns = take_turns(Pipeline::Impl::Turn::kEvenInCallback);
+    const Locks locks = lock_pipelines(Pipeline::Impl::Lock::kEvenInCallback);
     const auto held = held_.lock();
     const Epochs::Bookmark bookmark = held ? *held : published_;
     std::vector<std::string> saved;
@@ -95,14 +95,14 @@ class Iterator::Impl {
   }
 
   std::shared_ptr<const void> hold_checkpoints() {
-    const Turns turns = take_turns();
+    const Locks locks = lock_pipelines();
     const auto held = std::make_shared<const Epochs::Bookmark>(published_);
     held_ = held;
     return held;
   }
 
   void restore(const std::vector<std::string>& checkpoints) {
-    const Turns turns = take_turns();
+    const Locks locks = lock_pipelines();
     if (checkpoints.size() != pipelines_.size()) {
       fail("cannot restore the checkpoint: it is of {} pipeline(s), but the iterator has {}",
            checkpoints.size(), pipelines_.size());
@@ -136,7 +136,7 @@ class Iterator::Impl {
   }
 
  private:
-  using Turns = std::deque<Pipeline::Impl::Turn>;
+  using Locks = std::deque<Pipeline::Impl::Lock>;
   /// Whether a restore has just happened, and a loop then found nothing left of its epoch.
   enum class Restored : std::uint8_t { kNo, kYes, kLeavesEpoch };
 
@@ -144,11 +144,11 @@ class Iterator::Impl {
   const IteratorPlace& place() const { return epochs_->place(); }
   const EpochRules& rules() const { return plan().rules(); }
 
-  Turns take_turns(
-      Pipeline::Impl::Turn::When when = Pipeline::Impl::Turn::kOutsideCallbacks) const {
-    Turns turns;
-    for (const auto& pipeline : pipelines_) turns.emplace_back(*pipeline->impl_, when);
-    return turns;
+  Locks lock_pipelines(
+      Pipeline::Impl::Lock::When when = Pipeline::Impl::Lock::kOutsideCallbacks) const {
+    Locks locks;
+    for (const auto& pipeline : pipelines_) locks.emplace_back(*pipeline->impl_, when);
+    return locks;
   }
 
   /// They change if a checkpoint brings another listing of the data.

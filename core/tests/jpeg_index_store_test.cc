@@ -187,14 +187,14 @@ TEST(IndexStore, OutlivesItsMakerButNotItsLastHolder) {
     label = read_symlink(memory_of(kCap)).string().substr(std::strlen("/memfd:"));
     label.erase(label.find(' '));
   }
-  const auto has_signposts = [&] {
+  const auto has_sockets = [&] {
     std::string sockets;
     std::getline(std::ifstream("/proc/net/unix"), sockets, '\0');
     return sockets.find(label) != std::string::npos;
   };
-  EXPECT_TRUE(has_signposts());
+  EXPECT_TRUE(has_sockets());
   third.kill_now();
-  EXPECT_FALSE(has_signposts());
+  EXPECT_FALSE(has_sockets());
   EXPECT_EQ(count(IndexStore(kCap, group), 0, 300), 0);
 }
 

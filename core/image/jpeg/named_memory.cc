@@ -1,6 +1,6 @@
-// Each holder listens on one of a row of abstract sockets, its signpost, and never accepts.
-// Connecting is enough to learn its pid, and /proc/PID/fd then gives the memory. So a holder needs
-// no thread, and may even be stopped.
+// Each holder listens on one of a row of abstract sockets, its rendezvous socket, and never
+// accepts. Connecting is enough to learn its pid, and /proc/PID/fd then gives the memory. So a
+// holder needs no thread, and may even be stopped.
 
 #include "image/jpeg/named_memory.h"
 
@@ -23,9 +23,9 @@ namespace feedline::image::jpeg {
 namespace {
 
 /// Any holders beyond these share the memory, but cannot pass it on.
-constexpr int kSignposts = 64;
-/// How long another process may take between claiming a signpost and listening on it.
-constexpr int kSignpostWaitMs = 2000;
+constexpr int kRendezvousSockets = 64;
+/// How long another process may take between claiming an address and listening on it.
+constexpr int kListenWaitMs = 2000;
 constexpr int kMemorySeals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
 
 /// Containers can have their sockets in common and yet not see each other's processes.
@@ -66,14 +66,14 @@ Descriptor memory_held_by(const ucred& holder, const std::string& label, std::si
   return {};
 }
 
-class Signpost {
+class RendezvousAddress {
  public:
-  Signpost(const std::string& label, int place) {
+  RendezvousAddress(const std::string& label, int place) {
     // The leading NUL makes it abstract.
     fmt::format_to_n(address_.sun_path + 1, sizeof(address_.sun_path) - 1, "{}-{}", label, place);
   }
 
-  /// A socket that has yet to listen. Empty if another process has this signpost.
+  /// A socket that has yet to listen. Empty if another process has this address.
   Descriptor claim() const {
     Descriptor post = new_socket();
     return bind(post.get(), address(), sizeof(address_)) == 0 ? std::move(post) : Descriptor();
@@ -108,16 +108,16 @@ NamedMemory join_named_memory(const std::string& name, std::size_t bytes) {
   NamedMemory memory;
   // Takes the holder's memory, if it has any for us. False if nobody listens there.
   const auto follow = [&](int place) {
-    const std::optional<ucred> holder = Signpost(label, place).holder();
+    const std::optional<ucred> holder = RendezvousAddress(label, place).holder();
     if (holder) memory.file = memory_held_by(*holder, label, bytes);
     return holder.has_value();
   };
 
-  // Of processes that start together, one claims the first signpost and the rest follow it.
+  // Of processes that start together, one claims the first address and the rest follow it.
   int place = 0;
-  for (int waited_ms = 0; place < kSignposts && waited_ms < kSignpostWaitMs;) {
-    memory.signpost = Signpost(label, place).claim();
-    if (memory.signpost) break;
+  for (int waited_ms = 0; place < kRendezvousSockets && waited_ms < kListenWaitMs;) {
+    memory.listener = RendezvousAddress(label, place).claim();
+    if (memory.listener) break;
     if (memory.file || follow(place)) {
       ++place;
     } else {
@@ -125,10 +125,10 @@ NamedMemory join_named_memory(const std::string& name, std::size_t bytes) {
       ++waited_ms;
     }
   }
-  // That signpost may have been free only because its holder has gone.
-  while (!memory.file && ++place < kSignposts) follow(place);
+  // That address may have been free only because its holder has gone.
+  while (!memory.file && ++place < kRendezvousSockets) follow(place);
   if (!memory.file) memory.file = new_memory(label, bytes);
-  if (!memory.file || listen(memory.signpost.get(), SOMAXCONN) != 0) memory.signpost = {};
+  if (!memory.file || listen(memory.listener.get(), SOMAXCONN) != 0) memory.listener = {};
   return memory;
 }
 

@@ -13,7 +13,7 @@ struct NamedMemory {
   /// A memfd that cannot change size, and starts as zeros. Empty if none can be made here.
   Descriptor file;
   /// Leads later processes to `file`, for as long as both stay open.
-  Descriptor signpost;
+  Descriptor listener;
 };
 
 /// The memory that a live process holds under this name and size, or else a new one.

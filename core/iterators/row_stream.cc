@@ -1,4 +1,4 @@
-#include "iterators/lane.h"
+#include "iterators/row_stream.h"
 
 #include <algorithm>
 #include <utility>
@@ -8,23 +8,23 @@
 
 namespace feedline {
 
-const Delivery* Lane::peek_rows(std::int64_t rows, bool wrap) {
+const Delivery* RowStream::peek_rows(std::int64_t rows, bool wrap) {
   if (held_.empty() && rows_taken_ == 0) {
-    const Delivery* batch = stream_.peek();
+    const Delivery* batch = batches_.peek();
     if (batch != nullptr && std::cmp_equal(batch->rows, rows)) return batch;
   }
   while (rows_held() < rows) {
     if (hold_next()) continue;
-    if (!wrap || stream_.cursor().batch.iteration == 0) break;
-    stream_.next_epoch();
+    if (!wrap || batches_.cursor().batch.iteration == 0) break;
+    batches_.next_epoch();
   }
   if (rows_held() <= 0) return nullptr;
   return &regrouped_.emplace(first_held(std::min(rows, rows_held())));
 }
 
-void Lane::pop(const Delivery& peeked) {
+void RowStream::pop(const Delivery& peeked) {
   if (!regrouped_ || &peeked != &*regrouped_) {
-    stream_.pop();
+    batches_.pop();
     return;
   }
   rows_taken_ += static_cast<std::int64_t>(peeked.rows);
@@ -35,22 +35,22 @@ void Lane::pop(const Delivery& peeked) {
   }
 }
 
-std::int64_t Lane::rows_held() const {
+std::int64_t RowStream::rows_held() const {
   std::int64_t rows = -rows_taken_;
   for (const Held& held : held_) rows += static_cast<std::int64_t>(held.batch.rows);
   return rows;
 }
 
-bool Lane::hold_next() {
-  const Delivery* next = stream_.peek();
+bool RowStream::hold_next() {
+  const Delivery* next = batches_.peek();
   if (next == nullptr) return false;
-  Held held{stream_.cursor(), {.rows = next->rows, .skips = next->skips}};
-  held.batch.outputs = stream_.pop();
+  Held held{batches_.cursor(), {.rows = next->rows, .skips = next->skips}};
+  held.batch.outputs = batches_.pop();
   held_.push_back(std::move(held));
   return true;
 }
 
-Delivery Lane::first_held(std::int64_t rows) const {
+Delivery RowStream::first_held(std::int64_t rows) const {
   Delivery result;
   std::vector<std::vector<Tensor>> samples(held_.front().batch.outputs.size());
   auto unwanted = static_cast<std::size_t>(rows_taken_);
@@ -74,57 +74,57 @@ Delivery Lane::first_held(std::int64_t rows) const {
   return result;
 }
 
-std::int64_t Lane::unfinished_batch() {
+std::int64_t RowStream::unfinished_batch() {
   if (held_.empty() && rows_taken_ > 0) hold_next();  // As after a restore.
   return held_.empty() ? 0 : static_cast<std::int64_t>(held_.back().batch.rows);
 }
 
-Cursor Lane::cursor() const {
-  Cursor cursor = held_.empty() ? stream_.cursor() : held_.front().cursor;
+Cursor RowStream::cursor() const {
+  Cursor cursor = held_.empty() ? batches_.cursor() : held_.front().cursor;
   cursor.rows_taken = rows_taken_;
   return cursor;
 }
 
-void Lane::drop_held() {
+void RowStream::drop_held() {
   held_.clear();
   regrouped_.reset();
   rows_taken_ = 0;
 }
 
-void Lane::seek(const Cursor& cursor) {
+void RowStream::seek(const Cursor& cursor) {
   drop_held();
   rows_taken_ = cursor.rows_taken;
-  stream_.seek(cursor);
+  batches_.seek(cursor);
 }
 
-void Lane::seek_epoch(const Cursor& start) {
+void RowStream::seek_epoch(const Cursor& start) {
   drop_held();
-  stream_.seek_epoch(start);
+  batches_.seek_epoch(start);
 }
 
-void Lane::rewind_sources() {
+void RowStream::rewind_sources() {
   drop_held();
-  stream_.next_epoch();
+  batches_.next_epoch();
 }
 
-void Lane::offer_filler(const Delivery& delivery) {
+void RowStream::offer_filler(const Delivery& delivery) {
   if (!filler_.empty()) return;
   std::vector<Tensor> samples;
   for (const Batch& batch : delivery.outputs) samples.push_back(clone(batch[0]));
   filler_ = std::move(samples);
 }
 
-Delivery Lane::filler() {
+Delivery RowStream::filler() {
   if (filler_.empty()) {
-    const Cursor here = stream_.cursor();
+    const Cursor here = batches_.cursor();
     seek_epoch(start_of(here.batch.epoch_idx, here.tail));
     try {
-      if (const Delivery* first = stream_.peek()) offer_filler(*first);
+      if (const Delivery* first = batches_.peek()) offer_filler(*first);
     } catch (...) {
-      stream_.seek(here);
+      batches_.seek(here);
       throw;
     }
-    stream_.seek(here);
+    batches_.seek(here);
   }
   if (filler_.empty()) fail("a pipeline's source has no data, so there is nothing to pad with");
   // A copy, as with a batch size of 1 stacking would hand out the filler itself.
@@ -133,10 +133,10 @@ Delivery Lane::filler() {
   return delivery;
 }
 
-void Lane::pass_filled_step() {
-  Cursor cursor = stream_.cursor();
+void RowStream::pass_filled_step() {
+  Cursor cursor = batches_.cursor();
   ++cursor.batch.iteration;
-  stream_.seek(cursor);
+  batches_.seek(cursor);
 }
 
 }  // namespace feedline

@@ -11,15 +11,15 @@ namespace feedline {
 
 /// One pipeline of an iterator. It regroups the pipeline's batches where a step needs other rows
 /// than one batch holds, and with MASK pads the pipeline's epoch to the length of the longest one.
-/// The caller must hold the pipeline's turn.
-class Lane {
+/// The caller must hold the pipeline's lock.
+class RowStream {
  public:
-  explicit Lane(Prefetcher& stream) : stream_(stream) {}
+  explicit RowStream(Prefetcher& batches) : batches_(batches) {}
 
   /// Starts batches, so that the pipelines work side by side while one of them is waited for.
-  void fill() { stream_.fill(); }
+  void fill() { batches_.fill(); }
   /// Waits for the next batch and leaves it in place. Null at the end of a source's data.
-  const Delivery* peek_batch() { return stream_.peek(); }
+  const Delivery* peek_batch() { return batches_.peek(); }
   /// Likewise for the next `rows` rows, or for as many as there are. With `wrap`, sources that end
   /// are rewound for the rest. Requires rows > 0.
   const Delivery* peek_rows(std::int64_t rows, bool wrap);
@@ -27,7 +27,7 @@ class Lane {
   void pop(const Delivery& peeked);
 
   /// Whether the sources have no batch left. May have to ask them.
-  bool sources_ended() const { return stream_.epoch_delivered(); }
+  bool sources_ended() const { return batches_.epoch_delivered(); }
   /// The size of the batch that the last step left rows of, or 0 if it left none.
   std::int64_t unfinished_batch();
 
@@ -57,7 +57,7 @@ class Lane {
   void drop_held();
   Delivery first_held(std::int64_t rows) const;
 
-  Prefetcher& stream_;
+  Prefetcher& batches_;
   /// Batches that have left the pipeline, and how many rows of the first have been delivered.
   std::deque<Held> held_;
   std::int64_t rows_taken_ = 0;
