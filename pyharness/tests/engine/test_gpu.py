@@ -5,6 +5,7 @@ import gc
 import subprocess
 import sys
 import threading
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -422,8 +423,6 @@ def ids_on_gpu(plugin, names, size=5, **options):
 
 
 def test_plugins_for_the_host_copy_there():
-    from feedline.plugin import jax
-
     steps = list(ids_on_gpu(numpy_plugin, ["id"]))
     assert [step["id"][step["valid"]].ravel().tolist() for (step,) in steps] == [
         [0, 1],
@@ -431,7 +430,14 @@ def test_plugins_for_the_host_copy_there():
         [4],
     ]
     assert next(ids_on_gpu(mxnet, [("id", "label")]))[0].label[0].asnumpy().tolist() == [0, 1]
-    assert next(ids_on_gpu(jax, ["id"]))["id"].tolist() == [[0], [1]]
+    # JAX's threads would make every later fork in this process unsafe.
+    script = """if True:
+        from pipelines import id_reader, pipeline
+        from feedline.plugin.jax import DALIGenericIterator
+        step = next(DALIGenericIterator(pipeline(id_reader(5).gpu()), ["id"]))
+        assert step["id"].tolist() == [[0], [1]]
+    """
+    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[1], check=True)
 
 
 @pytest.mark.parametrize(
