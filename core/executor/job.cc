@@ -138,7 +138,8 @@ void Job::await_gpu() const {
 }
 
 Delivery& Job::delivery() {
-  if (error_) throw Error(*error_);
+  // A plain copy would share its text with this job, by a count that TSan cannot follow.
+  if (error_) throw Error(error_->what(), error_->kind());
   return delivery_;
 }
 
