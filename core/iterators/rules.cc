@@ -165,10 +165,9 @@ EpochRules described_by(const std::string& text, EpochRules rules) {
     for (const Extent extent : {Extent::kSource, Extent::kShard, Extent::kSize}) {
       rules.policy = static_cast<LastBatchPolicy>(policy);
       rules.extent = extent;
-      const bool possible = extent == Extent::kSize ? rules.size > 0 && rules.size <= kLargestSize
-                            : extent == Extent::kShard ? !rules.readers.empty()
-                                                       : true;
-      if (possible && describe(rules) == text) return rules;
+      if (extent == Extent::kSize && (rules.size <= 0 || rules.size > kLargestSize)) continue;
+      if (extent == Extent::kShard && rules.readers.empty()) continue;
+      if (describe(rules) == text) return rules;
     }
   }
   fail("cannot restore the checkpoint: its iterator was {:?}, which these pipelines cannot be",
