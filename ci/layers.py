@@ -10,8 +10,9 @@ ROOT = Path(__file__).resolve().parent.parent
 #: A folder may include itself and those before it in its own list.
 LAYERS = {
     "core": """
-        include/feedline base order image/memory image/jpeg image/codecs image gpu cuda tensors
-        workers graph readers operators/shared operators sources checkpoint executor iterators scan
+        include/feedline base storage image/memory image/jpeg image/codecs image gpu gpu/cuda
+        tensors engine/order engine/workers engine/graph engine/sources engine/checkpoint
+        engine/executor engine/iterators readers operators/shared operators scan
     """,
     "conformance": "history checker scenarios runner planted native soak",
 }

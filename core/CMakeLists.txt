@@ -1,6 +1,6 @@
 # Globbed, so that a new operator is one new file.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-list(FILTER sources EXCLUDE REGEX "/core/(cuda|tests)/")
+list(FILTER sources EXCLUDE REGEX "/core/(gpu/cuda|tests)/")
 if(FEEDLINE_FUZZ)
   # They parse nothing, and would double the build.
   list(FILTER sources EXCLUDE REGEX "/core/operators/")
@@ -49,7 +49,7 @@ feedline_compile_by_folder(feedline)
 # GCC takes the files of such a unit for headers, and objects to their private types.
 target_compile_options(feedline PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 
-add_subdirectory(cuda)
+add_subdirectory(gpu/cuda)
 
 # For tests and benchmarks that reach below the public headers.
 add_library(feedline_internals INTERFACE)

@@ -1,4 +1,4 @@
-#include "graph/operator.h"
+#include "engine/graph/operator.h"
 #include "operators/shared/boxes.h"
 
 namespace feedline {

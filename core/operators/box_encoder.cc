@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "base/fail.h"
-#include "graph/operator.h"
+#include "engine/graph/operator.h"
 #include "operators/shared/boxes.h"
 
 namespace feedline {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "graph/operator.h"
+#include "engine/graph/operator.h"
 
 namespace feedline {
 namespace {

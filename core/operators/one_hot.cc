@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "graph/value.h"
+#include "engine/graph/value.h"
 #include "operators/shared/elements.h"
 
 namespace feedline {

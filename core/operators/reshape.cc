@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "base/fail.h"
-#include "graph/value.h"
+#include "engine/graph/value.h"
 #include "operators/shared/elements.h"
 
 namespace feedline {

@@ -13,7 +13,7 @@
 
 #include "base/fail.h"
 #include "readers/file_types.h"
-#include "readers/files.h"
+#include "storage/files.h"
 
 namespace feedline {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "base/context.h"
 #include "base/fail.h"
-#include "graph/reader.h"
+#include "engine/graph/reader.h"
 #include "readers/coco_file.h"
-#include "readers/files.h"
+#include "storage/files.h"
 
 namespace feedline {
 namespace {

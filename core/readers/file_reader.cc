@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "graph/reader.h"
+#include "engine/graph/reader.h"
 #include "readers/class_folders.h"
-#include "readers/files.h"
 #include "readers/listing.h"
+#include "storage/files.h"
 
 namespace feedline {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/fail.h"
 #include "image/codecs/formats.h"
 #include "image/decoder.h"
-#include "readers/files.h"
+#include "storage/files.h"
 
 namespace feedline {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/fail.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "readers/files.h"
+#include "storage/files.h"
 
 namespace feedline {
 namespace {

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "base/fail.h"
-#include "readers/files.h"
+#include "storage/files.h"
 
 namespace feedline::scan {
 namespace {

@@ -7,7 +7,7 @@
 #include "base/fail.h"
 #include "image/codecs/formats.h"
 #include "readers/class_folders.h"
-#include "readers/files.h"
+#include "storage/files.h"
 
 namespace feedline::scan {
 namespace {

@@ -11,7 +11,7 @@
 #include "image/codecs/formats.h"
 #include "image/decoder.h"
 #include "readers/file_types.h"
-#include "readers/files.h"
+#include "storage/files.h"
 
 namespace feedline::scan {
 namespace {

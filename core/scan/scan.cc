@@ -11,9 +11,9 @@
 
 #include "base/fail.h"
 #include "image/jpeg/index_store.h"
-#include "readers/files.h"
 #include "scan/clean_list.h"
 #include "scan/comparisons.h"
+#include "storage/files.h"
 
 namespace feedline {
 namespace {

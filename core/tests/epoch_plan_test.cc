@@ -1,4 +1,4 @@
-#include "iterators/epoch_plan.h"
+#include "engine/iterators/epoch_plan.h"
 
 #include <gtest/gtest.h>
 

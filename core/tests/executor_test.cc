@@ -4,7 +4,7 @@
 #include <thread>
 
 #include "base/fail.h"
-#include "graph/operator.h"
+#include "engine/graph/operator.h"
 #include "sources_for_tests.h"
 
 namespace feedline::test {

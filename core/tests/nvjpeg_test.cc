@@ -7,7 +7,7 @@
 #include <map>
 #include <vector>
 
-#include "cuda/jpeg_decoder.h"
+#include "gpu/cuda/jpeg_decoder.h"
 
 namespace feedline::gpu::cuda {
 namespace {

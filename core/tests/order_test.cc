@@ -1,4 +1,4 @@
-#include "order/order.h"
+#include "engine/order/order.h"
 
 #include <algorithm>
 #include <numeric>

@@ -9,10 +9,10 @@
 #include <stdexcept>
 
 #include "base/wire.h"
+#include "engine/sources/remote.h"
+#include "engine/workers/errors.h"
 #include "gpu/driver.h"
-#include "sources/remote.h"
 #include "sources_for_tests.h"
-#include "workers/errors.h"
 
 namespace feedline::test {
 namespace {

@@ -5,9 +5,9 @@
 #include <memory>
 #include <stdexcept>
 
+#include "engine/order/order.h"
 #include "feedline/pipeline.h"
 #include "feedline/source.h"
-#include "order/order.h"
 #include "suite/case.h"
 
 namespace feedline::perf {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "graph/operator.h"
+#include "engine/graph/operator.h"
 
 namespace feedline {
 

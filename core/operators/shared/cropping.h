@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "graph/operator.h"
+#include "engine/graph/operator.h"
 #include "image/plan.h"
 #include "operators/shared/arguments.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/dispatch.h"
 #include "base/saturate.h"
-#include "graph/operator.h"
+#include "engine/graph/operator.h"
 #include "operators/shared/arguments.h"
 
 namespace feedline {

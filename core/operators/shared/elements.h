@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/operator.h"
+#include "engine/graph/operator.h"
 
 // For operators on arrays of any rank and type.
 namespace feedline {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <utility>
 
-#include "graph/operator.h"
+#include "engine/graph/operator.h"
 #include "image/plan.h"
 
 namespace feedline {

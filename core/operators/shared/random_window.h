@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "graph/operator.h"
+#include "engine/graph/operator.h"
 #include "image/memory/view.h"
 #include "operators/shared/arguments.h"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "graph/operator.h"
+#include "engine/graph/operator.h"
 #include "image/plan.h"
 #include "operators/shared/arguments.h"
 

@@ -6,7 +6,7 @@
 
 #include "base/dispatch.h"
 #include "base/fail.h"
-#include "graph/value.h"
+#include "engine/graph/value.h"
 
 namespace feedline {
 

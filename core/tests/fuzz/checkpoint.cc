@@ -1,4 +1,4 @@
-#include "checkpoint/checkpoint.h"
+#include "engine/checkpoint/checkpoint.h"
 
 #include <nlohmann/json.hpp>
 

@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "base/wire.h"
+#include "engine/sources/remote.h"
+#include "engine/workers/errors.h"
 #include "fixtures/fuzzing/target.h"
-#include "sources/remote.h"
-#include "workers/errors.h"
 
 namespace feedline::fuzzing {
 namespace {

@@ -1,0 +1,289 @@
+#include "engine/executor/engine.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <random>
+#include <utility>
+
+#include "base/fail.h"
+#include "engine/sources/limits.h"
+#include "engine/sources/parallel_feed.h"
+#include "engine/sources/remote.h"
+#include "engine/workers/launchers.h"
+#include "feedline/rank.h"
+#include "gpu/driver.h"
+
+namespace feedline {
+namespace {
+
+PipelineOptions validated(PipelineOptions options) {
+  require_within(1, kLargestBatch, options.batch_size, "batch_size");
+  require_within(1, kMostAtOnce, options.num_threads, "num_threads");
+  require_within(1, kMostAtOnce, options.prefetch_queue_depth, "prefetch_queue_depth");
+  require_within(0, kMostAtOnce, options.num_workers, "num_workers");
+  require_within(1, INT64_MAX, options.max_sample_bytes, "max_sample_bytes");
+  if (!(options.timeout.value_or(1) > 0)) {
+    fail<ErrorKind::kValue>("`timeout` must be a positive number of seconds, or not be given");
+  }
+  if (options.device_id) require_within(0, INT32_MAX, *options.device_id, "device_id");
+  if (options.seed < 0) {
+    std::random_device entropy;
+    options.seed = static_cast<std::int64_t>((std::uint64_t{entropy()} << 32 | entropy()) >> 1);
+  }
+  if (options.max_skipped < 0 || !(options.max_skipped_fraction >= 0)) {
+    fail<ErrorKind::kValue>("`max_skipped` and `max_skipped_fraction` must not be negative");
+  }
+  return options;
+}
+
+}  // namespace
+
+Pipeline::Impl::Lock::Lock(Impl& impl, When when) : impl_(impl) {
+  impl.refuse_if_inherited();
+  const std::thread::id self = std::this_thread::get_id();
+  bool nested = false;
+  const auto is_free = [&] {
+    nested = impl.lock_holder_ == self;
+    return nested || impl.lock_holder_ == std::thread::id();
+  };
+  // Claimed outside the wait, whose hook may throw after the condition has been met.
+  while (!claimed_) {
+    impl.monitor_.wait_until(is_free);
+    if (nested && when == kEvenInCallback && impl.built_) return;
+    if (nested) fail("a pipeline cannot be run from its own callback");
+    impl.monitor_.update([&] {
+      claimed_ = is_free();
+      if (claimed_) impl.lock_holder_ = self;
+    });
+  }
+}
+
+Pipeline::Impl::Lock::~Lock() {
+  if (claimed_ && !impl_.inherited()) impl_.monitor_.update([&] { impl_.lock_holder_ = {}; });
+}
+
+Pipeline::Impl::Restoration::Restoration(Impl& impl, const Checkpoint& saved) : impl_(impl) {
+  const Identity own = impl.identity();
+  if (saved.identity.data != own.data &&
+      saved.identity.listed_as_format_1 != own.listed_as_format_1) {
+    impl.stream().pause();
+    impl.swap_listings();
+    swapped_listings_ = true;
+  }
+  try {
+    cursor_ = resume_point(impl.plan_, impl.save(), saved);
+  } catch (...) {
+    if (swapped_listings_) impl.swap_listings();
+    throw;
+  }
+}
+
+Pipeline::Impl::Restoration::~Restoration() {
+  if (swapped_listings_) impl_.swap_listings();
+}
+
+void Pipeline::Impl::Restoration::commit() {
+  impl_.seed_ = static_cast<std::int64_t>(cursor_.seed);
+  swapped_listings_ = false;
+}
+
+Pipeline::Impl::Impl(std::vector<Node> outputs, PipelineOptions options)
+    : unseeded_(options.seed < 0),
+      options_(validated(std::move(options))),
+      seed_(options_.seed),
+      monitor_(options_.hooks),
+      plan_(std::move(outputs)),
+      listings_(plan_, options_.batch_size),
+      context_{plan_,
+               buffers_,
+               options_,
+               unseeded_,
+               std::vector<std::atomic<bool>>(plan_.outputs.size()),
+               {std::vector<Meter>(plan_.operators.size())}},
+      skips_(context_, [this](const std::string& message) { warn(message); }),
+      feeds_(plan_.sources.size()) {
+  if (plan_.outputs.empty()) fail<ErrorKind::kValue>("a pipeline needs at least one output");
+  if (options_.outputs.size() > plan_.outputs.size()) {
+    fail("{} outputs are described, but the pipeline has {}", options_.outputs.size(),
+         plan_.outputs.size());
+  }
+  // These exist from the start, since they may be fed before the pipeline is built.
+  for (std::size_t i = 0; i < plan_.sources.size(); ++i) {
+    const OperatorCall& call = *plan_.sources[i].call;
+    if (!call.source->is_fed()) continue;
+    if (call.name.empty()) {
+      fail<ErrorKind::kValue>("an external_source with no source needs a `name` to be fed by");
+    }
+    auto queue =
+        std::make_unique<InputQueue>(call, options_.batch_size, context_.sample_limit(), buffers_);
+    input_queues_[call.name] = queue.get();
+    feeds_[i] = std::move(queue);
+  }
+}
+
+// The pool's thread starts jobs, so it must end before the prefetcher does.
+Pipeline::Impl::~Impl() {
+  stop_workers();
+  if (context_.gpu) context_.gpu->close();
+}
+
+bool Pipeline::Impl::runs_in_workers(const PlannedCall& source) const {
+  return source.call->source->options.parallel && options_.num_workers > 0;
+}
+
+void Pipeline::Impl::start_workers() {
+  if (workers_) return;
+  const auto most = static_cast<std::size_t>(options_.num_workers);
+  std::size_t useful = 0;
+  for (const PlannedCall& source : plan_.sources) {
+    if (runs_in_workers(source)) useful += source.call->source->iterable() != nullptr ? 1 : most;
+  }
+  if (useful == 0) return;
+
+  std::shared_ptr<Launcher> launcher = options_.hooks.launcher;
+  if (!launcher && options_.start_method == StartMethod::kSpawn) launcher = spawn_launcher();
+  if (!launcher) {
+    launcher = fork_launcher([this](int socket) {
+      serve_ranges(socket, [this](std::size_t source, const std::string& /*recipe*/) {
+        return plan_.sources.at(source).call->source->source;
+      });
+    });
+  }
+  workers_ = std::make_unique<WorkerPool>(std::min(useful, most), std::move(launcher));
+}
+
+std::vector<Feed*> Pipeline::Impl::create_feeds() {
+  const auto batch_size = static_cast<std::size_t>(options_.batch_size);
+  std::vector<Feed*> feeds;
+  if (options_.hooks.before_batch) {
+    feeds.push_back(feeds_.emplace_back(hook_feed(options_.hooks.before_batch)).get());
+  }
+  // As for the operators, a reader's shard tells the ranks apart if there is one.
+  const ReaderMeta data = plan_.readers.empty() ? ReaderMeta() : plan_.readers[0]->order->meta();
+  const auto rank =
+      static_cast<std::uint64_t>(data.number_of_shards > 1 ? data.shard_id : options_.rank);
+  std::size_t iterables = 0;
+  for (std::size_t i = 0; i < plan_.sources.size(); ++i) {
+    const PlannedCall& source = plan_.sources[i];
+    if (runs_in_workers(source)) {
+      ParallelSetup setup{.batch_size = batch_size,
+                          .limit = context_.sample_limit(),
+                          .source = i,
+                          .key = [this, &source, rank] {
+                            return hash_of({source.key(seed_), rank});
+                          }};
+      if (source.call->source->iterable() != nullptr) setup.worker = iterables++;
+      feeds_[i] = parallel_feed(*source.call, setup, *workers_);
+    } else if (!feeds_[i]) {
+      feeds_[i] = serial_feed(*source.call, batch_size, context_.sample_limit(), buffers_);
+    }
+    feeds.push_back(feeds_[i].get());
+  }
+  return feeds;
+}
+
+void Pipeline::Impl::build() {
+  if (built_) return;
+  start_workers();  // Before CUDA is initialised, and before there is a file list to inherit.
+  if (options_.rank < 0) {
+    options_.rank = options_.hooks.find_rank ? options_.hooks.find_rank() : likely_rank();
+  }
+  if (plan_.wants_gpu && !context_.gpu) {
+    auto device =
+        gpu::open_device(options_.device_id, [this](const std::string& text) { warn(text); });
+    if (device && plan_.delivers_on_gpu)
+      context_.gpu = std::make_shared<gpu::Pool>(std::move(device));
+  }
+  monitor_.block_on([&] { plan_.instantiate(options_.batch_size, options_.fuse); });
+  prefetcher_ =
+      std::make_unique<Prefetcher>(context_, create_feeds(), workers_.get(), skips_, monitor_);
+  built_ = true;
+}
+
+Prefetcher& Pipeline::Impl::drive(Driver driver) {
+  build();
+  if (driver_.value_or(driver) != driver) {
+    fail(
+        "Mixing pipeline API type: drive a pipeline with only one of run(), schedule_run() and an "
+        "iterator");
+  }
+  driver_ = driver;
+  if (driver != Driver::kIterator) iterator_state.reset();
+  return *prefetcher_;
+}
+
+void Pipeline::Impl::reset() {
+  if (!built_ || !prefetcher_->epoch_delivered()) return;
+  prefetcher_->next_epoch();
+  scheduled.reset();
+}
+
+Prefetcher& Pipeline::Impl::stream() {
+  build();
+  return *prefetcher_;
+}
+
+const Identity& Pipeline::Impl::identity() {
+  build();
+  if (!identity_) {
+    monitor_.block_on([&] {
+      identity_ = identity_of(plan_, options_, unseeded_);
+      identity_->listed_as_format_1 = listings_.of_format_1();
+    });
+  }
+  return *identity_;
+}
+
+Checkpoint Pipeline::Impl::save() {
+  if (iterator_state) return {identity(), iterator_state->cursor, iterator_state->place};
+  return {identity(), stream().cursor()};
+}
+
+void Pipeline::Impl::swap_listings() {
+  listings_.swap();
+  identity_.reset();
+}
+
+void Pipeline::Impl::refuse_if_iterated() const {
+  if (iterated()) fail("the pipeline has an iterator; call this on the iterator");
+}
+
+std::vector<pid_t> Pipeline::Impl::worker_pids() const {
+  return workers_ ? workers_->pids() : std::vector<pid_t>();
+}
+
+void Pipeline::Impl::stop_workers() {
+  if (workers_) workers_->close();
+}
+
+void Pipeline::Impl::feed_input(std::string_view name, const std::vector<TensorView>& samples,
+                                const std::string& layout) {
+  refuse_if_inherited();
+  if (const auto queue = input_queues_.find(name); queue != input_queues_.end()) {
+    queue->second->push(samples, layout);
+    monitor_.update([] {});
+    return;
+  }
+  for (const PlannedCall& source : plan_.sources) {
+    if (source.call->name == name) fail("{} has a `source`, so it cannot be fed", source.label);
+  }
+  fail<ErrorKind::kKey>("the pipeline's outputs use no external_source named \"{}\"", name);
+}
+
+const Plan& Pipeline::Impl::built_plan() const {
+  if (!built_) fail("build the pipeline first");
+  return plan_;
+}
+
+void Pipeline::Impl::warn(const std::string& message) const {
+  if (options_.hooks.warn) return options_.hooks.warn(message);
+  std::fprintf(stderr, "feedline: %s\n", message.c_str());
+}
+
+void Pipeline::Impl::refuse_if_inherited() const {
+  if (inherited()) {
+    fail("this pipeline belongs to the process that forked this one; create a new pipeline here");
+  }
+}
+
+}  // namespace feedline

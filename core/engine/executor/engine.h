@@ -1,0 +1,132 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "base/process.h"
+#include "engine/checkpoint/checkpoint.h"
+#include "engine/checkpoint/listings.h"
+#include "engine/executor/prefetcher.h"
+#include "engine/sources/input_queue.h"
+#include "engine/workers/pool.h"
+#include "feedline/pipeline.h"
+
+namespace feedline {
+
+/// Owns the parts of one pipeline, and starts and stops them in the right order.
+class Pipeline::Impl {
+ public:
+  Impl(std::vector<Node> outputs, PipelineOptions options);
+  ~Impl();
+
+  /// Guards the members below it. Unlike a mutex, it waits through Hooks::around_wait.
+  class Lock {
+   public:
+    /// A call that only reads may come from a callback or a signal handler of the lock's holder.
+    enum When : std::uint8_t { kOutsideCallbacks, kEvenInCallback };
+
+    explicit Lock(Impl& impl, When when = kOutsideCallbacks);
+    ~Lock();
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+
+   private:
+    Impl& impl_;
+    bool claimed_ = false;
+  };
+
+  /// Readies the pipeline to go on from a checkpoint, and undoes that unless it is committed.
+  class Restoration {
+   public:
+    /// Builds the pipeline. Throws Error if it cannot resume from `saved`.
+    Restoration(Impl& impl, const Checkpoint& saved);
+    ~Restoration();
+    Restoration(const Restoration&) = delete;
+    Restoration& operator=(const Restoration&) = delete;
+
+    /// Where the checkpoint leaves this pipeline. Seeking there is the caller's part.
+    const Cursor& cursor() const { return cursor_; }
+    void commit();
+
+   private:
+    Impl& impl_;
+    Cursor cursor_;
+    bool swapped_listings_ = false;
+  };
+
+  struct IteratorState {
+    Cursor cursor;
+    IteratorPlace place;
+  };
+
+  enum class Driver : std::uint8_t { kRun, kSchedule, kIterator };
+
+  void start_workers();
+  void build();
+  /// Builds the pipeline, and throws Error if it has been driven another way.
+  Prefetcher& drive(Driver driver);
+  void reset();
+  /// These build the pipeline.
+  Prefetcher& stream();
+  const Identity& identity();
+  Checkpoint save();
+
+  bool iterated() const { return driver_ == Driver::kIterator; }
+  /// Throws Error if an iterator drives the pipeline, and so would lose count.
+  void refuse_if_iterated() const;
+  /// Kept up to date by the pipeline's iterator, or left by a checkpoint for one to take up.
+  std::optional<IteratorState> iterator_state;
+  /// Batches asked for by schedule() and not yet taken. Empty before an epoch's first call.
+  std::optional<std::int64_t> scheduled;
+  const SkipLog& skips() const { return skips_; }
+  std::vector<pid_t> worker_pids() const;
+  void stop_workers();
+
+  // These need no lock.
+  void feed_input(std::string_view name, const std::vector<TensorView>& samples,
+                  const std::string& layout);
+  /// Throws Error unless built.
+  const Plan& built_plan() const;
+  PipelineStats stats() const { return context_.meters.read(built_plan()); }
+  const PipelineOptions& options() const { return options_; }
+  std::int64_t seed() const { return seed_; }
+  bool inherited() const { return tag_.inherited(); }
+  void warn(const std::string& message) const;
+
+ private:
+  void refuse_if_inherited() const;
+  bool runs_in_workers(const PlannedCall& source) const;
+  std::vector<Feed*> create_feeds();
+  void swap_listings();
+
+  ProcessTag tag_;
+  const bool unseeded_;
+  /// Only `rank` ever changes, before the threads start.
+  PipelineOptions options_;
+  /// The options' seed, unless a checkpoint has replaced it.
+  std::atomic<std::int64_t> seed_;
+  Monitor monitor_;
+  /// Under the monitor's lock.
+  std::thread::id lock_holder_;
+  Plan plan_;
+  Listings listings_;
+  BufferPool buffers_;
+  JobContext context_;
+  SkipLog skips_;
+  std::optional<Identity> identity_;
+  std::map<std::string, InputQueue*, std::less<>> input_queues_;
+  std::unique_ptr<WorkerPool> workers_;
+  /// By source, then the hook's.
+  std::vector<std::unique_ptr<Feed>> feeds_;
+  std::unique_ptr<Prefetcher> prefetcher_;
+  std::atomic<bool> built_{false};
+  std::optional<Driver> driver_;
+};
+
+}  // namespace feedline

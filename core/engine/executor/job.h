@@ -1,0 +1,99 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/checkpoint/cursor.h"
+#include "engine/executor/delivery.h"
+#include "engine/executor/job_context.h"
+#include "engine/executor/locator.h"
+#include "engine/graph/plan.h"
+#include "feedline/error.h"
+#include "gpu/upload.h"
+#include "tensors/column.h"
+
+namespace feedline {
+
+/// The operators' work on one batch. Any number of threads call work(); each takes whole samples
+/// through the current stage, and the one that finishes the last runs the stage's batch operators.
+class Job {
+ public:
+  /// `inputs` holds the outputs of the plan's sources, in order, each with `rows` samples.
+  Job(JobContext& context, const Cursor& cursor, std::size_t rows,
+      const std::vector<const Batch*>& inputs);
+
+  enum class Progress : std::uint8_t {
+    kNothingLeft,  ///< Other threads have taken the stage's remaining samples.
+    kNextStage,    ///< The stage is complete, and the next is ready for work().
+    kFinished,
+  };
+  Progress work(std::size_t stage);
+  /// Makes work() skip what has not been started. Thread-safe.
+  void cancel() { cancelled_ = true; }
+
+  /// A phrase for each sample that a thread has in hand. Thread-safe.
+  std::vector<std::string> work_in_hand() const;
+
+  /// Requires kFinished. Returns once the GPU has done its part.
+  void await_gpu() const;
+  /// Requires kFinished. Throws the error of the first sample that failed.
+  Delivery& delivery();
+
+ private:
+  class Row;
+
+  struct Slot {
+    Tensor tensor;
+    std::shared_ptr<const gpu::Picture> picture;
+    std::unique_ptr<Deferred> deferred;
+  };
+  struct Counters {
+    std::atomic<std::size_t> started{0};
+    std::atomic<std::size_t> finished{0};
+  };
+
+  struct Failure {
+    SkippedSample what;
+    Error error;
+    /// Whether skipping is on, and the fault is the sample's own.
+    bool may_skip;
+  };
+
+  std::optional<Failure> run_sample(const Stage& stage, std::size_t row, Stopwatch& stopwatch,
+                                    std::uint64_t stand_in = 0);
+  bool settle_failures(std::size_t stage);
+  void copy_row(std::size_t from, std::size_t to);
+  void run_batch(const Stage& stage);
+  Failure failure_of(const PlannedCall& planned, std::size_t row,
+                     const std::exception& error) const;
+  void deliver();
+  void decode_on_gpu();
+  bool is_shared(std::size_t output, std::size_t row);
+  Batch gather(std::size_t output);
+  Slot& slot(std::size_t row, std::size_t index) { return slots_[row * plan_.slots + index]; }
+
+  JobContext& context_;
+  const Plan& plan_;
+  const Locator locator_;
+  const std::size_t rows_;
+  std::optional<gpu::Upload> upload_;
+  std::vector<Slot> slots_;
+  /// By slot; null unless it is an output.
+  std::vector<std::unique_ptr<Column>> columns_;
+  std::vector<Counters> counters_;
+  std::atomic<bool> cancelled_{false};
+  /// By row: the operator that is running on it, if any.
+  std::vector<std::atomic<const PlannedCall*>> running_;
+
+  /// By row, in the current stage.
+  std::vector<std::optional<Failure>> failures_;
+  std::optional<Error> error_;
+  Delivery delivery_;
+};
+
+}  // namespace feedline

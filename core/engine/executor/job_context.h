@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "base/buffer_pool.h"
+#include "base/sample_limit.h"
+#include "engine/executor/meters.h"
+#include "engine/graph/plan.h"
+#include "feedline/pipeline.h"
+#include "gpu/pool.h"
+
+namespace feedline {
+
+/// What the jobs of one pipeline share. It outlives them.
+struct JobContext {
+  const Plan& plan;
+  BufferPool& buffers;
+  const PipelineOptions& options;
+  /// Whether the seed was drawn rather than given.
+  bool unseeded;
+  /// By output: whether its samples differed in shape last time.
+  std::vector<std::atomic<bool>> ragged;
+  Meters meters;
+  /// Null if every output stays in host memory.
+  std::shared_ptr<gpu::Pool> gpu;
+
+  SampleLimit sample_limit() const {
+    return {static_cast<std::uint64_t>(options.max_sample_bytes)};
+  }
+  gpu::Device* device() const { return gpu ? &gpu->device() : nullptr; }
+};
+
+}  // namespace feedline

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "base/random.h"
+#include "engine/checkpoint/cursor.h"
+#include "engine/executor/job_context.h"
+
+namespace feedline {
+
+/// Where the rows of one batch stand in the data, and so what they read and draw: pure functions of
+/// the batch's cursor. Thread-safe. The context must outlive it.
+class Locator {
+ public:
+  Locator(const JobContext& context, const Cursor& cursor) : context_(context), cursor_(cursor) {}
+
+  /// In `reader`'s data or, if it is null, in the first reader's or the external sources'.
+  Position position_of(std::size_t row, const PlannedCall* reader = nullptr) const;
+  /// The row's own sample or, if `stand_in` is not 0, one that may take its place.
+  std::int64_t sample_of(const PlannedCall& reader, std::size_t row,
+                         std::uint64_t stand_in = 0) const;
+  Random random_for(const PlannedCall& planned, const Position& position) const;
+  /// For messages: the row's files, or else its place.
+  std::string describe(std::size_t row) const;
+
+ private:
+  /// Orders the reader's shard. Readers with equal keys stay in step.
+  std::uint64_t order_key(const PlannedCall& reader) const;
+
+  const JobContext& context_;
+  const Cursor cursor_;
+};
+
+}  // namespace feedline

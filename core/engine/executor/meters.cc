@@ -1,0 +1,27 @@
+#include "engine/executor/meters.h"
+
+namespace feedline {
+
+PipelineStats Meters::read(const Plan& plan) const {
+  PipelineStats stats{.batches = batches,
+                      .samples = samples,
+                      .stages = {{"external sources", sources.seconds()}},
+                      .waiting_for_sources = waiting_for_sources.seconds(),
+                      .waiting_for_operators = waiting_for_operators.seconds(),
+                      .waiting_for_gpu = waiting_for_gpu.seconds()};
+  // Producers come first, so a fused chain's time has gathered by the time its last is reached.
+  std::vector<double> seconds(operators.size());
+  for (std::size_t i = 0; i < operators.size(); ++i) {
+    const PlannedCall& planned = plan.operators[i];
+    seconds[i] += operators[i].seconds();
+    if (planned.fused_into != nullptr) {
+      seconds[plan.index_of(*planned.fused_into)] += seconds[i];
+    } else {
+      stats.stages.push_back({planned.label, seconds[i]});
+    }
+  }
+  stats.stages.push_back({"delivery", delivery.seconds()});
+  return stats;
+}
+
+}  // namespace feedline

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/graph/call.h"
+#include "engine/graph/operator.h"
+#include "engine/graph/reader.h"
+
+namespace feedline {
+
+/// One call of the graph. Each sample keeps its values in numbered slots, one per output.
+struct PlannedCall {
+  const OperatorCall* call = nullptr;
+  /// Slots, in the order of OperatorCall::all_inputs.
+  std::vector<std::size_t> inputs;
+  std::size_t first_output = 0;
+  /// Among the calls that can draw random numbers. Fixed before fusion. Checkpoints hash it.
+  std::uint64_t id = 0;
+  /// The id whose random streams it uses: its own, or that of the first call it is paired with.
+  std::uint64_t stream = 0;
+  /// For messages. A fused operator also names those whose work it does.
+  std::string label;
+
+  // Set by Plan::instantiate.
+  std::unique_ptr<Operator> op;
+  const Reader* reader = nullptr;
+  std::optional<Order> order;
+  /// Null unless the reader is one whose order in DALI follows no seed, so that scripts count on
+  /// its staying in step with others. Then it is the first such reader, whose order they all take.
+  const PlannedCall* in_step_with = nullptr;
+  /// The consumer to which output 0 may be passed on as Deferred, or null.
+  const PlannedCall* fused_into = nullptr;
+  /// Whether output 0 is needed only on the GPU.
+  bool uploads = false;
+
+  /// From which its random streams are derived. Calls given the same seed draw alike, which is how
+  /// an image and its mask get the same crop.
+  std::uint64_t key(std::uint64_t pipeline_seed) const {
+    return call->seed ? hash_of({static_cast<std::uint64_t>(*call->seed), 0})
+                      : hash_of({pipeline_seed, stream});
+  }
+};
+
+/// Operators that each sample runs through on one thread, then operators on the whole batch.
+struct Stage {
+  std::vector<const PlannedCall*> per_sample;
+  std::vector<const PlannedCall*> per_batch;
+  /// The slots that no output and no later operator needs, once a sample's chain has run.
+  std::vector<std::size_t> spent;
+};
+
+/// The calls that the outputs depend on, producers first. Immutable once instantiated.
+struct Plan {
+  /// Opens nothing. Throws Error if two calls have one name.
+  explicit Plan(std::vector<Node> graph);
+
+  /// Creates the operators, which opens the readers, and arranges them in stages. Repeatable.
+  void instantiate(std::int64_t batch_size, bool fuse);
+
+  /// Requires one of `operators`.
+  std::size_t index_of(const PlannedCall& planned) const { return &planned - operators.data(); }
+
+  std::vector<Node> nodes;
+  std::vector<PlannedCall> sources;
+  std::vector<PlannedCall> operators;
+  /// The slot of each node.
+  std::vector<std::size_t> outputs;
+  std::size_t slots = 0;
+  bool wants_gpu = false;
+  bool delivers_on_gpu = false;
+
+  std::vector<Stage> stages;
+  std::vector<const PlannedCall*> readers;
+};
+
+/// Sets each call's `stream`. Requires the ids.
+void pair_draws(Plan& plan);
+/// Sets each reader's `in_step_with`. Requires the orders.
+void pair_readers(Plan& plan);
+
+/// Lets each operator that can defer its output do so, where its only consumer can take it on.
+/// The GPU's kernel counts as one.
+void fuse_operators(Plan& plan);
+
+}  // namespace feedline

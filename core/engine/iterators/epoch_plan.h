@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "engine/checkpoint/checkpoint.h"
+#include "engine/iterators/rules.h"
+
+namespace feedline {
+
+/// The arithmetic of epochs: how many steps each has, and which rows they hold. It sees no data.
+/// By itself, it is the plan of epochs that last until a source ends.
+class EpochPlan {
+ public:
+  explicit EpochPlan(EpochRules rules) : rules_(std::move(rules)) {}
+  virtual ~EpochPlan() = default;
+
+  const EpochRules& rules() const { return rules_; }
+
+  /// Steps to deliver in this epoch. Negative if only the sources know.
+  virtual std::int64_t steps() const { return -1; }
+  /// Batches to take from each pipeline in this epoch; those beyond steps() are thrown away.
+  virtual std::int64_t batches() const { return steps(); }
+  /// Whether the epoch has no step after `place`, as far as is known without asking a source.
+  virtual bool finished(const IteratorPlace& place) const {
+    return steps() >= 0 && place.step >= steps();
+  }
+  /// The most rows of data that a pipeline may give next. `place.counted` includes the rows that
+  /// the pipelines before it give in this step.
+  virtual std::int64_t data_rows(const IteratorPlace& /*place*/, std::size_t /*pipeline*/) const {
+    return rules_.batch_size;
+  }
+  /// Whether a batch's other rows are kept for later steps. If not, they are filler.
+  virtual bool regroups() const { return false; }
+
+  /// Iterator::steps().
+  virtual std::int64_t nominal_steps() const { return steps(); }
+  /// Iterator::size().
+  virtual std::int64_t size() const { return -1; }
+  /// Iterator::counter() after this many steps of the epoch.
+  virtual std::int64_t counter(std::int64_t steps) const {
+    return steps * rules_.batch_size * (rules_.size > 0 ? rules_.pipelines : 1);
+  }
+  /// Samples per epoch and pipeline; negative if only the sources know.
+  virtual std::int64_t shard_size() const { return size(); }
+  /// Iterator::shares() after this many steps of the epoch.
+  virtual std::optional<Shares> shares(std::int64_t /*steps*/) const { return std::nullopt; }
+
+  /// Where a pipeline stands at the very start of an epoch. Throws Error if that is out of range.
+  virtual Cursor start(std::int64_t epoch, std::size_t pipeline) const;
+  /// Where it stands after some steps of this epoch, if ranks may differ in that.
+  virtual std::optional<Cursor> cursor_after(std::int64_t /*steps*/,
+                                             std::size_t /*pipeline*/) const {
+    return std::nullopt;
+  }
+
+  /// To the next epoch, carrying over whatever this one has read of it.
+  virtual void advance() {}
+  /// To the very start of an epoch.
+  virtual void restart(std::int64_t /*epoch*/) {}
+  /// To the epoch of a place, in a time that is bounded however late that is.
+  virtual void move_to(const IteratorPlace& place);
+
+ protected:
+  /// The start of an epoch whose readers carry on after `rows` rows of each earlier one.
+  Cursor start_after(std::int64_t epoch, std::int64_t rows) const;
+
+ private:
+  /// All that advance() changes. Epochs that are equal in this are alike, and so are all later.
+  virtual std::vector<std::int64_t> phase() const { return {}; }
+
+  EpochRules rules_;
+};
+
+/// Throws Error if no plan can keep the rules.
+std::unique_ptr<EpochPlan> plan_epochs(const EpochRules& rules);
+
+/// The plans of kFill and kDrop, whose epochs are DALI's.
+std::unique_ptr<EpochPlan> plan_full_batches(const EpochRules& rules);
+/// The plans of kPartial and kMask. With `cuts` false, the pipelines give whole batches, and their
+/// surplus rows are left out.
+std::unique_ptr<EpochPlan> plan_exact_epochs(const EpochRules& rules, bool cuts = true);
+
+/// Of a share of `rows` that takes `steps` steps, the rows that the first `step` of them hold. All
+/// are full but the last; where that would be empty, the last two share their rows evenly.
+std::int64_t rows_in_first(std::int64_t step, std::int64_t steps, std::int64_t rows,
+                           std::int64_t batch_size);
+
+/// Throws Error, naming MASK, unless the shortest share has a row for each step of the longest.
+void require_a_row_per_step(std::int64_t shortest, std::int64_t longest, std::int64_t batch_size);
+
+}  // namespace feedline

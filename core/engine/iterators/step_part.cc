@@ -1,0 +1,56 @@
+#include "engine/iterators/step_part.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "base/fail.h"
+#include "feedline/gpu.h"
+
+namespace feedline {
+namespace {
+
+Tensor stack_rows(const Batch& batch, std::size_t rows) {
+  if (rows <= batch.size()) return batch.as_tensor().first_rows(rows);
+  std::vector<Tensor> samples(batch.begin(), batch.end());
+  samples.resize(rows, batch[batch.size() - 1]);
+  return Batch(std::move(samples)).as_tensor();
+}
+
+}  // namespace
+
+StepPart stack(const Delivery& delivery, const PartShape& shape) {
+  StepPart part;
+  for (const Batch& batch : delivery.outputs) {
+    try {
+      part.outputs.push_back(stack_rows(batch, static_cast<std::size_t>(shape.rows)));
+    } catch (const Error& error) {
+      fail("output {} of the pipeline: {}", part.outputs.size(), error.what());
+    }
+  }
+  if (!shape.with_valid) return part;
+
+  const auto valid =
+      part.valid.emplace(Tensor::allocate(DType::kBool, {shape.rows})).values<bool>();
+  std::ranges::fill(valid, false);
+  std::fill_n(valid.begin(), shape.data_rows, true);
+  for (const Delivery::Skip& skip : delivery.skips) {
+    if (skip.row < valid.size()) valid[skip.row] = false;
+  }
+  return part;
+}
+
+std::vector<Tensor*> tensors_of(StepPart& part) {
+  std::vector<Tensor*> tensors;
+  for (Tensor& output : part.outputs) tensors.push_back(&output);
+  if (part.valid) tensors.push_back(&*part.valid);
+  return tensors;
+}
+
+Step clone(Step step) {
+  for (StepPart& part : step) {
+    for (Tensor* tensor : tensors_of(part)) *tensor = clone(*tensor);
+  }
+  return step;
+}
+
+}  // namespace feedline

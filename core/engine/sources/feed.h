@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/buffer_pool.h"
+#include "base/sample_limit.h"
+#include "engine/graph/call.h"
+#include "engine/order/tail.h"
+#include "engine/sources/definition.h"
+#include "engine/sources/fetch.h"
+
+namespace feedline {
+
+/// An external source in a running pipeline. Prefetching takes batches early; when an error or the
+/// epoch's end gets in the way it gives them back, so the depth never changes what is delivered.
+/// Used only on the caller's thread.
+class Feed {
+ public:
+  virtual ~Feed() = default;
+
+  /// The next batch, which is `batch`. Null if it has not been fed yet.
+  std::shared_ptr<Fetch> take(const BatchInfo& batch);
+  /// After take() gave null: whether to wait for input, and whether some has come. Thread-safe.
+  virtual bool blocking() const { return false; }
+  virtual bool has_input() const { return true; }
+  /// Undoes the latest take().
+  void give_back(std::shared_ptr<Fetch> fetch) { ahead_.push_front(std::move(fetch)); }
+  /// Prepares for the next epoch. Requires that all that was not delivered has been given back.
+  void rewind();
+  /// Call in order of delivery. Throws the batch's error, if it has one or its types have changed.
+  void check(Fetch& fetch);
+
+  /// Says what becomes of a short last batch, where the source's own options do not.
+  void set_tail(Tail tail) { tail_ = tail; }
+
+  const std::string& label() const { return label_; }
+
+ protected:
+  struct Traits {
+    /// Whether a batch is a function of its BatchInfo, so that a failed one can be asked for again.
+    bool indexed = false;
+    /// Whether a reset starts the data over.
+    bool rewinds = false;
+    /// Batches to request beyond the one taken.
+    std::size_t lookahead = 0;
+    std::optional<bool> drops_last;
+  };
+  Feed(std::string label, Traits traits) : label_(std::move(label)), traits_(traits) {}
+  static Traits traits_of(const SourceDefinition& definition);
+
+  /// Asks the source for a batch.
+  virtual std::shared_ptr<Fetch> request(const BatchInfo& batch) = 0;
+  /// Runs `produce` now and keeps its result or its exception, for delivery in order.
+  std::shared_ptr<Fetch> run_now(const BatchInfo& batch, const std::function<Fetched()>& produce);
+  std::uint64_t generation() const { return generation_; }
+  bool drops_last() const {
+    return tail_ != Tail::kPadded && traits_.drops_last.value_or(tail_ == Tail::kFull);
+  }
+
+ private:
+  struct Signature {
+    DType dtype;
+    std::size_t rank;
+  };
+
+  std::string label_;
+  Traits traits_;
+  Tail tail_ = Tail::kAsGiven;
+  std::deque<std::shared_ptr<Fetch>> ahead_;
+  std::uint64_t generation_ = 0;
+  std::vector<Signature> signatures_;
+};
+
+/// For messages: `external_source "x", batch 3 of epoch 0`.
+std::string place_of(const std::string& label, const BatchInfo& batch);
+
+/// Calls the source on the caller's thread. `call` and `buffers` must outlive the feed.
+std::unique_ptr<Feed> serial_feed(const OperatorCall& call, std::size_t batch_size,
+                                  SampleLimit limit, BufferPool& buffers);
+
+/// Hooks::before_batch as a source with no outputs, so that its stops and errors keep their place.
+std::unique_ptr<Feed> hook_feed(std::function<bool()> hook);
+
+}  // namespace feedline

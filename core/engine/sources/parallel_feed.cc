@@ -1,0 +1,179 @@
+#include "engine/sources/parallel_feed.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <iterator>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "base/arithmetic.h"
+#include "engine/sources/remote.h"
+#include "engine/workers/errors.h"
+
+namespace feedline {
+namespace {
+
+/// Short enough to spread a batch over many workers, long enough to pay for its seeding. It must
+/// not depend on the number of workers, because global generators are seeded once per range.
+std::size_t range_length(std::size_t batch_size) {
+  return std::min<std::size_t>(ceil_div(batch_size, 4), 16);
+}
+
+/// How long a source's samples take, and so how many ranges are worth a message. That follows the
+/// clock, but cannot be seen in the results: each range keeps its own seed. Thread-safe.
+class Pace {
+ public:
+  /// Slows at once and quickens by degrees, so that a source with some slow samples stays spread.
+  void record(std::chrono::nanoseconds time, std::size_t samples) {
+    if (samples == 0) return;
+    const std::size_t latest = static_cast<std::size_t>(time.count()) / samples + 1;
+    const std::size_t before = nanoseconds_per_sample_;
+    nanoseconds_per_sample_ = std::max(latest, before - before / 8);
+  }
+
+  std::size_t ranges_per_request(std::size_t length) const {
+    return std::max<std::size_t>(kNanosecondsPerRequest / (nanoseconds_per_sample_ * length), 1);
+  }
+
+ private:
+  /// Some twenty times what its messages and wake-ups cost.
+  static constexpr std::size_t kNanosecondsPerRequest = 300'000;
+  std::atomic<std::size_t> nanoseconds_per_sample_{kNanosecondsPerRequest};
+};
+
+/// Puts a batch together from its replies, in order, whichever order they arrive in.
+class Assembly final : public Fetch, public Receiver {
+ public:
+  /// Where a per-sample source's requests lie in the epoch.
+  struct Samples {
+    std::size_t first, per_request;
+  };
+
+  Assembly(std::string place, std::optional<Samples> samples, const SourceOptions& options,
+           bool drop_last, std::size_t requests, std::shared_ptr<Pace> pace)
+      : place_(std::move(place)),
+        samples_(samples),
+        options_(options),
+        drop_last_(drop_last),
+        pace_(std::move(pace)),
+        replies_(requests),
+        rows_(options.num_outputs) {}
+
+  void receive(std::size_t tag, Reply reply) override {
+    const std::lock_guard lock(mutex_);
+    if (ready()) return;
+    replies_[tag] = std::move(reply);
+    std::optional<Fetched> result;
+    try {
+      result = join();
+    } catch (const std::exception&) {
+      result = Fetched{.error = std::current_exception()};
+    }
+    if (result) complete(std::move(*result));
+  }
+
+  std::string describe(std::size_t tag, std::size_t step) const override {
+    if (!samples_) return place_;
+    return fmt::format("sample {} of {}", samples_->first + tag * samples_->per_request + step,
+                       place_);
+  }
+
+ private:
+  /// Nothing while a reply is awaited. The first stop or error settles the batch.
+  std::optional<Fetched> join() try {
+    bool last = false;
+    for (; joined_ < replies_.size() && !last; ++joined_) {
+      if (!replies_[joined_]) return std::nullopt;
+      RangeResult range = decode_reply(*replies_[joined_], rows_.size());
+      pace_->record(replies_[joined_]->time, range.count);
+      replies_[joined_].reset();
+      append(std::move(range.rows));
+      last = range.last;
+    }
+    const std::size_t count = last && drop_last_ ? 0 : rows_[0].size();
+    return seal(std::move(rows_), count, last, options_.outputs);
+  } catch (const std::exception& error) {
+    rethrow_with_context(error, place_);
+  }
+
+  void append(Rows rows) {
+    if (joined_ == 0) {
+      rows_ = std::move(rows);
+      return;
+    }
+    for (std::size_t output = 0; output < rows_.size(); ++output) {
+      std::ranges::move(rows[output], std::back_inserter(rows_[output]));
+    }
+  }
+
+  std::string place_;
+  std::optional<Samples> samples_;
+  const SourceOptions& options_;
+  bool drop_last_;
+  std::shared_ptr<Pace> pace_;
+  std::mutex mutex_;
+  std::vector<std::optional<Reply>> replies_;
+  std::size_t joined_ = 0;
+  Rows rows_;
+};
+
+class ParallelFeed : public Feed {
+ public:
+  ParallelFeed(const OperatorCall& call, ParallelSetup setup, WorkerPool& pool)
+      : Feed(call.label(), with_lookahead(*call.source)),
+        definition_(*call.source),
+        setup_(std::move(setup)),
+        pool_(pool) {}
+
+ private:
+  static Traits with_lookahead(const SourceDefinition& definition) {
+    Traits traits = traits_of(definition);
+    traits.lookahead = static_cast<std::size_t>(definition.options.prefetch_queue_depth);
+    return traits;
+  }
+
+  std::shared_ptr<Fetch> request(const BatchInfo& batch) override {
+    const std::size_t rows = setup_.batch_size;
+    const bool batched = is_batched(definition_.source);
+    const std::size_t seeded_rows = batched ? rows : range_length(rows);
+    const std::size_t ranges = batched ? 1 : pace_->ranges_per_request(seeded_rows);
+    const std::size_t length = ranges * seeded_rows;
+    const std::size_t requests = ceil_div(rows, length);
+    std::optional<Assembly::Samples> samples;
+    if (!batched) samples = {static_cast<std::size_t>(batch.iteration) * rows, length};
+    auto assembly = std::make_shared<Assembly>(place_of(label(), batch), samples,
+                                               definition_.options, drops_last(), requests, pace_);
+    RangeRequest request{.source = setup_.source,
+                         .outputs = definition_.options.num_outputs,
+                         .batch_size = rows,
+                         .seeded_rows = seeded_rows,
+                         .key = setup_.key(),
+                         .limit = setup_.limit};
+    // How far a one-pass source has run ahead when an epoch ends depends on the depths.
+    if (!definition_.rewinds()) request.ordinal = requested_++;
+    for (std::size_t i = 0; i < requests; ++i) {
+      const std::size_t first = i * length;
+      request.range = {batch, first, std::min(length, rows - first), generation()};
+      pool_.submit({encode_request(request, definition_.source.recipe), assembly, i, setup_.worker,
+                    /*brief=*/ranges > 1});
+    }
+    return assembly;
+  }
+
+  const SourceDefinition& definition_;
+  ParallelSetup setup_;
+  WorkerPool& pool_;
+  std::shared_ptr<Pace> pace_ = std::make_shared<Pace>();
+  std::uint64_t requested_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Feed> parallel_feed(const OperatorCall& call, const ParallelSetup& setup,
+                                    WorkerPool& pool) {
+  return std::make_unique<ParallelFeed>(call, setup, pool);
+}
+
+}  // namespace feedline

@@ -1,0 +1,105 @@
+#include <algorithm>
+#include <deque>
+#include <optional>
+#include <utility>
+
+#include "engine/sources/feed.h"
+#include "engine/sources/producer.h"
+#include "tensors/column.h"
+
+namespace feedline {
+namespace {
+
+/// Copies samples side by side into pooled memory.
+class BatchWriter : public RowWriter {
+ public:
+  BatchWriter(const std::vector<bool>& ragged, std::size_t batch_size, SampleLimit limit,
+              BufferPool& buffers)
+      : RowWriter(ragged.size(), batch_size, limit), samples_(ragged.size()) {
+    for (const bool is_ragged : ragged) columns_.emplace_back(buffers, is_ragged ? 0 : batch_size);
+  }
+
+  Rows take() { return std::move(samples_); }
+
+ private:
+  void store(std::size_t output, std::size_t row, const TensorView& sample) override {
+    Tensor copy = columns_[output].allocate(row, sample.dtype, sample.shape, {});
+    std::copy_n(static_cast<const std::byte*>(sample.data), sample.bytes(), copy.data());
+    samples_[output].resize(row);
+    samples_[output].push_back(std::move(copy));
+  }
+
+  std::deque<Column> columns_;
+  Rows samples_;
+};
+
+class SerialFeed : public Feed {
+ public:
+  SerialFeed(const OperatorCall& call, std::size_t batch_size, SampleLimit limit,
+             BufferPool& buffers)
+      : Feed(call.label(), traits_of(*call.source)),
+        options_(call.source->options),
+        producer_(call.source->source),
+        batch_size_(batch_size),
+        limit_(limit),
+        buffers_(buffers),
+        ragged_(call.num_outputs) {}
+
+ private:
+  std::shared_ptr<Fetch> request(const BatchInfo& batch) override {
+    return run_now(batch, [&] { return produce(batch); });
+  }
+
+  Fetched produce(const BatchInfo& batch) {
+    if (!writer_ || writer_generation_ != generation()) {
+      writer_.emplace(ragged_, batch_size_, limit_, buffers_);
+      writer_generation_ = generation();
+    }
+    const bool whole = producer_.produce(
+        {.batch = batch, .count = batch_size_, .generation = generation()}, *writer_);
+    const std::size_t count = whole || !drops_last() ? writer_->rows() : 0;
+    Rows rows = writer_->take();
+    writer_.reset();
+
+    Fetched fetched = seal(std::move(rows), count, !whole, options_.outputs);
+    for (std::size_t i = 0; i < fetched.outputs.size(); ++i) {
+      ragged_[i] = !fetched.outputs[i].is_uniform();
+    }
+    return fetched;
+  }
+
+  const SourceOptions& options_;
+  Producer producer_;
+  std::size_t batch_size_;
+  SampleLimit limit_;
+  BufferPool& buffers_;
+  std::vector<bool> ragged_;
+  /// Survives an exception, so that a retry loses none of the samples before it.
+  std::optional<BatchWriter> writer_;
+  std::uint64_t writer_generation_ = 0;
+};
+
+class HookFeed : public Feed {
+ public:
+  explicit HookFeed(std::function<bool()> hook) : Feed("iter_setup", {}), hook_(std::move(hook)) {}
+
+ private:
+  std::shared_ptr<Fetch> request(const BatchInfo& batch) override {
+    return run_now(batch, [&] { return Fetched{.last = !hook_()}; });
+  }
+
+  std::function<bool()> hook_;
+};
+
+}  // namespace
+
+std::unique_ptr<Feed> serial_feed(const OperatorCall& call, std::size_t batch_size,
+                                  SampleLimit limit, BufferPool& buffers) {
+  return std::make_unique<SerialFeed>(call, batch_size, limit, buffers);
+}
+
+std::unique_ptr<Feed> hook_feed(std::function<bool()> hook) {
+  return std::make_unique<HookFeed>(std::move(hook));
+}
+
+}  // namespace feedline

@@ -1,0 +1,72 @@
+#include "storage/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "base/context.h"
+#include "base/fail.h"
+
+namespace feedline {
+namespace {
+
+/// Whether open() failed because of the one file, and not of the process or the storage.
+bool is_fault_of_file(int error) {
+  return error == ENOENT || error == ENOTDIR || error == ELOOP || error == ENAMETOOLONG ||
+         error == EACCES || error == EPERM || error == ENXIO;
+}
+
+}  // namespace
+
+std::string path_under(const std::string& root, std::string_view name) {
+  if (root.empty() || name.starts_with('/')) return std::string(name);
+  return fmt::format("{}{}{}", root, root.ends_with('/') ? "" : "/", name);
+}
+
+OpenFile open_file(const std::string& path) {
+  const auto open_with = [&](int flags) {
+    return TEMP_FAILURE_RETRY(open(path.c_str(), O_RDONLY | O_CLOEXEC | flags));
+  };
+  // O_NONBLOCK, so that a named pipe is refused rather than waited for.
+  int opened = open_with(O_NONBLOCK);
+  // Another process has a lease on it, as file servers take. The kernel limits the wait.
+  if (opened < 0 && errno == EWOULDBLOCK) opened = open_with(0);
+  Descriptor file(opened);
+  if (!file && is_fault_of_file(errno)) {
+    fail_sample("cannot open {}: {}", path, std::generic_category().message(errno));
+  }
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) fail_system("open " + path);
+  if (!S_ISREG(status.st_mode)) fail_sample("{} is not a regular file", path);
+  if (status.st_size == 0) fail_sample("{} is empty", path);
+  return {std::move(file), static_cast<std::size_t>(status.st_size)};
+}
+
+std::string read_start(const std::string& path) {
+  std::string start(kStartBytes, '\0');
+  const ssize_t count = pread(open_file(path).descriptor.get(), start.data(), start.size(), 0);
+  if (count < 0) fail_system("read " + path);
+  start.resize(count);
+  return start;
+}
+
+void read_file(const std::string& path, const std::function<std::byte*(std::size_t)>& allocate) {
+  const auto [file, size] = open_file(path);
+  std::byte* data = nullptr;
+  try {
+    data = allocate(size);
+  } catch (const Error& error) {
+    rethrow_with_context(error, path);
+  }
+  for (std::size_t done = 0; done < size;) {
+    const ssize_t count = TEMP_FAILURE_RETRY(read(file.get(), data + done, size - done));
+    if (count < 0) fail_system("read " + path);
+    if (count == 0) fail_sample("{} shrank while it was being read", path);
+    done += static_cast<std::size_t>(count);
+  }
+}
+
+}  // namespace feedline
