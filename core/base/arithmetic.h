@@ -6,10 +6,10 @@
 
 namespace feedline {
 
-/// Rounds up. Requires a > -b and b > 0.
+/// Returns a / b, rounded up. Requires a > -b and b > 0.
 constexpr std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
-/// To a multiple of `step`. Requires value >= 0 and step > 0.
+/// Rounds `value` up to a multiple of `step`. Requires value >= 0 and step > 0.
 template <std::integral T>
 constexpr T round_up(T value, std::type_identity_t<T> step) {
   return (value + step - 1) / step * step;

@@ -24,10 +24,10 @@ constexpr std::size_t kAlignment = 64;
 constexpr std::size_t kSmallestPooled = std::size_t{32} << 10;
 constexpr std::uint64_t kMaxIdleBatches = 16;
 
-/// From here on, a block is sure to hold a huge page.
+/// A block of this size always contains a whole huge page, however it is aligned.
 constexpr std::size_t kSmallestHuge = std::size_t{4} << 20;
 
-/// A batch's first touch then takes a page fault for each 2 MiB, not each 4 KiB. Only a hint.
+/// Asks for huge pages, so that first use takes a page fault per 2 MiB instead of per 4 KiB.
 void prefer_huge_pages(void* memory, std::size_t bytes) {
   const std::size_t lead = reinterpret_cast<std::uintptr_t>(memory) % getpagesize();
   madvise(static_cast<std::byte*>(memory) - lead, lead + bytes, MADV_HUGEPAGE);
@@ -51,7 +51,7 @@ Block allocate_block(std::size_t bytes) {
   return Block(static_cast<std::byte*>(memory));
 }
 
-/// Holds a block or none. It takes no lock, so a forked child may use it.
+/// Caches at most one block. It takes no lock, so a forked child may use it.
 class Spare {
  public:
   Spare() = default;
@@ -82,39 +82,39 @@ std::shared_ptr<std::byte> allocate_again(std::size_t bytes) {
 
 std::size_t size_class(std::size_t bytes) { return round_up(bytes, std::bit_floor(bytes) / 4); }
 
-struct BufferPool::Shelves {
+struct BufferPool::FreeLists {
   struct Idle {
     Block block;
     std::uint64_t since;
   };
 
   std::mutex mutex;
-  /// By capacity, the most recently used (and warmest) last.
+  /// Idle blocks by capacity. The last of a list is the most recently used, and is reused first.
   std::map<std::size_t, std::deque<Idle>> idle;
   std::uint64_t batches = 0;
 };
 
-BufferPool::BufferPool() : shelves_(std::make_shared<Shelves>()) {}
+BufferPool::BufferPool() : lists_(std::make_shared<FreeLists>()) {}
 
 std::shared_ptr<std::byte> BufferPool::acquire(std::size_t bytes) {
   if (bytes < kSmallestPooled) return allocate_bytes(bytes);
   const std::size_t capacity = size_class(bytes);
   Block block;
   {
-    const std::lock_guard lock(shelves_->mutex);
-    if (auto& shelf = shelves_->idle[capacity]; !shelf.empty()) {
-      block = std::move(shelf.back().block);
-      shelf.pop_back();
+    const std::lock_guard lock(lists_->mutex);
+    if (auto& list = lists_->idle[capacity]; !list.empty()) {
+      block = std::move(list.back().block);
+      list.pop_back();
     }
   }
   if (!block) block = allocate_block(capacity);
 
-  auto give_back = [pool = std::weak_ptr(shelves_), capacity, tag = ProcessTag()](std::byte* data) {
+  auto give_back = [pool = std::weak_ptr(lists_), capacity, tag = ProcessTag()](std::byte* data) {
     Block returned(data);
     if (tag.inherited()) return;
-    if (const auto shelves = pool.lock()) {
-      const std::lock_guard lock(shelves->mutex);
-      shelves->idle[capacity].push_back({std::move(returned), shelves->batches});
+    if (const auto lists = pool.lock()) {
+      const std::lock_guard lock(lists->mutex);
+      lists->idle[capacity].push_back({std::move(returned), lists->batches});
     }
   };
   return {block.release(), std::move(give_back)};
@@ -122,12 +122,12 @@ std::shared_ptr<std::byte> BufferPool::acquire(std::size_t bytes) {
 
 void BufferPool::trim() {
   std::vector<Block> stale;  // Freed after the lock is dropped.
-  const std::lock_guard lock(shelves_->mutex);
-  ++shelves_->batches;
-  for (auto& [capacity, shelf] : shelves_->idle) {
-    while (!shelf.empty() && shelf.front().since + kMaxIdleBatches < shelves_->batches) {
-      stale.push_back(std::move(shelf.front().block));
-      shelf.pop_front();
+  const std::lock_guard lock(lists_->mutex);
+  ++lists_->batches;
+  for (auto& [capacity, list] : lists_->idle) {
+    while (!list.empty() && list.front().since + kMaxIdleBatches < lists_->batches) {
+      stale.push_back(std::move(list.front().block));
+      list.pop_front();
     }
   }
 }

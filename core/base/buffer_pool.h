@@ -5,14 +5,14 @@
 
 namespace feedline {
 
-/// Uninitialised memory, aligned for any vector unit, outside any pool.
+/// Allocates uninitialised memory, aligned for any vector unit, without using a pool.
 std::shared_ptr<std::byte> allocate_bytes(std::size_t bytes);
 
-/// The same, for a loop that holds each block until it has the next. While any large block of a
-/// size is held, the last of that size to be let go is kept for this thread to use again.
+/// Like allocate_bytes(), for a loop that holds each block until it has the next. While a large
+/// block is in use, the last one freed of its size is cached for this thread's next call.
 std::shared_ptr<std::byte> allocate_again(std::size_t bytes);
 
-/// What a pool sets aside for at least 4 bytes. Four sizes per doubling waste at most a fifth.
+/// Rounds `bytes` (at least 4) up to one of four sizes per doubling, which wastes at most a fifth.
 std::size_t size_class(std::size_t bytes);
 
 /// Recycles large buffers, so that the steady state takes no page faults. A buffer comes back when
@@ -27,8 +27,8 @@ class BufferPool {
   void trim();
 
  private:
-  struct Shelves;
-  std::shared_ptr<Shelves> shelves_;
+  struct FreeLists;
+  std::shared_ptr<FreeLists> lists_;
 };
 
 }  // namespace feedline

@@ -9,7 +9,7 @@
 
 namespace feedline {
 
-/// `error` as an Error whose message starts with `context`. An Error keeps its kind.
+/// Returns `error` as an Error whose message starts with `context`. An Error keeps its kind.
 inline Error with_context(const std::exception& error, std::string_view context) {
   const auto* own = dynamic_cast<const Error*>(&error);
   return Error(fmt::format("{}: {}", printable(context), error.what()),

@@ -9,8 +9,8 @@
 
 namespace feedline {
 
-/// An error whose cause lies in one sample's own data, so that other samples may be good. Only
-/// these are ever skipped: an error is the pipeline's unless it is thrown as one.
+/// An error caused by one sample's own data, so that other samples may still be good. A pipeline
+/// that skips bad samples skips only these; every other error stops it.
 class BadSample : public Error {
  public:
   using Error::Error;
@@ -22,7 +22,7 @@ template <ErrorKind kKind = ErrorKind::kRuntime, typename... Args>
   throw Error(printable(fmt::format(format, std::forward<Args>(args)...)), kKind);
 }
 
-/// The same for a BadSample.
+/// Like fail(), but throws a BadSample.
 template <ErrorKind kKind = ErrorKind::kRuntime, typename... Args>
 [[noreturn, gnu::cold]] void fail_sample(fmt::format_string<Args...> format, Args&&... args) {
   throw BadSample(printable(fmt::format(format, std::forward<Args>(args)...)), kKind);

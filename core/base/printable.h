@@ -7,9 +7,8 @@
 
 namespace feedline {
 
-/// `text` with an escape in place of each control character and each mark that reorders text, so
-/// that a file's name cannot command a terminal or forge a line of a log. A second call changes
-/// nothing.
+/// Escapes control characters and bidirectional overrides, so that a file name cannot send commands
+/// to a terminal or forge a line of a log. Applying it twice changes nothing more.
 inline std::string printable(std::string_view text) {
   std::string shown;
   for (std::size_t i = 0; i < text.size(); ++i) {

@@ -6,8 +6,8 @@
 
 namespace feedline {
 
-/// Remembers the process that made it. A forked child inherits mutexes that other threads held, so
-/// an object must not take its locks there.
+/// Tells whether an object was inherited through fork(). If so, the object must not take its locks,
+/// because threads that do not exist in the child may hold them.
 class ProcessTag {
  public:
   ProcessTag();

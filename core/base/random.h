@@ -7,7 +7,7 @@
 
 namespace feedline {
 
-/// A 64-bit hash of a tuple. Tuples are hashed, never added, so neighbouring seeds share nothing.
+/// Hashes a tuple. Seeds and epochs are hashed, never added, so nearby seeds give unrelated orders.
 std::uint64_t hash_of(std::initializer_list<std::uint64_t> values);
 std::uint64_t hash_of_text(std::string_view bytes);
 
@@ -30,7 +30,7 @@ class Random {
   std::array<std::uint64_t, 2> block_{};
 };
 
-/// Where `index` goes under the permutation of [0, size) that `key` selects. Constant time and
+/// Maps `index` through the permutation of [0, size) that `key` selects. It takes constant time and
 /// memory, so any position of any epoch can be looked up without shuffling a list.
 std::uint64_t permute(std::uint64_t index, std::uint64_t size, std::uint64_t key);
 

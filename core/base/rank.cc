@@ -96,8 +96,8 @@ bool is_under_batch_script() {
   return false;
 }
 
-/// A batch script also has SLURM_PROCID=0 and SLURM_NTASKS, so only a step's variables show that
-/// task 0 has company. Slurm gives each task cores of its own, so the local size stays 1.
+/// A batch script also has SLURM_PROCID=0 and SLURM_NTASKS, so only a step's variables prove that
+/// task 0 is one of several. Slurm gives each task its own cores, so the local size stays 1.
 RankClaim slurm_claim() {
   const auto step = number_in(is_set("SLURM_STEP_ID") ? "SLURM_STEP_ID" : "SLURM_STEPID");
   if (!is_set("SLURM_PROCID") || step > kLastOrdinarySlurmStep) return {};
@@ -166,8 +166,8 @@ RankClaim torch_claim(bool has_outer_launcher) {
   return claim;
 }
 
-/// Of two claims, the one to believe. `nested` says that the outer launcher's tasks started the
-/// inner one's ranks, so that the two need not agree.
+/// Chooses which of two launchers to believe. `nested` means that the outer launcher's tasks
+/// started the inner one's ranks, in which case the two need not agree.
 RankClaim reconcile(RankClaim inner, RankClaim outer, bool nested) {
   if (!inner.rank && !inner.size) return outer;
   if (outer.size == 1 && inner.size) return inner;  // A lone task may start a job of any size.

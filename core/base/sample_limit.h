@@ -7,7 +7,7 @@
 
 namespace feedline {
 
-/// PipelineOptions::max_sample_bytes.
+/// Enforces PipelineOptions::max_sample_bytes.
 struct SampleLimit {
   std::uint64_t bytes = UINT64_MAX;
 

@@ -9,8 +9,8 @@
 
 namespace feedline {
 
-/// The value of type To nearest to `value`. Towards an integer, halves round away from zero and NaN
-/// becomes zero; towards bool, whatever is not zero is true.
+/// Converts to the nearest value of type To. For an integer type, halves round away from zero and
+/// NaN becomes zero. For bool, anything but zero is true.
 template <typename To, typename From>
 To saturate(From value) {
   using Limits = std::numeric_limits<To>;

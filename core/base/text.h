@@ -8,13 +8,13 @@
 
 namespace feedline {
 
-/// An environment variable's value. Empty if it is not set.
+/// Returns an environment variable's value, or an empty string if it is not set.
 inline std::string_view setting(const char* variable) {
   const char* value = std::getenv(variable);
   return value != nullptr ? value : "";
 }
 
-/// Nothing unless all of the text is a decimal number that fits.
+/// Returns nullopt unless the whole text is a decimal number that fits in T.
 template <std::integral T>
 std::optional<T> parse_integer(std::string_view text) {
   T value = 0;

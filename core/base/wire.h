@@ -9,7 +9,7 @@
 
 #include "base/fail.h"
 
-// Plain values as bytes, for messages between processes of one build.
+// Serialises plain values for messages between processes that run the same build.
 namespace feedline {
 
 template <typename T>

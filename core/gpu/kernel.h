@@ -24,10 +24,10 @@ namespace feedline::gpu::kernel {
 using Half = __half;
 #endif
 
-/// Loops over it have a constant length, which keeps it in registers.
+/// The size is fixed so that loops over the channels unroll and the pixel stays in registers.
 using Pixel = std::array<float, kMostChannels>;
 
-/// Of memory that no thread writes. The compiler cannot tell that of a pointer that it loads.
+/// Loads through the read-only cache. The compiler cannot prove that the memory is never written.
 template <typename T>
 FEEDLINE_ANYWHERE T read(const T* address) {
 #ifdef __CUDA_ARCH__
@@ -57,7 +57,7 @@ FEEDLINE_ANYWHERE Pixel filter(const Drawing& drawing, int x, int y) {
           column[c] += read(down + j) * read(pixel + c * source.channel_stride);
       }
     }
-    // The CPU rounds here too. Rounding differently could end two levels from it.
+    // The CPU also rounds here. Rounding differently could end up two levels away, so only clip.
     for (int c = 0; c < kMostChannels; ++c) {
       sum[c] += read(across + i) * (drawing.clips_twice ? clip(column[c]) : column[c]);
     }

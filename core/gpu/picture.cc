@@ -9,7 +9,7 @@ namespace {
 
 using image::View;
 
-/// One thread reads all of a pixel's taps, so an image shrunk to a speck is faster on the CPU.
+/// One GPU thread reads all of a pixel's taps, so extreme downscaling is faster on the CPU.
 constexpr std::int64_t kMostTapsOfPixel = std::int64_t{64} * 64;
 /// nvJPEG's hardware decoder writes aligned rows fastest.
 constexpr std::size_t kPitchAlignment = 256;
@@ -30,7 +30,7 @@ View rgb_view(std::byte* data, const JpegRegion& jpeg) {
   return view;
 }
 
-/// The pixels of `wanted` as they will be once the device has decoded `jpeg`, if it is going to.
+/// If the GPU can decode the source, sets `jpeg` and returns where the `wanted` pixels will be.
 std::optional<View> decode_later(image::Decoder* decoder, const image::Rect& wanted,
                                  Staging& staging, std::optional<JpegRegion>& jpeg) {
   const image::Bytes file = decoder != nullptr ? decoder->jpeg_for_gpu() : image::Bytes();

@@ -8,21 +8,21 @@
 
 namespace feedline::gpu {
 
-/// An image that the kernel is to draw, with all that it needs in a Staging.
+/// An image that the GPU kernel will render. The data that it points to lives in a Staging.
 struct Picture {
-  /// Lacks only the target's address and its place in the grid.
+  /// Complete except for the target's address and `first_tile`, which are set before the launch.
   Drawing drawing;
   bool planar = false;
-  /// If the device is to decode the source.
+  /// Set if the GPU decodes the source.
   std::optional<JpegRegion> jpeg;
 };
 
-/// Stages the plan, which is spent afterwards. Null, and nothing done, if the kernel cannot draw
-/// it. Throws BadSample if the source is damaged, even where the device is to decode it.
+/// Prepares a plan for the GPU, which consumes the plan. If the kernel cannot render it, returns
+/// null and leaves it usable. Throws BadSample for a damaged source, even one left to the GPU.
 std::shared_ptr<const Picture> stage(image::Plan& plan, const image::Finish& finish,
                                      Staging& staging);
 
-/// Queues what Device::decode would have made, from the CPU's decoder.
+/// The fallback for Device::decode: decodes the region on the CPU and queues its copy to the GPU.
 void decode_on_host(const JpegRegion& jpeg, Staging& staging);
 
 }  // namespace feedline::gpu

@@ -11,8 +11,8 @@ namespace feedline::gpu {
 namespace {
 
 constexpr std::size_t kSmallestBlock = 4096;
-/// A training loop that never synchronises runs far ahead of its GPU, and would take a new buffer
-/// for each step of its lead. With this many waiting for the GPU, it has enough to do.
+/// A training loop that never synchronises runs far ahead of its GPU, and would allocate a buffer
+/// for each step that it is ahead. Once this many buffers await the GPU, acquire() waits for one.
 constexpr int kMostBusy = 3;
 constexpr std::uint64_t kMaxIdleBatches = 1024;
 
@@ -75,7 +75,8 @@ std::shared_ptr<std::byte> Pool::acquire(Memory memory, std::size_t bytes) {
   return {block->data, Lease(shared_from_this(), block)};
 }
 
-/// The latest block that is free, so that surplus ones grow old, or else the earliest of many.
+/// Takes the newest free block, so that surplus ones age out. If kMostBusy or more fit but all are
+/// still in use by the GPU, takes the oldest. Otherwise returns none.
 Pool::Blocks Pool::reuse(Memory memory, std::size_t capacity) {
   const std::lock_guard lock(mutex_);
   auto chosen = idle_.end();
@@ -119,7 +120,7 @@ void Pool::take_back(Blocks::iterator block) noexcept {
       block->fences.emplace_back(*this, stream);
     }
   } catch (const std::exception&) {
-    fenced = false;  // As at exit, when CUDA has shut down. Freeing waits for the whole device.
+    fenced = false;  // CUDA may have shut down. Freeing is safe, as it waits for the whole device.
   }
   Blocks unwanted;
   {

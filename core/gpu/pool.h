@@ -14,7 +14,7 @@ namespace feedline::gpu {
 
 class Pool;
 
-/// The end of what a stream holds now. Its pool must outlive it.
+/// Marks the work queued on a stream so far, so that it can be waited for. Must not outlive `pool`.
 class Fence {
  public:
   Fence(Pool& pool, Stream stream);
@@ -29,14 +29,14 @@ class Fence {
   std::unique_ptr<Event> event_;
 };
 
-/// Owns a device, and recycles its memory and events: allocating and freeing stall the whole GPU.
-/// Buffers keep the pool alive, and come back on whichever thread lets go last. Thread-safe.
+/// Owns a device, and recycles its memory and events because allocating and freeing stall the GPU.
+/// A buffer keeps the pool alive, and its last owner may free it on any thread. Thread-safe.
 class Pool : public std::enable_shared_from_this<Pool> {
   struct Block {
     Memory memory;
     std::size_t capacity;
     std::byte* data;
-    /// While it is out, the streams that use it; once it is back, where they stood.
+    /// `users` are the streams that use a leased block. When it is returned, each gets a fence.
     std::vector<Stream> users;
     std::vector<Fence> fences;
     std::uint64_t idle_since = 0;
@@ -44,10 +44,10 @@ class Pool : public std::enable_shared_from_this<Pool> {
   using Blocks = std::list<Block>;
 
  public:
-  /// The deleter of a buffer, through which every pointer into the buffer leads back here.
+  /// A buffer's shared_ptr deleter. It lets any pointer into the buffer find the buffer's pool.
   class Lease {
    public:
-    /// Null for memory that is not a pool's.
+    /// Returns null for memory that does not come from a pool.
     static const Lease* of(const std::shared_ptr<std::byte>& data) {
       return std::get_deleter<Lease>(data);
     }
@@ -58,7 +58,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
     Pool& pool() const;
     int device_id() const { return pool_->device_->id(); }
     void add_user(Stream stream) const;
-    /// Returns once the streams that use the buffer have passed what they hold now.
+    /// Waits for the work queued so far on every stream that uses the buffer.
     void await_users() const;
     void operator()(std::byte* /*data*/) const noexcept;
 
@@ -71,15 +71,15 @@ class Pool : public std::enable_shared_from_this<Pool> {
   ~Pool() { close(); }
 
   Device& device() const { return *device_; }
-  /// Memory that no stream is using. Work that the pool's own stream does on it must be waited for
-  /// before it is let go. Waits if the users of such buffers have fallen far behind.
+  /// Returns memory that no stream is using, and may block if the GPU has fallen far behind. Before
+  /// releasing it, the caller must wait for any work on it in the pool's own stream.
   std::shared_ptr<std::byte> acquire(Memory memory, std::size_t bytes);
-  /// Returns once the device's own stream has passed what it holds now.
+  /// Waits for the work queued so far on the device's own stream.
   void synchronize() { Fence(*this, device_->stream()).wait(); }
 
-  /// Call once per batch. Frees what has lain unused for very many.
+  /// Call once per batch. Frees the blocks that have been idle for kMaxIdleBatches.
   void trim();
-  /// Frees what is unused, and from now on whatever comes back.
+  /// Frees the idle blocks. From then on, blocks are freed as soon as they are returned.
   void close() noexcept;
 
  private:
@@ -98,7 +98,7 @@ class Pool : public std::enable_shared_from_this<Pool> {
 
   std::mutex mutex_;
   Blocks leased_;
-  /// The longest idle first.
+  /// Ordered by when they were returned, oldest first.
   Blocks idle_;
   std::uint64_t batches_ = 0;
   bool closed_ = false;

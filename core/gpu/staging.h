@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <mutex>
@@ -11,11 +10,11 @@
 
 namespace feedline::gpu {
 
-/// The working memory of one batch, handed out in pieces and given back whole. Its chunks are few
-/// and of one size, so ragged samples cost no allocation and few copies. Thread-safe.
+/// An arena for the working memory of one batch, which is all freed together. It allocates a few
+/// large chunks, so samples of varying size need no allocations and few copies. Thread-safe.
 class Staging {
  public:
-  /// Pinned memory to fill, and where send() will put it.
+  /// Pinned memory for the caller to fill, and the device address that send() will copy it to.
   struct Parcel {
     std::byte* host;
     std::byte* device;
@@ -29,7 +28,7 @@ class Staging {
   std::byte* pinned(std::size_t bytes) { return take(pinned_, bytes).host; }
   std::byte* on_device(std::size_t bytes) { return take(on_device_, bytes).device; }
 
-  /// Where `values` will be on the device.
+  /// Copies `values` into a parcel, and returns the address that they will have on the device.
   template <typename T>
   const T* pack(std::span<const T> values) {
     const Parcel place = parcel(values.size_bytes());

@@ -10,7 +10,7 @@
 
 namespace feedline::image {
 
-/// Row by row, for pixels as column vectors.
+/// A row-major matrix that multiplies pixels as column vectors.
 using ColorMatrix = std::array<std::array<float, 3>, 3>;
 
 /// A pixel becomes `mix * pixel * scale + offset`, rounded and clamped to `dtype`.
@@ -22,10 +22,10 @@ struct ColorStep {
   DType dtype = DType::kUInt8;
 };
 
-/// Turns the chroma of RGB pixels by an angle and scales it, in the YIQ space.
+/// Returns the matrix that rotates the hue of RGB pixels and scales their saturation, in YIQ space.
 ColorMatrix chroma_matrix(double degrees, double saturation);
 
-/// Room for one row of pixels, channel by channel, while its colours change.
+/// A planar buffer of floats, in which one row of pixels goes through its colour steps.
 class ColorRow {
  public:
   ColorRow(int width, int channels);

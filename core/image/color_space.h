@@ -5,8 +5,8 @@
 
 namespace feedline::image {
 
-/// 8-bit pixels in another colour space: the same memory where reordering the channels will do,
-/// and otherwise that of `scratch`. Requires the channels of `from`, and neither space kAnyData.
+/// Converts 8-bit pixels. The result is a view of `pixels` if reordering channels is enough, and is
+/// otherwise in `scratch`. Requires the channels of `from`; neither space may be kAnyData.
 View convert(const View& pixels, ColorSpace from, ColorSpace to, Scratch& scratch);
 
 }  // namespace feedline::image

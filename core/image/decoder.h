@@ -24,24 +24,24 @@ struct DecodeOptions {
 /// those of the upright image. The file's bytes must outlive it.
 class Decoder {
  public:
-  /// Tells the format by content and reads the header. Throws BadSample for an unknown format, a
-  /// bad header, a JPEG that is cut off, or too many pixels.
+  /// Detects the format from the content and reads the header. Throws BadSample for an unknown
+  /// format, a bad header, a truncated JPEG, or too many pixels.
   Decoder(Bytes file, const DecodeOptions& options);
 
   Extent extent() const { return extent_; }
   int channels() const { return channels_; }
 
-  /// The 8-bit pixels of a region inside the image, valid as long as the decoder. Call it at most
-  /// once. Throws BadSample for any damage that a whole decode would find, wherever it lies.
+  /// Decodes a region inside the image to 8-bit pixels that live as long as the decoder. Call it at
+  /// most once. Throws BadSample for any damage that a full decode would find, even elsewhere.
   View read(const Rect& region);
-  /// In place of read(), for a caller that takes no pixels from here: throws what that would.
+  /// Throws whatever read() would. Call it instead of read() when the pixels are not needed.
   void check();
 
   /// The file, if it is a JPEG that a GPU may decode to RGB in place of read(). Otherwise empty.
   Bytes jpeg_for_gpu() const { return jpeg_for_gpu_; }
-  /// Where a region lies in the file's own orientation.
+  /// Maps a region of the upright image to the file's own orientation.
   Rect as_stored(const Rect& region) const;
-  /// Stored pixels, upright and in the colour space asked for. For a GPU's, it reads none of them.
+  /// Applies the orientation and colour space. With jpeg_for_gpu(), `stored` may be GPU memory.
   View as_asked(const View& stored);
 
  private:

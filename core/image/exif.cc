@@ -18,7 +18,7 @@ Orientation read_orientation(std::span<const std::uint8_t> exif) {
       {.transpose = true, .flip_y = true},
   }};
 
-  // Zero past the end, which is no tag and no code.
+  // Reads an integer. Past the end it returns zero, which matches no tag and no orientation.
   const auto number = [exif](std::size_t offset, std::size_t size) {
     std::size_t value = 0;
     if (offset > exif.size() || size > exif.size() - offset) return value;

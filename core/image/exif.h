@@ -5,7 +5,7 @@
 
 namespace feedline::image {
 
-/// What turns stored pixels upright: the transposition, then the flips.
+/// How to turn stored pixels upright: transpose first, then flip.
 struct Orientation {
   bool transpose = false;
   bool flip_x = false;
@@ -14,7 +14,7 @@ struct Orientation {
   bool operator==(const Orientation&) const = default;
 };
 
-/// From EXIF data that starts at its TIFF header. Missing or damaged data means upright.
+/// `exif` must start at its TIFF header. If it is missing or damaged, the image counts as upright.
 Orientation read_orientation(std::span<const std::uint8_t> exif);
 
 }  // namespace feedline::image

@@ -22,7 +22,7 @@ struct Finish {
   std::vector<double> padding;
 };
 
-/// A plan worked out, as far as it can be without the pixels. The plan must outlive it.
+/// A plan's filter weights and source region, which need no pixels. The plan must outlive it.
 struct Outline {
   /// `source` holds the pixels of `region`.
   Resample job(const View& source, const View& target,
@@ -34,12 +34,12 @@ struct Outline {
   /// The source pixels that the result depends on.
   Rect region;
   bool mirrored_x, mirrored_y;
-  /// Before and after filtering.
+  /// The element types before and after filtering.
   DType source_dtype, dtype;
   std::span<const ColorStep> colors;
 };
 
-/// An image and what is to be done to it. The steps only take notes; render() then reads just the
+/// An image with lazy operations. The methods only record steps; render() then reads just the
 /// pixels that the result depends on, and writes each pixel of the result once.
 class Plan {
  public:
@@ -47,7 +47,7 @@ class Plan {
   explicit Plan(const View& pixels);
   explicit Plan(std::unique_ptr<Decoder> decoder);
 
-  // Of the result so far.
+  // These describe the result of the steps recorded so far.
   Extent extent() const { return {x_.kept.size, y_.kept.size}; }
   int channels() const { return channels_; }
   DType dtype() const { return colors_.empty() ? dtype_ : colors_.back().dtype; }
@@ -59,18 +59,18 @@ class Plan {
   void resize(const Resampling& x, const Resampling& y, DType dtype);
   void recolor(const ColorStep& step) { colors_.push_back(step); }
 
-  /// Renders the steps so far, and starts afresh from the result, which lasts as long as the plan.
+  /// Renders the steps so far and makes that the plan's source. The plan owns the returned pixels.
   View flatten();
 
-  /// Writes the result to a target of this extent and these channels, and of any type. Takes one
-  /// normalization for each channel, or none. The plan is spent afterwards.
+  /// Writes the result to a target of any type that matches extent() and channels(). Takes one
+  /// normalization for each channel, or none. The plan cannot be used afterwards.
   void render(const View& target, std::span<const Normalization> normalizations = {});
 
-  // The parts of render(), for a GPU to finish. They require a result that is not empty.
+  // These let a GPU do the work of render(). They require a result that is not empty.
   Outline outline() const;
   /// Null unless the source is still encoded.
   Decoder* decoder() { return decoder_.get(); }
-  /// The source's pixels. The plan is spent afterwards.
+  /// Returns a region of the source, decoding it if need be. The plan cannot be used afterwards.
   View read(const Rect& region) {
     return decoder_ ? decoder_->read(region) : pixels_.cropped(region);
   }
@@ -82,11 +82,11 @@ class Plan {
   /// The source, unless there is a decoder.
   View pixels_;
   std::unique_ptr<Decoder> decoder_;
-  /// Holds pixels_ once they are the plan's own.
+  /// Owns the memory of pixels_ after flatten().
   std::unique_ptr<Scratch> rendered_;
   Axis x_, y_;
   int channels_;
-  /// Before the colour steps, which come last: cropping and flipping commute with them.
+  /// The type before the colour steps. They run last, as they commute with cropping and flipping.
   DType dtype_;
   std::vector<ColorStep> colors_;
 };

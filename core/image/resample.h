@@ -8,17 +8,16 @@
 
 namespace feedline::image {
 
-/// What becomes of one channel's values.
 struct Normalization {
   float mean = 0;
   float scale = 1;
 
-  /// Subtracting first leaves no multiply-add that only some machines would fuse.
+  /// Subtracting first rules out a fused multiply-add, which would make results vary by machine.
   float operator()(float value) const { return (value - mean) * scale; }
 };
 
-/// Filter `source` along both axes, round to `dtype`, change the colours, normalise, and convert to
-/// the target's type.
+/// A job that filters `source` along both axes, rounds to `dtype`, applies the colour steps,
+/// normalises, and converts to the target's type.
 struct Resample {
   /// Exactly the pixels that the taps need.
   View source;
@@ -36,18 +35,18 @@ struct Resample {
   }
 };
 
-/// By the faster of the two below that can do the job.
+/// Calls resample_bytes() if it can do the job, and resample_floats() otherwise.
 void resample(const Resample& job);
 
-/// In floating point, for any type and size.
+/// Resamples in floating point, which works for any type and size.
 void resample_floats(const Resample& job);
 /// Normalises a row whose colours are final, and converts it into row `y` of the target.
 void store_row(const Resample& job, int y, ColorRow& row);
 
-/// Whether resample_bytes can do the job: 8 bits, and neither tiny nor shrunk to a speck.
+/// Whether the job is 8-bit, with rows of at least a SIMD tile and no extreme downscaling.
 bool suits_bytes(const Resample& job);
-/// In fixed point, many times faster. Within a level of resample_floats, except that an overshoot
-/// is clipped after each axis, as Pillow does.
+/// Resamples in fixed point, which is many times faster. The result is within one level of
+/// resample_floats(), except that overshoot is clipped after each axis, as Pillow does.
 void resample_bytes(const Resample& job);
 
 }  // namespace feedline::image

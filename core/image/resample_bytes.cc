@@ -22,7 +22,7 @@ namespace {
 
 /// Rows of the target in a band.
 constexpr int kBand = simd::kTileBytes;
-/// Each tap rounds by up to 1/256 of a level.
+/// Each tap adds a rounding error of up to 1/256 of a level, so their number is limited.
 constexpr int kMostTaps = 64;
 constexpr int kLevels = 256;
 
@@ -44,7 +44,7 @@ std::vector<simd::Weight> to_fixed_point(const Taps& taps) {
   return fixed;
 }
 
-/// The bytes that one row of a view spans, from `lead` before its first pixel's first channel.
+/// One row of a view spans `length` bytes, starting `lead` bytes before its first element.
 struct RowBytes {
   explicit RowBytes(const View& view) {
     const std::ptrdiff_t last_channel = (view.channels - 1) * view.channel_stride;
@@ -55,7 +55,7 @@ struct RowBytes {
   std::ptrdiff_t lead, length;
 };
 
-/// True also of mirrored rows, BGR, RGB beside alpha and grey shown as RGB, which so cost nothing.
+/// Mirrored rows, BGR, the RGB of RGBA and grey viewed as RGB all qualify, and so need no copy.
 bool is_readable_in_place(const View& view) {
   return std::abs(view.pixel_stride) <= view.channels + 1 && std::abs(view.channel_stride) <= 1 &&
          RowBytes(view).length >= simd::kTileBytes;

@@ -24,7 +24,7 @@ void filter_down(const View& source, const Taps& taps, int y, std::span<Real> su
   });
 }
 
-/// One channel, whose values are `step` apart. Tap by tap, so that no sum waits for the last.
+/// Filters one channel, with values `step` apart. Going tap by tap keeps the sums independent.
 template <typename Real>
 void filter_across(const Real* values, std::ptrdiff_t step, const Taps& taps,
                    std::span<Real> sums) {

@@ -11,8 +11,8 @@
 namespace feedline::image {
 namespace {
 
-/// Requires views of type T, and a source with packed rows. The views are copies, which no store
-/// can alias.
+/// Requires views of type T, and a source with packed rows. The views are passed by value so that
+/// the compiler knows that no store changes them.
 template <typename T>
 void rotate_as(const View source, const Rotation rotation, const View target) {
   const int width = source.extent.width, height = source.extent.height;

@@ -11,11 +11,11 @@ struct Rotation {
   double radians = 0;
   /// Whether to take the nearest pixel, or blend four.
   bool nearest = false;
-  /// What lies around the source. Without it, the source's edge is repeated.
+  /// The value of pixels outside the source. Without it, the source's edge is repeated.
   std::optional<float> surround;
 };
 
-/// Requires a source that is not empty, and a target with its channels. The types may be any.
+/// Requires a source that is not empty, and a target with as many channels. Their types may differ.
 void rotate(const View& source, const Rotation& rotation, const View& target);
 
 }  // namespace feedline::image

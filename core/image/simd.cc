@@ -65,7 +65,7 @@ HWY_INLINE Vector filter(const std::uint8_t* source, std::ptrdiff_t step, const 
   return hn::Xor(hn::Or(hn::BitCast(kBytes, low), hn::BitCast(kBytes, high)), sign);
 }
 
-/// Shuffles each 16x16 block of bytes as one does a deck of cards. Four of these transpose it.
+/// Interleaves the top and bottom halves of each 16x16 block of bytes. Four rounds transpose it.
 HWY_INLINE void riffle(const Vector* from, Vector* to) {
   constexpr int kHalf = kTileLines / 2;
   for (int i = 0; i < kHalf; ++i) {
@@ -85,7 +85,7 @@ HWY_INLINE void store_blocks(Tag tag, hn::Vec<Tag> bytes, std::uint8_t* to, std:
   }
 }
 
-/// With kTaps of zero, their number is the pass's.
+/// If kTaps is zero, the number of taps is taken from `pass` at run time.
 template <int kTaps>
 void filter_tiles(const Pass pass, std::uint8_t* target) {
   const int taps = kTaps > 0 ? kTaps : pass.taps;
@@ -99,7 +99,7 @@ void filter_tiles(const Pass pass, std::uint8_t* target) {
       for (int i = 0; i < kTileLines; ++i) {
         const Line& line = pass.lines[first + i];
         const std::uint8_t* source = pass.source + line.offset;
-        // The hardware does not follow so many rows at once.
+        // The hardware prefetcher cannot track so many rows at once.
         __builtin_prefetch(source + (taps - 1) * pass.step + ahead);
         tile[i] = filter(source + column, pass.step, line.weights, taps);
       }

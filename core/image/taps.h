@@ -11,8 +11,8 @@ namespace feedline::image {
 
 /// How one axis is resized. Pixel i covers [i, i + 1).
 struct Resampling {
-  /// The stretch of the input that the result shows. The filter reads around it, and repeats the
-  /// input's edge where it runs out.
+  /// The span of the input that the result shows. The filter also reads around it, and repeats the
+  /// input's edge pixels where it runs past them.
   double start = 0;
   double length = 0;
   /// Pixels in the result.
@@ -27,7 +27,7 @@ struct Interval {
   int size = 0;
 };
 
-/// All that happens along one axis, in the order of the fields.
+/// The steps along one axis, applied in the order of the fields: crop, flip, resize, crop, flip.
 struct Axis {
   /// The source pixels that are the input.
   Interval window;
@@ -39,14 +39,14 @@ struct Axis {
   bool reversed = false;
 };
 
-/// An Axis worked out: each output is a weighted sum of `count` neighbouring source pixels.
+/// The filter weights for an Axis. Each output is a weighted sum of `count` adjacent source pixels.
 struct Taps {
   explicit Taps(const Axis& axis);
   /// A convolution with a kernel of odd length, which reflects the input about its outer pixels.
   Taps(std::span<const float> kernel, int inputs);
 
   int outputs() const { return static_cast<int>(first.size()); }
-  /// They add up to one.
+  /// An output's weights add up to one.
   std::span<const float> weights_of(std::size_t output) const {
     return std::span(weights).subspan(output * count, count);
   }
@@ -54,7 +54,7 @@ struct Taps {
   /// The source pixels that any output reads.
   Interval needed;
   int count = 1;
-  /// By output, counted from the start of `needed`, or from its end if the axis is mirrored.
+  /// Each output's first source pixel, counted from the start of `needed` (its end, if mirrored).
   std::vector<int> first;
   std::vector<float> weights;
 };

@@ -32,7 +32,7 @@ struct Function {
   std::string_view name;
   std::size_t operands;
   Kind kind;
-  /// Null where the kind rules the type out. 128 bits hold uint64 beside signed values.
+  /// A kernel is null if `kind` excludes its type. 128 bits can hold both uint64 and signed values.
   std::tuple<Kernel<std::int64_t>, Kernel<__int128_t>, Kernel<float>, Kernel<double>> kernels;
 };
 
@@ -57,7 +57,7 @@ constexpr Function function(std::string_view name, std::size_t operands, F /*sta
            kernel<kKind, F, float>(), kernel<kKind, F, double>()}};
 }
 
-/// A type in which overflow is defined.
+/// Converts an integer to unsigned, so that overflow wraps instead of being undefined.
 template <typename W>
 auto wrapping(W value) {
   if constexpr (std::is_floating_point_v<W>) {
@@ -128,8 +128,7 @@ constexpr std::array kFunctions = {
 };
 // clang-format on
 
-/// Reals win over integers; mixed signs give the narrowest signed type that holds both, up to
-/// int64.
+/// Floats win over integers. Mixed signs give the narrowest signed type for both, at most int64.
 DType promoted(DType a, DType b) {
   if (a == DType::kBool || b == DType::kBool) return std::min(a, b);
   if (is_real(a) || is_real(b) || is_signed_integer(a) == is_signed_integer(b))
@@ -146,7 +145,7 @@ To converted(From value) {
 
 template <typename W>
 void evaluate(const Function& function, const Sample& sample, const Tensor& output) {
-  std::vector<Stretch> walks;
+  std::vector<BroadcastIndex> walks;
   for (std::size_t k = 0; k < function.operands; ++k) {
     walks.emplace_back(sample.input(k).shape(), output.shape());
   }

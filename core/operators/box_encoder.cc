@@ -27,8 +27,8 @@ Row four_values(const Arguments& arguments, std::string_view name) {
   return row;
 }
 
-/// An IoU is never negative, so its bits order as it does; and compilers vectorise the maximum of
-/// integers, but not that of floats.
+/// The bits of an IoU. It is never negative, so they sort in the same order, and compilers
+/// vectorise the maximum of integers but not that of floats.
 using Score = std::int32_t;
 Score score_of(float overlap) { return std::bit_cast<Score>(overlap); }
 
@@ -89,8 +89,8 @@ class BoxEncoder final : public Operator {
     return {edges_[0][i], edges_[1][i], edges_[2][i], edges_[3][i]};
   }
 
-  /// Gives a box the anchors that no earlier box fits better, and its own best one whatever others
-  /// score there. The last box and the last anchor win ties.
+  /// Assigns to a box every anchor that no earlier box overlaps more, and its own best anchor
+  /// whatever the other boxes score there. Ties go to the last box and the last anchor.
   void compete(Box box, std::int32_t index, Score* __restrict scores, Score* __restrict best,
                std::int32_t* __restrict owners) const {
     const std::size_t count = unmatched_.size();
@@ -125,7 +125,7 @@ class BoxEncoder final : public Operator {
   float criteria_, scale_;
   bool offset_;
   Row means_, stds_;
-  /// The anchors' lefts, tops, rights and bottoms, apart so that matching vectorises.
+  /// The anchors' four edges, each in its own array so that matching vectorises.
   std::array<std::vector<float>, 4> edges_;
   std::vector<Row> unmatched_;
 };

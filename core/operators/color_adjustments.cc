@@ -1,4 +1,4 @@
-// Seven operators that are one: each offers some of the same adjustments.
+// One class implements seven operators, each of which exposes a subset of the same adjustments.
 
 #include <cmath>
 #include <memory>
@@ -20,7 +20,7 @@ double white(DType dtype) {
 
 double mid_grey(DType dtype) { return is_integer(dtype) ? (white(dtype) + 1) / 2 : 0.5; }
 
-/// Those that an operator does not offer are left absent.
+/// An adjustment that the operator does not expose is an absent Parameter.
 struct Adjustments {
   Parameter hue, saturation, brightness, brightness_shift, contrast, contrast_center;
 };
@@ -61,12 +61,12 @@ class AdjustColor final : public Operator {
   std::optional<DType> dtype_;
 };
 
-struct Offer {
+struct Option {
   ArgumentSchema schema;
   Parameter Adjustments::*field;
 };
 
-Offer offer(const char* name, Parameter Adjustments::*field, Value neutral, const char* doc) {
+Option option(const char* name, Parameter Adjustments::*field, Value neutral, const char* doc) {
   return {{.name = name,
            .type = ArgumentType::kFloat,
            .doc = doc,
@@ -75,38 +75,36 @@ Offer offer(const char* name, Parameter Adjustments::*field, Value neutral, cons
           field};
 }
 
-const Offer kHue = offer("hue", &Adjustments::hue, 0.0, "Turns the hue, in degrees.");
-const Offer kSaturation =
-    offer("saturation", &Adjustments::saturation, 1.0, "Multiplies the saturation: 0 gives grey.");
-const Offer kValue = offer("value", &Adjustments::brightness, 1.0, "Multiplies every channel.");
-const Offer kBrightness =
-    offer("brightness", &Adjustments::brightness, 1.0, "Multiplies every channel: 0 gives black.");
-const Offer kShift =
-    offer("brightness_shift", &Adjustments::brightness_shift, 0.0,
-          "Is added last, as a fraction of the result type's largest value, or of 1 for a float.");
-const Offer kContrast = offer("contrast", &Adjustments::contrast, 1.0,
-                              "Multiplies the distance from grey: 0 gives a flat image.");
-const Offer kCenter = offer("contrast_center", &Adjustments::contrast_center, {},
-                            "The level that contrast leaves alone. The default is half the input "
-                            "type's positive range: 128 for uint8, and 0.5 for a float.");
+const Option kHue = option("hue", &Adjustments::hue, 0.0, "Turns the hue, in degrees.");
+const Option kSaturation =
+    option("saturation", &Adjustments::saturation, 1.0, "Multiplies the saturation: 0 gives grey.");
+const Option kValue = option("value", &Adjustments::brightness, 1.0, "Multiplies every channel.");
+const Option kBrightness =
+    option("brightness", &Adjustments::brightness, 1.0, "Multiplies every channel: 0 gives black.");
+const Option kShift =
+    option("brightness_shift", &Adjustments::brightness_shift, 0.0,
+           "Is added last, as a fraction of the result type's largest value, or of 1 for a float.");
+const Option kContrast = option("contrast", &Adjustments::contrast, 1.0,
+                                "Multiplies the distance from grey: 0 gives a flat image.");
+const Option kCenter = option("contrast_center", &Adjustments::contrast_center, {},
+                              "The level that contrast leaves alone. The default is half the input "
+                              "type's positive range: 128 for uint8, and 0.5 for a float.");
 
-const ArgumentSchema kInputsType{.name = "dtype",
-                                 .type = ArgumentType::kDType,
-                                 .doc = "The type of the result. The default is the input's."};
+const ArgumentSchema kInputsType = dtype_argument(std::nullopt);
 const ArgumentSchema kBytes{.name = "dtype",
                             .type = ArgumentType::kDType,
                             .doc = "The type of the result, whatever the input's.",
                             .default_value = DType::kUInt8};
 
-template <const ArgumentSchema& kDType, const Offer&... kOffers>
+template <const ArgumentSchema& kDType, const Option&... kOptions>
 Schema schema(const char* name, const char* doc) {
   return {.name = name,
           .doc = doc,
-          .arguments = {kOffers.schema..., kDType},
+          .arguments = {kOptions.schema..., kDType},
           .hints = {"image_type"},
           .create = [](const Arguments& arguments) -> std::unique_ptr<Operator> {
             Adjustments adjustments;
-            for (const Offer* one : {&kOffers...}) {
+            for (const Option* one : {&kOptions...}) {
               adjustments.*one->field = arguments.parameter(one->schema.name);
             }
             std::optional<DType> dtype = given_dtype(arguments);

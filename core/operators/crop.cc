@@ -20,7 +20,7 @@ class Crop final : public Operator {
     const DType dtype = dtype_.value_or(plan.dtype());
     if (!canvas.is_padded() && dtype == plan.dtype()) return give_image(sample, std::move(image));
 
-    // A plan has no step for padding or conversion: they come with rendering.
+    // Padding and type conversion cannot be deferred, so the image is rendered now.
     cropping_.finish(sample, plan, canvas, plan.channels(), {dtype, image->planar});
   }
 
@@ -34,10 +34,7 @@ const Registration kCrop({
     .doc = "Cuts a window out of an image, by default from its centre.",
     .arguments = joined({
         Cropping::arguments(),
-        {{.name = "dtype",
-          .type = ArgumentType::kDType,
-          .doc = "The type of the result. The default is the input's.",
-          .alias = "output_dtype"}},
+        {dtype_argument(std::nullopt, /*alias=*/"output_dtype")},
     }),
     .hints = {"image_type"},
     .create = make<Crop>,

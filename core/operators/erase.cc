@@ -34,7 +34,7 @@ class Erase final : public Operator {
     for (std::size_t next = 0; next < anchors.size();) {
       Region region = Region::whole(shape);
       for (const std::size_t axis : axes) {
-        // DALI works in single precision, which decides some ties.
+        // Single precision makes borderline values round as they do in DALI.
         const float size = static_cast<float>(sizes[next]) * (relative_shape_ ? shape[axis] : 1);
         float first = static_cast<float>(anchors[next++]) * (relative_anchor_ ? shape[axis] : 1);
         if (centered_) first -= size / 2;

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int kWidestWindow = 8191;
 
-/// Either argument may be zero, and then follows from the other.
+/// Returns the kernel's weights. An argument that is zero is derived from the other.
 std::vector<float> gaussian(double sigma, double window) {
   if (!(sigma >= 0) || (sigma == 0 && window == 0)) {
     fail<ErrorKind::kValue>("give a positive `sigma` or `window_size`, got {} and {}", sigma,

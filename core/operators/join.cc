@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t kMostInputs = 999;
 
-/// Along an axis that the inputs have or, if kStacks, along a new one.
+/// Concatenates along an existing axis or, if kStacks, stacks along a new one.
 template <bool kStacks>
 class Join final : public Operator {
  public:

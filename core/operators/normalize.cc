@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "base/fail.h"
+#include "operators/shared/arguments.h"
 #include "operators/shared/elements.h"
 
 namespace feedline {
@@ -34,7 +35,7 @@ class Normalizer {
     }
     const auto each = [&](const auto& visit) {
       for (std::size_t k = 0; k < samples.size(); ++k) {
-        Stretch group(reduced, samples[k]->input(0).shape());
+        BroadcastIndex group(reduced, samples[k]->input(0).shape());
         for (float& value : values[k]) visit(value, group.next());
       }
     };
@@ -73,13 +74,13 @@ class Normalizer {
     return shape;
   }
 
-  /// Zeros if it was not.
+  /// Returns the parameter broadcast to `reduced`, or zeros if the user did not give it.
   static std::vector<double> given(const Parameter& parameter, const Sample& sample,
                                    const Shape& reduced) {
     std::vector<double> result(reduced.elements());
     if (!parameter.present()) return result;
     const std::vector<double> values = parameter.list(sample);
-    Stretch index(parameter.tensor(sample).shape(), reduced);
+    BroadcastIndex index(parameter.tensor(sample).shape(), reduced);
     for (double& value : result) value = values[index.next()];
     return result;
   }
@@ -148,10 +149,7 @@ const Registration kNormalize({
           .type = ArgumentType::kFloat,
           .doc = "The variance's divisor is the count less this.",
           .default_value = 0},
-         {.name = "dtype",
-          .type = ArgumentType::kDType,
-          .doc = "The type of the result.",
-          .default_value = DType::kFloat32}},
+         dtype_argument(DType::kFloat32)},
     .create = create,
 });
 

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "engine/graph/value.h"
+#include "operators/shared/arguments.h"
 #include "operators/shared/elements.h"
 
 namespace feedline {
@@ -71,10 +72,7 @@ const Registration kOneHot({
                    .type = ArgumentType::kString,
                    .doc = "The new axis's letter. Without one the result has no layout.",
                    .default_value = std::string()},
-                  {.name = "dtype",
-                   .type = ArgumentType::kDType,
-                   .doc = "The type of the result.",
-                   .default_value = DType::kFloat32},
+                  dtype_argument(DType::kFloat32),
                   {.name = "on_value",
                    .type = ArgumentType::kFloat,
                    .doc = "The value for the label's class.",

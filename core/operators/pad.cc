@@ -9,7 +9,7 @@
 namespace feedline {
 namespace {
 
-/// Into the corner of a larger array of the same rank.
+/// Copies `from` into the leading corner of a larger array of the same rank.
 void copy_into(const Tensor& from, const Tensor& to) {
   if (from.bytes() == 0) return;
   if (from.shape().rank() == 0 || from.shape().row() == to.shape().row()) {

@@ -23,7 +23,7 @@ class Paste final : public Operator {
     const auto image = take_image(sample);
     image::Plan& plan = image->plan;
     const auto [width, height] = plan.extent();
-    // In single precision, as the boxes that go with the image are.
+    // Use single precision, to match the bounding boxes that go with the image.
     const auto ratio = static_cast<float>(ratio_.scalar(sample));
     if (!(ratio >= 1)) fail<ErrorKind::kValue>("`ratio` must be at least 1, got {}", ratio);
     const double least = min_size_.scalar(sample);
@@ -45,7 +45,7 @@ class Paste final : public Operator {
     return std::min(static_cast<int>(static_cast<float>(position) * slack), slack);
   }
 
-  /// One row channel by channel, and copies of it, which is many times faster.
+  /// Fills one row and then copies it, which is many times faster than filling channel by channel.
   void paint(const image::View& canvas) const {
     image::Scratch scratch;
     image::View row = scratch.image({canvas.extent.width, 1}, canvas.channels, canvas.dtype);

@@ -54,7 +54,7 @@ class RandomBBoxCrop final : public Operator {
                       sample.allocate(1, DType::kFloat32, {2}).values<float>().data());
     float* rows = sample.allocate(2, DType::kFloat32, {count, 4}).values<float>().data();
     for (std::int64_t i = 0; i < count; ++i) {
-      layout_.write(seen_through(boxes[kept[i]], window.relative()), rows + 4 * i);
+      layout_.write(relative_to(boxes[kept[i]], window.relative()), rows + 4 * i);
     }
     std::size_t output = 3;
     const auto next_output = [&](const Shape& shape) {

@@ -74,7 +74,7 @@ class Resize final : public Operator {
  private:
   enum class Mode : std::uint8_t { kDefault, kStretch, kNotLarger, kNotSmaller };
 
-  /// Zero where the user left an extent open.
+  /// Returns the requested size, with zero for a side that the user left unspecified.
   HeightAndWidth requested(const Sample& sample) const {
     if (size_.present()) return height_and_width("size", size_.list(sample));
     const Parameter& side = shorter_.present() ? shorter_ : longer_;
@@ -96,8 +96,8 @@ class Resize final : public Operator {
             std::min(asked.width == 0 ? scale * input.width : asked.width, limit_.width)};
   }
 
-  /// Rounding the size would change the scale, unless a little more or less of the input is shown.
-  Resizing::Stretch shown(int input, double exact, int rounded) const {
+  /// Returns the span to show. With `subpixel_scale`, it makes up for the rounding of the size.
+  Resizing::Span shown(int input, double exact, int rounded) const {
     const double length = input * (subpixel_scale_ ? rounded / std::max(exact, 1.0) : 1);
     return {(input - length) / 2, length};
   }

@@ -10,8 +10,8 @@
 namespace feedline {
 namespace {
 
-/// The smallest canvas that holds the turned image. Each side has the parity of the side that lies
-/// most nearly along it, so that a small turn does not blur the centre by half a pixel.
+/// Returns the smallest canvas that holds the rotated image. Each side keeps the parity of the
+/// input side most nearly parallel to it, so a small angle does not shift the centre half a pixel.
 image::Extent bounding(image::Extent input, double radians) {
   const double cos = std::abs(std::cos(radians)), sin = std::abs(std::sin(radians));
   const auto side = [&](int along, int across) {
@@ -92,10 +92,7 @@ const Registration kRotate({
                    .type = ArgumentType::kInterpolation,
                    .doc = "INTERP_LINEAR or INTERP_NN.",
                    .default_value = Interpolation::kLinear},
-                  {.name = "dtype",
-                   .type = ArgumentType::kDType,
-                   .doc = "The type of the result. The default is the input's.",
-                   .alias = "output_dtype"}},
+                  dtype_argument(std::nullopt, /*alias=*/"output_dtype")},
     .create = make<Rotate>,
 });
 

@@ -2,7 +2,7 @@
 
 #include "base/dispatch.h"
 #include "base/saturate.h"
-#include "engine/graph/operator.h"
+#include "operators/shared/arguments.h"
 
 namespace feedline {
 namespace {
@@ -27,11 +27,7 @@ class Shapes final : public Operator {
 const Registration kShapes({
     .name = "shapes",
     .doc = "Gives each sample's shape.",
-    .arguments = {{.name = "dtype",
-                   .type = ArgumentType::kDType,
-                   .doc = "The type of the result.",
-                   .default_value = DType::kInt64,
-                   .alias = "type"}},
+    .arguments = {dtype_argument(DType::kInt64, /*alias=*/"type")},
     .create = make<Shapes>,
 });
 

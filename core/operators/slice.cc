@@ -59,7 +59,7 @@ class Slice final : public Operator {
     copy_region(input, inside, output, inside.within(wanted));
   }
 
-  /// Pixels taken for fractions would otherwise ask for terabytes.
+  /// Catches pixel coordinates that were read as fractions, which would allocate terabytes.
   static void check_padding(const Shape& padded, const Shape& input) {
     double elements = 1;
     for (const std::int64_t extent : padded) elements *= extent;
@@ -92,10 +92,7 @@ const Registration kSlice({
           .type = ArgumentType::kFloats,
           .doc = "What padding holds: one value, or one for each channel of the result.",
           .default_value = std::vector{0.0}},
-         {.name = "dtype",
-          .type = ArgumentType::kDType,
-          .doc = "The type of the result. The default is the input's.",
-          .alias = "output_dtype"}},
+         dtype_argument(std::nullopt, /*alias=*/"output_dtype")},
     }),
     .hints = {"image_type"},
     .create = make<Slice>,

@@ -21,9 +21,9 @@ namespace {
 namespace fs = std::filesystem;
 using Strings = std::vector<std::string>;
 
-/// What file managers, archivers, notebooks and file systems leave among the data. As a folder it
-/// would shift the labels after it.
-bool is_litter(const std::string& name) {
+/// Whether a file manager, archiver, notebook or file system left this name among the data. Such a
+/// folder must not count as a class, because it would shift the labels after it.
+bool is_junk(const std::string& name) {
   constexpr std::array kNames = {"__MACOSX",
                                  "Thumbs.db",
                                  "desktop.ini",
@@ -31,8 +31,8 @@ bool is_litter(const std::string& name) {
                                  "lost+found",
                                  "$RECYCLE.BIN",
                                  "System Volume Information"};
-  return name.starts_with('.') || std::ranges::any_of(kNames, [&](const char* litter) {
-           return strcasecmp(litter, name.c_str()) == 0;
+  return name.starts_with('.') || std::ranges::any_of(kNames, [&](const char* junk) {
+           return strcasecmp(junk, name.c_str()) == 0;
          });
 }
 
@@ -42,7 +42,7 @@ bool matches(const std::string& name, const Strings& patterns, bool case_sensiti
          });
 }
 
-/// In byte order and without litter. A broken link counts as a file.
+/// A folder's entries in byte order, without junk. A broken link counts as a file.
 struct Entries {
   Strings files, folders;
 };
@@ -53,7 +53,7 @@ Entries entries_of(const std::string& folder) {
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
     std::string name = entry->path().filename();
-    if (is_litter(name)) continue;
+    if (is_junk(name)) continue;
     std::error_code broken_link;
     (entry->is_directory(broken_link) ? entries.folders : entries.files).push_back(std::move(name));
   }
@@ -63,13 +63,13 @@ Entries entries_of(const std::string& folder) {
   return entries;
 }
 
-/// Whether it is a broken link or a forbidden file, with a name that does not tell what it is.
-bool is_unknowable(const std::string& path) {
+/// Whether the file has no suffix and cannot be read either, so that nothing tells its type.
+bool has_unknown_type(const std::string& path) {
   return lower_case_suffix(path).empty() && access(path.c_str(), R_OK) != 0 && errno != ELOOP;
 }
 
-/// Whether it is named as the annotation of another of the sorted `files`, as 1.xml or 1.jpg.json
-/// is of 1.jpg. There may be millions, so they are not opened.
+/// Whether `file` is named like an annotation of a sample, as 1.xml or 1.jpg.json is of 1.jpg.
+/// There may be millions, so only the name is checked. `files` must be sorted.
 bool is_annotation(std::string_view file, const Strings& files) {
   const std::string suffix = lower_case_suffix(file);
   if (!is_annotation_suffix(suffix)) return false;
@@ -101,7 +101,7 @@ class FolderWalk {
   }
 
  private:
-  /// Without links, and with a slash at its end.
+  /// Returns the folder's path with links resolved and a trailing slash.
   std::string real_path(const std::string& folder) const {
     std::error_code error;
     const std::string path = path_under(root_, folder);
@@ -128,13 +128,13 @@ class FolderWalk {
     if (has_sample_suffix(file)) return true;
     if (is_annotation(file, files)) return false;
     const std::string path = path_under(root_, relative);
-    // What may be an image is taken, so that reading it reports the fault.
-    return !image_format_at(path).empty() || is_unknowable(path);
+    // An unreadable file may be an image, so it is kept, and reading it later reports the error.
+    return !image_format_at(path).empty() || has_unknown_type(path);
   }
 
   const std::string& root_;
   const Filters& filters_;
-  /// The real paths of the folders on the way down. A link to what holds one of them is a loop.
+  /// The real paths of the folders being walked. A link to one of them, or above one, is a loop.
   Strings entered_;
   std::map<std::string, Strings> files_by_folder_;
 };
@@ -150,7 +150,7 @@ ClassFolders list_class_folders(const std::string& root, const Filters& filters)
   for (const std::string& file : top.files) {
     const std::string path = path_under(root, file);
     std::error_code ignored;
-    if (is_class(file) && is_unknowable(path) && !fs::exists(path, ignored)) {
+    if (is_class(file) && has_unknown_type(path) && !fs::exists(path, ignored)) {
       fail(
           "{} is a broken link, and may be a class whose loss would shift the labels after it; "
           "mend or remove it",

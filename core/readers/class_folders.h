@@ -10,29 +10,29 @@ namespace feedline {
 
 /// Shell patterns that names must match one of. An empty list lets every name through.
 struct Filters {
-  /// For the classes' own folders.
+  /// Patterns for the top-level folders, which are the classes.
   std::vector<std::string> folders;
-  /// Without it, the samples are the images and the sound files.
+  /// Patterns for the files. Without them, every image and sound file is a sample.
   std::optional<std::vector<std::string>> files;
   bool case_sensitive = false;
 };
 
-/// What a folder of classes holds, apart from hidden files and folders and the like.
+/// The contents of a folder with a subfolder per class, without hidden files and system junk.
 struct ClassFolders {
-  /// By label, which is their byte order.
+  /// The class names in byte order. A class's label is its index.
   std::vector<std::string> classes;
   /// The files at any depth in the classes' folders, ordered by class, by folder and by name, as
   /// torchvision's ImageFolder orders them. Links are followed unless they lead round a loop.
   Listing samples;
-  /// The files that are no samples, including all that lie beside the classes.
+  /// The files that are not samples, including every file directly in the root.
   Listing others;
 };
 
 /// Throws Error if a folder cannot be listed, as it may hold samples.
 ClassFolders list_class_folders(const std::string& root, const Filters& filters);
 
-/// The samples that a checkpoint of format 1 counts: those directly in the classes' folders, told
-/// by name alone. It must never change.
+/// Lists the samples as checkpoints of format 1 number them: only files directly in a class's
+/// folder, chosen by name. This must never change, or those checkpoints would not restore.
 Listing list_as_format_1(const std::string& root, const Filters& filters);
 
 }  // namespace feedline

@@ -1,6 +1,6 @@
 #include "readers/coco_file.h"
 
-// Without the conversions that throw, so that no error gets past without its record's name.
+// Turns off simdjson's throwing conversions, so that every error is ours and names its record.
 #define SIMDJSON_EXCEPTIONS 0
 #include <simdjson.h>
 
@@ -20,8 +20,8 @@ namespace json = simdjson::ondemand;
 
 static_assert(JsonRecord::kPadding >= simdjson::SIMDJSON_PADDING);
 
-/// The members of one record, each parsed only when asked for: polygons are most of a file. Asking
-/// in the order in which COCO writes them passes over the record once.
+/// The members of one record. They are parsed on demand, because most of a file is polygons that
+/// are not needed. Asking for them in the order that COCO writes them reads the record once.
 class Members {
  public:
   Members(json::parser& parser, std::string_view text) {
@@ -48,7 +48,7 @@ class Members {
     json::value value = get(key);
     std::int64_t whole = 0;
     if (value.get(whole) != simdjson::SUCCESS) {
-      double real = 0;  // Tables write 7 as 7.0.
+      double real = 0;  // Data frame libraries write 7 as 7.0.
       if (value.get(real) != simdjson::SUCCESS || real != std::trunc(real) ||
           std::abs(real) > 0x1p53) {
         fail("\"{}\" must be an integer", key);
@@ -59,7 +59,7 @@ class Members {
     return static_cast<T>(whole);
   }
 
-  /// Zero if it is absent or null.
+  /// Returns zero if the member is absent or null. A bool counts as 0 or 1.
   float number(std::string_view key) {
     auto value = find(key);
     float result = 0;

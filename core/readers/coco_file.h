@@ -24,12 +24,12 @@ struct CocoFile {
     std::array<float, 4> box{};
     std::int32_t category_id = 0;
     bool is_crowd = false;
-    /// For messages. Negative if it has none that is an integer.
+    /// Used only in messages. Negative if the annotation has no integer id.
     std::int64_t id = -1;
   };
 
   std::vector<Image> images;
-  /// A deque grows without holding two copies.
+  /// Unlike a vector, a deque grows without briefly holding two copies.
   std::deque<Annotation> annotations;
   std::vector<std::int32_t> category_ids;
 };
@@ -37,11 +37,11 @@ struct CocoFile {
 /// Throws Error naming the file and, where one is at fault, the record.
 CocoFile parse_coco(const std::string& path);
 
-/// Such as `"annotations"[4], id 17`.
+/// Names an annotation for a message, such as `"annotations"[4], id 17`.
 std::string name_of_annotation(const CocoFile& file, std::size_t index);
 
-/// Visits, in order, each annotation of a missing image, of a negative size or of an unknown
-/// category, with its fault and the fix. `needs_categories` is false if a file may list none.
+/// Visits each annotation that has a missing image, a negative size or an unknown category, with a
+/// message. Unless `needs_categories`, a file that lists no categories may use any.
 void for_each_bad_annotation(
     const CocoFile& file, bool needs_categories,
     const std::function<void(std::size_t index, const std::string& fault)>& visit);

@@ -98,7 +98,7 @@ class FileReader : public Reader {
 
  private:
   std::string root_;
-  /// Only if the listing is of a folder of classes.
+  /// Set only if the files were found by walking class folders.
   std::optional<Filters> filters_;
   Listing listing_;
 };

@@ -13,8 +13,8 @@ namespace {
 
 using namespace std::string_view_literals;
 
-/// Whether `start`, which is all or the start of a file, decodes as far as it goes.
-bool starts_well(image::Bytes start) {
+/// Whether `start`, which is up to kStartBytes of a file, decodes without any sign of damage.
+bool prefix_decodes(image::Bytes start) {
   try {
     image::Decoder(start, {}).check();
     return true;
@@ -38,7 +38,7 @@ std::string lower_case_suffix(std::string_view path) {
 }
 
 bool has_sample_suffix(std::string_view name) {
-  // Sound, and images that have no signature to be told by.
+  // Sound files, and image formats that have no signature to detect them by.
   constexpr std::array kOthers{".flac"sv, ".ogg"sv, ".wav"sv, ".tga"sv, ".pcx"sv, ".dcm"sv};
   const std::string suffix = lower_case_suffix(name);
   return image::is_image_suffix(suffix) || std::ranges::count(kOthers, suffix) > 0;
@@ -60,10 +60,10 @@ std::string_view image_format_at(const std::string& path) {
   }
   const image::Format* format = image::format_of(image::as_bytes(start));
   if (format == nullptr) return {};
-  // Other files start with two given bytes by chance, as text may with "P1".
+  // A two-byte signature can match by chance, as in a text file that starts with "P1".
   const bool is_doubtful =
       format->signature.size() <= 2 && !image::has_suffix(*format, lower_case_suffix(path));
-  return is_doubtful && !starts_well(image::as_bytes(start)) ? "" : format->name;
+  return is_doubtful && !prefix_decodes(image::as_bytes(start)) ? "" : format->name;
 }
 
 }  // namespace feedline

@@ -6,16 +6,16 @@
 // What a file's name and its first bytes say that it is.
 namespace feedline {
 
-/// With its dot. Empty if the last name in `path` has none.
+/// Returns the suffix with its dot, or an empty string if the file name has none.
 std::string lower_case_suffix(std::string_view path);
 
-/// Whether it is named as an image, even of a format that is refused, or as a sound file.
+/// Whether the suffix is that of a sound file or an image, even in an unsupported format.
 bool has_sample_suffix(std::string_view name);
-/// Whether captions, boxes and the like are kept under this suffix. Give it in lower case.
+/// Whether the lower-case suffix is a usual one for captions, boxes and other annotations.
 bool is_annotation_suffix(std::string_view suffix);
 
-/// The name of the format of the file at `path`. Empty if it is no image, or is missing or
-/// forbidden. Throws Error if the system fails.
+/// Names the file's image format from its content. Returns an empty string if it is not an image,
+/// is missing or may not be read. Throws Error if the system or the storage fails.
 std::string_view image_format_at(const std::string& path);
 
 }  // namespace feedline

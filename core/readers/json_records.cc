@@ -27,8 +27,8 @@ std::size_t most_json_depth() {
   return most;
 }
 
-/// Just past the value that starts at `at`, or null if a NUL comes first. Tells `check_depth` how
-/// many of the value's brackets are open.
+/// Returns the end of the value that starts at `at`, or null if a NUL comes first. Calls
+/// `check_depth` with the nesting depth at each bracket.
 const char* end_of_value(const char* at, const auto& check_depth) {
   if (*at != '{' && *at != '[' && *at != '"') {
     at += std::strcspn(at, ",]} \t\r\n");
@@ -52,7 +52,7 @@ const char* end_of_value(const char* at, const auto& check_depth) {
   }
 }
 
-/// Cuts a file into punctuation and whole values, through a window that ends in a NUL.
+/// Splits a JSON file into punctuation and whole values, through a NUL-terminated sliding buffer.
 class Scanner {
  public:
   explicit Scanner(const std::string& path) : path_(path), file_(open_file(path).descriptor) {
@@ -64,7 +64,7 @@ class Scanner {
     if (start.starts_with("\xEF\xBB\xBF")) next_ = 3;
   }
 
-  /// The next byte that is not blank, unless the file has ended.
+  /// Skips white space and returns the next byte, or nullopt at the end of the file.
   std::optional<char> peek() {
     do {
       next_ += std::strspn(&window_[next_], kJsonWhitespace);
@@ -82,7 +82,7 @@ class Scanner {
     if (!take(mark)) reject(fmt::format("expected '{}' {}", mark, place));
   }
 
-  /// Valid until the next call. Empty if no whole value comes next. `outer` brackets are open.
+  /// Consumes a value at depth `outer`. The text lasts until the next call, and is empty on error.
   std::string_view value(std::size_t outer) {
     const auto check_depth = [&](std::size_t inner) {
       if (outer + inner <= most_depth_) return;
@@ -106,7 +106,7 @@ class Scanner {
   }
 
  private:
-  /// Drops what has been taken and reads on. False at the end of the file.
+  /// Discards the consumed bytes and reads more. Returns false at the end of the file.
   bool refill() {
     std::memmove(window_.data(), &window_[next_], end_ - next_);
     dropped_ += next_;

@@ -16,7 +16,7 @@ struct JsonRecord {
   /// The list's key.
   std::string_view list;
   std::size_t index;
-  /// Its brackets and quotes are closed; the rest is for a parser to check.
+  /// Only its brackets and quotes are known to balance. The caller's parser must check the rest.
   std::string_view text;
 };
 

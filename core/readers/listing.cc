@@ -1,7 +1,5 @@
 #include "readers/listing.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "base/fail.h"

@@ -8,7 +8,7 @@
 
 namespace feedline {
 
-/// File names with their labels, packed: lists run to tens of millions of lines.
+/// File names with their labels. The names share one buffer, as there may be tens of millions.
 class Listing {
  public:
   void add(std::string_view name, std::int32_t label) {
@@ -24,7 +24,7 @@ class Listing {
     return std::string_view(names_).substr(begin, ends_[i] - begin);
   }
 
-  /// Of the labels, and of the names without the folder that they all share.
+  /// Hashes the labels and names, without their common folder so that the data set may be moved.
   std::uint64_t fingerprint() const;
 
  private:
@@ -33,9 +33,9 @@ class Listing {
   std::vector<std::int32_t> labels_;
 };
 
-/// Lines of a name, white space and a label. Throws Error naming `path` and the first bad line.
+/// Parses lines of a name, white space and a label. Throws Error naming `path` and the bad line.
 Listing parse_file_list(std::string_view text, const std::string& path);
-/// The same of a file, which must list something.
+/// Reads and parses such a file. Throws Error if it lists nothing.
 Listing read_file_list(const std::string& path);
 
 }  // namespace feedline

@@ -32,7 +32,7 @@ OpenFile open_file(const std::string& path) {
   };
   // O_NONBLOCK, so that a named pipe is refused rather than waited for.
   int opened = open_with(O_NONBLOCK);
-  // Another process has a lease on it, as file servers take. The kernel limits the wait.
+  // Another process, such as a file server, holds a lease on the file. The kernel limits the wait.
   if (opened < 0 && errno == EWOULDBLOCK) opened = open_with(0);
   Descriptor file(opened);
   if (!file && is_fault_of_file(errno)) {

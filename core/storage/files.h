@@ -9,7 +9,7 @@
 
 namespace feedline {
 
-/// `name` if it is absolute or `root` is empty, and `root`/`name` otherwise.
+/// Returns `root`/`name`, or just `name` if that is absolute or `root` is empty.
 std::string path_under(const std::string& root, std::string_view name);
 
 struct OpenFile {
@@ -22,7 +22,7 @@ OpenFile open_file(const std::string& path);
 
 /// Enough of a file's start to tell what it is.
 inline constexpr std::size_t kStartBytes = 4096;
-/// The first kStartBytes, or all if there are fewer. Throws as open_file.
+/// Reads up to kStartBytes from the start of a file. Throws as open_file() does.
 std::string read_start(const std::string& path);
 
 /// Reads a whole file into the memory that `allocate` returns for its size. Throws as open_file.

@@ -36,7 +36,7 @@ class Column {
   BufferPool& pool_;
   const std::size_t rows_;
   std::mutex mutex_;
-  /// The first row, which owns the rest.
+  /// A tensor for the first row. Its storage is the whole block.
   Tensor block_;
 };
 

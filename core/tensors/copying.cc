@@ -16,7 +16,7 @@ const gpu::Pool::Lease* lease_of(const Tensor& tensor) {
   return gpu::Pool::Lease::of(tensor.storage());
 }
 
-/// With one copy for each run of parts that lie side by side.
+/// Copies GPU tensors to consecutive addresses. Parts that are adjacent in memory share one copy.
 void gather(std::span<const Tensor> parts, std::byte* target, gpu::Pool& pool) {
   gpu::Device& device = pool.device();
   for (auto part = parts.begin(); part != parts.end();) {

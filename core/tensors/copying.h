@@ -4,13 +4,13 @@
 
 #include "feedline/tensor.h"
 
-// Copies that stay where the data is: in host memory, or on its GPU. They have finished on return.
+// Synchronous copies that keep data on its device, be that the host or a GPU.
 namespace feedline {
 
-/// Uninitialised, of the model's type.
+/// Allocates an uninitialised tensor with the type and the device of `model`.
 Tensor allocate_beside(const Tensor& model, const Shape& shape, std::string layout);
 
-/// Fills `whole` with the parts, one after another, once the streams that use it have passed.
+/// Fills `whole` with the parts in order. On a GPU, first waits for the streams that use `whole`.
 void concatenate(std::span<const Tensor> parts, const Tensor& whole);
 
 }  // namespace feedline

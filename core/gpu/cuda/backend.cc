@@ -17,8 +17,8 @@ namespace {
 
 using Scope = Context::Scope;
 
-/// 0 and 1 are the legacy stream. 2 is the default stream of some thread, perhaps not this one; the
-/// legacy stream stands in for it, because it waits for them all and they all wait for it.
+/// Streams 0 and 1 are the legacy stream. Stream 2 is the default stream of some thread, perhaps
+/// not this one, so the legacy stream replaces it: that synchronises with every thread's default.
 cudaStream_t handle_of(Stream stream) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
   return stream <= 2 ? cudaStreamLegacy : reinterpret_cast<cudaStream_t>(stream);
@@ -94,7 +94,7 @@ class CudaDevice : public Device {
 
   void free(Memory memory, std::byte* data) noexcept override {
     context_.release([&] {
-      check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");  // Freeing only may wait.
+      check(cudaDeviceSynchronize(), "cudaDeviceSynchronize");  // cudaFree need not wait.
       memory == Memory::kPinned ? FEEDLINE_CUDA(cudaFreeHost, data) : FEEDLINE_CUDA(cudaFree, data);
     });
   }
@@ -128,7 +128,7 @@ class CudaDevice : public Device {
 };
 
 #ifdef FEEDLINE_NVJPEG
-/// Once set, nvJPEG may have destroyed its own globals, and must not be called.
+/// Set at exit, after which nvJPEG may have destroyed its globals and must not be called.
 std::atomic<bool> exiting{false};
 
 /// Starts nvJPEG at the first JPEG, so that other pipelines do not pay for it.

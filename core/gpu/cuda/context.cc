@@ -37,7 +37,7 @@ std::string advice(cudaError_t status) {
   }
 }
 
-/// What the runtime cannot do without changing the thread's device.
+/// The driver API, for what the runtime cannot do without changing the thread's device.
 struct Driver {
   void* library;
   FEEDLINE_SYMBOL(describe, cuGetErrorString);
@@ -59,8 +59,7 @@ int count_devices() {
   return count;
 }
 
-/// Requires that count_devices() has succeeded. Never destroyed, for tensors that are freed at
-/// exit.
+/// Requires a successful count_devices(). Never destroyed, because tensors may be freed at exit.
 Driver& driver() {
   static auto* const loaded = [] {
     void* library = dlopen("libcuda.so.1", RTLD_LAZY);
@@ -74,7 +73,7 @@ void check_driver(CUresult status, const char* call) {
   if (status == CUDA_SUCCESS) return;
   const char* text = nullptr;
   driver().describe(status, &text);
-  // The runtime numbers the errors that they share as the driver does.
+  // The runtime and the driver use the same numbers for the errors that they share.
   fail("{} failed: {}; {}", call, text == nullptr ? "unknown error" : text,
        advice(static_cast<cudaError_t>(status)));
 }
@@ -118,7 +117,7 @@ Context Context::of_memory(const void* data) {
 
 Context::Scope::Scope(const Context& context) {
   check_driver(driver().push_context(context.handle_), "cuCtxPushCurrent");
-  // This and the destructor's calls fail only once the driver has shut down, as the next will say.
+  // Not checked: it fails only once the driver has shut down, which the next CUDA call reports.
   driver().exchange_capture_mode(&capture_mode_);
 }
 

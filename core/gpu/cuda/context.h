@@ -16,14 +16,14 @@ void check(cudaError_t status, const char* call);
 /// A GPU's primary context, which PyTorch and JAX use too. It lasts as long as the process.
 class Context {
  public:
-  /// Without an id, that of the calling thread's current device.
+  /// Without an id, returns the context of the calling thread's current device.
   static Context of_device(std::optional<int> id);
   static Context of_memory(const void* data);
 
   int id() const { return id_; }
 
-  /// Makes a context current while it lasts. cudaSetDevice cannot be undone: on a thread that had
-  /// no device, going "back" to 0 would cost every rank a context on GPU 0.
+  /// Makes a context current for a scope. cudaSetDevice would not do, as it cannot be undone: on a
+  /// thread that had no device, "restoring" device 0 gives every rank a context on GPU 0.
   class Scope {
    public:
     explicit Scope(const Context& context);
@@ -32,11 +32,11 @@ class Context {
     Scope& operator=(const Scope&) = delete;
 
    private:
-    /// Otherwise our allocations and waits would break a graph that another thread is capturing.
+    /// In any other mode, our allocations and waits would break another thread's graph capture.
     CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
   };
 
-  /// For destructors. At exit CUDA may have shut down, and then there is nothing left to release.
+  /// Runs a destructor's `calls` and ignores errors, because at exit CUDA may have shut down.
   template <typename Calls>
   void release(const Calls& calls) const noexcept {
     try {

@@ -18,7 +18,7 @@ constexpr unsigned kFlags = NVJPEG_FLAGS_UPSAMPLING_WITH_INTERPOLATION;  // As l
 constexpr unsigned kFlags = NVJPEG_FLAGS_DEFAULT;
 #endif
 constexpr nvjpegOutputFormat_t kFormat = NVJPEG_OUTPUT_RGBI;
-/// nvJPEG's buffers only grow. In steps this large, they soon stop.
+/// nvJPEG reallocates its buffers when they are too small. This much headroom makes that rare.
 constexpr std::size_t kDevicePadding = std::size_t{16} << 20;
 constexpr std::size_t kPinnedPadding = std::size_t{8} << 20;
 /// The CPU decodes anything smaller in less time than it takes to hand it over.
@@ -34,7 +34,7 @@ void check(nvjpegStatus_t status, const char* call) {
            : "upgrade nvJPEG and the driver, or give the decoder device=\"cpu\"");
 }
 
-/// A region must start at a chroma sample, and upsampling needs the next one on every side.
+/// Widens a region, because it must start at a chroma sample and upsampling reads its neighbours.
 Rect in_whole_blocks(const Rect& wanted, Extent extent) {
   constexpr int kBlock = 16, kMargin = 2;
   const auto start = [](int at) { return std::max(at - kMargin, 0) / kBlock * kBlock; };
@@ -101,7 +101,7 @@ std::optional<Rect> JpegDecoder::region_for(image::Bytes jpeg, Extent extent, co
   const Rect region =
       has_hardware_ ? in_whole_blocks(wanted, extent) : Rect{0, 0, extent.width, extent.height};
 
-  // Past the header too: a stray marker found here costs one image, and in decode() a whole batch.
+  // Parse the whole file: a stray marker rejects one image here, but a whole batch in decode().
   Parser parser = take_parser();
   bool accepted = api_.parse(handle_.get(), jpeg.data(), jpeg.size(), /*save_metadata=*/0,
                              /*save_stream=*/0, parser.stream.get()) == NVJPEG_STATUS_SUCCESS;
@@ -127,7 +127,7 @@ std::unique_ptr<JpegDecoder::DecodeSlot> JpegDecoder::create_slot(int batch_size
   check(api_.create_state(handle_.get(), &state), "nvjpegJpegStateCreate");
   std::unique_ptr<DecodeSlot> slot(new DecodeSlot{{state, api_.destroy_state}, std::move(end)});
   if (has_hardware_) {
-    // Whatever the size, this makes the hardware decoder keep its memory in a pool, which grows.
+    // Preallocating any size makes the hardware decoder keep its memory in a pool that grows.
     check(api_.preallocate(handle_.get(), state, batch_size, 1, 1, NVJPEG_CSS_444, kFormat),
           "nvjpegDecodeBatchedPreAllocate");
   }
@@ -176,7 +176,7 @@ bool JpegDecoder::decode(std::span<const JpegRegion> regions) {
   slot->end->record(device_.stream());
   if (status == NVJPEG_STATUS_SUCCESS) return true;
 
-  // Damaged files come back under nearly any status. If the card is at fault, the wait throws.
+  // A damaged file can cause nearly any status. If the GPU itself has failed, this wait throws.
   slot->end->wait();
   slot.reset();  // Nothing of a half-done batch may write to the targets later.
   if (status == NVJPEG_STATUS_ALLOCATOR_FAILURE) check(status, "nvjpegDecodeBatched");

@@ -10,20 +10,19 @@
 
 namespace feedline::gpu::cuda {
 
-/// Device::region_for and Device::decode, by nvJPEG: regions by the card's hardware decoder if it
-/// has one, and otherwise whole images by its cores. The device's context must be current
-/// throughout.
+/// Implements Device::region_for and Device::decode with nvJPEG. A hardware decoder decodes just
+/// the regions; other GPUs decode whole images. The device's context must be current in every call.
 class JpegDecoder {
  public:
-  /// Null if nvJPEG cannot work on this card. Both arguments must outlive it.
+  /// Returns null if nvJPEG cannot work on this GPU. Both arguments must outlive the decoder.
   static std::unique_ptr<JpegDecoder> create(const Nvjpeg& api, Device& device);
 
   JpegDecoder(const Nvjpeg& api, Device& device, nvjpegHandle_t handle, bool has_hardware);
 
   std::optional<image::Rect> region_for(image::Bytes jpeg, image::Extent extent,
                                         const image::Rect& wanted);
-  /// The targets must be idle already: the H100's hardware is reported to write them without
-  /// waiting for what the stream holds, though the stream does wait for it.
+  /// No work on the targets may be pending. The H100's hardware decoder is reported to write them
+  /// without waiting for earlier work in the stream, though later work does wait for the decoder.
   bool decode(std::span<const JpegRegion> regions);
 
  private:
@@ -31,13 +30,13 @@ class JpegDecoder {
   using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, nvjpegStatus_t (*)(Handle)>;
   using Params = Owned<nvjpegDecodeParams_t>;
 
-  /// For one thread at a time.
+  /// Only one thread may use a parser at a time.
   struct Parser {
     Owned<nvjpegJpegStream_t> stream;
     Params params;
   };
 
-  /// All that nvJPEG may read until the stream has passed a batch.
+  /// Keeps alive everything that nvJPEG may read until a batch has been decoded.
   struct DecodeSlot {
     ~DecodeSlot();
 
@@ -65,7 +64,7 @@ class JpegDecoder {
   std::vector<Parser> parsers_;
 
   std::mutex slots_mutex_;
-  /// Used in turn, so that one batch is prepared while the last is decoded.
+  /// The slots alternate, so that one batch is prepared while the previous one is decoded.
   std::array<std::unique_ptr<DecodeSlot>, 2> slots_;
 };
 

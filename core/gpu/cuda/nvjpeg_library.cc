@@ -3,7 +3,7 @@
 namespace feedline::gpu::cuda {
 
 const Nvjpeg* load_nvjpeg() {
-  // The build lists its usual homes in this library's run path.
+  // The build puts the folders where nvJPEG is usually installed in this library's run path.
   static const Nvjpeg api{
       dlopen(fmt::format("libnvjpeg.so.{}", NVJPEG_VER_MAJOR).c_str(), RTLD_NOW)};
   return api.library != nullptr ? &api : nullptr;

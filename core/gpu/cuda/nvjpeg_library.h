@@ -33,7 +33,7 @@ struct Nvjpeg {
   FEEDLINE_SYMBOL(decode_regions, nvjpegDecodeBatchedEx);
 };
 
-/// Null if it is not installed. It is never unloaded.
+/// Returns null if nvJPEG is not installed. The library is never unloaded.
 const Nvjpeg* load_nvjpeg();
 
 }  // namespace feedline::gpu::cuda

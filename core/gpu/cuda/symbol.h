@@ -17,7 +17,7 @@
 
 namespace feedline::gpu::cuda {
 
-/// Null without a library.
+/// Returns null if `library` is null, and throws Error if it lacks the symbol.
 template <typename Function>
 Function* find_symbol(void* library, const char* name) {
   if (library == nullptr) return nullptr;

@@ -1,4 +1,4 @@
-// Private to this file, and with none of the library's other formats.
+// Compiles a private copy of stb_image that knows only BMP.
 #define STB_IMAGE_IMPLEMENTATION
 #define STB_IMAGE_STATIC
 #define STBI_ONLY_BMP
@@ -25,7 +25,7 @@ class Bmp final : public Codec {
     auto& [width, height] = header_.extent;
     const int known =
         stbi_info_from_callbacks(&kCallbacks, this, &width, &height, &header_.channels);
-    // The library loses the last colours of a palette after OS/2's header of 12 bytes.
+    // stb_image loses the last colours of a palette that follows OS/2's 12-byte header.
     constexpr int kHeaderSizeAt = 14;
     if (is_cut_off_) throw CutOff("BMP", input_.file);
     if (known == 0 || input_.file[kHeaderSizeAt] == 12) {
@@ -51,8 +51,8 @@ class Bmp final : public Codec {
   }
 
  private:
-  /// The library reads ahead, but asks again only for bytes that it needs, and takes zeros for
-  /// those that it does not get.
+  /// stb_image reads ahead, so a short read is normal. It calls again only if it needs more bytes,
+  /// so an empty read means that the file is cut off; stb_image itself would just use zeros.
   static int supply(void* self, char* to, int count) {
     auto& bmp = *static_cast<Bmp*>(self);
     const std::size_t copied = bmp.input_.read(to, count);

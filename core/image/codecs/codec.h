@@ -5,15 +5,15 @@
 
 namespace feedline::image {
 
-/// One opened file of one format, as it is stored. Orientation, colour conversion and limits are
-/// the Decoder's business. A new format is one of these and a row in formats.cc.
+/// Decodes one file of one format, exactly as it is stored. Decoder adds orientation, colour
+/// conversion and limits. To add a format, implement this and add a row to formats.cc.
 class Codec {
  public:
   struct Header {
     Extent extent;
-    /// Grey, grey and alpha, RGB or RGBA.
+    /// 1 for grey, 2 for grey and alpha, 3 for RGB and 4 for RGBA.
     int channels = 0;
-    /// From the TIFF header on; empty if there is none.
+    /// The EXIF data, starting at its TIFF header. Empty if the file has none.
     Bytes exif;
   };
 
@@ -24,9 +24,9 @@ class Codec {
 
   /// Called first, once. Allocates nothing in proportion to the image's area.
   virtual Header read_header() = 0;
-  /// Called at most once. The 8-bit pixels of `region`, exactly as a whole decode gives them, in
-  /// memory that the codec owns. With `luma_suffices` it may give one channel of a colour image.
-  /// Whether it refuses the file must not depend on the region.
+  /// Called at most once. Returns the 8-bit pixels of `region`, exactly as a full decode would, in
+  /// memory that the codec owns. With `luma_suffices`, a colour image may come back as one channel.
+  /// A damaged file must be refused whichever region is asked for.
   virtual View read(const Rect& region, bool luma_suffices) = 0;
   /// Whether the file is a JPEG that a GPU may decode in place of read(). Requires the header.
   virtual bool suits_gpu() const { return false; }

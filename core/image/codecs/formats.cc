@@ -42,12 +42,12 @@ constexpr std::array kFormats{
     Format{"QOI", "qoif", ".qoi "},
 };
 
-/// libpng, libtiff and stb_image say so in words alone. errno is no guide, as a malloc that
-/// succeeds may set it too.
+/// libpng, libtiff and stb_image report a failed allocation only in their message. errno does not
+/// help, because a malloc that succeeds may set it too.
 bool means_lack_of_memory(std::string_view message) {
   constexpr std::array kPhrases{"out of memory",      "insufficient memory", "not enough memory",
                                 "failed to allocate", "cannot allocate",     "no space"};
-  // libtiff says that it failed to allocate a directory that damage has left empty.
+  // libtiff also reports a failed allocation when a damaged directory has no entries.
   if (message.find("(0 elements") != std::string_view::npos) return false;
   const std::string text(message);
   return std::ranges::any_of(

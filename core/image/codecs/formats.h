@@ -16,24 +16,23 @@ struct Format {
   std::string_view name;
   /// What a file starts with, where `?` is any byte.
   std::string_view signature;
-  /// In lower case, each followed by a space.
+  /// The file name suffixes, in lower case, each followed by a space.
   std::string_view suffixes;
-  /// Null for a format that is recognised only to be refused by name.
+  /// Null for an unsupported format, which is listed only so that the error can name it.
   std::unique_ptr<Codec> (*open)(Bytes) = nullptr;
 };
 
-/// Null if the content is of no known format.
+/// Identifies a file by its first bytes. Returns null if they match no known format.
 const Format* format_of(Bytes file);
-/// Give the suffix in lower case, with its dot.
+/// `suffix` must be in lower case and include its dot.
 bool has_suffix(const Format& format, std::string_view suffix);
-/// Whether any known format has it, including those that are refused.
+/// Whether any known format uses the suffix, even an unsupported one.
 bool is_image_suffix(std::string_view suffix);
 
-/// Throws BadSample, saying what the file is instead, unless there is a codec for it. The bytes
-/// must outlive the codec.
+/// Throws BadSample if the file's format is unknown or unsupported. `file` must outlive the codec.
 std::unique_ptr<Codec> open_codec(Bytes file);
 
-/// A file that ends too soon.
+/// The error for a truncated file.
 class CutOff : public BadSample {
  public:
   CutOff(std::string_view format, Bytes file);
@@ -44,14 +43,14 @@ class CutOff : public BadSample {
 /// Throws BadSample, or a plain Error if `why` says that memory ran out.
 [[noreturn]] void fail_to_decode(std::string_view format, std::string_view why);
 
-/// What JPEG always puts before EXIF data, and some writers of WebP do.
+/// Precedes the EXIF data in every JPEG, and in some WebP files.
 inline constexpr std::string_view kExifPrefix("Exif\0\0", 6);
 
 /// A file in memory, for a library that reads through callbacks.
 struct Input {
   Bytes file;
   std::size_t position = 0;
-  /// Whether more was asked for than there is.
+  /// Whether a read went past the end of the file.
   bool ran_out = false;
 
   /// Returns how many bytes it copied.
@@ -66,7 +65,7 @@ std::unique_ptr<Codec> open_pnm(Bytes file);
 std::unique_ptr<Codec> open_tiff(Bytes file);
 std::unique_ptr<Codec> open_webp(Bytes file);
 
-/// With a store other than the shared one. With none, libjpeg-turbo does all the decoding.
+/// Like open_jpeg(), with the given index store. If that is null, libjpeg-turbo decodes everything.
 std::unique_ptr<Codec> open_jpeg_with(Bytes file, jpeg::IndexStore* indexes);
 
 }  // namespace feedline::image

@@ -22,11 +22,10 @@ namespace {
 constexpr int kExifMarker = JPEG_APP0 + 1;
 /// Each scan is a pass over the whole image, and can be a few bytes long. Real files have a dozen.
 constexpr int kMostScans = 200;
-/// In bytes. Below this, the indexed decoder's tables cost more to build than they save.
+/// For a file of fewer bytes, the indexed decoder's tables cost more to build than they save.
 constexpr std::size_t kSmallestIndexed = 2048;
 
-/// In place. The inks are taken as inverted, as Adobe's programs write them, with or without
-/// Adobe's marker.
+/// Converts in place. Assumes inverted inks, as Adobe writes them, even without Adobe's marker.
 View cmyk_to_rgb(const View& view) {
   for (int y = 0; y < view.extent.height; ++y) {
     for (int x = 0; x < view.extent.width; ++x) {
@@ -56,7 +55,7 @@ class Jpeg final : public Codec {
       jpeg_save_markers(&jpeg_, kExifMarker, 0xFFFF);
       jpeg_read_header(&jpeg_, TRUE);
     });
-    // The library does not miss the end marker if it has all the blocks.
+    // libjpeg-turbo does not notice a missing end marker once it has read every block.
     const auto scans = as_text({jpeg_.src->next_input_byte, jpeg_.src->bytes_in_buffer});
     if (scans.rfind("\xFF\xD9") == std::string_view::npos) throw CutOff("JPEG", file_);
     if (jpeg_.jpeg_color_space == JCS_UNKNOWN) {
@@ -75,9 +74,9 @@ class Jpeg final : public Codec {
       if (view) return *view;
     }
     const View view = read_with_library(region, luma_suffices);
-    // Of a file with several scans, the library reads all before it gives the first row.
+    // A file with several scans needs no check: libjpeg-turbo reads it all before the first row.
     if (jpeg_.output_scanline < jpeg_.output_height && jpeg_has_multiple_scans(&jpeg_) == FALSE) {
-      frame ? check_rest_at_first_sight() : check_rest();
+      frame ? check_rest_once_per_file() : check_rest();
     }
     return view;
   }
@@ -87,7 +86,7 @@ class Jpeg final : public Codec {
  private:
   View read_with_library(const Rect& region, bool luma_suffices) {
     if (luma_suffices && jpeg_.jpeg_color_space == JCS_YCbCr) jpeg_.out_color_space = JCS_GRAYSCALE;
-    // Chroma upsampling takes the sides of a crop for the image's own, so keep them at a distance.
+    // Chroma upsampling treats a crop's edges as the image's, so decode a margin around the region.
     const int margin = jpeg_.max_h_samp_factor > 1 ? 2 * jpeg_.max_h_samp_factor : 0;
     JDIMENSION left = std::max(region.x - margin, 0);
     JDIMENSION width = std::min<int>(region.x + region.width + margin, jpeg_.image_width) - left;
@@ -124,9 +123,9 @@ class Jpeg final : public Codec {
     });
   }
 
-  /// For processors without the indexed decoder. A record with no rows, under a key apart from
-  /// the index's, says that the file is whole.
-  void check_rest_at_first_sight() {
+  /// Used on processors that cannot run the indexed decoder. Remembers that the file is undamaged
+  /// by storing an empty record, under a different key from the file's index.
+  void check_rest_once_per_file() {
     jpeg::ContentHash key = jpeg::hash_content(file_);
     key.high = ~key.high;
     if (indexes_->find(key, {})) return;
@@ -134,7 +133,7 @@ class Jpeg final : public Codec {
     indexes_->insert(key, {});
   }
 
-  /// The library leaves by longjmp, so `calls` must hold nothing that has a destructor.
+  /// libjpeg-turbo reports errors by longjmp, so `calls` must create nothing with a destructor.
   template <typename Calls>
   void guarded(const Calls& calls) {
     if (setjmp(escape_) == 0) return calls();

@@ -58,7 +58,7 @@ class Png final : public Codec {
             static_cast<int>(png_get_image_height(png_, info_))};
   }
 
-  /// The library leaves by longjmp, so `calls` must hold nothing that has a destructor.
+  /// libpng reports errors by longjmp, so `calls` must create nothing with a destructor.
   template <typename Calls>
   void guarded(const Calls& calls) {
     if (setjmp(png_jmpbuf(png_)) == 0) return calls();

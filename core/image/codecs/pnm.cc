@@ -1,4 +1,4 @@
-// Without libnetpbm, part of which is under the GPL and so could not go in a wheel.
+// This does not use libnetpbm, because part of that is under the GPL and could not go in a wheel.
 
 #include <climits>
 #include <cstdint>
@@ -35,7 +35,7 @@ class Pnm final : public Codec {
     if (extent_.area() > std::ssize(raster) * most_per_byte / channels_) throw CutOff("PNM", file_);
 
     if (is_text_ || maximum_ != 255) return read_levels().cropped(region);
-    // The usual kind holds the pixels as they are.
+    // The usual kind, binary with a maximum of 255, needs no conversion.
     auto* data = reinterpret_cast<std::byte*>(const_cast<std::uint8_t*>(raster.data()));
     return pixels_.copy_of(
         View::interleaved(data, DType::kUInt8, extent_, channels_).cropped(region));
@@ -71,7 +71,7 @@ class Pnm final : public Codec {
     return (file_[position_ - 1] >> (CHAR_BIT - 1 - column % CHAR_BIT)) & 1;
   }
 
-  /// Takes the character that ends it too, without which the number may have been cut short.
+  /// Also consumes the character after the number, which proves that it was not truncated.
   int next_number() {
     std::int64_t number = next_digit();
     for (int next = next_character(); is_digit(next); next = next_character()) {

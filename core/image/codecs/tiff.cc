@@ -52,12 +52,12 @@ class Tiff final : public Codec {
   }
 
   View read(const Rect& region, bool /*luma_suffices*/) override {
-    message_ = {};  // A bad tag that the library could do without.
+    message_ = {};  // Forget errors about tags that libtiff could do without.
     return (is_plain_ ? read_plain() : read_converted()).cropped(region);
   }
 
  private:
-  /// Grey and RGB need no conversion, and the library's would multiply them by their alpha.
+  /// Reads grey and RGB directly, because libtiff's conversion would premultiply them by alpha.
   View read_plain() {
     const View whole = pixels_.image(extent_, samples_);
     const bool planar = field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
@@ -82,7 +82,7 @@ class Tiff final : public Codec {
     return whole;
   }
 
-  /// Palettes, bits, inks, YCbCr and the like.
+  /// Lets libtiff convert the other kinds: palettes, bilevel images, CMYK, YCbCr and so on.
   View read_converted() {
     const View whole = pixels_.image(extent_, 4);
     std::array<char, 1024> why{};
@@ -147,7 +147,7 @@ class Tiff final : public Codec {
     return 1;
   }
 
-  /// These decompressors only warn, and invent the pixels or leave them unset.
+  /// libtiff's JPEG and fax decoders only warn of damage, and invent pixels or leave them unset.
   static int keep_warning_if_pixels_are_lost(TIFF* tiff, void* self, const char* module,
                                              const char* format, va_list arguments) {
     const std::string_view source = module != nullptr ? module : "";
@@ -158,7 +158,7 @@ class Tiff final : public Codec {
 
   Input input_;
   TIFF* tiff_ = nullptr;
-  /// The image, and one strip or tile of it.
+  /// The size of the image, and of one strip or tile.
   Extent extent_, block_;
   int samples_ = 0, bits_ = 0, channels_ = 0;
   bool is_plain_ = false;

@@ -17,15 +17,15 @@ class BitStream {
   static constexpr int kPositionBits = 28;
   static constexpr int kPeekedBits = 57;
 
-  /// False if the scan is too long, or any marker is out of turn.
+  /// Loads the scan. Returns false if it is too long, or a marker is missing or unexpected.
   bool unstuff(Bytes scan);
 
-  /// In bits. Zeros follow, for as long as an MCU can be.
+  /// The length in bits. Enough zeros follow for a whole MCU to be read past the end.
   std::size_t size() const { return size_; }
   /// The position of each restart marker.
   const std::vector<std::uint32_t>& restarts() const { return restarts_; }
 
-  /// At least kPeekedBits from `position` on, with the first as the highest.
+  /// Returns at least kPeekedBits bits from `position` on, most significant first.
   std::uint64_t peek(std::size_t position) const {
     std::uint64_t bits;
     std::memcpy(&bits, data_ + position / 8, sizeof bits);

@@ -67,7 +67,7 @@ std::optional<Frame> frame_of(const jpeg_decompress_struct& header) {
 }
 
 bool suits_nvjpeg(const jpeg_decompress_struct& header) {
-  // libjpeg-turbo lets a JFIF marker overrule both signs of RGB, which another decoder may not.
+  // With a JFIF marker libjpeg-turbo ignores both of these signs of RGB, but nvJPEG may not.
   const bool is_ycbcr = header.jpeg_color_space == JCS_YCbCr &&
                         header.comp_info[0].component_id != 'R' &&
                         (header.saw_Adobe_marker == FALSE || header.Adobe_transform == 1);

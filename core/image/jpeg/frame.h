@@ -9,36 +9,36 @@
 
 struct jpeg_decompress_struct;
 
-// The indexed decoder, for the 8-bit baseline JPEG that nearly every photograph is. docs/jpeg.md
-// explains it. Whatever it finds irregular it declines, and leaves to libjpeg-turbo.
+// The indexed decoder, which docs/jpeg.md explains, handles 8-bit baseline JPEG, as nearly all
+// photographs are. It leaves anything irregular to libjpeg-turbo.
 namespace feedline::image::jpeg {
 
 /// Samples along a block's side.
 inline constexpr int kSide = 8;
 inline constexpr int kCoefficients = kSide * kSide;
-/// In an MCU: four of luma and two of chroma.
+/// An MCU (minimum coded unit) has at most four blocks of luma and two of chroma.
 inline constexpr int kMostBlocks = 6;
 inline constexpr int kLongestCode = 16;
 
 struct HuffmanCode {
   /// How many codes there are of 1 to 16 bits.
   const std::uint8_t* counts = nullptr;
-  /// In the order of their codes.
+  /// The symbols, in the order of their codes.
   const std::uint8_t* symbols = nullptr;
 };
 
 struct Component {
   HuffmanCode dc, ac;
-  /// Row by row.
+  /// The 8x8 quantisation table, in row-major order.
   const std::uint16_t* quantizers = nullptr;
 };
 
-/// What the headers say of a grey or YCbCr image of one scan. It owns nothing.
+/// The headers of a single-scan grey or YCbCr image. It points into memory that it does not own.
 struct Frame {
   Extent extent;
   /// 1 or 3.
   int channels = 0;
-  /// Luma samples to one of chroma, and so luma blocks in an MCU: 1x1, 2x1 or 2x2.
+  /// Luma samples per chroma sample, and so also luma blocks per MCU: 1x1, 2x1 or 2x2.
   Extent subsampling{1, 1};
   /// MCUs between restart markers; 0 if there are none.
   int restart_interval = 0;
@@ -57,13 +57,12 @@ struct Frame {
   }
 };
 
-/// From the headers as libjpeg-turbo read them, which must outlive the frame. Nothing if the image
-/// is of another kind.
+/// Returns nullopt if the indexed decoder cannot handle the image. `header` must outlive the frame.
 std::optional<Frame> frame_of(const jpeg_decompress_struct& header);
 
-/// Whether it is of the kind that every nvJPEG back end decodes as libjpeg-turbo does: baseline, in
-/// one scan, and grey or YCbCr with chroma at least half as dense as luma. nvJPEG's own parser does
-/// not tell YCbCr from RGB.
+/// Whether every nvJPEG back end decodes the image as libjpeg-turbo does. It must be baseline, have
+/// one scan, and be grey or YCbCr with chroma subsampled by at most two. nvJPEG's own parser cannot
+/// answer this, because it does not tell YCbCr from RGB.
 bool suits_nvjpeg(const jpeg_decompress_struct& header);
 
 }  // namespace feedline::image::jpeg

@@ -1,7 +1,6 @@
 #include "image/jpeg/huffman.h"
 
 #include <algorithm>
-#include <bit>
 
 namespace feedline::image::jpeg {
 
@@ -43,11 +42,12 @@ void HuffmanTable::add_doubles(int start, int count, const Symbols& first) {
   const int first_bits = start >> (kLookupBits - first.length);
   for (int rest = 0; rest < count; ++rest) {
     const Symbols& last = singles_[rest << first.length];
-    const int length = first.length + last.length, telling = first.length + last.telling;
-    if (last.length == 0 || telling > kLookupBits || length > kLongestLookedUp) continue;
+    const int length = first.length + last.length,
+              prefix_length = first.length + last.prefix_length;
+    if (last.length == 0 || prefix_length > kLookupBits || length > kLongestLookedUp) continue;
     doubles_[start + rest] = {
         .length = static_cast<std::uint8_t>(length),
-        .telling = static_cast<std::uint8_t>(telling),
+        .prefix_length = static_cast<std::uint8_t>(prefix_length),
         .first_run = first.last_run,
         .last_run = static_cast<std::uint8_t>(first.last_run + 1 + last.last_run),
         .first = static_cast<std::int16_t>(first_bits + first.offset),
@@ -58,7 +58,7 @@ void HuffmanTable::add_doubles(int start, int count, const Symbols& first) {
 Symbols HuffmanTable::search(std::uint64_t bits) const {
   const std::uint16_t first = bits >> (64 - kLongestCode);
   std::uint16_t length = 1;
-#pragma GCC unroll 1  // Left whole, the loop becomes one vector comparison.
+#pragma GCC unroll 1  // If not unrolled, the loop becomes one vector comparison.
   for (const std::uint16_t limit : limits_) length += first >= limit;
   if (length > kLongestCode) return {};
   return meaning(length, first >> (kLongestCode - length), (bits << length) >> 63 == 0);
@@ -69,10 +69,10 @@ Symbols HuffmanTable::meaning(int length, int code, bool negative) const {
   const int size = symbol & 15, zeros = symbol >> 4;
   if (size > (is_dc_ ? 11 : 10)) return {};
   const std::uint8_t run = !is_dc_ && size == 0 && zeros != 15 ? Symbols::kEndOfBlock : zeros;
-  // Takes the code off the front of the magnitude, which for a negative value is complemented.
+  // The offset cancels the code bits before the magnitude, and sign-extends a negative value.
   const int offset = -(code << size) - static_cast<int>(negative) * ((1 << size) - 1);
   return {.length = static_cast<std::uint8_t>(length + size),
-          .telling = static_cast<std::uint8_t>(length + std::min(size, 1)),
+          .prefix_length = static_cast<std::uint8_t>(length + std::min(size, 1)),
           .first_run = run,
           .last_run = run,
           .offset = static_cast<std::int16_t>(offset)};

@@ -7,40 +7,40 @@
 
 namespace feedline::image::jpeg {
 
-/// What some bits mean: one symbol, or two. A symbol is a code and the magnitude bits after it.
+/// A lookup table entry for one or two symbols. A symbol is a Huffman code and its magnitude bits.
 struct alignas(8) Symbols {
-  /// The run of the code that ends a block: longer than any run that overshoots one.
+  /// The run given to the end-of-block code. It is longer than any real run can overshoot a block.
   static constexpr int kEndOfBlock = kCoefficients + 16;
 
-  /// In bits. Zero if they mean nothing.
+  /// The number of bits to consume. Zero marks an empty entry.
   std::uint8_t length;
-  /// How many of them tell what they mean. The rest are magnitude.
-  std::uint8_t telling;
-  /// Coefficients before the first symbol's and before the last one's. The same for one symbol.
+  /// How many of those bits select the entry. The rest belong to the last symbol's magnitude.
+  std::uint8_t prefix_length;
+  /// How many coefficients precede the first symbol's and the last's. Equal if there is one symbol.
   std::uint8_t first_run, last_run;
-  /// The first of two coefficients.
+  /// The value of the first coefficient, if there are two.
   std::int16_t first;
-  /// Added to the bits, as a number, gives the last coefficient.
+  /// Adding this to the consumed bits, read as a number, gives the last coefficient's value.
   std::int16_t offset;
 };
 
 class HuffmanTable {
  public:
   static constexpr int kLookupBits = 10;
-  /// Nothing in a lookup is longer, so that one load has the bits for three.
+  /// No table entry consumes more bits, so one load of the stream is enough for three lookups.
   static constexpr int kLongestLookedUp = 19;
-  /// The first of two symbols has no longer a run than this.
+  /// An entry holds two symbols only if the first one's run is at most this.
   static constexpr int kLongestFirstRun = 3;
-  /// By the next bits. It has nothing for the rare codes that are too long.
+  /// Indexed by the next kLookupBits of the stream. The rare longer codes have empty entries.
   using Lookup = std::array<Symbols, 1 << kLookupBits>;
 
-  /// False if the code is malformed. The table refers to its symbols.
+  /// Returns false if the code is malformed. `code.symbols` must outlive the table.
   bool build(const HuffmanCode& code, bool is_dc);
 
   const Lookup& singles() const { return singles_; }
-  /// Has two symbols wherever they fit. Only for AC, and only where the first cannot fill a block.
+  /// Decodes two AC symbols at once where they fit. Use it only if the first cannot end the block.
   const Lookup& doubles() const { return doubles_; }
-  /// The symbol that the bits start with. None if they are no code, or one that 8 bits never need.
+  /// Decodes one symbol without the tables. The result is empty if it is invalid in an 8-bit JPEG.
   Symbols search(std::uint64_t bits) const;
 
  private:
@@ -48,9 +48,9 @@ class HuffmanTable {
   void add_doubles(int start, int count, const Symbols& first);
 
   Lookup singles_, doubles_;
-  /// By length less one: the first 16 bits that start with no code so short.
+  /// At [length - 1]: the smallest 16-bit value that starts with no code of that length or less.
   std::array<std::uint16_t, kLongestCode> limits_;
-  /// By length less one: what turns a code into its place in `symbols_`.
+  /// At [length - 1]: what to add to a code of that length to get its index in `symbols_`.
   std::array<int, kLongestCode> places_;
   const std::uint8_t* symbols_;
   bool is_dc_;

@@ -1,7 +1,7 @@
-// The store is an array of words: a count, the roots, and then records in the order they came, so
-// that only the pages in use are ever touched. Each record is also a node of a binary trie on its
-// hash. It is written whole and then linked in by one compare-and-swap, and never changes again but
-// for its two links. All zeros is an empty store.
+// The store is an array of words: a count, the trie roots, and then the records in insertion order,
+// so that only pages in use are touched. Each record is also a node of a binary trie keyed by its
+// hash. It is written in full and then linked in by one compare-and-swap, after which only its two
+// child links change. Memory that is all zeros is an empty store.
 
 #include "image/jpeg/index_store.h"
 
@@ -36,7 +36,7 @@ enum RecordField : std::uint8_t {
   kRecordRows
 };
 
-/// Ties the rows, and their count, to the hash.
+/// Covers the hash, the rows and their count, so that a damaged or mismatched record is noticed.
 std::uint64_t record_checksum(const ContentHash& hash, std::span<const std::uint64_t> rows) {
   return XXH3_64bits_withSeed(&hash, sizeof(hash), XXH3_64bits(rows.data(), rows.size_bytes()));
 }
@@ -60,7 +60,7 @@ std::size_t IndexStore::configured_cap() {
 }
 
 IndexStore* IndexStore::shared() {
-  // Not initialised by the compiler's guard, which is a lock that a fork could catch held.
+  // A plain static would use the compiler's guard, a lock that a forked child could inherit held.
   static constinit std::atomic<IndexStore*> the_store{nullptr};
   IndexStore* store = the_store;
   if (store == nullptr) {
@@ -91,7 +91,7 @@ void IndexStore::map(std::size_t bytes) {
                      kind | MAP_NORESERVE, memory_.file.get(), 0);
   if (start == MAP_FAILED) return;
   words_ = {static_cast<std::uint64_t*>(start), count};
-  // Either would take memory for pages that hold nothing.
+  // Core dumps and huge pages would both spend memory on pages that hold nothing.
   madvise(start, words_.size_bytes(), MADV_DONTDUMP);
   madvise(start, words_.size_bytes(), MADV_NOHUGEPAGE);
 }
@@ -134,7 +134,7 @@ std::size_t IndexStore::append(const ContentHash& hash, std::span<const std::uin
   } while (!word(kWordsAppended).compare_exchange_weak(before, before + kRecordRows + rows.size()));
 
   const std::size_t record = kFirstRecord + before;
-  // The swap that links the record orders these.
+  // Relaxed stores suffice: the compare-and-swap that links the record publishes them.
   const auto write = [&](std::size_t field, std::uint64_t value) {
     word(record + field).store(value, std::memory_order_relaxed);
   };

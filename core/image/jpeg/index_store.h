@@ -25,36 +25,35 @@ ContentHash hash_content(Bytes file);
 /// threads and processes may use it at once, and be forked or killed while they do.
 class IndexStore {
  public:
-  /// FEEDLINE_JPEG_INDEX_MB, in bytes. Throws if it is not a number.
+  /// Returns FEEDLINE_JPEG_INDEX_MB in bytes. Throws Error if it is not a number.
   static std::size_t configured_cap();
-  /// The one that FEEDLINE_JPEG_INDEX_MB and FEEDLINE_JPEG_INDEX_GROUP ask for at the first call,
-  /// or null if that is none. It is never destroyed.
+  /// Returns the process's store, or null if the index is disabled. The first call creates it from
+  /// FEEDLINE_JPEG_INDEX_MB and FEEDLINE_JPEG_INDEX_GROUP, and it is never destroyed.
   static IndexStore* shared();
 
-  /// A private store. One whose cap is under 8 KiB, or cannot be mapped, is always full.
+  /// Creates a private store. If the cap is under 8 KiB or cannot be mapped, it stores nothing.
   explicit IndexStore(std::size_t cap_bytes);
-  /// Shared with this user's stores of the same cap and group, where the system allows.
+  /// Joins the store of this user's processes with the same cap and group, where the system allows.
   IndexStore(std::size_t cap_bytes, std::string_view group);
   IndexStore(const IndexStore&) = delete;
   IndexStore& operator=(const IndexStore&) = delete;
   ~IndexStore();
 
-  /// Fills `rows` with just what was inserted for this hash and count, or returns false and leaves
-  /// anything in them.
+  /// Copies out the hash's record if it has as many rows. On false, `rows` may hold garbage.
   bool find(const ContentHash& hash, std::span<std::uint64_t> rows) const;
   /// Does nothing if the hash is there already, or the store is full.
   void insert(const ContentHash& hash, std::span<const std::uint64_t> rows);
   /// Forgets every image, in all the processes that share it, and frees their memory.
   void clear();
 
-  /// Of this process's calls of find().
+  /// These count only this process's calls of find().
   std::uint64_t hits() const { return hits_; }
   std::uint64_t misses() const { return misses_; }
-  /// By all the processes that share it.
+  /// Counts the records of all the processes that share the store.
   std::size_t bytes_used() const;
 
  private:
-  /// A word that holds the place of a record, and that place. Zero is none.
+  /// `from` is the index of a link word, and `record` the index that it holds. Zero means none.
   struct Link {
     std::size_t from = 0;
     std::size_t record = 0;
@@ -62,12 +61,12 @@ class IndexStore {
 
   void map(std::size_t bytes);
   std::atomic_ref<std::uint64_t> word(std::size_t at) const { return std::atomic_ref(words_[at]); }
-  /// Whether a record of so many rows could lie there.
+  /// Whether a record with that many rows at index `record` lies inside the store.
   bool fits(std::size_t record, std::size_t rows) const;
-  /// The link to the hash's record, or the empty one where it belongs, or neither if the way there
-  /// is damaged.
+  /// Returns the link to the hash's record, or the empty link where it belongs. Both fields are
+  /// zero if the trie is damaged.
   Link search(const ContentHash& hash) const;
-  /// Writes a record that nothing links to, and gives its place, or 0 if there is no room.
+  /// Writes a record without linking it. Returns its index, or 0 if the store is full.
   std::size_t append(const ContentHash& hash, std::span<const std::uint64_t> rows);
 
   NamedMemory memory_;

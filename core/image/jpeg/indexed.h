@@ -8,9 +8,9 @@
 
 namespace feedline::image::jpeg {
 
-/// The region's pixels, in `pixels`, exactly as libjpeg-turbo gives them; nothing if the file is
-/// irregular. `channels` is the frame's, or 1 for the luma alone. A file that the store does not
-/// know is read to its end and added.
+/// Decodes a region into `pixels`, exactly as libjpeg-turbo would, or returns nullopt if the file
+/// is irregular. `channels` is the frame's, or 1 for luma only. A file that is not yet in the store
+/// is read to its end and indexed.
 std::optional<View> read_indexed(Bytes file, const Frame& frame, const Rect& region, int channels,
                                  IndexStore& store, Scratch& pixels);
 

@@ -108,7 +108,7 @@ bool inverse_transform(BlockPair& blocks, const BlockPair& quantizers, std::uint
   transpose(kSums, kQuads, lines, pairs);
   transpose(kSums, kQuads, lines + 4, pairs + 4);
 
-  // Along the rows. With the level in the high byte, narrowing clamps it.
+  // Along the rows. Each result lands in the high byte, so that saturating to 16 bits clamps it.
   transform<10>(pairs, 1 << 17, low);
   transform<10>(pairs + 4, 1 << 17, high);
   for (int i = 0; i < kSide; i += 2) {
@@ -126,7 +126,7 @@ bool inverse_transform(BlockPair& blocks, const BlockPair& quantizers, std::uint
   return hn::AllFalse(kWords, overflow < hn::Zero(kWords));
 }
 
-/// The levels of every other pixel, which widen and narrow without a shuffle.
+/// Even and odd pixels are kept apart, so that they widen and narrow without a shuffle.
 struct EvenAndOdd {
   Words even, odd;
 };

@@ -1,6 +1,6 @@
-// Each holder listens on one of a row of abstract sockets, its rendezvous socket, and never
-// accepts. Connecting is enough to learn its pid, and /proc/PID/fd then gives the memory. So a
-// holder needs no thread, and may even be stopped.
+// Each process that holds the memory listens on one of a numbered series of abstract sockets, but
+// never accepts. A newcomer connects to learn the holder's pid, and opens the memory through
+// /proc/PID/fd. The holder therefore needs no thread for this, and may even be stopped.
 
 #include "image/jpeg/named_memory.h"
 
@@ -22,13 +22,13 @@
 namespace feedline::image::jpeg {
 namespace {
 
-/// Any holders beyond these share the memory, but cannot pass it on.
+/// Further holders still share the memory, but newcomers cannot find it through them.
 constexpr int kRendezvousSockets = 64;
 /// How long another process may take between claiming an address and listening on it.
 constexpr int kListenWaitMs = 2000;
 constexpr int kMemorySeals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
 
-/// Containers can have their sockets in common and yet not see each other's processes.
+/// Includes the pid namespace, because containers may share sockets but not see each other's pids.
 std::string memory_label(const std::string& name, std::size_t bytes) {
   struct stat pids {};
   stat("/proc/self/ns/pid", &pids);
@@ -46,7 +46,7 @@ Descriptor new_memory(const std::string& label, std::size_t bytes) {
   return made ? std::move(file) : Descriptor();
 }
 
-/// Empty unless the process belongs to this user and holds such memory.
+/// Opens the holder's memory. Fails unless the holder is this user's and the memory matches.
 Descriptor memory_held_by(const ucred& holder, const std::string& label, std::size_t bytes) {
   namespace fs = std::filesystem;
   if (holder.uid != geteuid()) return {};
@@ -73,13 +73,13 @@ class RendezvousAddress {
     fmt::format_to_n(address_.sun_path + 1, sizeof(address_.sun_path) - 1, "{}-{}", label, place);
   }
 
-  /// A socket that has yet to listen. Empty if another process has this address.
+  /// Binds a socket without listening. Returns no socket if another process has this address.
   Descriptor claim() const {
     Descriptor post = new_socket();
     return bind(post.get(), address(), sizeof(address_)) == 0 ? std::move(post) : Descriptor();
   }
 
-  /// Nothing if nobody listens. A holder that cannot be asked has pid 0.
+  /// Returns who listens here, or nullopt if nobody does. The pid is 0 if it cannot be learnt.
   std::optional<ucred> holder() const {
     const Descriptor caller = new_socket();
     ucred who{};
@@ -106,7 +106,7 @@ class RendezvousAddress {
 NamedMemory join_named_memory(const std::string& name, std::size_t bytes) {
   const std::string label = memory_label(name, bytes);
   NamedMemory memory;
-  // Takes the holder's memory, if it has any for us. False if nobody listens there.
+  // Opens the memory of the holder at `place`, if it matches. Returns false if nobody listens.
   const auto follow = [&](int place) {
     const std::optional<ucred> holder = RendezvousAddress(label, place).holder();
     if (holder) memory.file = memory_held_by(*holder, label, bytes);
@@ -125,7 +125,7 @@ NamedMemory join_named_memory(const std::string& name, std::size_t bytes) {
       ++waited_ms;
     }
   }
-  // That address may have been free only because its holder has gone.
+  // The claimed address may be free only because its holder exited, so try the later ones too.
   while (!memory.file && ++place < kRendezvousSockets) follow(place);
   if (!memory.file) memory.file = new_memory(label, bytes);
   if (!memory.file || listen(memory.listener.get(), SOMAXCONN) != 0) memory.listener = {};

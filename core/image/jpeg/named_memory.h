@@ -12,11 +12,11 @@ namespace feedline::image::jpeg {
 struct NamedMemory {
   /// A memfd that cannot change size, and starts as zeros. Empty if none can be made here.
   Descriptor file;
-  /// Leads later processes to `file`, for as long as both stay open.
+  /// Lets later processes find `file`, for as long as both stay open.
   Descriptor listener;
 };
 
-/// The memory that a live process holds under this name and size, or else a new one.
+/// Opens the memory that a live process holds under this name and size, or else creates it.
 NamedMemory join_named_memory(const std::string& name, std::size_t bytes);
 
 }  // namespace feedline::image::jpeg

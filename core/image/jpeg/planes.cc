@@ -37,7 +37,7 @@ Planes::Planes(const Frame& frame, const Rect& region, int channels)
       region_(region),
       channels_(channels),
       mcus_(mcus_around(frame, region, channels)) {
-  // A row of MCUs is one run of memory, with room after each line for what is read beyond it.
+  // Each line is padded, because colour conversion reads past its end.
   const int pairs_wide = round_up(mcus_.width, 2);
   std::array<int, 3> starts{};
   int size = 0;
@@ -105,7 +105,7 @@ std::uint8_t* Planes::sample(int component, int x, int y) const {
 }
 
 void Planes::repeat_chroma_edges() const {
-  // A side of the planes that is not the image's is too far from the region to matter.
+  // Where the planes end before the image does, the edge is too far from the region to affect it.
   const int last =
       std::min((frame_.extent.width - 1) / 2 - mcus_.x * kSide, mcus_.width * kSide - 1);
   for (int c = 1; c < channels_; ++c) {

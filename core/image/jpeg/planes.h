@@ -13,7 +13,7 @@ namespace feedline::image::jpeg {
 /// The blocks of two MCUs that lie side by side.
 using McuPair = std::array<BlockPair, kMostBlocks>;
 
-/// The samples of each component around a region, as they are decoded.
+/// Holds the decoded Y, Cb and Cr samples of a region, and converts them to its pixels.
 class Planes {
  public:
   /// `channels` is 1 for the luma alone. The frame must outlive the planes.
@@ -22,11 +22,11 @@ class Planes {
   /// The MCUs that the region's pixels depend on.
   const Rect& mcus() const { return mcus_; }
 
-  /// Draws MCUs `x` and `x + 1` of row `y`, counted within mcus(), and zeroes the blocks drawn.
-  /// Requires an even `x`. False if they are out of range.
+  /// Transforms MCUs `x` and `x + 1` of row `y`, relative to mcus(), into samples and zeroes their
+  /// blocks. Requires an even `x`. Returns false if the coefficients would overflow.
   bool draw(McuPair& blocks, int x, int y);
 
-  /// The region in grey or RGB, once all is drawn.
+  /// Returns the region in grey or RGB. Call it after every MCU has been drawn.
   View finish(Scratch& pixels);
 
  private:
@@ -39,7 +39,7 @@ class Planes {
   Rect mcus_;
   std::array<BlockPair, 3> quantizers_;
   Scratch memory_;
-  /// The top left samples of mcus().
+  /// For each component, the top left sample of mcus().
   std::array<std::uint8_t*, 3> origins_{};
   std::array<std::ptrdiff_t, 3> strides_{};
 };

@@ -12,7 +12,7 @@ constexpr int kPairWords = 2 * kCoefficients;
 
 constexpr HuffmanTable::Lookup kNoSymbols{};
 
-/// By a coefficient's turn in the zigzag.
+/// Maps a coefficient's position in zigzag order to its index in a BlockPair.
 constexpr auto kPlaces = [] {
   std::array<std::uint16_t, kCoefficients> places{};
   auto next = places.begin();
@@ -27,7 +27,7 @@ constexpr auto kPlaces = [] {
 
 }  // namespace
 
-/// The decoding of one row of MCUs.
+/// The state of decoding one row of MCUs.
 struct Scan::Cursor {
   Place at{0, kStart};
   /// The current MCU's half of `blocks`.
@@ -44,7 +44,7 @@ struct Scan::Cursor {
     words = reinterpret_cast<std::int16_t*>(&blocks);
   }
 
-  /// All that a row's start needs: the position and the DC predictors.
+  /// Packs what is needed to resume at the start of a row: the bit position and the DC predictors.
   std::uint64_t save() const {
     std::uint64_t entry = at.position;
     for (const int value : dc) entry = entry << kDcBits | (value + kDcBias);
@@ -93,7 +93,7 @@ void Scan::add_states(int block) {
                           : i < kCoefficients ? &ac.singles()
                                               : &kNoSymbols;
     next_[first + i] = first + (is_last ? kStatesPerBlock : i + 1);
-    // The end of a block has the value zero, as has the last coefficient then.
+    // The end-of-block symbol stores a zero in the last coefficient, which is zero anyway.
     places_[first + i] = block * kPairWords + kPlaces[std::min(i, kCoefficients - 1)];
   }
 }
@@ -114,7 +114,7 @@ void Scan::add_states(int block) {
 
 template <std::size_t kRows>
 Scan::Cursor& Scan::advance(std::array<Cursor*, kRows> cursors) const {
-  // Kept in registers: loading a place that was just stored makes each row wait for the other.
+  // Local copies stay in registers. Reloading from memory would make each row wait for the other.
   std::array<Place, kRows> at;
   std::array<std::int16_t*, kRows> words;
   std::array<std::uint64_t, kRows> bits;
@@ -138,7 +138,7 @@ Scan::Cursor& Scan::advance(std::array<Cursor*, kRows> cursors) const {
   }
 }
 
-Scan::Progress Scan::attend(Cursor& cursor) {
+Scan::Progress Scan::decode_slow_path(Cursor& cursor) {
   const int next = next_[cursor.at.state];
   if (next == frame_.blocks() * kStatesPerBlock) return finish_mcu(cursor);
   if (lookups_[cursor.at.state] == &kNoSymbols) return Progress::kIrregular;
@@ -162,7 +162,7 @@ Scan::Progress Scan::finish_mcu(Cursor& cursor) {
   const int x = cursor.x++ - wanted.x, y = cursor.y - wanted.y;
   if (y >= 0 && y < wanted.height) {
     const bool pair_is_whole = x % 2 == 1 || x + 1 == wanted.width;
-    if (x == -1) cursor.blocks = {};  // MCUs that are only passed over leave their coefficients.
+    if (x == -1) cursor.blocks = {};  // Clear the coefficients that skipped MCUs left behind.
     if (x >= 0 && x < wanted.width && pair_is_whole && !planes_.draw(cursor.blocks, x & ~1, y)) {
       return Progress::kIrregular;
     }
@@ -209,25 +209,25 @@ bool Scan::read_by_index(std::span<const std::uint64_t> index) {
     return cursor.at.position <= stream_.size();
   };
 
-  // Each symbol waits for the one before, so a second row is nearly free. A third is slower, for
-  // want of registers.
+  // Each symbol depends on the one before, which leaves the processor time to decode a second row
+  // almost for free. A third row is slower, because there are not enough registers.
   Cursor one, other;
   if (!begin_next_row(one)) return false;
   if (y == end) return finish_row(one);
   if (!begin_next_row(other)) return false;
   while (true) {
-    Cursor& stuck = advance(std::array{&one, &other});
-    const Progress progress = attend(stuck);
+    Cursor& stalled = advance(std::array{&one, &other});
+    const Progress progress = decode_slow_path(stalled);
     if (progress == Progress::kInRow) continue;
     if (progress == Progress::kIrregular) return false;
-    if (y == end) return finish_row(&stuck == &one ? other : one);
-    if (!begin_next_row(stuck)) return false;
+    if (y == end) return finish_row(&stalled == &one ? other : one);
+    if (!begin_next_row(stalled)) return false;
   }
 }
 
 bool Scan::finish_row(Cursor& cursor) {
   Progress progress = Progress::kInRow;
-  while (progress == Progress::kInRow) progress = attend(advance(std::array{&cursor}));
+  while (progress == Progress::kInRow) progress = decode_slow_path(advance(std::array{&cursor}));
   return progress == Progress::kRowDone;
 }
 

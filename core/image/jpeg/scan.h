@@ -19,31 +19,31 @@
 
 namespace feedline::image::jpeg {
 
-/// Decodes a scan's coefficients and has the planes draw those they need. Each function is false
-/// if anything is irregular, and is safe whatever the scan and the index hold.
+/// Huffman-decodes a scan and passes the MCUs that are needed to `planes`. Each method returns
+/// false if anything is irregular, and is memory-safe whatever the scan and the index contain.
 class Scan {
  public:
-  /// Both must outlive it.
+  /// Both arguments must outlive the scan.
   Scan(const Frame& frame, Planes& planes) : frame_(frame), planes_(planes) {}
 
-  /// Called first.
+  /// Builds the Huffman tables and loads the bit stream. Call it first.
   bool open();
   /// Reads the whole scan, and notes where each row of MCUs starts.
   bool read_and_index(std::span<std::uint64_t> index);
-  /// Reads only the rows that the planes need, as far as they need, and several at once.
+  /// Reads only the rows that the planes need, up to the last MCU needed, two rows at a time.
   bool read_by_index(std::span<const std::uint64_t> index);
 
  private:
   struct Place {
-    /// In the stream, in bits.
+    /// The position in the stream, in bits.
     std::size_t position;
     std::size_t state;
   };
   struct Cursor;
   enum class Progress : std::uint8_t { kInRow, kRowDone, kIrregular };
 
-  /// A state is the place in its block of the last symbol decoded: 0 to 63, then places that no run
-  /// may reach, then those at which the end of the block lands.
+  /// A state is the position in its block of the last symbol decoded. 0 to 63 are coefficients, the
+  /// next ones mean that a run overshot the block, and the rest follow an end-of-block symbol.
   static constexpr int kStatesPerBlock = Symbols::kEndOfBlock + kCoefficients;
   static constexpr int kStates = kMostBlocks * kStatesPerBlock + 1;
   static constexpr int kStart = kStates - 1;
@@ -51,13 +51,13 @@ class Scan {
   const HuffmanTable* table_for(const HuffmanCode& code, bool is_dc);
   void add_states(int block);
 
-  /// Stores what `symbols` hold, and moves on. False if they hold nothing.
+  /// Stores the coefficients of a table entry and advances. Returns false if the entry is empty.
   bool take(const Symbols& symbols, std::uint64_t& bits, Place& at, std::int16_t* words) const;
-  /// Decodes the rows in turns until a lookup fails one of them, which it returns.
+  /// The fast path. Interleaves the rows until one hits an empty entry, and returns that row.
   template <std::size_t kRows>
   FEEDLINE_WITH_BMI2 Cursor& advance(std::array<Cursor*, kRows> cursors) const;
-  /// Does what a lookup cannot: the end of an MCU, a long code, or damage.
-  Progress attend(Cursor& cursor);
+  /// Handles what the lookup tables cannot: the end of an MCU, a long code, or damage.
+  Progress decode_slow_path(Cursor& cursor);
   Progress finish_mcu(Cursor& cursor);
   bool restart_if_due(Cursor& cursor) const;
   bool finish_row(Cursor& cursor);
@@ -66,8 +66,7 @@ class Scan {
   Planes& planes_;
   BitStream stream_;
 
-  // By state, so that one symbol follows another without a branch, from block to block.
-  /// For the next symbol. Empty at the end of the MCU.
+  // The next three are indexed by state, so that decoding crosses blocks without a branch.
   std::array<const HuffmanTable::Lookup*, kStates> lookups_;
   /// The state after a symbol with no run.
   std::array<std::uint16_t, kStates> next_;

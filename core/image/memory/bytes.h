@@ -6,7 +6,7 @@
 
 namespace feedline::image {
 
-/// An encoded file or a part of one, in someone else's memory.
+/// A view of an encoded file or a part of one.
 using Bytes = std::span<const std::uint8_t>;
 
 inline std::string_view as_text(Bytes bytes) {

@@ -16,19 +16,19 @@ namespace {
 constexpr std::size_t kLargestKept = std::size_t{16} << 20;
 constexpr std::size_t kCacheLine = 64;
 
-// A stack, so that nested borrowers each meet the block they had last time.
-thread_local std::array<Scratch::Block, 8> stock;
-thread_local std::size_t in_stock = 0;
+// A stack, so that nested Scratch objects each get back the block that they had last time.
+thread_local std::array<Scratch::Block, 8> free_blocks;
+thread_local std::size_t free_count = 0;
 
 }  // namespace
 
 Scratch::Scratch() {
-  if (in_stock > 0) block_ = std::move(stock[--in_stock]);
+  if (free_count > 0) block_ = std::move(free_blocks[--free_count]);
 }
 
 Scratch::~Scratch() {
   if (block_.size > kLargestKept) block_ = {};
-  if (in_stock < stock.size()) stock[in_stock++] = std::move(block_);
+  if (free_count < free_blocks.size()) free_blocks[free_count++] = std::move(block_);
 }
 
 View Scratch::image(Extent extent, int channels, DType dtype) {
@@ -37,7 +37,7 @@ View Scratch::image(Extent extent, int channels, DType dtype) {
   if (block_.size < room) block_ = {std::make_unique_for_overwrite<std::byte[]>(room), room};
   void* start = block_.data.get();
   std::align(kCacheLine, bytes, start, room);
-  // Or the sanitizer would miss an overrun into what a larger image left.
+  // Without this, ASan would miss an overrun into the spare room that a larger image left.
   ASAN_POISON_MEMORY_REGION(block_.data.get(), block_.size);
   ASAN_UNPOISON_MEMORY_REGION(start, bytes);
   return View::interleaved(static_cast<std::byte*>(start), dtype, extent, channels);

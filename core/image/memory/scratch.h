@@ -7,8 +7,8 @@
 
 namespace feedline::image {
 
-/// Uninitialised working memory, borrowed from the calling thread's stock so that it is still
-/// mapped and in cache for the next image. Unusually large blocks go back to the system.
+/// Uninitialised working memory from a per-thread cache, so that it is still mapped and in the
+/// CPU's cache for the next image. Unusually large blocks are freed instead of cached.
 class Scratch {
  public:
   Scratch();
@@ -16,9 +16,9 @@ class Scratch {
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
 
-  /// Room for an interleaved image. Invalidates what an earlier call returned.
+  /// Returns room for an interleaved image. Invalidates what an earlier call returned.
   View image(Extent extent, int channels, DType dtype = DType::kUInt8);
-  /// The same, filled with the pixels of `view`.
+  /// Like image(), and copies the pixels of `view` into it.
   View copy_of(const View& view);
 
   struct Block {

@@ -28,8 +28,8 @@ struct Rect {
   Extent extent() const { return {width, height}; }
 };
 
-/// Pixels in someone else's memory. Strides are in bytes and may be zero or negative, so cropping,
-/// turning and reordering channels move no data.
+/// A view of pixels that it does not own. Strides are in bytes and may be zero or negative, so
+/// cropping, flipping, transposing and reordering channels move no data.
 struct View {
   std::byte* data = nullptr;
   DType dtype = DType::kUInt8;
@@ -39,7 +39,7 @@ struct View {
   std::ptrdiff_t pixel_stride = 0;
   std::ptrdiff_t channel_stride = 0;
 
-  /// Dense, with the channels last (HWC) or first (CHW).
+  /// These make dense views, with the channels last (HWC) or first (CHW).
   static View interleaved(std::byte* data, DType dtype, Extent extent, int channels);
   static View planar(std::byte* data, DType dtype, Extent extent, int channels);
 
@@ -55,7 +55,7 @@ struct View {
   View cropped(const Rect& rect) const;
   View flipped(bool horizontally, bool vertically) const;
   View transposed() const;
-  /// Channels `first`, `first + step` and so on.
+  /// Selects `count` channels: `first`, `first + step` and so on.
   View with_channels(int first, int count, int step = 1) const;
 };
 

@@ -26,6 +26,15 @@ std::size_t choice(const Arguments& arguments, std::string_view name,
   return found - choices.begin();
 }
 
+ArgumentSchema dtype_argument(std::optional<DType> default_dtype, const char* alias) {
+  return {.name = "dtype",
+          .type = ArgumentType::kDType,
+          .doc = default_dtype ? "The type of the result."
+                               : "The type of the result. The default is the input's.",
+          .default_value = default_dtype ? Value(*default_dtype) : Value(),
+          .alias = alias};
+}
+
 std::optional<DType> given_dtype(const Arguments& arguments) {
   if (!arguments.has("dtype")) return std::nullopt;
   return arguments.get<DType>("dtype");

@@ -12,14 +12,16 @@ namespace feedline {
 
 using ArgumentList = std::vector<ArgumentSchema>;
 
-/// For a schema made of lists that several operators share.
+/// Concatenates argument lists, so that a schema can include those that several operators share.
 ArgumentList joined(std::initializer_list<ArgumentList> lists);
 
-/// The position of a string argument among `choices`. Throws Error, listing them, if it is none.
+/// Returns the index of a string argument in `choices`. Throws Error if it is not among them.
 std::size_t choice(const Arguments& arguments, std::string_view name,
                    std::initializer_list<std::string_view> choices);
 
-/// The `dtype` argument, for operators whose default depends on something else.
+/// Declares the `dtype` argument. Without `default_dtype`, the result has the input's type.
+ArgumentSchema dtype_argument(std::optional<DType> default_dtype, const char* alias = "");
+/// Returns the `dtype` argument only if the user gave it.
 std::optional<DType> given_dtype(const Arguments& arguments);
 
 /// The type of a filter's result. Throws Error if `asked` is neither the input's nor float32.
@@ -32,7 +34,7 @@ struct HeightAndWidth {
 /// Throws Error unless there are two values, or one for a square.
 HeightAndWidth height_and_width(std::string_view name, const std::vector<double>& values);
 
-/// The value for a channel, from a list of one for each or of one for all; otherwise throws Error.
+/// Returns a channel's value. Throws Error unless `values` has one per channel, or one for all.
 double for_channel(std::string_view name, const std::vector<double>& values, int channel,
                    int channels);
 

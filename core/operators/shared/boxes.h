@@ -36,8 +36,8 @@ inline float share_inside(const Box& box, const Box& window) {
   return box.area() > 0 ? shared_area(box, window) / box.area() : 0;
 }
 
-/// A box as shares of the window, cut to it.
-inline Box seen_through(const Box& box, const Box& window) {
+/// Returns the box clipped to the window, in fractions of the window's size.
+inline Box relative_to(const Box& box, const Box& window) {
   const auto x = [&](float at) {
     return std::clamp((at - window.left) / window.width(), 0.F, 1.F);
   };
@@ -70,7 +70,7 @@ class BoxLayout {
   bool sizes_;
 };
 
-/// Four for each box. Throws Error unless the tensor is float32, finite, and [n, 4] or flat.
+/// Returns four numbers per box. Throws Error unless they are float32, finite, and [n, 4] or flat.
 std::span<const float> box_coordinates(const Tensor& boxes);
 
 /// Throws Error unless the tensor holds one int32 for each of `count` boxes.

@@ -89,7 +89,7 @@ std::optional<CropWindow::Pair> CropWindows::draw_shape(const Sample& sample,
   const Pair shares{random.uniform(scaling_[0], scaling_[1]),
                     random.uniform(scaling_[0], scaling_[1])};
   const double width = shares[0] * image[0], height = shares[1] * image[1];
-  if (low == high) {  // No draw would hit it, so only the longer side is kept.
+  if (low == high) {  // No draw hits an exact ratio, so derive the shape from the longer side.
     const double longer = std::max(width, height);
     return Pair{longer * std::min(low, 1.0) / image[0], longer / std::max(low, 1.0) / image[1]};
   }

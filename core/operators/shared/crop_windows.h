@@ -8,13 +8,12 @@
 
 namespace feedline {
 
-/// In pixels if its shape is fixed, and as shares of the image otherwise.
+/// A candidate crop. It is in pixels if `crop_shape` was given, and otherwise in image fractions.
 struct CropWindow {
-  /// Along x and y.
   using Pair = std::array<double, 2>;
 
   Pair anchor{0, 0}, shape{1, 1};
-  /// What the whole image measures in the same unit.
+  /// The size of the whole image, in the same unit.
   Pair whole{1, 1};
 
   Box relative() const {
@@ -24,13 +23,13 @@ struct CropWindow {
   }
 };
 
-/// Draws the windows that a detector's crop chooses among, with no regard to boxes.
+/// Draws the candidate windows for random_bbox_crop. It does not look at the boxes.
 class CropWindows {
  public:
   static ArgumentList arguments();
   explicit CropWindows(const Arguments& arguments);
 
-  /// Nothing if the shape that was drawn misses the aspect ratio.
+  /// Returns nullopt if the shape that was drawn is outside the `aspect_ratio` range.
   std::optional<CropWindow> draw(const Sample& sample, Random& random) const;
 
  private:

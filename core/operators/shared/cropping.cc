@@ -75,7 +75,7 @@ int Cropping::offset(double position, int slack) const {
   if (!(0 <= position && position <= 1)) {
     fail<ErrorKind::kValue>("`crop_pos_x` and `crop_pos_y` must be from 0 to 1, got {}", position);
   }
-  // DALI holds the position in single precision, which decides some ties.
+  // Single precision makes borderline positions round as they do in DALI.
   const double exact = static_cast<double>(static_cast<float>(position)) * slack;
   return static_cast<int>(truncate_ ? exact : std::round(exact));
 }

@@ -9,7 +9,7 @@
 
 namespace feedline {
 
-/// What the operators that crop a window of a given size have in common.
+/// The arguments and logic that `crop` and `crop_mirror_normalize` share.
 class Cropping {
  public:
   /// A window that may reach beyond the image.
@@ -28,7 +28,7 @@ class Cropping {
   /// Crops the plan to the part of this sample's window that is inside the image.
   Canvas apply(image::Plan& plan, const Sample& sample) const;
 
-  /// Makes the cropped plan output 0, with padding around it and up to `channels`.
+  /// Renders the plan as output 0, padded to the canvas's size and to `channels` channels.
   void finish(Sample& sample, image::Plan& plan, const Canvas& canvas, int channels,
               image::Finish finish) const;
 

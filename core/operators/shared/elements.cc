@@ -74,7 +74,7 @@ Shape broadcast(const Shape& a, const Shape& b) {
   return Shape(extents);
 }
 
-Stretch::Stretch(const Shape& part, const Shape& whole) : whole_(whole) {
+BroadcastIndex::BroadcastIndex(const Shape& part, const Shape& whole) : whole_(whole) {
   if (broadcast(part, whole) != whole) {
     fail_sample("the shape {} cannot be broadcast to {}", to_string(part), to_string(whole));
   }

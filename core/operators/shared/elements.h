@@ -9,7 +9,7 @@
 
 #include "engine/graph/operator.h"
 
-// For operators on arrays of any rank and type.
+// Helpers for operators on arrays of any rank and type.
 namespace feedline {
 
 using Extents = std::vector<std::int64_t>;
@@ -26,7 +26,7 @@ class AxisList {
  public:
   explicit AxisList(const Arguments& arguments);
   bool given() const { return given_; }
-  /// All of them if none was given.
+  /// Returns the indices of the axes, or of all the tensor's axes if none was given.
   std::vector<std::size_t> of(const Tensor& tensor) const;
 
  private:
@@ -37,17 +37,17 @@ class AxisList {
 
 /// Sets every element to the nearest value of the tensor's type.
 void fill(const Tensor& tensor, double value);
-/// Likewise, with one value per element.
+/// Like fill(), with one value per element.
 void assign(const Tensor& tensor, std::span<const float> values);
 std::vector<float> floats_of(const Tensor& tensor);
 
-/// The shape to which both stretch, as in NumPy. Throws Error if there is none.
+/// Returns the shape that both broadcast to, as in NumPy. Throws Error if there is none.
 Shape broadcast(const Shape& a, const Shape& b);
 
-/// Walks a shape in row-major order, and gives the matching index into one that stretches to it.
-class Stretch {
+/// Walks `whole` in row-major order, yielding the matching index in `part` under broadcasting.
+class BroadcastIndex {
  public:
-  Stretch(const Shape& part, const Shape& whole);
+  BroadcastIndex(const Shape& part, const Shape& whole);
 
   std::size_t next() {
     const std::size_t current = index_;

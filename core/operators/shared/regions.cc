@@ -1,7 +1,5 @@
 #include "operators/shared/regions.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -14,7 +12,7 @@ namespace {
 
 constexpr int kLongestAxis = std::numeric_limits<int>::max();
 
-/// The region as images, so that their kernels serve: the last three axes are H, W and C.
+/// Splits a region into views, so that image kernels can work on it. Its last three axes are HWC.
 std::vector<image::View> views_of(const Tensor& tensor, const Region& region) {
   const Shape shape = region.shape();
   if (shape.elements() == 0) return {};

@@ -12,14 +12,14 @@
 // Rectangular parts of tensors of any rank and type.
 namespace feedline {
 
-/// From `first` up to `end` along each axis. It may reach beyond its tensor.
+/// The range [first, end) along each axis. It may reach beyond its tensor.
 struct Region {
   std::vector<std::int64_t> first, end;
 
   static Region whole(const Shape& shape);
   Shape shape() const;
   Region clipped_to(const Shape& shape) const;
-  /// The same elements, counted from the corner of `outer`.
+  /// Returns this region in coordinates relative to the corner of `outer`.
   Region within(const Region& outer) const;
 
   bool operator==(const Region&) const = default;
@@ -41,14 +41,13 @@ class RegionAxes {
   bool names_given_;
 };
 
-/// A coordinate that the user gave or implied. Throws Error, before it can overflow, if it is
-/// absurd.
+/// Converts a coordinate to an integer. Throws Error if it is large enough to risk overflow.
 std::int64_t checked_coordinate(double whole_number);
 
 /// Converts to the type of `to`. Requires regions of one shape, each inside its tensor.
 void copy_region(const Tensor& from, const Region& source, const Tensor& to, const Region& target);
 
-/// `values`, the argument `name`, has one value for all, or one for each index of axis C.
+/// `values` has one value, or one for each index of axis C. `name` is its argument, for errors.
 void fill_region(const Tensor& tensor, const Region& region, std::string_view name,
                  const std::vector<double>& values);
 

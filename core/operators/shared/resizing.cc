@@ -51,11 +51,11 @@ image::Extent Resizing::input_extent(const image::Plan& plan) {
   return extent;
 }
 
-void Resizing::apply(image::Plan& plan, Stretch x, Stretch y, image::Extent size) const {
+void Resizing::apply(image::Plan& plan, Span x, Span y, image::Extent size) const {
   const DType dtype = own_type_or_float(dtype_, plan.dtype());
-  const auto along = [&](Stretch stretch, int pixels) {
-    return image::Resampling{stretch.start, stretch.length, pixels,
-                             pixels < stretch.length ? shrinking_ : enlarging_, antialias_};
+  const auto along = [&](Span span, int pixels) {
+    return image::Resampling{span.start, span.length, pixels,
+                             pixels < span.length ? shrinking_ : enlarging_, antialias_};
   };
   plan.resize(along(x, size.width), along(y, size.height), dtype);
 }

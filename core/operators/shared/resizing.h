@@ -10,11 +10,11 @@
 
 namespace feedline {
 
-/// What the operators that resize have in common: the choice of filter and of type.
+/// The filter and type arguments that `resize` and `random_resized_crop` share.
 class Resizing {
  public:
-  /// The stretch of one axis that is shown, in pixels of the input.
-  struct Stretch {
+  /// The part of one axis that the result shows, in pixels of the input.
+  struct Span {
     double start;
     double length;
   };
@@ -24,9 +24,9 @@ class Resizing {
 
   explicit Resizing(const Arguments& arguments);
 
-  /// Throws Error for an image with no pixels, which nothing can be made from.
+  /// Returns the plan's extent. Throws BadSample if the image is empty.
   static image::Extent input_extent(const image::Plan& plan);
-  void apply(image::Plan& plan, Stretch x, Stretch y, image::Extent size) const;
+  void apply(image::Plan& plan, Span x, Span y, image::Extent size) const;
 
  private:
   Interpolation shrinking_;

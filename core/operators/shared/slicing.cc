@@ -44,7 +44,7 @@ Slicing::Coordinates Slicing::Bound::read(const Sample& sample) const {
   if (absolute.present()) return {absolute.list(sample)};
   if (!relative.present()) return {};
   std::vector<double> fractions = relative.list(sample);
-  // DALI holds them in single precision, which decides some ties.
+  // Single precision makes borderline fractions round as they do in DALI.
   for (double& fraction : fractions) fraction = static_cast<float>(fraction);
   return {fractions, true};
 }
@@ -83,7 +83,7 @@ Region Slicing::region(const Shape& shape, std::string_view layout, const Sample
                               axes.size(), fmt::join(given.values, ", "));
     }
     if (!given.relative) return given.values[i];
-    // Each precision here is DALI's, and decides some ties.
+    // DALI uses double precision for inputs and single for arguments, which affects the rounding.
     const double index = given.values[i] * shape[axes[i]];
     return by_input ? index : static_cast<float>(index);
   };

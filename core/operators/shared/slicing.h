@@ -7,14 +7,14 @@
 
 namespace feedline {
 
-/// What the operators that slice have in common: the ways to give a region.
+/// The ways to specify a region, which `slice` and `decoders.image_slice` share.
 class Slicing {
  public:
   static ArgumentList arguments();
 
   explicit Slicing(const Arguments& arguments);
 
-  /// This sample's region, of a tensor of this shape and layout.
+  /// Returns this sample's region of a tensor with the given shape and layout.
   Region region(const Shape& shape, std::string_view layout, const Sample& sample) const;
 
   /// Throws Error, with `advice`, unless the region is inside the shape.
@@ -28,7 +28,7 @@ class Slicing {
     std::vector<double> values;
     bool relative = false;
   };
-  /// An argument, and its twin in fractions of the input.
+  /// An argument such as `start`, together with its relative form `rel_start`.
   struct Bound {
     Bound(const Arguments& arguments, const std::string& name);
 

@@ -1,0 +1,144 @@
+// The three image decoders. They differ only in which part of the image they decode.
+
+#include <memory>
+#include <utility>
+
+#include "base/fail.h"
+#include "image/jpeg/index_store.h"
+#include "operators/shared/pending_image.h"
+#include "operators/shared/random_window.h"
+#include "operators/shared/slicing.h"
+
+namespace feedline {
+namespace {
+
+class ImageDecoder : public Operator {
+ public:
+  explicit ImageDecoder(const Arguments& arguments)
+      : options_{.color = arguments.get<ColorSpace>("output_type"),
+                 .adjust_orientation = arguments.get<bool>("adjust_orientation"),
+                 .max_pixels = arguments.get<std::int64_t>("max_pixels"),
+                 .on_gpu = arguments.on_gpu()} {
+    image::jpeg::IndexStore::configured_cap();  // A bad setting is refused before the first sample.
+  }
+
+  Fusion fuses() const final { return {.gives = true}; }
+
+  void run(Sample& sample) const final {
+    const Tensor& file = sample.input(0);
+    if (file.dtype() != DType::kUInt8 || file.shape().rank() != 1) {
+      fail("expected the bytes of an image file as a 1-D uint8 array, got {} of shape {}",
+           name_of(file.dtype()), to_string(file.shape()));
+    }
+    auto image = std::make_unique<PendingImage>(
+        image::Plan(std::make_unique<image::Decoder>(file.values<const std::uint8_t>(), options_)));
+    crop(*image, sample);
+    give_image(sample, std::move(image));
+  }
+
+ private:
+  /// Runs when only the header has been read, so that a JPEG need not be decoded whole.
+  virtual void crop(PendingImage& /*image*/, const Sample& /*sample*/) const {}
+
+  image::DecodeOptions options_;
+};
+
+class ImageDecoderRandomCrop final : public ImageDecoder {
+ public:
+  explicit ImageDecoderRandomCrop(const Arguments& arguments)
+      : ImageDecoder(arguments), window_(arguments) {}
+
+ private:
+  void crop(PendingImage& image, const Sample& sample) const override {
+    image.plan.crop(window_.draw(image.plan.extent(), sample.random()));
+  }
+
+  RandomWindow window_;
+};
+
+class ImageDecoderSlice final : public ImageDecoder {
+ public:
+  explicit ImageDecoderSlice(const Arguments& arguments)
+      : ImageDecoder(arguments), slicing_(arguments) {}
+
+ private:
+  void crop(PendingImage& image, const Sample& sample) const override {
+    const Region region = slicing_.region(image.shape(), image.layout(), sample);
+    Slicing::check_inside(region, image.shape(), "to pad or trim, use decoders.image and slice");
+    if (!Slicing::crop(image, region)) {
+      fail<ErrorKind::kValue>("the region must keep every channel; use decoders.image and slice");
+    }
+  }
+
+  Slicing slicing_;
+};
+
+/// Adds the arguments and hints that every decoder takes.
+Schema decoder_schema(Schema schema) {
+  const ArgumentList common{
+      {.name = "output_type",
+       .type = ArgumentType::kColorSpace,
+       .doc = "The colour space of the result. ANY_DATA keeps the file's channels, alpha included.",
+       .default_value = ColorSpace::kRgb},
+      {.name = "adjust_orientation",
+       .type = ArgumentType::kBool,
+       .doc = "Whether to turn the image upright, as its EXIF orientation says.",
+       .default_value = true},
+      {.name = "max_pixels",
+       .type = ArgumentType::kInt,
+       .doc = "An image with more pixels than this is an error, before memory is set aside for it.",
+       .default_value = image::kMaxPixels},
+  };
+  schema.arguments = joined({common, schema.arguments});
+  schema.hints = {"affine",
+                  "cache_batch_copy",
+                  "cache_debug",
+                  "cache_size",
+                  "cache_threshold",
+                  "cache_type",
+                  "device_memory_padding",
+                  "device_memory_padding_jpeg2k",
+                  "host_memory_padding",
+                  "host_memory_padding_jpeg2k",
+                  "hw_decoder_load",
+                  "hybrid_huffman_threshold",
+                  "memory_stats",
+                  "preallocate_height_hint",
+                  "preallocate_width_hint",
+                  "split_stages",
+                  "use_chunk_allocator"};
+  return schema;
+}
+
+const Registration kImageDecoder(decoder_schema({
+    .name = "decoders.image",
+    .doc = "Decodes a JPEG, PNG, WebP, BMP, TIFF, PNM or GIF file, told by its content, to a uint8 "
+           "HWC image: the first, if it holds several. If all that follows needs just a part of a "
+           "JPEG, only that part is decoded.",
+    .aliases = {"image_decoder", "host_decoder", "nvjpeg_decoder"},
+    .create = make<ImageDecoder>,
+}));
+
+const Registration kImageDecoderRandomCrop(decoder_schema({
+    .name = "decoders.image_random_crop",
+    .doc = "Decodes a window of random size and place from an image file, to a uint8 HWC "
+           "image.",
+    .aliases = {"image_decoder_random_crop", "host_decoder_random_crop",
+                "nvjpeg_decoder_random_crop"},
+    .arguments = RandomWindow::arguments(),
+    .random = true,
+    .create = make<ImageDecoderRandomCrop>,
+}));
+
+const Registration kImageDecoderSlice(decoder_schema({
+    .name = "decoders.image_slice",
+    .doc = "Decodes a region of an image file, to a uint8 HWC image. Give its anchor and shape "
+           "as the second and third inputs, or use `start` with `end` or `shape`.",
+    .aliases = {"image_decoder_slice", "host_decoder_slice", "nvjpeg_decoder_slice"},
+    .max_inputs = 3,
+    .arguments = Slicing::arguments(),
+    .create = make<ImageDecoderSlice>,
+}));
+
+}  // namespace
+}  // namespace feedline
