@@ -19,8 +19,8 @@ class Agreement final : public Check {
     const Step& first = steps_.try_emplace(key, Step{now.at.line, got}).first->second;
     if (got == first.delivery) return;
     now.report("unrepeatable-run",
-               got.beside(first.delivery,
-                          fmt::format("the loader with the same seed on line {}", first.line)),
+               got.contrast(first.delivery,
+                            fmt::format("the loader with the same seed on line {}", first.line)),
                got.ids);
   }
 
@@ -33,7 +33,7 @@ class Agreement final : public Check {
     Delivery delivery;
   };
 
-  /// The first to arrive.
+  /// The first delivery seen for each key, which later ones must match.
   std::map<Key, Step> steps_;
 };
 

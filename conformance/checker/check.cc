@@ -22,7 +22,7 @@ Anomaly anomaly(std::string_view kind, std::string sentence, Witness at, const I
 
 }  // namespace
 
-void Allowance::spend(std::int64_t count, std::string_view what) {
+void Budget::spend(std::int64_t count, std::string_view what) {
   if (count > left_) {
     throw Malformed(fmt::format("a workload claims far more {} than the history shows", what));
   }

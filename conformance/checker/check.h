@@ -11,20 +11,20 @@
 
 namespace feedline::conformance {
 
-/// Two fair shuffles of this many samples agree once in 479 million times.
-inline constexpr std::size_t kTellingLength = 12;
-/// Of a list of samples, in a sentence or a witness.
+/// From this length on, equal orders are no accident: fair shuffles agree once in 479 million.
+inline constexpr std::size_t kSignificantLength = 12;
+/// The most sample ids that a sentence or a witness lists.
 inline constexpr std::int64_t kMostSpelled = 8;
 
 class Ledger;
 
-/// Keeps the checker's time and memory in proportion to the history's length, where it has to take
-/// a workload's word for how many there are of something. A true history goes on to show them all.
-class Allowance {
+/// Keeps the checker's time and memory proportional to the history's length, even if a workload
+/// claims a huge size. An honest history earns what it spends, by listing its samples.
+class Budget {
  public:
-  /// A sample takes at least a digit and a comma.
+  /// Each sample in a line takes at least two bytes: a digit and a comma.
   void earn(std::string_view line) { left_ += std::ssize(line) / 2; }
-  /// Throws Malformed if there is not enough.
+  /// Throws Malformed if the budget is exceeded. `what` names the things counted.
   void spend(std::int64_t count, std::string_view what);
 
  private:
@@ -35,14 +35,14 @@ class Allowance {
 struct Moment {
   Call call;
   const Reply& reply;
-  /// The loader's; the default for an event that has no loader.
+  /// The loader's workload, or a default one for an event that has no loader.
   const Workload& workload;
   /// `epoch` counts the loader's resets, and `step` its steps since the last one.
   const Witness& at;
   std::vector<Anomaly>& anomalies;
   const Ledger& ledger;
   const Request& request;
-  Allowance& allowance;
+  Budget& budget;
 
   bool is(Call made, Outcome outcome = Outcome::kOk) const {
     return call == made && reply.outcome == outcome;
@@ -55,11 +55,18 @@ struct Moment {
   bool has_reported(std::string_view kind) const;
 };
 
-/// Holds a history to one promise. Sees every event in order, "end" included.
+/// Checks a history against one promise. It sees every event in order, including "end".
 class Check {
  public:
   virtual ~Check() = default;
   virtual void observe(const Moment& now) = 0;
+};
+
+/// Wraps a function that judges each event by itself.
+template <void (*kObserve)(const Moment&)>
+class Stateless final : public Check {
+ public:
+  void observe(const Moment& now) override { kObserve(now); }
 };
 
 /// A check that gives each loader a `State` of its own to observe that loader's events.
@@ -97,11 +104,11 @@ std::unique_ptr<Check> check_gathering();
 std::unique_ptr<Check> check_completion();
 std::unique_ptr<Check> check_pairs();
 
-/// Such as "[0, 1, 2]"; a long list is cut short.
+/// Formats ids for a message, such as "[0, 1, 2]". A long list is truncated.
 std::string spell(const Ids& ids);
-/// The same, of a list that is not worth making: `start` is its first kMostSpelled.
+/// Formats a list of `length` ids, given only its first kMostSpelled.
 std::string spell(const Ids& start, std::int64_t length);
-/// Those of every rank, in order.
+/// Returns the ids in all the ranks' batches, in order.
 Ids ids_of(const Reply& reply);
 /// Reports an epoch that stopped though `owed` was still to come.
 void report_early_stop(const Moment& now, std::string_view owed, const Ids& ids = {});

@@ -66,12 +66,11 @@ void require_sound(const Event& event) {
 /// Follows each loader through its epochs, and shows every event to every check.
 class Checker {
  public:
-  Checker(const Header& header, Allowance& allowance) : allowance_(allowance) {
+  Checker(const Header& header, Budget& budget) : budget_(budget) {
     if (header.history != kFormatVersion) {
       throw Malformed(fmt::format("it is not the header of a version {} history", kFormatVersion));
     }
-    // In a fixed order, so that a check can keep quiet about a symptom of what an earlier one
-    // found.
+    // The order is fixed, so that a check can ignore a symptom of what an earlier one found.
     for (const Promise promise : std::set(header.promises.begin(), header.promises.end())) {
       checks_.push_back(kChecks[static_cast<std::size_t>(promise)]());
     }
@@ -82,7 +81,7 @@ class Checker {
     auto& [workload, at] = loader_of(event.request);
     at.line = line;
     const Moment now{event.request.call, event.reply, workload,      at,
-                     anomalies,          ledger_,     event.request, allowance_};
+                     anomalies,          ledger_,     event.request, budget_};
     ledger_.observe(now);
     const auto failure = [&] {
       return fmt::format("did not answer '{}': {}", name_of(now.call), now.reply.message);
@@ -118,7 +117,7 @@ class Checker {
   };
 
   Loader& loader_of(const Request& request) {
-    if (request.call == Call::kInitCuda || is_the_runners(request.call)) return nobody_;
+    if (request.call == Call::kInitCuda || is_the_runners(request.call)) return no_loader_;
     if (!request.loader) throw Malformed("it names no loader");
     const int number = *request.loader;
     if (request.call == Call::kOpen) {
@@ -132,9 +131,9 @@ class Checker {
 
   std::vector<std::unique_ptr<Check>> checks_;
   std::map<int, Loader> loaders_;
-  Loader nobody_;
+  Loader no_loader_;
   Ledger ledger_;
-  Allowance& allowance_;
+  Budget& budget_;
 };
 
 }  // namespace
@@ -143,15 +142,15 @@ std::vector<Anomaly> judge(std::istream& history) {
   std::int64_t line = 0;
   std::string text;
   const Limit longest = history_line_limit();
-  Allowance allowance;
+  Budget budget;
   const auto next_line = [&]() -> const std::string& {
     ++line;
     if (!read_line(history, text, longest)) throw Malformed("the history is cut off");
-    allowance.earn(text);
+    budget.earn(text);
     return text;
   };
   try {
-    Checker checker(decode<Header>(next_line()), allowance);
+    Checker checker(decode<Header>(next_line()), budget);
     std::vector<Anomaly> anomalies;
     while (true) {
       const auto event = decode<Event>(next_line());

@@ -7,9 +7,8 @@
 
 namespace feedline::conformance {
 
-/// The first anomaly of each kind, in the order they show. Depends on the history alone, and reads
-/// it once, a line at a time. Throws Malformed, naming the line, if it is cut off or makes no
-/// sense.
+/// Returns the first anomaly of each kind, in the order they appear. It reads the history once, a
+/// line at a time, and uses nothing else. Throws Malformed, naming the line, if that is invalid.
 std::vector<Anomaly> judge(std::istream& history);
 
 }  // namespace feedline::conformance

@@ -1,5 +1,5 @@
-// The loaders that were saved, and those restored from them, give one epoch between them: each
-// sample once, in any order. Nothing more is owed once a restore has been refused.
+// The saved loaders and those restored from them together deliver one epoch: each sample once, in
+// any order. If a restore is refused, nothing more is checked.
 
 #include <fmt/format.h>
 
@@ -15,7 +15,7 @@ namespace {
 class Completion final : public Check {
  public:
   void observe(const Moment& now) override {
-    // Whether the error was in order is for the check of errors to say.
+    // errors.cc decides whether the error itself was acceptable.
     refused_ |= now.reply.outcome == Outcome::kError;
     if (refused_ || now.has_reported("resume-replay")) return;
     if (now.is(Call::kNext)) observe_step(now);

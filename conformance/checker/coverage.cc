@@ -41,7 +41,7 @@ class Coverage {
     }
     for (const Id id : ids) {
       order_.push_back(id);
-      if (id < 0 || id >= now.workload.size) continue;  // The check of payloads names it.
+      if (id < 0 || id >= now.workload.size) continue;  // payloads.cc reports it.
       if (!seen_.insert(id).second)
         now.report("epoch-bleed", fmt::format("gave sample {} again", id), {id});
     }
@@ -51,12 +51,12 @@ class Coverage {
     if (const std::int64_t owed = steps(now.workload) - now.at.step; owed > 0) {
       report_early_stop(now, fmt::format("{} of {} batches", owed, steps(now.workload)));
     }
-    if (now.workload.shuffle && order_.size() >= kTellingLength && order_ == previous_order_) {
+    if (now.workload.shuffle && order_.size() >= kSignificantLength && order_ == previous_order_) {
       now.report("frozen-shuffle",
                  fmt::format("ended an epoch in the same order as the last, {}", spell(order_)),
                  order_);
     }
-    previous_order_.clear();  // A stop may be repeated, and the comparison need not be.
+    previous_order_.clear();  // So that a repeated stop does not compare again.
   }
 
   std::set<Id> seen_;

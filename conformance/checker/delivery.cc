@@ -20,7 +20,7 @@ Delivery::Delivery(const Reply& reply) : stopped(reply.outcome == Outcome::kStop
   }
 }
 
-std::string Delivery::beside(const Delivery& other, std::string_view source) const {
+std::string Delivery::contrast(const Delivery& other, std::string_view source) const {
   if (ids == other.ids && draws != other.draws) {
     return fmt::format("gave {} with other random draws than {} did", spell(ids), source);
   }

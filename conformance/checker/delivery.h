@@ -10,7 +10,7 @@
 
 namespace feedline::conformance {
 
-/// Whether the loader has not marked a row as filler.
+/// Whether a row is real data, that is, not marked as filler by the loader.
 bool is_data(const Batch& batch, std::size_t row);
 
 /// What a training step would learn from: the rows of a reply that are not filler.
@@ -18,8 +18,8 @@ struct Delivery {
   explicit Delivery(const Reply& reply);
 
   bool operator==(const Delivery&) const = default;
-  /// How it differs from what `source` gave, as "gave [1] where SOURCE gave [0]".
-  std::string beside(const Delivery& other, std::string_view source) const;
+  /// Describes the difference from `other`, such as "gave [1] where SOURCE gave [0]".
+  std::string contrast(const Delivery& other, std::string_view source) const;
 
   bool stopped;
   Ids ids;

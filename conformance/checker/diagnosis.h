@@ -10,7 +10,7 @@
 
 namespace feedline::conformance {
 
-/// Each can look like those after it in some epochs, so the first that a job shows is its fault.
+/// In order of priority: a fault can resemble later ones, so only a job's earliest is reported.
 enum class Cause : std::uint8_t {
   kStale,
   kReuse,
@@ -36,18 +36,18 @@ struct Finding {
   std::string what;
   Witness at;
   Ids ids;
-  /// Whether `what` is still to name samples that never came.
+  /// Whether name_missing() should add the missing samples to `what`.
   bool is_loss = false;
 };
 
-/// Why one epoch of a job did not give each sample once. The job must outlive it.
+/// Works out why one epoch of a job did not give each sample once. The job must outlive it.
 class Diagnosis {
  public:
   /// `size` is the number of samples that an epoch should have.
   Diagnosis(const Job& job, std::size_t index, std::int64_t size);
 
   std::optional<Finding> find() const;
-  /// Looks through every epoch, so it is for the one finding that is reported.
+  /// This searches every epoch, so call it only for the finding that will be reported.
   void name_missing(Finding& loss) const;
 
  private:
@@ -59,7 +59,7 @@ class Diagnosis {
   // In diagnosis_of_repeats.cc.
   std::optional<Cause> cause_of_repeats(const Epoch::Repeat& repeat) const;
   Finding describe(Cause cause, const Epoch::Repeat& repeat) const;
-  bool batches_echo_one_row() const;
+  bool batches_repeat_one_row() const;
   std::int64_t copies() const;
   bool is_replicated() const;
   bool ranks_overlap() const;

@@ -1,4 +1,4 @@
-// An epoch with too many rows or too few, where no repeat is to blame.
+// Diagnoses an epoch that has too many or too few rows, when repeats do not explain it.
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 
 namespace feedline::conformance {
 
-/// No repeat shows, as when rows are known by their content and an augmentation changes it.
+/// Extra rows may not look like repeats, as when rows are identified by augmented content.
 Finding Diagnosis::find_surplus() const {
   const std::int64_t times = std::llround(static_cast<double>(epoch_.rows) / size_);
   Cause cause = Cause::kForeign;
@@ -19,7 +19,7 @@ Finding Diagnosis::find_surplus() const {
           epoch_.shares[0].last};
 }
 
-/// Whether it lacks only what goes when shards are cut to one length, or a last step is dropped.
+/// Whether the loss is explained by cutting shards to equal length or dropping the last step.
 bool Diagnosis::lacks_only_a_tail() const {
   return ranks_have(size_ / ranks_) ||
          (batches_are_full() && size_ - epoch_.rows < ranks_ * batch_);
@@ -66,7 +66,7 @@ void Diagnosis::name_missing(Finding& loss) const {
   if (!loss.ids.empty()) loss.what += ", without " + job_.spell(loss.ids);
 }
 
-/// A few that are known to exist: those that another epoch gave, or the gaps in 0, 1, 2...
+/// Lists a few missing samples that are known to exist: from another epoch, or gaps in 0, 1, 2...
 Ids Diagnosis::some_missing() const {
   Ids missing;
   const auto consider = [&](Id id) {

@@ -1,4 +1,4 @@
-// An epoch in which some sample came twice.
+// Diagnoses an epoch in which some sample came twice.
 
 #include <fmt/format.h>
 
@@ -10,14 +10,14 @@
 namespace feedline::conformance {
 
 std::optional<Cause> Diagnosis::cause_of_repeats(const Epoch::Repeat& repeat) const {
-  if (batches_echo_one_row()) return Cause::kReuse;
+  if (batches_repeat_one_row()) return Cause::kReuse;
   if (!epoch_.whole()) {
-    // It may be an endless loader on its second pass, which repeats itself but not at once.
+    // An endless loader repeats on its second pass, so only early repeats show replication.
     const bool at_once = epoch_.shares[repeat.rank].step_of(repeat.row) < workers_;
     if (at_once && is_replicated()) return Cause::kReplicated;
     return ranks_overlap() && !repeats_trail() ? std::optional(Cause::kDisagreement) : std::nullopt;
   }
-  // Equal content is a sign of padding only in rows that the data cannot account for.
+  // The data may hold duplicates, so equal content suggests padding only beyond its size.
   const bool lacks = by_content() ? epoch_.rows <= workload_.size : distinct_ < size_;
   // A sampler that evens out the ranks adds fewer rows than there are ranks, anywhere.
   const bool evens_out = repeats_ < ranks_ && ranks_have(epoch_.rows / ranks_);
@@ -50,8 +50,8 @@ Finding Diagnosis::describe(Cause cause, const Epoch::Repeat& repeat) const {
   return {cause, what, share.at_step(step), {repeat.id}};
 }
 
-/// As when a data set refills one array for every sample, and a batch is stacked from it.
-bool Diagnosis::batches_echo_one_row() const {
+/// Detects a data set that refills one array, so that a batch holds copies of its last sample.
+bool Diagnosis::batches_repeat_one_row() const {
   std::int64_t steps = 0;
   std::int64_t runs = 0;
   for (const Share& share : epoch_.shares) {
@@ -74,7 +74,7 @@ bool Diagnosis::is_replicated() const {
   if (4 * usual->second < 3 * distinct_) return false;
   if (!is_a_split(copies()) && (by_content() || repeats_trail())) return false;
   if (by_content() && epoch_.rows <= workload_.size && epoch_.own_repeats > 0) return false;
-  // Ranks that disagree on the order can pick the same part of the data, but not in one order.
+  // Ranks that shuffle differently may pick the same samples, but would not order them alike.
   const auto alike = [&](const Share& share) { return share.ids == epoch_.shares[0].ids; };
   return 4 * distinct_ > 3 * size_ || epoch_.own_repeats > 0 || !epoch_.whole() ||
          std::ranges::all_of(epoch_.shares, alike);
@@ -82,7 +82,7 @@ bool Diagnosis::is_replicated() const {
 
 bool Diagnosis::ranks_overlap() const {
   if (!by_content()) return epoch_.own_repeats == 0;
-  // Duplicates in the data would meet on one rank as often as on any given two.
+  // Duplicates in the data would land on one rank as often as on any particular pair of ranks.
   return repeats_ >= 8 && 10 * repeats_ >= epoch_.rows &&
          4 * ranks_ * epoch_.own_repeats < repeats_;
 }
@@ -96,7 +96,7 @@ bool Diagnosis::repeats_trail() const {
   });
 }
 
-/// Whether what looks like padding is the start of a pass, from which the next epoch goes on.
+/// Whether the apparent padding is really the start of a new pass, which the next epoch continues.
 bool Diagnosis::runs_on() const {
   if (index_ + 1 == job_.epochs.size()) return false;
   return std::ranges::any_of(epoch_.shares, [&](const Share& share) {
@@ -104,7 +104,7 @@ bool Diagnosis::runs_on() const {
     const Ids& next = job_.epochs[index_ + 1].shares[share.rank].ids;
     if (ids.size() < 2 || next.empty() || !share.repeats.back()) return false;
     const auto fresh = std::ranges::find(share.repeats, true) - share.repeats.begin();
-    // Ids may be any 64 bits.
+    // Subtract as unsigned, because ids may be any 64 bits and could overflow.
     const auto rise = [](std::uint64_t from, std::uint64_t to) {
       return static_cast<Id>(to - from);
     };

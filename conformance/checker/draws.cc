@@ -11,7 +11,7 @@ namespace feedline::conformance {
 namespace {
 
 /// Among a thousand draws of 32 bits, chance repeats one in 10^4 runs, and three in 10^12.
-constexpr int kTellingRepeats = 3;
+constexpr int kSignificantRepeats = 3;
 
 class Randomness final : public Check {
  public:
@@ -37,7 +37,7 @@ class Randomness final : public Check {
     for (std::size_t generator = 0; generator < numbers.size(); ++generator) {
       const auto [first, is_new] =
           draws_.try_emplace({generator, numbers[generator]}, Draw{now.at.line, id});
-      if (is_new || ++repeats_ < kTellingRepeats) continue;
+      if (is_new || ++repeats_ < kSignificantRepeats) continue;
       now.report(
           "cloned-rng",
           fmt::format("drew {} from generator {} for sample {}, as was drawn for sample {} "
@@ -47,7 +47,7 @@ class Randomness final : public Check {
     }
   }
 
-  /// By generator and number.
+  /// The first occurrence of each number from each generator.
   std::map<std::pair<std::size_t, std::int64_t>, Draw> draws_;
   int repeats_ = 0;
 };

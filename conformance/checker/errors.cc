@@ -1,5 +1,4 @@
-// An error comes when one is due, after every good batch, with its own type and words. No other
-// does.
+// An expected error comes after every good batch, with the right type and text. No other occurs.
 
 #include <fmt/format.h>
 
@@ -11,58 +10,57 @@
 namespace feedline::conformance {
 namespace {
 
-struct Due {
-  /// The anomaly if it never comes.
+struct Expected {
+  /// The anomaly to report if the error never comes.
   std::string_view kind;
   std::string cause;
-  /// Empty for any.
+  /// The exception's type. Empty if any type will do.
   std::string_view type;
   std::string words;
-  /// Empty for a refusal, which must come by the time the loader is built.
+  /// Empty if the workload must be refused by the time the loader is built.
   std::optional<std::int64_t> step;
-  /// The anomaly if it comes without its words.
+  /// The anomaly to report if the message lacks `words` or `more_words`.
   std::string_view if_unclear = "wrong-error";
-  /// Further words that it needs, anywhere in its message.
   std::string more_words;
 };
 
-/// For an error whose step is the loader's to choose. It is due by the end of the epoch.
+/// Means that the error may come at any step, as long as it comes before the epoch ends.
 constexpr std::int64_t kAnyStep = std::numeric_limits<std::int64_t>::max();
 
-Due refused_fork() {
+Expected refused_fork() {
   return {"unsafe-fork", "a fork after CUDA was initialised", "RuntimeError",
           "Cannot fork a process when the CUDA has been initialized in the process."};
 }
 
-std::optional<Due> due_to_settings(const Workload& workload) {
+std::optional<Expected> due_to_settings(const Workload& workload) {
   constexpr std::string_view kKind = "bad-input-accepted";
   if (workload.workers > 0 && workload.source == SourceKind::kNullary) {
-    return Due{kKind, "a parallel function that takes no position", "TypeError",
-               "must accept exactly one argument"};
+    return Expected{kKind, "a parallel function that takes no position", "TypeError",
+                    "must accept exactly one argument"};
   }
   if (workload.workers > 0 && !is_indexed(workload) && workload.source != SourceKind::kFiles &&
       !workload.batched) {
-    return Due{kKind, "a parallel iterable of single samples", "TypeError",
-               "must be run in a batch mode"};
+    return Expected{kKind, "a parallel iterable of single samples", "TypeError",
+                    "must be run in a batch mode"};
   }
   if (workload.pairing == Pairing::kReaders && workload.longer_by > 0) {
     const std::int64_t longer = workload.size + workload.longer_by;
-    return Due{.kind = kKind,
-               .cause = fmt::format("readers of {} and {} samples", longer, workload.size),
-               .words = std::to_string(longer),
-               .more_words = std::to_string(workload.size)};
+    return Expected{.kind = kKind,
+                    .cause = fmt::format("readers of {} and {} samples", longer, workload.size),
+                    .words = std::to_string(longer),
+                    .more_words = std::to_string(workload.size)};
   }
   for (std::size_t i = 0; i < std::min(workload.layouts.size(), workload.fields.size()); ++i) {
     const std::string& layout = workload.layouts[i];
     const std::size_t rank = workload.fields[i].shape.size();
     if (layout.empty() || layout.size() == rank) continue;
-    return Due{kKind, fmt::format("the layout '{}' on samples of rank {}", layout, rank),
-               "RuntimeError", "cannot describe", 0};
+    return Expected{kKind, fmt::format("the layout '{}' on samples of rank {}", layout, rank),
+                    "RuntimeError", "cannot describe", 0};
   }
   return std::nullopt;
 }
 
-std::optional<Due> due_to_mishap(const Workload& workload) {
+std::optional<Expected> due_to_mishap(const Workload& workload) {
   const std::int64_t step = workload.mishap_at / workload.batch_size;
   const auto at = [&](std::string_view what) {
     return fmt::format("{} at sample {}", what, workload.mishap_at);
@@ -74,24 +72,24 @@ std::optional<Due> due_to_mishap(const Workload& workload) {
       break;
     case Mishap::kUnreadable:
       if (workload.skip_bad) break;
-      return Due{"swallowed-error",
-                 at("a failure to read"),
-                 "",
-                 fmt::format("sample {}", workload.mishap_at),
-                 kAnyStep,
-                 "poison-sample"};
+      return Expected{"swallowed-error",
+                      at("a failure to read"),
+                      "",
+                      fmt::format("sample {}", workload.mishap_at),
+                      kAnyStep,
+                      "poison-sample"};
     case Mishap::kDie:
-      return Due{"swallowed-error", at("a worker's death"), "", "", kAnyStep};
+      return Expected{"swallowed-error", at("a worker's death"), "", "", kAnyStep};
     case Mishap::kRaise:
-      return Due{"swallowed-error", at("the source's failure"), "SourceFailure",
-                 fmt::format("cannot load sample {}", workload.mishap_at), step};
+      return Expected{"swallowed-error", at("the source's failure"), "SourceFailure",
+                      fmt::format("cannot load sample {}", workload.mishap_at), step};
     case Mishap::kChangeRank:
-      return Due{"bad-input-accepted", at("a change of rank"), "RuntimeError", "", step};
+      return Expected{"bad-input-accepted", at("a change of rank"), "RuntimeError", "", step};
     case Mishap::kChangeType:
-      return Due{"bad-input-accepted", at("a change of type"), "RuntimeError", "", step};
+      return Expected{"bad-input-accepted", at("a change of type"), "RuntimeError", "", step};
     case Mishap::kCudaArray:
     case Mishap::kCudaDlpack:
-      return Due{"bad-input-accepted", at("a worker's GPU tensor"), "", "GPU", step};
+      return Expected{"bad-input-accepted", at("a worker's GPU tensor"), "", "GPU", step};
   }
   return std::nullopt;
 }
@@ -132,9 +130,9 @@ class Errors final : public Check {
 
  private:
   struct Loader {
-    std::optional<Due> due;
+    std::optional<Expected> due;
     bool started = false;
-    /// From a restore of another seed's state until its first step.
+    /// True between restoring a state saved with another seed and the first step after that.
     bool may_refuse = false;
     /// What a loader does after its first error is not judged here.
     bool settled = false;
@@ -145,7 +143,7 @@ class Errors final : public Check {
     return now.call == Call::kNext && now.at.step >= step;
   }
 
-  static void observe_error(const Moment& now, const std::optional<Due>& due) {
+  static void observe_error(const Moment& now, const std::optional<Expected>& due) {
     const Reply& error = now.reply;
     const auto raised = fmt::format("raised {} \"{}\"", error.type, error.message);
     if (!due && now.workload.skip_bad) {

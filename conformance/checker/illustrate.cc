@@ -14,7 +14,7 @@ constexpr std::int64_t kPointsInPanel = 800;
 constexpr std::int64_t kSteps = 8;
 constexpr std::int64_t kNamesInStep = 8;
 
-/// By halves, so that no sample is merged once for every epoch. There must be an epoch.
+/// Merges by halves, so that the work is not quadratic in the epochs. Requires at least one.
 Ids samples_in(std::span<const Epoch> epochs) {
   if (epochs.size() == 1) return epochs[0].samples;
   const std::size_t half = epochs.size() / 2;
@@ -24,8 +24,8 @@ Ids samples_in(std::span<const Epoch> epochs) {
   return merged;
 }
 
-/// The job's samples in order. Where their ids cannot be foretold, those that came stand first, and
-/// the rest of the declared size follows without names.
+/// The picture's axis of samples, in id order and cut into bins. If the ids do not count from zero,
+/// those that were delivered come first, and the rest of the declared size is unnamed.
 class Axis {
  public:
   Axis(const Job& job, std::span<const Epoch> epochs) : job_(job), length_(job.workload.size) {
@@ -48,7 +48,7 @@ class Axis {
     return bins;
   }
 
-  /// False of an id that is foreign to the data.
+  /// Returns false for an id that is not in the data set.
   bool holds(Id id) const { return known_ || (id >= 0 && id < length_); }
 
   std::int64_t place_of(Id id) const {
@@ -92,17 +92,9 @@ class Axis {
   std::int64_t length_;
   std::int64_t bins_ = 0;
   std::optional<Ids> known_;
-  /// By bin, as far as samples are known.
+  /// The first id of each bin, for the bins whose samples are known.
   Ids first_ids_;
 };
-
-Ids ids_where(const Share& share, bool repeated) {
-  Ids ids;
-  for (std::size_t row = 0; row < share.ids.size(); ++row) {
-    if (share.repeats[row] == repeated) ids.push_back(share.ids[row]);
-  }
-  return ids;
-}
 
 /// A resumed share does not start at step 0.
 std::int64_t first_step_of(const Share& share) {
@@ -142,7 +134,7 @@ class Painter {
   static Ids repeated_samples(const Epoch& epoch) {
     Ids ids;
     for (const Share& share : epoch.shares) {
-      std::ranges::copy(ids_where(share, true), std::back_inserter(ids));
+      std::ranges::copy(share.ids_where(/*repeated=*/true), std::back_inserter(ids));
     }
     std::ranges::sort(ids);
     ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
@@ -157,14 +149,14 @@ class Painter {
             .stopped = share.stopped,
             .rows = std::ssize(share.ids),
             .end = first_step_of(share) + std::ssize(share.steps),
-            .firsts = axis_.count_by_bin(ids_where(share, false)),
-            .repeats = axis_.count_by_bin(ids_where(share, true)),
+            .firsts = axis_.count_by_bin(share.ids_where(/*repeated=*/false)),
+            .repeats = axis_.count_by_bin(share.ids_where(/*repeated=*/true)),
             .order = order(share, points),
             .steps = steps(share)};
   }
 
-  /// A row from each stretch, and the same rows in every epoch. An even stride would show just one
-  /// worker of an interleaved order.
+  /// Picks one row at random from each stretch, and the same rows in every epoch. A fixed stride
+  /// could show only one worker's rows of an interleaved order.
   std::vector<std::array<std::int64_t, 2>> order(const Share& share, std::int64_t points) const {
     const std::int64_t rows = std::ssize(share.ids);
     const std::int64_t stretch = (rows + points - 1) / points;
@@ -201,7 +193,7 @@ class Painter {
   const Witness& witness_;
 };
 
-/// The index of the epoch that the witness is in, or else of the last that its loader took part in.
+/// Returns the index of the witness's epoch, or failing that of its loader's last epoch.
 std::optional<std::int64_t> find_epoch(const Job& job, const Witness& witness) {
   std::optional<std::int64_t> found;
   for (std::int64_t index = 0; index < std::ssize(job.epochs); ++index) {

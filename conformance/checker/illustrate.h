@@ -8,8 +8,8 @@
 
 namespace feedline::conformance {
 
-/// The witness's epoch and its neighbours, after the same epochs of the first job if that is
-/// another over the same data. Nothing if the witness's loader never asked for a step.
+/// Draws the witness's epoch and its neighbours. If the first job is an earlier run over the same
+/// data, its matching epochs come first. Returns nullopt if the loader never asked for a step.
 std::optional<Picture> illustrate(std::span<const Job> jobs, const Witness& witness);
 
 }  // namespace feedline::conformance

@@ -43,7 +43,7 @@ class LastBatch {
   }
 
  private:
-  /// A shuffled pass may put any sample in any slot, but only one in each, and each in only one.
+  /// A shuffled pass may be in any order, but must map positions to samples one to one.
   struct Pass {
     std::map<std::int64_t, Id> id_at;
     std::map<Id, std::int64_t> position_of;
@@ -52,7 +52,7 @@ class LastBatch {
   void model_next_epoch(const Moment& now) {
     const Workload& workload = now.workload;
     if (workload.size < workload.shards) throw Malformed("it needs a sample for each shard");
-    now.allowance.spend(workload.size + workload.shards * workload.batch_size, "rows");
+    now.budget.spend(workload.size + workload.shards * workload.batch_size, "rows");
     if (!model_) model_.emplace(workload);
     epoch_ = model_->next_epoch();
   }

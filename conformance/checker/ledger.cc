@@ -11,7 +11,7 @@
 namespace feedline::conformance {
 namespace {
 
-/// Renumbers samples in the order of their keys, so that keys given in order are ids in order.
+/// Renumbers the samples in key order, so that a loader that sorts by key shows ascending ids.
 void sort_keys(Job& job, const std::unordered_map<std::string, Id>& ids_by_key) {
   if (ids_by_key.empty()) return;
   std::vector<std::pair<std::string, Id>> sorted(ids_by_key.begin(), ids_by_key.end());
@@ -81,6 +81,14 @@ Witness Share::at_step(std::int64_t step) const {
   return at;
 }
 
+Ids Share::ids_where(bool repeated) const {
+  Ids chosen;
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    if (repeats[row] == repeated) chosen.push_back(ids[row]);
+  }
+  return chosen;
+}
+
 bool Epoch::whole() const {
   return std::ranges::all_of(shares, [](const Share& share) {
     return !share.resumed && (share.stopped || share.length == std::ssize(share.steps));
@@ -108,7 +116,7 @@ std::string Job::spell(const Ids& ids) const {
 
 void Ledger::observe(const Moment& now) {
   if (now.call == Call::kEnd) {
-    for (Draft& draft : drafts_) jobs_.push_back(finish(std::move(draft), now.allowance));
+    for (Draft& draft : drafts_) jobs_.push_back(finish(std::move(draft), now.budget));
   }
   if (!now.at.loader) return;
   if (now.call == Call::kOpen) return open(now);
@@ -123,7 +131,7 @@ void Ledger::observe(const Moment& now) {
   const auto share_of = [&](int shard) -> Share& {
     return draft.shares[{place.epoch, now.workload.rank * shards + shard}];
   };
-  now.allowance.spend(shards, "shards");
+  now.budget.spend(shards, "shards");
   for (int shard = 0; shard < shards; ++shard) {
     Share& share = share_of(shard);
     if (!share.stopped) share.last = now.at;
@@ -151,11 +159,11 @@ void Ledger::open(const Moment& now) {
   places_by_loader_[now.at.loader.value_or(0)] = {.draft = drafts[nth]};
 }
 
-Job Ledger::finish(Draft draft, Allowance& allowance) {
+Job Ledger::finish(Draft draft, Budget& budget) {
   Job& job = draft.job;
   const std::size_t epochs = draft.shares.empty() ? 0 : draft.shares.rbegin()->first.first + 1;
   for (std::size_t index = 0; index < epochs; ++index) {
-    allowance.spend(job.ranks(), "ranks");
+    budget.spend(job.ranks(), "ranks");
     auto& shares = job.epochs.emplace_back().shares;
     shares.reserve(job.ranks());
     for (int rank = 0; rank < job.ranks(); ++rank) {
@@ -189,10 +197,6 @@ void Ledger::add_step(const Moment& now, const Batch& batch, Draft& draft, Share
     throw Malformed("some samples have integers for ids, and others text");
   }
   share.steps.push_back({now.at.line, std::ssize(share.ids), rows});
-}
-
-void JobCheck::observe(const Moment& now) {
-  for (const Job& job : now.ledger.jobs()) judge_(job, now);
 }
 
 const Share* never_restarted(const Job& job, std::size_t epoch) {

@@ -4,7 +4,6 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -19,30 +18,31 @@ namespace feedline::conformance {
 struct Share {
   struct Step {
     std::int64_t line;
-    /// Rows of `ids` up to the end of this step.
+    /// The index in `ids` just past this step's rows.
     std::int64_t end;
-    /// Its own rows, those marked as padding included.
+    /// The number of rows in this step, including padding.
     std::int64_t rows;
   };
 
   /// The step that holds `ids[row]`.
   std::int64_t step_of(std::int64_t row) const;
-  /// One past the last step is the share's last event.
+  /// Locates a step in the history. One past the last step gives the share's last event.
   Witness at_step(std::int64_t step) const;
+  Ids ids_where(bool repeated) const;
 
   int rank = 0;
-  /// Its last event.
+  /// Where the share's last event is in the history.
   Witness last;
-  /// Without the rows marked as padding.
+  /// The delivered samples in order, without the rows marked as padding.
   Ids ids;
-  /// By row: whether any rank gave that sample earlier in the epoch, all going at the same pace.
+  /// For each row, whether any rank gave that sample earlier, taking the ranks to run in lockstep.
   std::vector<bool> repeats;
   std::vector<Step> steps;
   std::optional<std::int64_t> length;
   bool stopped = false;
-  /// Whether it went on from a saved state, and so lacks its beginning.
+  /// Whether it resumed from a checkpoint, and so lacks its first steps.
   bool resumed = false;
-  /// Whether the script took a look at one batch before it began.
+  /// Whether the script peeked at one batch before the epoch began.
   bool peeked = false;
   /// Whether its rank took a step in any earlier epoch.
   bool ran_before = false;
@@ -60,28 +60,28 @@ struct Epoch {
   bool whole() const;
   std::int64_t number() const;
 
-  /// By rank. One that never reached this epoch has an empty share.
+  /// Indexed by rank. A rank that never reached this epoch has an empty share.
   std::vector<Share> shares;
   std::int64_t rows = 0;
   /// The samples given, once each and sorted.
   Ids samples;
   /// How many samples came once, twice and so on.
   std::map<std::int64_t, std::int64_t> samples_by_copies;
-  /// Repeats that a rank had given itself, and not just another rank.
+  /// The number of repeats whose earlier copy came from the same rank.
   std::int64_t own_repeats = 0;
   std::optional<Repeat> first_repeat;
 };
 
-/// The loaders that share one data set: the nth opened for each rank.
+/// One run over a data set. The nth loader opened for each rank belongs to the nth job.
 struct Job {
   int ranks() const { return workload.ranks * workload.shards; }
-  /// As its user knows it.
+  /// Names samples for a message as their user knows them: by id, key or hash.
   std::string spell(Id id) const;
   std::string spell(const Ids& ids) const;
 
   Workload workload;
   std::vector<Epoch> epochs;
-  /// If samples have keys, these are they, sorted, and an id is a place among them.
+  /// The sorted keys, if samples are identified by text. An id is then an index into these.
   std::vector<std::string> keys;
 };
 
@@ -95,7 +95,7 @@ class Ledger {
  private:
   struct Draft {
     Job job;
-    /// By epoch and rank: only those that the history has shown.
+    /// Keyed by epoch and rank. Holds only the shares that appear in the history.
     std::map<std::pair<std::size_t, int>, Share> shares;
     std::unordered_map<std::string, Id> ids_by_key;
     bool has_ids = false;
@@ -105,14 +105,14 @@ class Ledger {
     std::size_t epoch = 0;
   };
 
-  /// The jobs that have one number of ranks and one of shards.
+  /// The jobs that have the same numbers of ranks and shards.
   struct Series {
     std::vector<std::size_t> drafts;
     std::map<int, std::size_t> opened_by_rank;
   };
 
   void open(const Moment& now);
-  static Job finish(Draft draft, Allowance& allowance);
+  static Job finish(Draft draft, Budget& budget);
   static void add_step(const Moment& now, const Batch& batch, Draft& draft, Share& share);
 
   std::vector<Draft> drafts_;
@@ -121,19 +121,16 @@ class Ledger {
   std::map<std::pair<int, int>, Series> series_;
 };
 
-/// A check that judges each job once the history has ended.
-class JobCheck final : public Check {
+/// A check that calls `kJudge` for each job once the history has ended.
+template <void (*kJudge)(const Job& job, const Moment& end)>
+class EachJob final : public Check {
  public:
-  using Judge = void (*)(const Job& job, const Moment& end);
-
-  explicit JobCheck(Judge judge) : judge_(judge) {}
-  void observe(const Moment& now) override;
-
- private:
-  Judge judge_;
+  void observe(const Moment& now) override {
+    for (const Job& job : now.ledger.jobs()) kJudge(job, now);
+  }
 };
 
-/// A share of `epoch` that stopped at once, though its rank had run before. Null if there is none.
+/// Finds a share of `epoch` that stopped with no steps though its rank had run before, or null.
 const Share* never_restarted(const Job& job, std::size_t epoch);
 
 }  // namespace feedline::conformance

@@ -21,10 +21,10 @@ struct Run {
   }
 };
 
-/// The source, read with no prefetching.
+/// A model of the source, read without prefetching.
 class Reference {
  public:
-  /// Empty from the end of an epoch until a reset.
+  /// Returns the next batch, which is empty from the end of an epoch until a reset.
   Run next(const Workload& workload) {
     const bool endless = workload.cycle == Cycle::kQuiet && restarts(workload) && workload.size > 0;
     if (endless && next_id_ == workload.size) *this = {};
@@ -53,14 +53,14 @@ class Order {
  public:
   void observe(const Moment& now) {
     if (now.is(Call::kReset)) reference_.reset(now.workload);
-    if (now.call != Call::kNext || now.reply.outcome == Outcome::kError || astray_) return;
+    if (now.call != Call::kNext || now.reply.outcome == Outcome::kError || diverged_) return;
 
     const Run due = reference_.next(now.workload);
     const Ids got = ids_of(now.reply);
     const Ids wanted = due.start(std::ssize(got) + kMostSpelled, now.workload);
     const bool stopped = now.reply.outcome == Outcome::kStop;
-    astray_ = got != wanted || stopped != wanted.empty();
-    if (!astray_) return;
+    diverged_ = got != wanted || stopped != wanted.empty();
+    if (!diverged_) return;
     if (stopped) return report_early_stop(now, spell(wanted, due.length), wanted);
     if (wanted.empty()) {
       return now.report("epoch-bleed", fmt::format("gave {} after the source's end", spell(got)),
@@ -74,8 +74,8 @@ class Order {
 
  private:
   Reference reference_;
-  /// After one difference, the rest would only echo it.
-  bool astray_ = false;
+  /// Only the first difference is reported, because the rest follow from it.
+  bool diverged_ = false;
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
-// In an epoch, the ranks between them give each sample once, but for a dropped tail. Most faults
-// both repeat and lose samples, so this looks at the pattern and names one cause for the whole job.
+// The ranks together give each sample once per epoch, apart from a dropped tail. Most faults both
+// repeat and lose samples, so this looks at the pattern and names one cause for the whole job.
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@
 namespace feedline::conformance {
 namespace {
 
-/// If nobody has said, the data is at least as large as its largest epoch.
+/// Returns how many samples an epoch should have: the declared size, or else the largest epoch's.
 std::int64_t size_of(const Job& job) {
   if (job.workload.skip_bad && job.workload.mishap == Mishap::kUnreadable)
     return job.workload.size - 1;
@@ -21,8 +21,8 @@ std::int64_t size_of(const Job& job) {
   return job.workload.size > 0 ? job.workload.size : largest;
 }
 
-/// Whether the steps that are `short_ones` are the last two, and the rank has split its last rows
-/// over them to take a step that the longest share needs.
+/// Whether the short steps are only the last two, because the rank split its last rows in order to
+/// take as many steps as the rank with the longest share.
 bool shares_last_rows(const Job& job, const Share& share,
                       const std::vector<std::int64_t>& short_ones) {
   const std::int64_t steps = std::ssize(share.steps);
@@ -32,7 +32,7 @@ bool shares_last_rows(const Job& job, const Share& share,
          share.steps[steps - 2].rows + share.steps.back().rows <= batch;
 }
 
-/// Finds a rank whose workers each made a short last batch. Only a scenario fixes the batch size.
+/// Finds a rank whose workers each made a short last batch. It needs a scenario's known batch size.
 std::optional<Finding> find_short_batches(const Job& job, const Epoch& epoch) {
   const Workload& workload = job.workload;
   if (workload.identity != Identity::kCounted || workload.uneven) return std::nullopt;
@@ -70,6 +70,6 @@ void judge_partition(const Job& job, const Moment& end) {
 
 }  // namespace
 
-std::unique_ptr<Check> check_partition() { return std::make_unique<JobCheck>(judge_partition); }
+std::unique_ptr<Check> check_partition() { return std::make_unique<EachJob<judge_partition>>(); }
 
 }  // namespace feedline::conformance

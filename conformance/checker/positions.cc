@@ -19,27 +19,26 @@ Position true_position(const Moment& now, std::int64_t row) {
   }
 }
 
-class Positions final : public Check {
- public:
-  void observe(const Moment& now) override {
-    for (const Batch& batch : now.reply.batches) {
-      for (std::int64_t row = 0; row < std::ssize(batch.ids); ++row) {
-        const Position wanted = true_position(now, row);
-        const Position told =
-            row < std::ssize(batch.positions) ? batch.positions[row] : Position{-1, -1, -1, -1};
-        if (told == wanted) continue;
-        return now.report("wrong-position",
-                          fmt::format("told the source of row {} that its (index in epoch, index "
-                                      "in batch, step, epoch) was ({}), not ({})",
-                                      row, fmt::join(told, ", "), fmt::join(wanted, ", ")),
-                          {batch.ids[row]});
-      }
+void observe_positions(const Moment& now) {
+  for (const Batch& batch : now.reply.batches) {
+    for (std::int64_t row = 0; row < std::ssize(batch.ids); ++row) {
+      const Position wanted = true_position(now, row);
+      const Position told =
+          row < std::ssize(batch.positions) ? batch.positions[row] : Position{-1, -1, -1, -1};
+      if (told == wanted) continue;
+      return now.report("wrong-position",
+                        fmt::format("told the source of row {} that its (index in epoch, index "
+                                    "in batch, step, epoch) was ({}), not ({})",
+                                    row, fmt::join(told, ", "), fmt::join(wanted, ", ")),
+                        {batch.ids[row]});
     }
   }
-};
+}
 
 }  // namespace
 
-std::unique_ptr<Check> check_positions() { return std::make_unique<Positions>(); }
+std::unique_ptr<Check> check_positions() {
+  return std::make_unique<Stateless<observe_positions>>();
+}
 
 }  // namespace feedline::conformance

@@ -7,8 +7,8 @@
 
 namespace feedline::conformance {
 
-/// A place in one of a reader's passes over the data. Unshuffled, it holds the sample whose id is
-/// `position`. Padding is the same slot again.
+/// A position in one of a reader's passes over the data. Without shuffling, `position` is the
+/// sample's id. Padding repeats a slot.
 struct Slot {
   std::int64_t pass = 0;
   std::int64_t position = 0;
@@ -16,33 +16,33 @@ struct Slot {
 
 struct ModelBatch {
   std::vector<Slot> rows;
-  /// Rows that follow those, hold any sample, and are counted as filler.
+  /// The number of further rows that are marked as filler. They may hold any sample.
   std::int64_t pad = 0;
 };
 
 struct ModelEpoch {
-  /// What the loader gives as its length.
+  /// The length that the loader must report.
   std::int64_t length = 0;
   /// By step, then by rank.
   std::vector<std::vector<ModelBatch>> steps;
 };
 
-/// Sharded readers and last-batch policies, played out row by row. It shares nothing with the
-/// engine. Under PARTIAL an epoch is exactly one pass. FILL and DROP are DALI's, except that a
+/// Simulates sharded readers and last-batch policies row by row, sharing no code with the engine.
+/// Under PARTIAL an epoch is exactly one pass. FILL and DROP behave as in DALI, except that a
 /// padded reader starts every epoch on a new pass.
 class ReaderModel {
  public:
   explicit ReaderModel(const Workload& workload);
 
   ModelEpoch next_epoch();
-  /// After a loop that did not see its stop, the next epoch starts on a new pass and owes nothing.
+  /// Models a loop that ended before the stop: the next epoch starts a new pass with no carry-over.
   void abandon_epoch();
 
  private:
   struct Rank {
     std::int64_t pass = 0;
     std::int64_t offset = 0;
-    /// Samples owed to this rank's epochs so far, less those read.
+    /// The samples that this rank's epochs so far should hold, minus those it has read.
     std::int64_t debt = 0;
   };
 
@@ -56,9 +56,9 @@ class ReaderModel {
   std::int64_t shard_of(int rank, std::int64_t pass) const;
   std::int64_t shard_begin(std::int64_t shard) const;
   std::int64_t shard_length(std::int64_t shard) const;
-  /// The length of the shard that a rank owes this epoch.
+  /// The length of a rank's shard in the current epoch.
   std::int64_t share(int rank) const;
-  /// Batches that hold the longest shard.
+  /// The number of batches needed to hold the longest shard.
   std::int64_t padded_steps() const;
 
   Workload workload_;

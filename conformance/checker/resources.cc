@@ -10,10 +10,9 @@ namespace feedline::conformance {
 namespace {
 
 constexpr std::int64_t kMebibyte = 1 << 20;
-// Scripts do enough between two readings for a leak of one descriptor, or of one batch, each time
-// to pass these.
-constexpr std::int64_t kTellingDescriptors = 4;
-constexpr std::int64_t kTellingMebibytes = 12;
+// Scripts do enough between readings that leaking one descriptor or batch at a time exceeds these.
+constexpr std::int64_t kLeakedDescriptors = 4;
+constexpr std::int64_t kLeakedMebibytes = 12;
 
 class Resources final : public Check {
  public:
@@ -25,11 +24,11 @@ class Resources final : public Check {
     if (!now.reply.usage) return;
     descriptors_.push_back(now.reply.usage->descriptors);
     mebibytes_.push_back(now.reply.usage->memory / kMebibyte);
-    if (keeps_rising(descriptors_, kTellingDescriptors) && !now.has_reported("fd-leak")) {
+    if (keeps_rising(descriptors_, kLeakedDescriptors) && !now.has_reported("fd-leak")) {
       now.report("fd-leak",
                  fmt::format("had {} descriptors open", fmt::join(descriptors_, ", then ")));
     }
-    if (keeps_rising(mebibytes_, kTellingMebibytes) && !now.has_reported("memory-growth")) {
+    if (keeps_rising(mebibytes_, kLeakedMebibytes) && !now.has_reported("memory-growth")) {
       now.report("memory-growth", fmt::format("used {} MiB", fmt::join(mebibytes_, ", then ")));
     }
   }

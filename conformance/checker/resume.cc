@@ -1,4 +1,4 @@
-// A restored loader goes on as the unbroken one did, which is its rank's first in the history.
+// A restored loader continues exactly like the uninterrupted one: its rank's first in the history.
 
 #include <fmt/format.h>
 
@@ -26,24 +26,24 @@ class Resume final : public Check {
     const auto [unbroken, is_new] = steps_.try_emplace(key(now, now.at.step), got);
     if (loader.difference.empty() && (is_new ? loader.restores > 0 : got != unbroken->second)) {
       loader.difference = is_new ? "went on past the unbroken run's end"
-                                 : got.beside(unbroken->second, "the unbroken run");
-      loader.first_astray = now.at.step;
+                                 : got.contrast(unbroken->second, "the unbroken run");
+      loader.diverged_at = now.at.step;
     }
     if (loader.difference.empty()) return;
-    // What the difference amounts to shows only in the rest of the epoch.
+    // Only the rest of the epoch shows whether samples were replayed, skipped or just reordered.
     loader.since.insert(got.ids.begin(), got.ids.end());
     if (got.stopped || is_new) name_difference(now, loader);
   }
 
  private:
   struct Loader {
-    /// Those that led to it, through other loaders too.
+    /// The number of restores in this loader's ancestry, including those of earlier loaders.
     int restores = 0;
     /// Whether it has left the epoch that it was restored in.
     bool moved_on = false;
     std::string difference;
-    std::int64_t first_astray = 0;
-    /// The samples that it has given from `first_astray` on.
+    std::int64_t diverged_at = 0;
+    /// The samples that it has given from `diverged_at` on.
     std::multiset<Id> since;
   };
 
@@ -57,19 +57,19 @@ class Resume final : public Check {
   void name_difference(const Moment& now, const Loader& loader) {
     if (named_) return;
     named_ = true;
-    const auto astray = fmt::format("in step {} it {}", loader.first_astray, loader.difference);
+    const auto divergence = fmt::format("in step {} it {}", loader.diverged_at, loader.difference);
     if (loader.restores == 0) {
-      return now.report("unrepeatable-run", "was never restored, but " + astray);
+      return now.report("unrepeatable-run", "was never restored, but " + divergence);
     }
     if (loader.restores > 1 || loader.moved_on) {
       return now.report(
           "resume-poison",
           fmt::format("was {}, and {}",
                       loader.moved_on ? "restored in an earlier epoch" : "restored a second time",
-                      astray));
+                      divergence));
     }
     std::multiset<Id> owed;
-    for (auto step = loader.first_astray; steps_.contains(key(now, step)); ++step) {
+    for (auto step = loader.diverged_at; steps_.contains(key(now, step)); ++step) {
       const Delivery& unbroken = steps_.at(key(now, step));
       if (unbroken.stopped) break;
       owed.insert(unbroken.ids.begin(), unbroken.ids.end());
@@ -79,23 +79,24 @@ class Resume final : public Check {
     std::ranges::set_difference(loader.since, owed, std::back_inserter(surplus));
     std::ranges::set_difference(owed, loader.since, std::back_inserter(missing));
     if (!surplus.empty()) {
-      now.report("resume-replay",
-                 fmt::format("had given {} again since its restore: {}", spell(surplus), astray),
-                 surplus);
+      now.report(
+          "resume-replay",
+          fmt::format("had given {} again since its restore: {}", spell(surplus), divergence),
+          surplus);
     } else if (!missing.empty()) {
       now.report("resume-skip",
-                 fmt::format("had left out {} since its restore: {}", spell(missing), astray),
+                 fmt::format("had left out {} since its restore: {}", spell(missing), divergence),
                  missing);
     } else {
-      now.report("unrepeatable-run", "lost no sample to its restore, but " + astray);
+      now.report("unrepeatable-run", "lost no sample to its restore, but " + divergence);
     }
   }
 
   std::map<Key, Delivery> steps_;
   std::map<int, Loader> loaders_;
-  /// By state.
+  /// For each saved state, the `restores` of the loader that saved it.
   std::map<std::string, int> restores_behind_;
-  /// A loader that is astray stays so, and would be given every name in turn.
+  /// Only the first divergence is named, as a diverged loader would go on to match every anomaly.
   bool named_ = false;
 };
 

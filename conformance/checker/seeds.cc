@@ -18,7 +18,7 @@ class Seeds final : public Check {
     std::ranges::copy(ids_of(now.reply), std::back_inserter(so_far));
     if (now.reply.outcome != Outcome::kStop) return;
     const Ids order = std::exchange(so_far, {});
-    if (order.size() < kTellingLength) return;
+    if (order.size() < kSignificantLength) return;
 
     const std::int64_t seed = now.workload.seed;
     const std::int64_t first = seed_of_.try_emplace(order, seed).first->second;
@@ -30,7 +30,7 @@ class Seeds final : public Check {
   }
 
  private:
-  /// By loader and epoch.
+  /// The order so far, for each loader and epoch.
   std::map<std::pair<std::optional<int>, std::int64_t>, Ids> orders_;
   std::map<Ids, std::int64_t> seed_of_;
 };

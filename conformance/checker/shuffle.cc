@@ -10,22 +10,18 @@
 namespace feedline::conformance {
 namespace {
 
-/// A fair shuffle is accused about once in this many comparisons.
+/// A fair shuffle is falsely reported about once in this many comparisons.
 constexpr double kOdds = 4e8;
 /// The same odds, in standard deviations.
 constexpr double kDeviations = 6;
 
 using Orders = std::vector<Ids>;
 
-/// By rank, without repeats: filler would blur both the pattern and the odds.
+/// Returns each rank's order. Repeats are left out, as filler would distort the statistics.
 Orders orders_of(const Epoch& epoch) {
   Orders orders;
-  for (const Share& share : epoch.shares) {
-    Ids& order = orders.emplace_back();
-    for (std::size_t row = 0; row < share.ids.size(); ++row) {
-      if (!share.repeats[row]) order.push_back(share.ids[row]);
-    }
-  }
+  orders.reserve(epoch.shares.size());
+  for (const Share& share : epoch.shares) orders.push_back(share.ids_where(/*repeated=*/false));
   return orders;
 }
 
@@ -47,7 +43,7 @@ bool is_patterned(const Orders& orders) {
   return false;
 }
 
-/// Spearman's, between id and position within each rank, averaged by weight.
+/// Spearman's correlation between id and position within each rank, as a weighted mean over ranks.
 struct Correlation {
   explicit Correlation(const Orders& orders) {
     double weight = 0;
@@ -60,7 +56,7 @@ struct Correlation {
       std::ranges::sort(rows, {}, &std::pair<Id, double>::first);
       double squares = 0;
       for (double place = 0; const auto& [id, row] : rows) squares += std::pow(row - place++, 2);
-      // Under a fair shuffle, each rank's has the variance 1 / (n - 1).
+      // Under a fair shuffle a rank's correlation has variance 1 / (n - 1), hence the weight.
       value += (n - 1) * (1 - 6 * squares / (n * (n * n - 1)));
       weight += n - 1;
     }
@@ -72,35 +68,34 @@ struct Correlation {
   double deviations = 0;
 };
 
-/// The logarithm of the odds against a fair shuffle's repeating itself as far as both epochs went,
-/// or nothing if they differ.
-std::optional<double> surprise_at_sameness(const Epoch& before, const Epoch& after) {
-  double surprise = 0;
+/// If two epochs agree as far as both went, returns the log odds against a fair shuffle doing that.
+std::optional<double> log_odds_of_same_order(const Epoch& before, const Epoch& after) {
+  double log_odds = 0;
   for (const Share& share : after.shares) {
     const Share& earlier = before.shares[share.rank];
     const std::int64_t rows = std::min(std::ssize(share.ids), std::ssize(earlier.ids));
     if (!std::equal(share.ids.begin(), share.ids.begin() + rows, earlier.ids.begin())) return {};
     const auto fresh = std::count(share.repeats.begin(), share.repeats.begin() + rows, false);
-    for (std::int64_t choices = 2; choices <= fresh; ++choices) surprise += std::log(choices);
+    for (std::int64_t choices = 2; choices <= fresh; ++choices) log_odds += std::log(choices);
   }
-  return surprise;
+  return log_odds;
 }
 
-/// A user's loader seldom says whether it shuffles, and then its order has to show it.
+/// A user's loader seldom says whether it shuffles, so that may have to be inferred from the order.
 bool is_shuffled(const Job& job, const Epoch& epoch) {
   return job.workload.shuffle ||
          (job.workload.identity == Identity::kIds && !is_patterned(orders_of(epoch)));
 }
 
 void judge_change(const Job& job, const Moment& end) {
-  double surprise = 0;
+  double log_odds = 0;
   for (std::size_t index = 1; index < job.epochs.size(); ++index) {
     const Epoch& before = job.epochs[index - 1];
     const Epoch& after = job.epochs[index];
     if (before.number() == after.number()) continue;
-    const auto more = surprise_at_sameness(before, after);
-    surprise = more ? surprise + *more : 0;
-    if (surprise < std::log(kOdds)) continue;
+    const auto more = log_odds_of_same_order(before, after);
+    log_odds = more ? log_odds + *more : 0;
+    if (log_odds < std::log(kOdds)) continue;
     if (!is_shuffled(job, before.rows > after.rows ? before : after)) return;
     const Share& share = *std::ranges::max_element(after.shares, {}, [](const Share& candidate) {
       return std::ranges::count(candidate.repeats, false);
@@ -142,6 +137,6 @@ void judge_shuffle(const Job& job, const Moment& end) {
 
 }  // namespace
 
-std::unique_ptr<Check> check_shuffle() { return std::make_unique<JobCheck>(judge_shuffle); }
+std::unique_ptr<Check> check_shuffle() { return std::make_unique<EachJob<judge_shuffle>>(); }
 
 }  // namespace feedline::conformance

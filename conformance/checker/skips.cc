@@ -1,4 +1,4 @@
-// A loader that passes over a bad sample says which.
+// A loader that skips a bad sample reports which one.
 
 #include <fmt/format.h>
 
@@ -17,7 +17,7 @@ class Skips final : public Check {
     named_ |= std::ranges::any_of(now.reply.skipped, [&](const std::string& words) {
       return words.find(fmt::format("sample {}", bad)) != std::string::npos;
     });
-    // Only the ranks that met it can know, and they are asked in order.
+    // Only a rank that met the sample can list it. Ranks are asked in order, so wait for the last.
     if (named_ || now.workload.rank + 1 < now.workload.ranks) return;
     now.report("swallowed-error",
                fmt::format("had passed over sample {}, and no rank lists it as skipped", bad),

@@ -33,7 +33,7 @@ void judge_length(const Share& share, const Moment& end) {
   const std::int64_t steps = std::ssize(share.steps);
   const std::int64_t length = share.length.value_or(steps);
   if (share.resumed || steps == length || (steps < length && !share.stopped)) return;
-  // After these faults it is the steps that are wrong.
+  // With these faults the length was right and the steps were wrong, which is already reported.
   for (const char* cause : {"stale-iterator", "replicated-stream", "double-sharding",
                             "per-worker-tail", "lost-in-flight"}) {
     if (end.has_reported(cause)) return;
@@ -79,6 +79,6 @@ void judge_steps(const Job& job, const Moment& end) {
 
 }  // namespace
 
-std::unique_ptr<Check> check_steps() { return std::make_unique<JobCheck>(judge_steps); }
+std::unique_ptr<Check> check_steps() { return std::make_unique<EachJob<judge_steps>>(); }
 
 }  // namespace feedline::conformance

@@ -7,29 +7,25 @@
 namespace feedline::conformance {
 namespace {
 
-class Workers final : public Check {
- public:
-  void observe(const Moment& now) override {
-    const Reply& reply = now.reply;
-    if (!reply.survivors.empty()) {
-      now.report("orphan-workers",
-                 fmt::format("left process {} running after '{}'", fmt::join(reply.survivors, ", "),
-                             name_of(now.call)));
-    }
-    if (!now.is(Call::kPool)) return;
-    // A source that keeps its own place cannot be shared out.
-    const int wanted =
-        is_indexed(now.workload) ? now.workload.workers : std::min(now.workload.workers, 1);
-    if (std::ssize(reply.workers) != wanted || reply.started != (wanted > 0)) {
-      now.report("wrong-pool", fmt::format("has {} pool and {} workers, where {} are called for",
-                                           reply.started == true ? "a started" : "no started",
-                                           reply.workers.size(), wanted));
-    }
+void observe_workers(const Moment& now) {
+  const Reply& reply = now.reply;
+  if (!reply.survivors.empty()) {
+    now.report("orphan-workers", fmt::format("left process {} running after '{}'",
+                                             fmt::join(reply.survivors, ", "), name_of(now.call)));
   }
-};
+  if (!now.is(Call::kPool)) return;
+  // A stateful source cannot be split between workers, so it gets at most one.
+  const int wanted =
+      is_indexed(now.workload) ? now.workload.workers : std::min(now.workload.workers, 1);
+  if (std::ssize(reply.workers) != wanted || reply.started != (wanted > 0)) {
+    now.report("wrong-pool", fmt::format("has {} pool and {} workers, where {} are called for",
+                                         reply.started == true ? "a started" : "no started",
+                                         reply.workers.size(), wanted));
+  }
+}
 
 }  // namespace
 
-std::unique_ptr<Check> check_workers() { return std::make_unique<Workers>(); }
+std::unique_ptr<Check> check_workers() { return std::make_unique<Stateless<observe_workers>>(); }
 
 }  // namespace feedline::conformance

@@ -12,7 +12,7 @@ namespace feedline::conformance {
 /// One step, as a pipeline or an iterator gives it.
 using Given = std::variant<Outputs, Step>;
 
-/// Reads the step's memory as it is now, on the GPU if it is there.
+/// Summarises the step's memory as it is now, copying it from the GPU if need be.
 std::vector<Batch> describe(const Workload& workload, const Given& given);
 
 }  // namespace feedline::conformance

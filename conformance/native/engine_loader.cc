@@ -11,7 +11,7 @@
 namespace feedline::conformance {
 namespace {
 
-/// The ranks take turns, as they share nothing but their results.
+/// The ranks can run one after another, because they share nothing but their results.
 Ids gather_ids(const Workload& workload) {
   const Task predict = [&](Id id) {
     suffer_mishap(workload, id);
@@ -36,7 +36,7 @@ void invert_and_drop_last(std::vector<Tensor>& outputs) {
   outputs.pop_back();
 }
 
-/// Leaves one part, with the first pipeline's ids and the second's bytes.
+/// Merges two pipelines' parts into one, with the first's ids and the second's bytes.
 void join_parts(Step& step) {
   step[0].outputs[1] = step.at(1).outputs[1];
   step.pop_back();

@@ -10,9 +10,9 @@
 
 namespace feedline::conformance {
 
-/// A workload on the engine's C++ interface: one pipeline per shard, behind an iterator unless the
-/// source ends the epoch. Exact epochs are the file reader's, under LastBatchPolicy::kMask unless
-/// the workload asks for the defaults.
+/// Runs a workload on the engine's C++ interface: one pipeline per shard, behind an iterator unless
+/// the source ends the epoch. An `exact` workload uses the file reader, with LastBatchPolicy::kMask
+/// unless it asks for the defaults.
 class EngineLoader {
  public:
   explicit EngineLoader(const Workload& workload);

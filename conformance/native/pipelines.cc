@@ -9,7 +9,7 @@ namespace {
 
 constexpr auto kReader = "Reader";
 
-/// For two readers, or two operators, that are to draw alike.
+/// The seed given to two readers, or two operators, that must make the same random choices.
 constexpr std::int64_t kSharedSeed = 5;
 
 ArgumentMap order_arguments(const Workload& workload, int shard) {
@@ -25,7 +25,7 @@ ArgumentMap order_arguments(const Workload& workload, int shard) {
   return arguments;
 }
 
-/// Its labels count from 0, whatever the files.
+/// Reads the ids with a second reader. Without `labels`, a file's label is its index.
 Node read_ids_apart(const Workload& workload, int shard) {
   ArgumentMap arguments = order_arguments(workload, shard);
   arguments["files"] = std::vector(workload.size + workload.longer_by, workload.file_list);
@@ -104,7 +104,7 @@ Pipelines make_pipelines(const Workload& workload,
                         .num_workers = workload.workers,
                         .start_method = workload.start == Start::kFork ? StartMethod::kFork
                                                                        : StartMethod::kSpawn,
-                        // The ranks share this process, so no launcher can say.
+                        // All the ranks run in this process, so no launcher sets the rank.
                         .rank = workload.defaults ? workload.rank : -1,
                         .on_error = workload.skip_bad ? OnError::kSkip : OnError::kRaise,
                         .hooks = {.warn = warn}}));

@@ -13,12 +13,12 @@ namespace feedline::conformance {
 
 using Pipelines = std::vector<std::shared_ptr<Pipeline>>;
 
-/// One for each shard, or two under Pairing::kPipelines. Their outputs are the fields, then any
-/// echo or draws.
+/// Makes a pipeline for each shard, or two under Pairing::kPipelines. Their outputs are the fields,
+/// followed by any echoed position or random draws.
 Pipelines make_pipelines(const Workload& workload,
                          const std::function<void(const std::string&)>& warn);
 
-/// Null where the source ends the epoch, and the pipeline is run directly.
+/// Returns null if the source ends the epoch, in which case the pipeline is run directly.
 std::unique_ptr<Iterator> make_iterator(const Workload& workload, const Pipelines& pipelines);
 
 }  // namespace feedline::conformance

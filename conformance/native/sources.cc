@@ -26,7 +26,7 @@ class Samples {
  public:
   explicit Samples(Workload workload) : workload_(std::move(workload)) {}
 
-  /// Writes those of `count` samples from index `first` that exist. False if none does.
+  /// Writes up to `count` samples from index `first`. Returns false if `first` is past the end.
   bool write(std::int64_t first, std::int64_t count, const Position& told, SampleWriter& out) {
     const std::int64_t end = std::min(first + count, workload_.size);
     for (std::int64_t index = first; index < end; ++index) {

@@ -5,9 +5,8 @@
 
 namespace feedline::conformance {
 
-/// C++ callbacks that give a workload's data: an output for each field, then one for any echo or
-/// the source's draws.
-/// The recipe is the workload's JSON.
+/// Makes C++ callbacks that produce a workload's fields, followed by any echoed position or draws.
+/// A spawned worker rebuilds them from the workload's JSON.
 Source make_source(const Workload& workload);
 
 }  // namespace feedline::conformance

@@ -7,15 +7,15 @@ namespace feedline::conformance {
 Ids gather_ids(const Workload& workload) {
   const std::int64_t ranks = workload.ranks;
   const std::int64_t each =
-      (workload.size + (has(Quirk::kGatherDropsRemainder) ? 0 : ranks - 1)) / ranks;
+      (workload.size + (has("gather_drops_remainder") ? 0 : ranks - 1)) / ranks;
   Ids merged(each * ranks);
   for (std::int64_t rank = 0; rank < ranks; ++rank) {
     for (std::int64_t i = 0; i < each; ++i) {
       const std::int64_t dealt = i * ranks + rank;
-      merged[has(Quirk::kGatherJoinsStrides) ? rank * each + i : dealt] = dealt % workload.size;
+      merged[has("gather_joins_strides") ? rank * each + i : dealt] = dealt % workload.size;
     }
   }
-  if (!has(Quirk::kGatherKeepsPadding) && std::ssize(merged) > workload.size) {
+  if (!has("gather_keeps_padding") && std::ssize(merged) > workload.size) {
     merged.resize(workload.size);
   }
   return merged;

@@ -34,25 +34,16 @@ constexpr auto kFeatures = R"(
   defaults call=peek source=rewinding epoch_end=untold sets_epoch filing=suffixes filing=subfolders
   pairing=inputs pairing=seeds pairing=readers pairing=pipelines pairing=outputs one_state)";
 
-Quirk quirk_named(std::string_view name) {
-  constexpr auto kNames = names(Quirk{});
-  const auto found = std::ranges::find(kNames, name);
-  if (found == kNames.end()) {
-    throw std::invalid_argument(fmt::format("name one of {}", fmt::join(kNames, ", ")));
-  }
-  return static_cast<Quirk>(found - kNames.begin());
-}
-
 class ModelTestee {
  public:
   Reply operator()(const Request& request) {
-    if (has(Quirk::kTalkative)) std::cout << R"({"outcome":"stop"})" << '\n' << std::flush;
+    if (has("talkative")) std::cout << R"({"outcome":"stop"})" << '\n' << std::flush;
     if (!request.loader) {
       cuda_ = true;
       return {};
     }
     if (request.workload) {
-      if (has(Quirk::kKeepsHelper)) std::call_once(helper_, start_helper);
+      if (has("keeps_helper")) std::call_once(helper_, start_helper);
       loaders_.erase(*request.loader);
       loaders_.try_emplace(*request.loader, *request.workload, cuda_);
     }
@@ -73,13 +64,16 @@ class ModelTestee {
 int main(int argc, char** argv) {
   using namespace feedline::conformance;
   try {
-    planted_quirk = quirk_named(argc == 2 ? argv[1] : "");
+    planted_quirk = argc == 2 ? argv[1] : "";
+    if (std::ranges::count(kQuirks, planted_quirk) == 0) {
+      throw std::invalid_argument(fmt::format("name one of {}", fmt::join(kQuirks, ", ")));
+    }
     const auto segment = fmt::format("/feedline-planted-{}", getpid());
-    if (has(Quirk::kNamedSharedMemory) && shm_open(segment.c_str(), O_CREAT | O_RDWR, 0600) < 0) {
+    if (has("named_shared_memory") && shm_open(segment.c_str(), O_CREAT | O_RDWR, 0600) < 0) {
       throw std::runtime_error("cannot create " + segment);
     }
     ModelTestee testee;
-    serve("planted", name_of(planted_quirk), kFeatures, std::ref(testee));
+    serve("planted", planted_quirk, kFeatures, std::ref(testee));
     shm_unlink(segment.c_str());
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

@@ -14,8 +14,6 @@
 namespace feedline::conformance {
 namespace {
 
-using enum Quirk;
-
 Reply refusal_of(const Workload& workload) {
   if (workload.workers > 0 && workload.source == SourceKind::kNullary) {
     return failure("TypeError", "a parallel function must accept exactly one argument");
@@ -47,7 +45,7 @@ Reply ModelLoader::answer(const Request& request) {
   Reply reply;
   switch (request.call) {
     case Call::kOpen:
-      return has(kChecksNothing) ? Reply{} : refusal_of(workload_);
+      return has("checks_nothing") ? Reply{} : refusal_of(workload_);
     case Call::kStartWorkers:
     case Call::kBuild:
       reply = start_workers();
@@ -89,23 +87,24 @@ Reply ModelLoader::answer(const Request& request) {
 }
 
 Reply ModelLoader::start_workers() {
-  if (workload_.workers == 0 || (pool_ && !has(kChecksCudaLate))) return {};
-  // It always forks, and only pretends to spawn.
-  if (cuda_ && workload_.start == Start::kFork && !has(kForksAfterCuda)) return refused_fork();
+  if (workload_.workers == 0 || (pool_ && !has("checks_cuda_late"))) return {};
+  // The model always forks its workers, and only pretends to spawn them.
+  if (cuda_ && workload_.start == Start::kFork && !has("forks_after_cuda")) return refused_fork();
   const int workers = is_indexed(workload_) ? workload_.workers : 1;
-  if (!pool_) pool_.emplace(workload_, workers + (has(kSpareWorker) ? 1 : 0));
+  if (!pool_) pool_.emplace(workload_, workers + (has("spare_worker") ? 1 : 0));
   return {};
 }
 
 Reply ModelLoader::next() {
-  const bool endless = (workload_.cycle == Cycle::kQuiet && restarts() && !has(kQuietCycleStops)) ||
-                       (workload_.epoch_end == EpochEnd::kUntold && has(kEndlessIfUntold));
+  const bool endless =
+      (workload_.cycle == Cycle::kQuiet && restarts() && !has("quiet_cycle_stops")) ||
+      (workload_.epoch_end == EpochEnd::kUntold && has("endless_if_untold"));
   if (endless && step_ == std::ssize(plan_)) seek(epoch_, 0);
   if (Reply started = start_workers(); started.outcome != Outcome::kOk) return started;
   if (step_ >= std::ssize(plan_)) return {.outcome = Outcome::kStop};
 
   Reply reply = fetch();
-  if (reply.outcome == Outcome::kError && has(kSwallowsErrors)) return next();
+  if (reply.outcome == Outcome::kError && has("swallows_errors")) return next();
   std::ranges::copy(std::exchange(reply.skipped, {}), std::back_inserter(skipped_));
   for (const Batch& batch : reply.batches) keep(batch);
   return reply;
@@ -113,7 +112,7 @@ Reply ModelLoader::next() {
 
 Reply ModelLoader::fetch() {
   const std::int64_t steps = std::ssize(plan_);
-  if (has(kErrorsOvertake) && step_ + 1 < steps) {
+  if (has("errors_overtake") && step_ + 1 < steps) {
     if (Reply ahead = load(workload_, task(step_ + 1)); ahead.outcome == Outcome::kError) {
       return ahead;
     }
@@ -128,55 +127,55 @@ Reply ModelLoader::fetch() {
   };
   prefetch();
   const bool all_submitted = step_ + static_cast<std::int64_t>(pool_->pending()) == steps;
-  if (has(kEndOvertakesWork) && all_submitted && !pool_->has_result()) {
+  if (has("end_overtakes_work") && all_submitted && !pool_->has_result()) {
     step_ = steps;
     return {.outcome = Outcome::kStop};
   }
   Reply reply = pool_->collect();
   ++step_;
-  if (!has(kEndOvertakesWork)) prefetch();
+  if (!has("end_overtakes_work")) prefetch();
   return reply;
 }
 
 Reply ModelLoader::peek() {
   Reply reply = next();
   reply.batches.clear();
-  if (!has(kGoesOnAfterBreak)) seek(has(kPeekUsesEpoch) ? epoch_ + 1 : epoch_, 0);
+  if (!has("goes_on_after_break")) seek(has("peek_uses_epoch") ? epoch_ + 1 : epoch_, 0);
   return reply;
 }
 
 void ModelLoader::keep(const Batch& batch) {
   constexpr std::size_t kRing = 3;
   constexpr std::size_t kCached = 40;
-  if (has(kKeepsEveryBatch) || (has(kWarmsCache) && cache_.size() < kCached)) {
+  if (has("keeps_every_batch") || (has("warms_cache") && cache_.size() < kCached)) {
     cache_.emplace_back(workload_.fields[0], 0);
   }
   if (!workload_.hold) return;
-  const bool reuses = has(kRingOfBuffers) && held_.size() >= kRing;
+  const bool reuses = has("ring_of_buffers") && held_.size() >= kRing;
   held_.push_back(reuses ? held_[held_.size() - kRing] : std::make_shared<Batch>());
   *held_.back() = batch;
-  if (has(kDescriptorPerBatch)) std::ignore = dup(STDIN_FILENO);
+  if (has("descriptor_per_batch")) std::ignore = dup(STDIN_FILENO);
 }
 
 void ModelLoader::start_epoch(const Request& request) {
-  if (has(kGoesOnAfterBreak) && request.call == Call::kAbandon) return;
-  if (has(kIgnoresEarlyReset) && step_ < std::ssize(plan_)) return;
+  if (has("goes_on_after_break") && request.call == Call::kAbandon) return;
+  if (has("ignores_early_reset") && step_ < std::ssize(plan_)) return;
   const bool rewinds = is_indexed(workload_) || workload_.source == SourceKind::kFiles ||
                        ((workload_.cycle == Cycle::kRaise || workload_.defaults) && restarts());
-  if (!rewinds || has(kNeverRewinds)) return;
+  if (!rewinds || has("never_rewinds")) return;
   after_break_ = request.call == Call::kAbandon;
-  if (has(kFreshWorkersEachEpoch)) pool_.reset();
-  seek(has(kCountsEpochsItself) ? epoch_ + 1 : request.epoch.value_or(0),
-       has(kStateAppliedEachEpoch) ? restored_step_.value_or(0) : 0);
+  if (has("fresh_workers_each_epoch")) pool_.reset();
+  seek(has("counts_epochs_itself") ? epoch_ + 1 : request.epoch.value_or(0),
+       has("state_applied_each_epoch") ? restored_step_.value_or(0) : 0);
 }
 
 Reply ModelLoader::save() const {
   std::int64_t step = step_;
-  if (has(kStateCountsPrefetch) && pool_) step += static_cast<std::int64_t>(pool_->pending());
-  if (has(kStateStopsAdvancing)) step = restored_step_.value_or(step);
-  if (has(kStateLacksStep) || (has(kEndReadAsStart) && step == std::ssize(plan_))) step = 0;
+  if (has("state_counts_prefetch") && pool_) step += static_cast<std::int64_t>(pool_->pending());
+  if (has("state_stops_advancing")) step = restored_step_.value_or(step);
+  if (has("state_lacks_step") || (has("end_read_as_start") && step == std::ssize(plan_))) step = 0;
   return {.state =
-              fmt::format("{} {} {}", has(kStateLacksEpoch) ? 0 : epoch_, step, workload_.seed)};
+              fmt::format("{} {} {}", has("state_lacks_epoch") ? 0 : epoch_, step, workload_.seed)};
 }
 
 Reply ModelLoader::restore(const std::string& state) {
@@ -184,11 +183,11 @@ Reply ModelLoader::restore(const std::string& state) {
   std::int64_t step = 0;
   std::int64_t seed = 0;
   std::istringstream(state) >> epoch >> step >> seed;
-  if (has(kRefusesOtherSeed) && seed != workload_.seed) {
+  if (has("refuses_other_seed") && seed != workload_.seed) {
     return failure("ValueError", "the state was saved with another seed");
   }
-  if (!has(kStateLacksSeed)) workload_.seed = seed;
-  seek(epoch, has(kSetEpochUndoesRestore) && workload_.sets_epoch ? 0 : step);
+  if (!has("state_lacks_seed")) workload_.seed = seed;
+  seek(epoch, has("set_epoch_undoes_restore") && workload_.sets_epoch ? 0 : step);
   restored_step_ = step;
   return {};
 }
@@ -205,7 +204,7 @@ Event ModelLoader::task(std::int64_t step) const {
 }
 
 bool ModelLoader::restarts() const {
-  return conformance::restarts(workload_) || has(kRewindsOneShot);
+  return conformance::restarts(workload_) || has("rewinds_one_shot");
 }
 
 }  // namespace feedline::conformance

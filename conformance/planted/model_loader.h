@@ -15,7 +15,7 @@ namespace feedline::conformance {
 /// Plans each epoch, and loads its steps itself or through a pool.
 class ModelLoader {
  public:
-  /// `cuda` says whether the process has initialised it, and outlives the loader.
+  /// `cuda` tracks whether the process has initialised CUDA. It must outlive the loader.
   ModelLoader(Workload workload, bool& cuda);
 
   /// The first call is "open".
@@ -42,7 +42,7 @@ class ModelLoader {
   std::int64_t epoch_ = 0;
   std::int64_t step_ = 0;
   bool after_break_ = false;
-  /// Where the last restore put it.
+  /// The step that the last restore resumed at.
   std::optional<std::int64_t> restored_step_;
   std::vector<std::shared_ptr<Batch>> held_;
   std::vector<std::string> skipped_;

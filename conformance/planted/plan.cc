@@ -11,28 +11,26 @@
 namespace feedline::conformance {
 namespace {
 
-using enum Quirk;
-
 std::int64_t ceil_div(std::int64_t a, std::int64_t b) { return (a + b - 1) / b; }
 
 Ids order_of(const Workload& workload, std::int64_t epoch, int rank) {
   Ids order(workload.size);
-  std::iota(order.begin(), order.end(), has(kCountsFromOne) ? 1 : 0);
-  if (has(kBackwards) && workload.exact) std::ranges::reverse(order);
+  std::iota(order.begin(), order.end(), has("counts_from_one") ? 1 : 0);
+  if (has("backwards") && workload.exact) std::ranges::reverse(order);
   if (!workload.shuffle) return order;
 
-  std::int64_t seed = has(kConstantSeed) ? 0 : workload.seed;
-  if (has(kUnseededShuffle)) seed = std::random_device{}();
-  if (has(kSeedPerRank)) seed += rank;
-  if (has(kCheckpointsReseed) && workload.resumable) ++seed;
-  std::seed_seq key{seed, has(kFrozenShuffle) ? 0 : epoch};
+  std::int64_t seed = has("constant_seed") ? 0 : workload.seed;
+  if (has("unseeded_shuffle")) seed = std::random_device{}();
+  if (has("seed_per_rank")) seed += rank;
+  if (has("checkpoints_reseed") && workload.resumable) ++seed;
+  std::seed_seq key{seed, has("frozen_shuffle") ? 0 : epoch};
   std::mt19937 random(key);
-  const std::int64_t window = has(kSmallShuffleBuffer) ? 100 : workload.size;
+  const std::int64_t window = has("small_shuffle_buffer") ? 100 : workload.size;
   for (std::int64_t first = 0; first < workload.size; first += window) {
     std::shuffle(order.begin() + first, order.begin() + std::min(first + window, workload.size),
                  random);
   }
-  if (has(kSixteenBitIndices)) {
+  if (has("sixteen_bit_indices")) {
     for (Id& id : order) id &= 0xffff;
   }
   return order;
@@ -45,7 +43,7 @@ Ids slice(const Ids& ids, std::int64_t first, std::int64_t count) {
 
 Ids shard_of(const Ids& ids, int shard, int shards) {
   const std::int64_t size = std::ssize(ids);
-  if (!has(kStridedShards)) {
+  if (!has("strided_shards")) {
     const std::int64_t first = size * shard / shards;
     return slice(ids, first, size * (shard + 1) / shards - first);
   }
@@ -61,21 +59,21 @@ Plan plan_source(const Workload& workload, std::int64_t epoch) {
     const std::int64_t length = batch_length(workload, std::ssize(plan));
     Ids ids = slice(order, first, length);
     first += length;
-    if (has(kWrapsAround)) ids.resize(length, order[0]);
-    const bool keeps_tail = gives_batches(workload) || (workload.defaults && !has(kDropsTail));
+    if (has("wraps_around")) ids.resize(length, order[0]);
+    const bool keeps_tail = gives_batches(workload) || (workload.defaults && !has("drops_tail"));
     if (std::ssize(ids) == length || keeps_tail) plan.push_back({{.ids = ids}});
   }
   return plan;
 }
 
 Batch masked_batch(const Ids& ids, Id filler, std::int64_t rows) {
-  const bool cuts = has(kShortLastBatch) || has(kSharesLastRows);
-  if (has(kTrimsToEmpty) || (cuts && !ids.empty())) return {.ids = ids};
+  const bool cuts = has("short_last_batch") || has("shares_last_rows");
+  if (has("trims_to_empty") || (cuts && !ids.empty())) return {.ids = ids};
   Batch batch{.ids = ids, .valid = std::vector(ids.size(), true)};
   batch.ids.resize(rows, filler);
   batch.valid.resize(rows, false);
-  if (has(kPaddingUnmarked)) batch.valid.clear();
-  if (has(kFillerFirst)) {
+  if (has("padding_unmarked")) batch.valid.clear();
+  if (has("filler_first")) {
     std::ranges::reverse(batch.ids);
     std::reverse(batch.valid.begin(), batch.valid.end());
   }
@@ -85,25 +83,25 @@ Batch masked_batch(const Ids& ids, Id filler, std::int64_t rows) {
 Plan plan_exact(const Workload& workload, std::int64_t epoch) {
   const std::int64_t rows = workload.batch_size;
   Ids mine = order_of(workload, epoch, workload.rank);
-  const int ranks = has(kNoSharding) ? 1 : workload.ranks;
+  const int ranks = has("no_sharding") ? 1 : workload.ranks;
   std::int64_t steps = ceil_div(ceil_div(workload.size, ranks), rows);
-  if (has(kReaderRunsOn)) {
-    // A whole number of batches, from wherever the last epoch ended.
+  if (has("reader_runs_on")) {
+    // Read a whole number of batches, starting wherever the previous epoch ended.
     const std::int64_t first = workload.size * workload.rank / ranks + epoch * steps * rows;
     std::rotate(mine.begin(), mine.begin() + first % workload.size, mine.end());
     mine = slice(mine, 0, steps * rows);
   } else {
     mine = shard_of(mine, workload.rank % ranks, ranks);
   }
-  if (has(kShardsTwice)) mine = shard_of(mine, workload.rank, ranks);
-  if (has(kOverlooksFiles) && workload.filing != Filing::kList) {
+  if (has("shards_twice")) mine = shard_of(mine, workload.rank, ranks);
+  if (has("overlooks_files") && workload.filing != Filing::kList) {
     std::erase_if(mine, [](Id id) { return id % 2 == 1; });
   }
-  if (has(kShardsTwice) || has(kUnevenShards)) steps = ceil_div(std::ssize(mine), rows);
-  if (has(kSpareStepInOddEpochs)) steps += epoch % 2;
+  if (has("shards_twice") || has("uneven_shards")) steps = ceil_div(std::ssize(mine), rows);
+  if (has("spare_step_in_odd_epochs")) steps += epoch % 2;
 
   Plan plan;
-  if (has(kTailPerWorker) && workload.workers > 0) {
+  if (has("tail_per_worker") && workload.workers > 0) {
     for (int worker = 0; worker < workload.workers; ++worker) {
       const Ids part = shard_of(mine, worker, workload.workers);
       for (std::int64_t first = 0; first < std::ssize(part); first += rows) {
@@ -114,7 +112,7 @@ Plan plan_exact(const Workload& workload, std::int64_t epoch) {
   }
   for (std::int64_t step = 0, first = 0; step < steps; ++step) {
     const bool shares =
-        has(kSharesLastRows) && step + 2 == steps && std::ssize(mine) - first == rows;
+        has("shares_last_rows") && step + 2 == steps && std::ssize(mine) - first == rows;
     const std::int64_t count = shares ? ceil_div(rows, 2) : rows;
     plan.push_back({masked_batch(slice(mine, first, count), mine.back(), rows)});
     first += count;
@@ -122,31 +120,32 @@ Plan plan_exact(const Workload& workload, std::int64_t epoch) {
   return plan;
 }
 
-/// The checker's model of a reader stands in for one. The engine's tests hold it to a real one.
+/// Reuses the checker's ReaderModel. The engine's tests compare that model with a real reader.
 ModelEpoch model_epoch(const Workload& workload, std::int64_t epoch, bool after_break) {
   ReaderModel model(workload);
   while (epoch-- > 0) model.next_epoch();
-  if (after_break && !has(kReaderRunsOn)) model.abandon_epoch();
+  if (after_break && !has("reader_runs_on")) model.abandon_epoch();
   return model.next_epoch();
 }
 
 Batch read_slots(const Workload& workload, const ModelBatch& slots, int shard) {
-  Batch batch{.rank = shard, .pad = has(kPaddingUnmarked) ? 0 : slots.pad};
+  Batch batch{.rank = shard, .pad = has("padding_unmarked") ? 0 : slots.pad};
   std::map<std::int64_t, Ids> orders;
   for (std::int64_t previous = -1; const auto [pass, position] : slots.rows) {
     Ids& order = orders[pass];
     if (order.empty()) order = order_of(workload, pass, shard);
-    batch.ids.push_back(order[has(kPadsWithTheFirst) && position == previous ? 0 : position]);
+    batch.ids.push_back(order[has("pads_with_the_first") && position == previous ? 0 : position]);
     previous = position;
   }
-  batch.ids.resize(has(kCutsTheLastShard) ? workload.batch_size : std::ssize(batch.ids) + slots.pad,
-                   Id{batch.ids.back()});
+  batch.ids.resize(
+      has("cuts_the_last_shard") ? workload.batch_size : std::ssize(batch.ids) + slots.pad,
+      Id{batch.ids.back()});
   return batch;
 }
 
 Plan plan_reader(const Workload& workload, std::int64_t epoch, bool after_break) {
   // A reader that keeps the dropped batch of padding gives it as the next epoch.
-  const bool drifted = has(kDriftsIntoPadding) && epoch % 2 == 1;
+  const bool drifted = has("drifts_into_padding") && epoch % 2 == 1;
   Plan plan;
   for (const auto& step : model_epoch(workload, drifted ? epoch - 1 : epoch, after_break).steps) {
     auto& batches = plan.emplace_back();
@@ -156,8 +155,8 @@ Plan plan_reader(const Workload& workload, std::int64_t epoch, bool after_break)
       batches.push_back(std::move(batch));
     }
   }
-  // It keeps the other shards' padding, and takes the surplus off the end of the step.
-  if (has(kCutsTheLastShard)) plan.back().pop_back();
+  // This fault keeps the other shards' padding, and cuts the surplus from the end of the step.
+  if (has("cuts_the_last_shard")) plan.back().pop_back();
   return plan;
 }
 
@@ -170,7 +169,7 @@ Plan plan_epoch(const Workload& workload, std::int64_t epoch, bool after_break) 
 }
 
 std::int64_t length_of(const Workload& workload, std::int64_t epoch, bool after_break) {
-  if (has(kLengthIgnoresTail)) {
+  if (has("length_ignores_tail")) {
     return workload.size / (workload.shards * workload.ranks * workload.batch_size);
   }
   if (workload.source == SourceKind::kFiles)

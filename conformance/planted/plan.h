@@ -7,13 +7,13 @@
 
 namespace feedline::conformance {
 
-/// By step, then by shard: batches that have their ids and masks, and are yet to be loaded.
+/// Batches by step and then by shard. They have their ids and masks, but are not yet loaded.
 using Plan = std::vector<std::vector<Batch>>;
 
-/// `after_break` says whether the epoch before was left without a stop.
+/// `after_break` says whether the previous epoch was abandoned before its stop.
 Plan plan_epoch(const Workload& workload, std::int64_t epoch, bool after_break);
 
-/// What the loader gives as the epoch's length.
+/// Returns the length that the loader reports for the epoch.
 std::int64_t length_of(const Workload& workload, std::int64_t epoch, bool after_break);
 
 }  // namespace feedline::conformance

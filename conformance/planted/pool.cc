@@ -19,14 +19,12 @@
 namespace feedline::conformance {
 namespace {
 
-using enum Quirk;
-
 int checked(int result) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), "cannot start a worker");
   return result;
 }
 
-/// Empty once the other end has gone.
+/// Reads a line. Returns an empty one once the other end has closed.
 std::string receive(std::FILE* socket) {
   std::string line;
   for (int next = 0; (next = std::getc(socket)) != EOF && next != '\n';) {
@@ -44,14 +42,14 @@ void send(std::FILE* socket, const std::string& line) {
 }
 
 [[noreturn]] void work(const Workload& workload, int descriptor) {
-  if (!has(kNoParentWatch)) prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (!has("no_parent_watch")) prctl(PR_SET_PDEATHSIG, SIGKILL);
   // Inherited sockets would keep other workers from seeing that theirs have closed.
   dup2(descriptor, STDIN_FILENO);
   closefrom(STDERR_FILENO + 1);
   for (std::string line = receive(stdin); !line.empty(); line = receive(stdin)) {
     send(stdin, encode(load(workload, decode<Event>(line))));
   }
-  if (has(kNoParentWatch)) idle();
+  if (has("no_parent_watch")) idle();
   _exit(0);
 }
 
@@ -63,17 +61,17 @@ Pool::Pool(const Workload& workload, int workers) {
     checked(socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()));
     const int pid = checked(fork());
     if (pid == 0) work(workload, ends[1]);
-    // While the parent holds the worker's end too, it never reads the end of the file.
-    if (!has(kWaitsForTheDead)) close(ends[1]);
+    // If the parent keeps the worker's end open, it never sees end-of-file when the worker dies.
+    if (!has("waits_for_the_dead")) close(ends[1]);
     workers_.push_back({pid, fdopen(ends[0], "r")});
   }
 }
 
 Pool::~Pool() {
-  if (has(kNoTeardown)) return;
+  if (has("no_teardown")) return;
   for (const auto& [pid, socket] : workers_) {
-    if (!has(kLeaksSockets)) std::fclose(socket);
-    if (has(kOnlyAsksWorkersToEnd)) continue;
+    if (!has("leaks_sockets")) std::fclose(socket);
+    if (has("only_asks_workers_to_end")) continue;
     kill(pid, SIGKILL);
     waitpid(pid, nullptr, 0);
   }
@@ -96,8 +94,8 @@ bool Pool::has_result() const {
 Reply Pool::collect() {
   const std::string line = receive(worker_of(collected_++).socket);
   if (!line.empty()) return decode<Reply>(line);
-  if (has(kDiesWithWorker)) _exit(1);
-  if (has(kDeathEndsEpoch)) return {.outcome = Outcome::kStop};
+  if (has("dies_with_worker")) _exit(1);
+  if (has("death_ends_epoch")) return {.outcome = Outcome::kStop};
   return failure("RuntimeError", "a worker died");
 }
 

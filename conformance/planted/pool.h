@@ -20,11 +20,11 @@ class Pool {
   std::size_t pending() const { return submitted_ - collected_; }
   bool has_room() const { return pending() < workers_.size(); }
 
-  /// As load() takes it. Requires has_room().
+  /// `task` has the form that load() takes. Requires has_room().
   void submit(const Event& task);
   /// Whether collect() would not have to wait.
   bool has_result() const;
-  /// Of the oldest task. Requires one that is pending.
+  /// Waits for the reply to the oldest pending task. Requires pending() > 0.
   Reply collect();
 
  private:

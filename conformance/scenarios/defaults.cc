@@ -3,7 +3,7 @@
 namespace feedline::conformance {
 namespace {
 
-/// After two steps, since a loader may take a single one for a peek.
+/// Leaves after two steps, because a loader may treat a single step as a peek.
 template <Call kLeaving>
 void leave_early(Session& session, const Workload& workload) {
   auto loaders = open_ranks(session, workload);
@@ -31,7 +31,7 @@ std::vector<Scenario> defaults() {
   const std::vector whole{Promise::kPartition, Promise::kSteps};
   const Axis ranks = vary("R", &Workload::ranks, {1, 2});
   const Axis iterator = vary("by", &Workload::epoch_end, {kSource, kUntold});
-  // Ranks and batches divide it, so that a loader's way with a last batch plays no part.
+  // The size divides evenly into ranks and batches, so the last-batch policy plays no part.
   const Workload even = exact({.size = 48, .defaults = true, .batch_size = 4});
   Workload two_ranks = even;
   two_ranks.ranks = 2;

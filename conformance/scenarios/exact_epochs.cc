@@ -3,7 +3,7 @@
 namespace feedline::conformance {
 namespace {
 
-/// After one step, and after the last but before the stop.
+/// Breaks out of one epoch after its first step, and out of another just before its stop.
 void break_twice(Session& session, const Workload& workload) {
   auto loaders = open_ranks(session, workload);
   for (const std::int64_t steps : {std::int64_t{1}, full_steps(workload)}) {

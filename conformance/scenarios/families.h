@@ -27,19 +27,19 @@ std::vector<Scenario> bad_samples();
 std::vector<Scenario> resources();
 std::vector<Scenario> gather_mismatch();
 
-/// Sizes the data to `count` batches. For an axis that follows the batch size's.
+/// Sizes the data to `count` batches. Its axis must come after the batch size's.
 void fill_batches(Workload& workload, int count);
-/// Also makes the epoch three batches long.
+/// Sets the batch size, and makes the epoch three batches long.
 void set_batch_size(Workload& workload, int batch_size);
-/// The steps of an epoch in which every rank has a full batch.
+/// The number of steps in an epoch at which every rank has a full batch.
 std::int64_t full_steps(const Workload& workload);
 
-/// No shuffle, the loader's usual one, and the one that moves samples between ranks.
+/// An axis with no shuffle, the loader's usual one, and one that moves samples between ranks.
 Axis shuffles();
 
-/// `settings`, with exact epochs of samples that are an id and a few bytes.
+/// Returns `settings` with exact epochs, and with samples that are an id and a few bytes.
 Workload exact(Workload settings);
-/// The same without the bytes, and so without a file for each of many samples.
+/// Like exact() without the bytes, so that a large data set needs no file for each sample.
 Workload ids_only(const Workload& settings);
 
 }  // namespace feedline::conformance

@@ -54,8 +54,8 @@ using Point = std::vector<std::size_t>;
 
 std::vector<Point> all_points(const std::vector<Axis>& axes);
 
-/// Few of `points`, sorted, such that any two choices that meet in one of `points` meet in
-/// one of these. Always the same few.
+/// Picks a small, sorted subset of `points` that still has every pair of choices that occurs
+/// together in them. The result is deterministic.
 std::vector<Point> pairwise(const std::vector<Point>& points);
 
 }  // namespace feedline::conformance

@@ -3,7 +3,7 @@
 namespace feedline::conformance {
 namespace {
 
-/// A file's label, which is its id, and its bytes.
+/// Makes the workload read files. Each sample is a label, which is its id, and the file's bytes.
 Workload files(Workload settings) {
   settings.source = SourceKind::kFiles;
   settings.fields = {{Element::kInt32, {1}}, {Element::kUInt8, {16}}};

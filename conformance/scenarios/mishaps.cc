@@ -3,7 +3,7 @@
 namespace feedline::conformance {
 namespace {
 
-/// A healthy loader goes first, so that the first reading has any helpers that the library keeps.
+/// A healthy loader goes first, so that the baseline includes any helpers that the library keeps.
 void close_while_stuck(Session& session, const Workload& workload) {
   for (Workload settings = workload; const Mishap mishap : {Mishap::kNone, workload.mishap}) {
     settings.mishap = mishap;
@@ -14,7 +14,7 @@ void close_while_stuck(Session& session, const Workload& workload) {
   }
 }
 
-/// After a step for each worker, as one that is still starting may not yet watch its parent.
+/// Takes a step per worker first, because one that is still starting may not yet watch its parent.
 void kill_mid_epoch(Session& session, const Workload& workload) {
   if (Loader(session, workload).take(workload.workers) == Outcome::kOk) session.call({Call::kKill});
 }

@@ -73,7 +73,7 @@ std::vector<Scenario> shuffling() {
 }
 
 std::vector<Scenario> random_draws() {
-  // With no workers, the global generators are the caller's own affair.
+  // Without workers, seeding the global generators is the caller's job, so that is not tested.
   const Workload in_source{.size = 24, .draws = Draws::kSource, .batch_size = 4};
   const Axis workers = vary("W", &Workload::workers, {1, 3});
   const Workload in_loader = exact({.size = 24, .draws = Draws::kLoader, .batch_size = 4});

@@ -10,8 +10,8 @@
 
 namespace feedline::conformance {
 
-/// Which of a case's forking loaders still fork when all deliver on the GPU. The others spawn, as
-/// building one initialises CUDA.
+/// Which of a case's forking loaders still fork when it is run on the GPU. The others must spawn,
+/// because building a GPU loader initialises CUDA.
 enum class GpuForks : std::uint8_t {
   kFirst,
   kAll,   ///< The script itself orders forks and builds.
@@ -23,12 +23,12 @@ struct Scenario {
   std::string name;
   /// What a pass shows, in one line.
   std::string summary;
-  /// What the axes start from.
+  /// The base workload, which the axes modify.
   Workload workload;
   std::vector<Axis> axes;
-  /// Leaves out the points of the grid that make no sense. Null keeps all.
+  /// Keeps only the grid points for which it returns true. Null keeps them all.
   bool (*where)(const Workload&) = nullptr;
-  /// Beside payloads, errors and workers, which every scenario is held to.
+  /// Checked in addition to payloads, errors and workers, which every scenario checks.
   std::vector<Promise> promises;
   void (*script)(Session&, const Workload&) = nullptr;
   /// Whether each case needs a new process that finds the stand-in CUDA driver.
@@ -47,12 +47,12 @@ struct Case {
 /// Every scenario, family by family. They live as long as the program.
 const std::vector<Scenario>& scenarios();
 
-/// The whole grid if `full`, and otherwise a subset with every pair of choices.
+/// Returns the whole grid if `full`, and otherwise a subset that covers every pair of choices.
 std::vector<Case> cases_of(const Scenario& scenario, bool full);
 
 struct Selection {
-  /// None selects everything. A glob that matches a family or a scenario selects as `full` says;
-  /// any other picks the cases it matches from the whole grids.
+  /// An empty list selects everything. A glob that matches a family or a scenario selects its cases
+  /// as `full` says. Any other glob selects the cases it matches from the full grids.
   std::vector<std::string> globs;
   bool full = false;
 };

@@ -26,7 +26,7 @@ void measure_between_loaders(Session& session, const Workload& workload) {
   }
 }
 
-/// Batches of one sample. The epoch outlasts the readings, so that the workers do too.
+/// Makes batches of one sample. The epoch outlasts the readings, so the workers stay alive.
 Workload of_kibibytes(std::int64_t kibibytes, Workload settings) {
   settings.size = (kReadings + 1) * kStepsPerReading;
   settings.fields = {{Element::kInt64, {kibibytes * 128}}};

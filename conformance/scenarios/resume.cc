@@ -3,7 +3,7 @@
 namespace feedline::conformance {
 namespace {
 
-/// The run that the others are held to.
+/// Runs the uninterrupted reference that the restored loaders are compared with.
 void run_unbroken(Session& session, const Workload& workload, int epochs) {
   Loader loader(session, workload);
   loader.run_epochs(epochs);
@@ -18,7 +18,7 @@ void restart(Session& session, const Workload& workload, Loader& loader) {
   loader.restore(saved);
 }
 
-/// In the second epoch, so that a state without the epoch shows.
+/// Saves in the second epoch, which exposes a checkpoint that omits the epoch.
 void at_every_step(Session& session, const Workload& workload) {
   run_unbroken(session, workload, 2);
   Loader saver(session, workload);
@@ -47,7 +47,7 @@ void twice_in_an_epoch(Session& session, const Workload& workload) {
   loader.run_epochs(3);
 }
 
-/// After the last step, when the loader has yet to say that the epoch is over.
+/// Saves after the last step, before the loader has said that the epoch is over.
 void at_the_end(Session& session, const Workload& workload) {
   run_unbroken(session, workload, 3);
   Loader loader(session, workload);

@@ -61,9 +61,12 @@ std::vector<Loader> open_ranks(Session& session, Workload workload) {
   return loaders;
 }
 
-void run_ranks(Session& session, const Workload& workload, int count) {
+void run_ranks(Session& session, const Workload& workload, int count, bool ask_length) {
   auto loaders = open_ranks(session, workload);
-  while (count > 0 && std::ranges::all_of(loaders, &Loader::finish_epoch)) --count;
+  const auto run_epoch = [&](Loader& loader) {
+    return (!ask_length || loader.call(Call::kLength)) && loader.finish_epoch();
+  };
+  while (count > 0 && std::ranges::all_of(loaders, run_epoch)) --count;
 }
 
 void stop_at_length(Session& session, const Workload& workload) {
@@ -74,14 +77,6 @@ void stop_at_length(Session& session, const Workload& workload) {
       loader.call(Call::kAbandon);
     }
   }
-}
-
-void measure_ranks(Session& session, const Workload& workload, int count) {
-  auto loaders = open_ranks(session, workload);
-  const auto measure = [](Loader& loader) {
-    return loader.call(Call::kLength) && loader.finish_epoch();
-  };
-  while (count > 0 && std::ranges::all_of(loaders, measure)) --count;
 }
 
 }  // namespace feedline::conformance

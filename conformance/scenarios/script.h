@@ -30,7 +30,7 @@ class Loader {
 
   /// Whether it succeeded.
   bool call(Call what);
-  /// What it says, or 0 if it does not.
+  /// Returns the length that the loader reports, or 0 if it reports none.
   std::int64_t length();
   /// Takes up to `steps` steps. The outcome is that of the last.
   Outcome take(std::int64_t steps);
@@ -50,7 +50,7 @@ class Loader {
 
   Session* session_;
   int number_;
-  /// More than any epoch of this workload has.
+  /// More steps than any epoch of this workload can have.
   std::int64_t too_many_steps_;
   std::int64_t epoch_ = 0;
   std::int64_t step_ = 0;
@@ -60,12 +60,9 @@ class Loader {
 std::vector<Loader> open_ranks(Session& session, Workload workload);
 
 /// Opens every rank, and takes them through `count` epochs together.
-void run_ranks(Session& session, const Workload& workload, int count);
+void run_ranks(Session& session, const Workload& workload, int count, bool ask_length = false);
 
-/// The same, and asks each rank for its length before each epoch.
-void measure_ranks(Session& session, const Workload& workload, int count);
-
-/// Three loops that each take as many steps as the length, as a trainer does, and never see a stop.
+/// Runs three epochs of exactly length() steps, as a trainer does, so that no stop is ever seen.
 void stop_at_length(Session& session, const Workload& workload);
 
 /// The commonest script: runs the workload for `kCount` epochs.
@@ -76,7 +73,7 @@ void epochs(Session& session, const Workload& workload) {
 
 template <int kCount>
 void measured_epochs(Session& session, const Workload& workload) {
-  measure_ranks(session, workload, kCount);
+  run_ranks(session, workload, kCount, /*ask_length=*/true);
 }
 
 }  // namespace feedline::conformance

@@ -102,7 +102,7 @@ class Tally {
   int failed_ = 0;
 };
 
-/// No core files, and no sanitizer that turns a signal into an exit status.
+/// Disables core files, and keeps the sanitizers from turning a fatal signal into an exit status.
 void let_testees_die_plainly() {
   const rlimit none{};
   setrlimit(RLIMIT_CORE, &none);
@@ -121,9 +121,9 @@ bool run_all(const Options& options) {
   FileSets files;
   Tally tally(options);
   std::atomic<std::uint64_t> next = 0;
-  std::vector<std::future<void>> lanes(options.jobs);
-  for (auto& lane : lanes) {
-    lane = std::async(std::launch::async, [&] {
+  std::vector<std::future<void>> threads(options.jobs);
+  for (auto& thread : threads) {
+    thread = std::async(std::launch::async, [&] {
       for (std::uint64_t run = next++; run < options.runs; run = next++) {
         const Plan plan = draw_plan(options.seed + run, options.python_every);
         tally.add(
@@ -132,7 +132,7 @@ bool run_all(const Options& options) {
       }
     });
   }
-  for (auto& lane : lanes) lane.get();
+  for (auto& thread : threads) thread.get();
   return tally.summarise();
 }
 

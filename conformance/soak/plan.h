@@ -9,7 +9,7 @@
 
 namespace feedline::conformance::soak {
 
-/// A job's length. Faults strike in its first half, so that it cannot end on prefetched batches.
+/// The epochs in a job. Faults come in the first half, so it cannot finish on prefetched batches.
 inline constexpr std::int64_t kEpochs = 4;
 
 enum class Fault : std::uint8_t {
@@ -19,19 +19,19 @@ enum class Fault : std::uint8_t {
 };
 constexpr auto names(Fault) { return std::array{"worker killed", "worker stopped", "job killed"}; }
 
-/// All that one run does, but for the timing that the machine adds.
+/// Determines everything that one run does, apart from the machine's timing.
 struct Plan {
   bool through_python = false;
   Workload workload;
   std::int64_t steps_per_checkpoint = 1;
   Fault fault = Fault::kJobKilled;
   int signal = 0;
-  /// Which worker, of all the ranks', modulo their number.
+  /// The index of the worker to signal, among those of all ranks, modulo their number.
   std::size_t victim = 0;
-  /// The fault comes `delay` after the job has sent this many other calls and then one more.
+  /// The job makes this many calls, sends one more, and meets the fault `delay` later.
   std::int64_t calls_before = 0;
   std::chrono::microseconds delay{};
-  /// Whether a job that has lost a worker is killed, and not closed and reopened in its process.
+  /// Whether a job that lost a worker restarts in a new process, instead of reopening in its own.
   bool new_process = false;
 };
 

@@ -18,7 +18,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// Unwinds the job when its fault has taken effect.
-struct Struck {};
+struct FaultTookEffect {};
 
 class Trial final : public Session {
  public:
@@ -31,7 +31,7 @@ class Trial final : public Session {
     try {
       testee_.emplace(options_, false);
       run_unbroken(workload);
-      run_until_struck(workload);
+      run_until_fault(workload);
       resume(workload);
       kill_job();
     } catch (const std::runtime_error& error) {
@@ -44,12 +44,12 @@ class Trial final : public Session {
   Reply call(Request request) override {
     testee_->send(request);
     const bool is_time = countdown_ && (*countdown_)-- == 0;
-    // The call in hand may need the worker, so one is stopped only as it prefetches afterwards.
+    // The current call may need the worker, so a worker is stopped only after the reply.
     const bool stops = plan_.fault == Fault::kWorkerStopped;
-    if (is_time && !stops) strike();
+    if (is_time && !stops) inject_fault();
     Reply reply = testee_->await(request);
     events_ += encode(Event{request, reply});
-    if (is_time && stops) strike();
+    if (is_time && stops) inject_fault();
     if (request.call == Call::kOpen) open_.push_back(request.loader.value_or(0));
     if (request.call == Call::kPool) std::ranges::copy(reply.workers, std::back_inserter(workers_));
     if (request.call == Call::kRestore && resume_late_) testee_->ask({Call::kNext, request.loader});
@@ -57,7 +57,7 @@ class Trial final : public Session {
 
     if (death_ && reply.message.find(death_->words) != std::string::npos) {
       result_.latency = Clock::now() - death_->time;
-      throw Struck();
+      throw FaultTookEffect();
     }
     throw std::runtime_error(fmt::format("'{}' ended in {} \"{}\"{}", name_of(request.call),
                                          name_of(reply.outcome), reply.message,
@@ -71,7 +71,7 @@ class Trial final : public Session {
     std::string words;
   };
 
-  /// What the job is held to, itself held to the data. Results may not depend on the workers.
+  /// Runs and checks the reference. It uses at most one worker, as results may not depend on that.
   void run_unbroken(Workload workload) {
     workload.workers = std::min(workload.workers, 1);
     workload.start = Start::kFork;
@@ -81,7 +81,7 @@ class Trial final : public Session {
                           : std::vector{workload.shuffle ? Promise::kCoverage : Promise::kOrder});
   }
 
-  void run_until_struck(const Workload& workload) {
+  void run_until_fault(const Workload& workload) {
     try {
       // A job can be killed while it opens, but a worker has to be found first.
       if (plan_.fault == Fault::kJobKilled) countdown_ = plan_.calls_before;
@@ -95,7 +95,7 @@ class Trial final : public Session {
       }
       train(ranks);
       throw std::runtime_error("the job ran to its end as if there had been no fault");
-    } catch (const Struck&) {
+    } catch (const FaultTookEffect&) {
       countdown_.reset();
       death_.reset();
     }
@@ -114,7 +114,7 @@ class Trial final : public Session {
     close_job();
   }
 
-  /// From the checkpoint, if there is one, with the ranks in step.
+  /// Runs the ranks in lockstep to the end, from the checkpoint if there is one.
   void train(std::vector<Loader>& ranks) {
     std::int64_t epoch = checkpoint_.empty() ? 0 : checkpoint_[0].epoch.value_or(0);
     for (std::int64_t turn = 1; epoch < kEpochs; ++turn) {
@@ -133,24 +133,24 @@ class Trial final : public Session {
     }
   }
 
-  void strike() {
+  void inject_fault() {
     std::this_thread::sleep_for(plan_.delay);
     if (plan_.fault == Fault::kJobKilled) {
       signal_and_await(testee_->pid());
-      throw Struck();
+      throw FaultTookEffect();
     }
     if (workers_.empty()) throw std::runtime_error("the job has no workers");
     const int worker = workers_[plan_.victim % workers_.size()];
     if (plan_.fault == Fault::kWorkerStopped) {
       kill(worker, SIGSTOP);
-      throw Struck();
+      throw FaultTookEffect();
     }
     death_ = {Clock::now(),
               fmt::format("worker process {} was killed by {}", worker, signal_name(plan_.signal))};
     signal_and_await(worker);
   }
 
-  /// Or a busy machine might let the job finish first.
+  /// Waits for the process to die, as on a busy machine the job might otherwise finish first.
   void signal_and_await(int pid) const {
     kill(pid, plan_.signal);
     if (!survivors({pid}, options_.deadline).empty()) {
@@ -163,13 +163,13 @@ class Trial final : public Session {
     for (const int loader : std::exchange(open_, {})) call({Call::kClose, loader});
   }
 
-  /// Only the testee's own process: the checker sees whatever outlives it.
+  /// Kills only the testee's own process, so that the checker sees anything that outlives it.
   void kill_job() {
     events_ += encode(Event{{Call::kKill}, testee_->kill()});
     open_.clear();
   }
 
-  /// The history so far.
+  /// Judges the history so far, records its anomalies as failures, and returns its text.
   std::string judged(std::vector<Promise> promises) {
     std::istringstream history(encode(Header{kFormatVersion, "soak", "", std::move(promises)}) +
                                events_ + encode(Event{{Call::kEnd}}));

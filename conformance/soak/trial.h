@@ -15,7 +15,7 @@ struct Result {
   std::vector<std::string> failures;
   /// From the signal that killed a worker to the job's error.
   std::optional<Seconds> latency;
-  /// If not, the fault came before the first checkpoint and the job started afresh.
+  /// False if the fault came before the first checkpoint, so that the job started afresh.
   bool restored = false;
   std::string history;
 };

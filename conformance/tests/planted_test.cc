@@ -12,141 +12,140 @@
 namespace feedline::conformance {
 namespace {
 
-using enum Quirk;
-
 struct Planted {
-  Quirk fault;
+  const char* fault;
   const char* scenario;
   const char* anomaly;
 };
 
 /// These show only when the runner tires of waiting.
-constexpr std::array kSlowToShow{kWaitsForTheDead, kOnlyAsksWorkersToEnd, kNoTeardown,
-                                 kNoParentWatch};
+constexpr std::array kSlowToShow{"waits_for_the_dead", "only_asks_workers_to_end", "no_teardown",
+                                 "no_parent_watch"};
 
 constexpr auto kPlanted = std::to_array<Planted>({
-    {kWrapsAround, "permutation-coverage/reshuffled", "epoch-bleed"},
-    {kFrozenShuffle, "permutation-coverage/reshuffled", "frozen-shuffle"},
-    {kEpochNeverTold, "epoch-indices/per-sample", "wrong-position"},
-    {kEpochNeverTold, "epoch-indices/per-batch", "wrong-position"},
-    {kStepRunsOn, "epoch-indices/step-only", "wrong-position"},
-    {kQuietCycleStops, "cycle-modes/quiet", "lost-in-flight"},
-    {kNeverRewinds, "cycle-modes/raise", "stale-iterator"},
-    {kRewindsOneShot, "cycle-modes/no-restart", "epoch-bleed"},
-    {kWrapsAround, "exception-propagation/stop", "epoch-bleed"},
-    {kCountsFromOne, "exception-propagation/stop", "foreign-sample"},
-    {kSwallowsErrors, "exception-propagation/error", "swallowed-error"},
-    {kErrorsOvertake, "exception-propagation/error", "early-error"},
-    {kErrorsLoseType, "exception-propagation/error", "wrong-error"},
-    {kChecksNothing, "exception-propagation/source-kinds", "bad-input-accepted"},
-    {kDropsLayout, "layouts/carried", "wrong-layout"},
-    {kDropsLayout, "layouts/several-outputs", "wrong-layout"},
-    {kStretchesRagged, "layouts/ragged", "field-mismatch"},
-    {kChecksNothing, "layouts/wrong-length", "bad-input-accepted"},
-    {kChecksNothing, "layouts/changing", "bad-input-accepted"},
-    {kUnseededShuffle, "fork-and-cuda/pairs", "unrepeatable-run"},
-    {kWorkersReorderRows, "fork-and-cuda/equals-serial", "unrepeatable-run"},
-    {kForksAfterCuda, "fork-and-cuda/after-pipeline", "unsafe-fork"},
-    {kForksAfterCuda, "fork-and-cuda/after-framework", "unsafe-fork"},
-    {kChecksCudaLate, "fork-and-cuda/before-framework", "unexpected-error"},
-    {kChecksNothing, "fork-and-cuda/gpu-tensor", "bad-input-accepted"},
-    {kSpareWorker, "fork-and-cuda/pool", "wrong-pool"},
-    {kPadsWithTheFirst, "last-batch-padding/repeated-tail", "epoch-bleed"},
-    {kLengthIgnoresTail, "last-batch-padding/policies", "wrong-length"},
-    {kSeedPerRank, "last-batch-padding/shuffled", "epoch-bleed"},
-    {kPaddingUnmarked, "last-batch-padding/pad-count", "padding-counted"},
-    {kDriftsIntoPadding, "last-batch-padding/dropped-padding", "epoch-bleed"},
-    {kReaderRunsOn, "last-batch-padding/stop-at-length", "epoch-bleed"},
-    {kCutsTheLastShard, "last-batch-padding/unpadded-size", "padding-counted"},
-    {kPadsWithTheFirst, "last-batch-padding/repeated-tail-coco", "epoch-bleed"},
-    {kLengthIgnoresTail, "last-batch-padding/policies-coco", "wrong-length"},
-    {kSeedPerRank, "last-batch-padding/shuffled-coco", "epoch-bleed"},
-    {kPaddingUnmarked, "last-batch-padding/pad-count-coco", "padding-counted"},
-    {kDriftsIntoPadding, "last-batch-padding/dropped-padding-coco", "epoch-bleed"},
-    {kReaderRunsOn, "last-batch-padding/stop-at-length-coco", "epoch-bleed"},
-    {kCutsTheLastShard, "last-batch-padding/unpadded-size-coco", "padding-counted"},
-    {kNoSharding, "exact-epochs/even", "replicated-stream"},
-    {kShardsTwice, "exact-epochs/even", "double-sharding"},
-    {kSeedPerRank, "exact-epochs/even", "rank-disagreement"},
-    {kTailPerWorker, "exact-epochs/even", "per-worker-tail"},
-    {kReaderRunsOn, "exact-epochs/remainder", "epoch-bleed"},
-    {kPaddingUnmarked, "exact-epochs/remainder", "padding-counted"},
-    {kUnevenShards, "exact-epochs/remainder", "uneven-ranks"},
-    {kTrimsToEmpty, "exact-epochs/remainder", "empty-batch"},
-    {kSixteenBitIndices, "exact-epochs/past-a-power-of-two", "epoch-bleed"},
-    {kLengthIgnoresTail, "exact-epochs/length", "wrong-length"},
-    {kGoesOnAfterBreak, "exact-epochs/early-break", "stale-iterator"},
-    {kCountsEpochsItself, "exact-epochs/set-epoch", "unrepeatable-run"},
-    {kReaderRunsOn, "defaults/exact", "epoch-bleed"},
-    {kTrimsToEmpty, "defaults/exact", "empty-batch"},
-    {kLengthIgnoresTail, "defaults/exact", "wrong-length"},
-    {kSpareStepInOddEpochs, "defaults/exact", "uneven-epochs"},
-    {kEndlessIfUntold, "defaults/unsized", "endless-epoch"},
-    {kDropsTail, "defaults/source-tail", "dropped-tail"},
-    {kNeverRewinds, "defaults/source-restarts", "stale-iterator"},
-    {kGoesOnAfterBreak, "defaults/stop-at-length", "stale-iterator"},
-    {kReaderRunsOn, "defaults/stop-at-length", "epoch-bleed"},
-    {kGoesOnAfterBreak, "defaults/after-break", "stale-iterator"},
-    {kIgnoresEarlyReset, "defaults/early-reset", "stale-iterator"},
-    {kGoesOnAfterBreak, "defaults/peek", "stale-iterator"},
-    {kPeekUsesEpoch, "defaults/peek", "rank-disagreement"},
-    {kOverlooksFiles, "defaults/class-folders", "files-left-out"},
-    {kDrawsForEachInput, "pairs/random-operator", "field-mismatch"},
-    {kFieldsDrift, "pairs/two-readers", "field-mismatch"},
-    {kFieldsDrift, "pairs/two-pipelines", "field-mismatch"},
-    {kChecksNothing, "pairs/unequal-readers", "bad-input-accepted"},
-    {kOutputsShareMemory, "pairs/duplicate-outputs", "field-mismatch"},
-    {kFrozenShuffle, "shuffling/every-epoch", "frozen-shuffle"},
-    {kSmallShuffleBuffer, "shuffling/thorough", "weak-shuffle"},
-    {kConstantSeed, "shuffling/seeded", "seed-ignored"},
-    {kUnseededShuffle, "shuffling/repeatable", "unrepeatable-run"},
-    {kCheckpointsReseed, "shuffling/with-checkpoints", "unrepeatable-run"},
-    {kClonedGenerators, "random-draws/source-distinct", "cloned-rng"},
-    {kSameDrawsOnEachRank, "random-draws/source-across-ranks", "cloned-rng"},
-    {kUnseededDraws, "random-draws/source-repeatable", "unrepeatable-run"},
-    {kSameDrawsEachEpoch, "random-draws/loader-distinct", "cloned-rng"},
-    {kUnseededDraws, "random-draws/loader-repeatable", "unrepeatable-run"},
-    {kStateLacksStep, "resume/every-step", "resume-replay"},
-    {kStateLacksEpoch, "resume/every-step", "resume-replay"},
-    {kStateCountsPrefetch, "resume/every-step", "resume-skip"},
-    {kClonedGenerators, "resume/every-step", "unrepeatable-run"},
-    {kStateStopsAdvancing, "resume/twice", "resume-poison"},
-    {kStateAppliedEachEpoch, "resume/twice", "resume-poison"},
-    {kEndReadAsStart, "resume/epoch-end", "resume-replay"},
-    {kSetEpochUndoesRestore, "resume/then-set-epoch", "resume-replay"},
-    {kStateLacksSeed, "resume/other-seed", "resume-replay"},
-    {kStateLacksSeed, "resume/other-seed-one-state", "resume-replay"},
-    {kRingOfBuffers, "batches/held", "buffer-reuse"},
-    {kCopiesLate, "batches/recycled-array", "buffer-reuse"},
-    {kFieldsDrift, "batches/fields-together", "field-mismatch"},
-    {kSqueezesColumn, "batches/one-array", "wrong-batch"},
-    {kRewindsOnlyTheShorter, "batches/two-sources", "field-mismatch"},
-    {kEndOvertakesWork, "worker-mishaps/slow", "lost-in-flight"},
-    {kWaitsForTheDead, "worker-mishaps/killed", "worker-hang"},
-    {kDeathEndsEpoch, "worker-mishaps/killed", "swallowed-error"},
-    {kDiesWithWorker, "worker-mishaps/killed", "loader-crash"},
-    {kOnlyAsksWorkersToEnd, "worker-mishaps/stuck", "orphan-workers"},
-    {kNoParentWatch, "worker-mishaps/parent-killed", "orphan-workers"},
-    {kNamedSharedMemory, "worker-mishaps/parent-killed", "shm-trouble"},
-    {kSwallowsErrors, "bad-samples/named", "swallowed-error"},
-    {kErrorsNameNothing, "bad-samples/named", "poison-sample"},
-    {kCannotSkip, "bad-samples/skipped", "poison-sample"},
-    {kSkipsSilently, "bad-samples/skipped", "swallowed-error"},
-    {kDescriptorPerBatch, "resources/held-batches", "fd-leak"},
-    {kKeepsEveryBatch, "resources/long-run", "memory-growth"},
-    {kNoTeardown, "resources/rebuilds", "orphan-workers"},
-    {kLeaksSockets, "resources/rebuilds", "fd-leak"},
-    {kGatherDropsRemainder, "gather-mismatch/ordered", "gather-mismatch"},
-    {kGatherKeepsPadding, "gather-mismatch/ordered", "gather-mismatch"},
-    {kGatherJoinsStrides, "gather-mismatch/ordered", "gather-mismatch"},
+    {"wraps_around", "permutation-coverage/reshuffled", "epoch-bleed"},
+    {"frozen_shuffle", "permutation-coverage/reshuffled", "frozen-shuffle"},
+    {"epoch_never_told", "epoch-indices/per-sample", "wrong-position"},
+    {"epoch_never_told", "epoch-indices/per-batch", "wrong-position"},
+    {"step_runs_on", "epoch-indices/step-only", "wrong-position"},
+    {"quiet_cycle_stops", "cycle-modes/quiet", "lost-in-flight"},
+    {"never_rewinds", "cycle-modes/raise", "stale-iterator"},
+    {"rewinds_one_shot", "cycle-modes/no-restart", "epoch-bleed"},
+    {"wraps_around", "exception-propagation/stop", "epoch-bleed"},
+    {"counts_from_one", "exception-propagation/stop", "foreign-sample"},
+    {"swallows_errors", "exception-propagation/error", "swallowed-error"},
+    {"errors_overtake", "exception-propagation/error", "early-error"},
+    {"errors_lose_type", "exception-propagation/error", "wrong-error"},
+    {"checks_nothing", "exception-propagation/source-kinds", "bad-input-accepted"},
+    {"drops_layout", "layouts/carried", "wrong-layout"},
+    {"drops_layout", "layouts/several-outputs", "wrong-layout"},
+    {"stretches_ragged", "layouts/ragged", "field-mismatch"},
+    {"checks_nothing", "layouts/wrong-length", "bad-input-accepted"},
+    {"checks_nothing", "layouts/changing", "bad-input-accepted"},
+    {"unseeded_shuffle", "fork-and-cuda/pairs", "unrepeatable-run"},
+    {"workers_reorder_rows", "fork-and-cuda/equals-serial", "unrepeatable-run"},
+    {"forks_after_cuda", "fork-and-cuda/after-pipeline", "unsafe-fork"},
+    {"forks_after_cuda", "fork-and-cuda/after-framework", "unsafe-fork"},
+    {"checks_cuda_late", "fork-and-cuda/before-framework", "unexpected-error"},
+    {"checks_nothing", "fork-and-cuda/gpu-tensor", "bad-input-accepted"},
+    {"spare_worker", "fork-and-cuda/pool", "wrong-pool"},
+    {"pads_with_the_first", "last-batch-padding/repeated-tail", "epoch-bleed"},
+    {"length_ignores_tail", "last-batch-padding/policies", "wrong-length"},
+    {"seed_per_rank", "last-batch-padding/shuffled", "epoch-bleed"},
+    {"padding_unmarked", "last-batch-padding/pad-count", "padding-counted"},
+    {"drifts_into_padding", "last-batch-padding/dropped-padding", "epoch-bleed"},
+    {"reader_runs_on", "last-batch-padding/stop-at-length", "epoch-bleed"},
+    {"cuts_the_last_shard", "last-batch-padding/unpadded-size", "padding-counted"},
+    {"pads_with_the_first", "last-batch-padding/repeated-tail-coco", "epoch-bleed"},
+    {"length_ignores_tail", "last-batch-padding/policies-coco", "wrong-length"},
+    {"seed_per_rank", "last-batch-padding/shuffled-coco", "epoch-bleed"},
+    {"padding_unmarked", "last-batch-padding/pad-count-coco", "padding-counted"},
+    {"drifts_into_padding", "last-batch-padding/dropped-padding-coco", "epoch-bleed"},
+    {"reader_runs_on", "last-batch-padding/stop-at-length-coco", "epoch-bleed"},
+    {"cuts_the_last_shard", "last-batch-padding/unpadded-size-coco", "padding-counted"},
+    {"no_sharding", "exact-epochs/even", "replicated-stream"},
+    {"shards_twice", "exact-epochs/even", "double-sharding"},
+    {"seed_per_rank", "exact-epochs/even", "rank-disagreement"},
+    {"tail_per_worker", "exact-epochs/even", "per-worker-tail"},
+    {"reader_runs_on", "exact-epochs/remainder", "epoch-bleed"},
+    {"padding_unmarked", "exact-epochs/remainder", "padding-counted"},
+    {"uneven_shards", "exact-epochs/remainder", "uneven-ranks"},
+    {"trims_to_empty", "exact-epochs/remainder", "empty-batch"},
+    {"sixteen_bit_indices", "exact-epochs/past-a-power-of-two", "epoch-bleed"},
+    {"length_ignores_tail", "exact-epochs/length", "wrong-length"},
+    {"goes_on_after_break", "exact-epochs/early-break", "stale-iterator"},
+    {"counts_epochs_itself", "exact-epochs/set-epoch", "unrepeatable-run"},
+    {"reader_runs_on", "defaults/exact", "epoch-bleed"},
+    {"trims_to_empty", "defaults/exact", "empty-batch"},
+    {"length_ignores_tail", "defaults/exact", "wrong-length"},
+    {"spare_step_in_odd_epochs", "defaults/exact", "uneven-epochs"},
+    {"endless_if_untold", "defaults/unsized", "endless-epoch"},
+    {"drops_tail", "defaults/source-tail", "dropped-tail"},
+    {"never_rewinds", "defaults/source-restarts", "stale-iterator"},
+    {"goes_on_after_break", "defaults/stop-at-length", "stale-iterator"},
+    {"reader_runs_on", "defaults/stop-at-length", "epoch-bleed"},
+    {"goes_on_after_break", "defaults/after-break", "stale-iterator"},
+    {"ignores_early_reset", "defaults/early-reset", "stale-iterator"},
+    {"goes_on_after_break", "defaults/peek", "stale-iterator"},
+    {"peek_uses_epoch", "defaults/peek", "rank-disagreement"},
+    {"overlooks_files", "defaults/class-folders", "files-left-out"},
+    {"draws_for_each_input", "pairs/random-operator", "field-mismatch"},
+    {"fields_drift", "pairs/two-readers", "field-mismatch"},
+    {"fields_drift", "pairs/two-pipelines", "field-mismatch"},
+    {"checks_nothing", "pairs/unequal-readers", "bad-input-accepted"},
+    {"outputs_share_memory", "pairs/duplicate-outputs", "field-mismatch"},
+    {"frozen_shuffle", "shuffling/every-epoch", "frozen-shuffle"},
+    {"small_shuffle_buffer", "shuffling/thorough", "weak-shuffle"},
+    {"constant_seed", "shuffling/seeded", "seed-ignored"},
+    {"unseeded_shuffle", "shuffling/repeatable", "unrepeatable-run"},
+    {"checkpoints_reseed", "shuffling/with-checkpoints", "unrepeatable-run"},
+    {"cloned_generators", "random-draws/source-distinct", "cloned-rng"},
+    {"same_draws_on_each_rank", "random-draws/source-across-ranks", "cloned-rng"},
+    {"unseeded_draws", "random-draws/source-repeatable", "unrepeatable-run"},
+    {"same_draws_each_epoch", "random-draws/loader-distinct", "cloned-rng"},
+    {"unseeded_draws", "random-draws/loader-repeatable", "unrepeatable-run"},
+    {"state_lacks_step", "resume/every-step", "resume-replay"},
+    {"state_lacks_epoch", "resume/every-step", "resume-replay"},
+    {"state_counts_prefetch", "resume/every-step", "resume-skip"},
+    {"cloned_generators", "resume/every-step", "unrepeatable-run"},
+    {"state_stops_advancing", "resume/twice", "resume-poison"},
+    {"state_applied_each_epoch", "resume/twice", "resume-poison"},
+    {"end_read_as_start", "resume/epoch-end", "resume-replay"},
+    {"set_epoch_undoes_restore", "resume/then-set-epoch", "resume-replay"},
+    {"state_lacks_seed", "resume/other-seed", "resume-replay"},
+    {"state_lacks_seed", "resume/other-seed-one-state", "resume-replay"},
+    {"ring_of_buffers", "batches/held", "buffer-reuse"},
+    {"copies_late", "batches/recycled-array", "buffer-reuse"},
+    {"fields_drift", "batches/fields-together", "field-mismatch"},
+    {"squeezes_column", "batches/one-array", "wrong-batch"},
+    {"rewinds_only_the_shorter", "batches/two-sources", "field-mismatch"},
+    {"end_overtakes_work", "worker-mishaps/slow", "lost-in-flight"},
+    {"waits_for_the_dead", "worker-mishaps/killed", "worker-hang"},
+    {"death_ends_epoch", "worker-mishaps/killed", "swallowed-error"},
+    {"dies_with_worker", "worker-mishaps/killed", "loader-crash"},
+    {"only_asks_workers_to_end", "worker-mishaps/stuck", "orphan-workers"},
+    {"no_parent_watch", "worker-mishaps/parent-killed", "orphan-workers"},
+    {"named_shared_memory", "worker-mishaps/parent-killed", "shm-trouble"},
+    {"swallows_errors", "bad-samples/named", "swallowed-error"},
+    {"errors_name_nothing", "bad-samples/named", "poison-sample"},
+    {"cannot_skip", "bad-samples/skipped", "poison-sample"},
+    {"skips_silently", "bad-samples/skipped", "swallowed-error"},
+    {"descriptor_per_batch", "resources/held-batches", "fd-leak"},
+    {"keeps_every_batch", "resources/long-run", "memory-growth"},
+    {"no_teardown", "resources/rebuilds", "orphan-workers"},
+    {"leaks_sockets", "resources/rebuilds", "fd-leak"},
+    {"gather_drops_remainder", "gather-mismatch/ordered", "gather-mismatch"},
+    {"gather_keeps_padding", "gather-mismatch/ordered", "gather-mismatch"},
+    {"gather_joins_strides", "gather-mismatch/ordered", "gather-mismatch"},
 });
 
-constexpr std::array kLegal{kNone,      kStridedShards,         kShortLastBatch,  kFillerFirst,
-                            kBackwards, kFreshWorkersEachEpoch, kKeepsHelper,     kWarmsCache,
-                            kTalkative, kSharesLastRows,        kRefusesOtherSeed};
+constexpr std::array kLegal{
+    "none",      "strided_shards",           "short_last_batch",  "filler_first",
+    "backwards", "fresh_workers_each_epoch", "keeps_helper",      "warms_cache",
+    "talkative", "shares_last_rows",         "refuses_other_seed"};
 
-std::vector<CaseResult> results_of(Quirk quirk, const Selection& selection) {
-  RunOptions options{.command = {PLANTED_TESTEE, std::string(name_of(quirk))},
+std::vector<CaseResult> results_of(std::string_view quirk, const Selection& selection) {
+  RunOptions options{.command = {PLANTED_TESTEE, std::string(quirk)},
                      .jobs = 3,
                      .driver_folder = STAND_IN_DRIVER_FOLDER};
   if (std::ranges::count(kSlowToShow, quirk) > 0) options.deadline = std::chrono::seconds(2);
@@ -180,11 +179,11 @@ TEST_P(Fault, RaisesItsAnomaly) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Planted, Fault, testing::ValuesIn(kPlanted), [](const auto& test) {
-  const auto name = std::string(name_of(test.param.fault)) + "_in_" + test.param.scenario;
+  const auto name = std::string(test.param.fault) + "_in_" + test.param.scenario;
   return std::regex_replace(name, std::regex("[-/]"), "_");
 });
 
-class Legal : public testing::TestWithParam<Quirk> {};
+class Legal : public testing::TestWithParam<const char*> {};
 
 TEST_P(Legal, PassesEveryScenario) {
   for (const CaseResult& result : results_of(GetParam(), {})) {
@@ -195,7 +194,7 @@ TEST_P(Legal, PassesEveryScenario) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Planted, Legal, testing::ValuesIn(kLegal),
-                         [](const auto& test) { return std::string(name_of(test.param)); });
+                         [](const auto& test) { return std::string(test.param); });
 
 TEST(Planted, EveryScenarioCatchesAFault) {
   for (const Scenario& scenario : scenarios()) {
@@ -204,11 +203,10 @@ TEST(Planted, EveryScenarioCatchesAFault) {
 }
 
 TEST(Planted, EveryQuirkIsTried) {
-  for (std::size_t i = 0; i < names(Quirk{}).size(); ++i) {
-    const auto quirk = static_cast<Quirk>(i);
+  for (const std::string_view quirk : kQuirks) {
     EXPECT_GT(
         std::ranges::count(kPlanted, quirk, &Planted::fault) + std::ranges::count(kLegal, quirk), 0)
-        << name_of(quirk);
+        << quirk;
   }
 }
 
