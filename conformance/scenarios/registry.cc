@@ -47,7 +47,10 @@ bool matches(const std::string& glob, const std::string& name) {
 
 std::set<std::string> names_matching(const std::string& glob, bool full) {
   std::set<std::string> found;
+  // Listing a grid is slow, so the text before the first wildcard rules out what it can.
+  const std::string fixed = glob.substr(0, glob.find_first_of("*?[\\"));
   for (const Scenario& scenario : scenarios()) {
+    if (!fixed.starts_with(scenario.name) && !scenario.name.starts_with(fixed)) continue;
     const bool whole = matches(glob, scenario.name);
     for (const Case& candidate : cases_of(scenario, full || !whole)) {
       if (whole || matches(glob, candidate.name)) found.insert(candidate.name);
@@ -93,6 +96,8 @@ std::vector<Case> select_cases(const Selection& selection) {
   if (selection.globs.empty()) wanted = names_matching("*", selection.full);
   std::vector<Case> cases;
   for (const Scenario& scenario : scenarios()) {
+    const auto first = wanted.lower_bound(scenario.name);
+    if (first == wanted.end() || !first->starts_with(scenario.name)) continue;
     std::ranges::copy_if(cases_of(scenario, true), std::back_inserter(cases),
                          [&](const Case& candidate) { return wanted.contains(candidate.name); });
   }
