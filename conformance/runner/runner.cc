@@ -45,9 +45,7 @@ class Lane {
       }
       if (!uses_cuda && !(options_.on_gpu && forks(subject.workload)))
         return run_on(testee_, subject);
-      // A process cannot undo initialising CUDA.
-      std::unique_ptr<Testee> disposable;
-      return run_on(disposable, subject);
+      return run_on_unused_testee(subject);
     } catch (const Unsupported& gap) {
       return {subject.name, Verdict::kUnsupported, gap.what()};
     } catch (const std::runtime_error& error) {
@@ -61,9 +59,22 @@ class Lane {
     return std::make_unique<Testee>(options_, with_stand_in_driver);
   }
 
+  /// A process cannot undo initialising CUDA, so it serves one such case. A case that is
+  /// unsupported from its first call leaves the process unused, for the next.
+  CaseResult run_on_unused_testee(const Case& subject) {
+    std::unique_ptr<Testee> testee = std::move(unused_);
+    try {
+      return run_on(testee, subject);
+    } catch (const Unsupported&) {
+      if (!testee->was_asked()) unused_ = std::move(testee);
+      throw;
+    }
+  }
+
   CaseResult run_on(std::unique_ptr<Testee>& testee, const Case& subject) {
     if (!testee) testee = start(subject.scenario->uses_cuda);
     testee->take_output();
+    const int bad_replies = testee->bad_replies();
     std::stringstream history;
     record(
         subject, options_.on_gpu ? move_to_gpu(subject) : [](Workload&) {}, *testee, files_,
@@ -71,7 +82,13 @@ class Lane {
     if (!options_.history_folder.empty()) keep(subject.name, history.view());
     CaseResult result = verdict_on(subject.name, history);
     if (result.verdict != Verdict::kPass) result.output = testee->take_output();
-    if (result.verdict != Verdict::kPass || testee->was_killed()) testee.reset();
+    // Importing a framework takes seconds, and a loader that only gave wrong data and then closed
+    // leaves its process as sound as a pass does.
+    const bool only_wrong_data =
+        result.verdict == Verdict::kFail && testee->bad_replies() == bad_replies &&
+        std::ranges::count(subject.scenario->promises, Promise::kResources) == 0;
+    const bool sound = result.verdict == Verdict::kPass || only_wrong_data;
+    if (!sound || testee->was_killed()) testee.reset();
     return result;
   }
 
@@ -86,6 +103,7 @@ class Lane {
   const RunOptions& options_;
   FileSets& files_;
   std::unique_ptr<Testee> testee_;
+  std::unique_ptr<Testee> unused_;
 };
 
 struct TimedResult {

@@ -29,8 +29,9 @@ struct RunOptions {
   std::function<void(const Progress&)> on_progress = [](const Progress&) {};
 };
 
-/// Records and judges each case. Whatever the testee does in one costs that verdict only: a process
-/// goes on to another case only from a clean one. Throws if the testee cannot be started at all.
+/// Records and judges each case. Whatever the testee does in one costs that verdict only: its
+/// process is replaced unless the case passed, or failed with no error, hang or leak. Throws if the
+/// testee cannot be started at all.
 Report run(const std::vector<Case>& cases, const RunOptions& options);
 
 /// Inconclusive, with the line to blame, if the history is malformed.

@@ -49,15 +49,24 @@ Reply Testee::ask(const Request& request) {
   return await(request);
 }
 
-void Testee::send(const Request& request) { process_.send(encode(request)); }
+void Testee::send(const Request& request) {
+  asked_ = true;
+  process_.send(encode(request));
+}
 
 Reply Testee::await(const Request& request) {
+  Reply reply = receive();
+  if (request.call == Call::kStopWorkers || request.call == Call::kClose) {
+    reply.survivors = survivors(reply.workers, time_to_end());
+  }
+  const bool answered = reply.outcome == Outcome::kOk || reply.outcome == Outcome::kStop;
+  if (!answered || !reply.survivors.empty()) ++bad_replies_;
+  return reply;
+}
+
+Reply Testee::receive() {
   try {
-    auto reply = decode<Reply>(process_.receive(deadline_));
-    if (request.call == Call::kStopWorkers || request.call == Call::kClose) {
-      reply.survivors = survivors(reply.workers, time_to_end());
-    }
-    return reply;
+    return decode<Reply>(process_.receive(deadline_));
   } catch (const NoAnswer& failure) {
     return {.outcome = failure.outcome, .message = failure.what()};
   } catch (const Malformed& error) {

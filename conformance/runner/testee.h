@@ -26,6 +26,9 @@ class Testee {
   /// is left behind.
   Reply kill();
   bool was_killed() const { return killed_; }
+  bool was_asked() const { return asked_; }
+  /// How many of its replies so far were errors, did not come, or left workers running.
+  int bad_replies() const { return bad_replies_; }
   /// Its own, and its descendants.
   std::vector<int> processes() const;
   /// Those of its processes that are not `expected`, and do not end in good time.
@@ -33,12 +36,15 @@ class Testee {
   std::string take_output() { return process_.take_output(); }
 
  private:
+  Reply receive();
   Seconds time_to_end() const;
 
   Process process_;
   Seconds deadline_;
   Hello hello_;
   bool killed_ = false;
+  bool asked_ = false;
+  int bad_replies_ = 0;
 };
 
 }  // namespace feedline::conformance

@@ -13,7 +13,7 @@ using testing::ThrowsMessage;
 
 /// Runs $1 when asked to open two samples, and agrees to everything.
 constexpr auto kShellTestee = R"(
-  echo '{"protocol":1,"name":"shell","features":["size","call=open","call=close"]}' >&3
+  echo '{"protocol":1,"name":"shell","features":["size","call=open","call=pool","call=close"]}' >&3
   while read -r request <&3; do
     case $request in *'"size":2,'*) eval "$1" ;; esac
     echo "{\"outcome\":\"ok\",\"workers\":[$workers]}" >&3
@@ -71,6 +71,23 @@ TEST(Runner, RubbishIsInconclusive) {
 TEST(Runner, AWorkerThatOutlivesItsLoaderIsFound) {
   const CaseResult result = amid_good_cases("sleep 600 & workers=$!", Seconds(3));
   EXPECT_EQ(result.anomalies.at(0).kind, "orphan-workers");
+}
+
+TEST(Runner, AProcessIsKeptAfterAWrongAnswerButNotAfterAnError) {
+  const Scenario asking{.name = "pool", .script = [](Session& session, const Workload& workload) {
+                          session.call({Call::kOpen, 0, workload});
+                          session.call({Call::kPool, 0});
+                        }};
+  const auto is_kept = [&](const std::string& mischief) {
+    const Case bad{&asking, "bad", {.size = 2}};
+    const Report report =
+        run({bad, bad}, {.command = {"sh", "-c", kShellTestee, "sh", "echo $$; " + mischief}});
+    const auto& cases = report.scenarios.at(0).cases;
+    EXPECT_THAT(cases, testing::Each(testing::Field(&CaseResult::verdict, Verdict::kFail)));
+    return cases.at(0).output == cases.at(1).output;
+  };
+  EXPECT_TRUE(is_kept(""));
+  EXPECT_FALSE(is_kept(R"(echo '{"outcome":"error"}' >&3; continue)"));
 }
 
 TEST(Runner, AnUndeclaredSettingIsUnsupported) {
