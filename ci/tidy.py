@@ -35,9 +35,12 @@ class Unit:
     flags: tuple[str, ...]
     options: tuple[str, ...] = ()
 
-    def sources(self) -> list[Path]:
+    def is_generated(self) -> bool:
         """A folder that is compiled as one unit is a generated list of its files."""
-        if not self.file.is_relative_to(BUILD):
+        return self.file.is_relative_to(BUILD)
+
+    def sources(self) -> list[Path]:
+        if not self.is_generated():
             return [self.file]
         names = re.findall(r'^#include "(.*)"$', self.file.read_text(), re.MULTILINE)
         return [Path(name).resolve() for name in names]
@@ -60,9 +63,12 @@ def compiled_units() -> list[Unit]:
 def whole_tree(units: list[Unit]) -> list[Unit]:
     """Largest first, so that the cores finish together."""
     # This check looks only at the file that it is run on.
-    unused_using = ("--checks=-*,misc-unused-using-decls",)
-    return sorted(units, key=lambda unit: -len(unit.sources())) + [
-        replace(unit, file=source, options=unused_using)
+    unused_using = "misc-unused-using-decls"
+    return [
+        replace(unit, options=(f"--checks=-{unused_using}",)) if unit.is_generated() else unit
+        for unit in sorted(units, key=lambda unit: -len(unit.sources()))
+    ] + [
+        replace(unit, file=source, options=(f"--checks=-*,{unused_using}",))
         for unit in units
         for source in unit.sources()
         if source != unit.file and USING_DECLARATION.search(source.read_bytes())
