@@ -1,4 +1,4 @@
-// Every scenario, over its whole grid, against the engine's C++ interface.
+// Every scenario against the engine's C++ interface. FULL=1 runs the whole grids.
 
 #include <gmock/gmock.h>
 
@@ -17,30 +17,21 @@ bool needs_python(const Workload& workload) {
          workload.mishap == Mishap::kCudaDlpack || workload.pairing == Pairing::kInputs;
 }
 
-std::vector<const Scenario*> native_scenarios() {
-  std::vector<const Scenario*> found;
-  for (const Scenario& scenario : scenarios()) {
-    if (!std::ranges::all_of(cases_of(scenario, true), needs_python, &Case::workload)) {
-      found.push_back(&scenario);
-    }
-  }
-  return found;
-}
-
 TEST(NativeTestee, TakesEveryScenarioButThatOfGpuTensors) {
-  const auto taken = native_scenarios();
   for (const Scenario& scenario : scenarios()) {
-    EXPECT_EQ(std::ranges::count(taken, &scenario) == 0,
+    EXPECT_EQ(std::ranges::all_of(cases_of(scenario, true), needs_python, &Case::workload),
               scenario.name == "fork-and-cuda/gpu-tensor")
         << scenario.name;
   }
 }
 
-class Native : public testing::TestWithParam<const Scenario*> {};
+/// The parameter is an index into scenarios().
+class Native : public testing::TestWithParam<std::size_t> {};
 
 TEST_P(Native, Passes) {
-  // Under a sanitizer the whole grids take too long for every change.
-  const auto cases = cases_of(*GetParam(), std::getenv("FEEDLINE_TEST_PAIRWISE") == nullptr);
+  const char* full = std::getenv("FULL");
+  const auto cases =
+      cases_of(scenarios()[GetParam()], full != nullptr && std::string_view(full) == "1");
   const Report report =
       run(cases, {.command = {NATIVE_TESTEE}, .jobs = 3, .driver_folder = STAND_IN_DRIVER_FOLDER});
   for (std::size_t i = 0; i < cases.size(); ++i) {
@@ -52,9 +43,9 @@ TEST_P(Native, Passes) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Conformance, Native, testing::ValuesIn(native_scenarios()),
+INSTANTIATE_TEST_SUITE_P(Conformance, Native, testing::Range<std::size_t>(0, scenarios().size()),
                          [](const auto& test) {
-                           std::string name = test.param->name;
+                           std::string name = scenarios()[test.param].name;
                            std::ranges::replace(name, '-', '_');
                            std::ranges::replace(name, '/', '_');
                            return name;

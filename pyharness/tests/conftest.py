@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from dali_oracle import PEERS
 
@@ -5,8 +7,11 @@ from dali_oracle import PEERS
 def pytest_configure(config):
     config.addinivalue_line("markers", "peers: needs the loaders that ci/peers installs")
     config.addinivalue_line("markers", "gpu: needs a card")
+    config.addinivalue_line("markers", "full: a slow variant of another test, run if FULL=1")
 
 
 def pytest_runtest_setup(item):
     if item.get_closest_marker("peers") and not PEERS.exists():
         pytest.skip("ci/peers installs the peers")
+    if item.get_closest_marker("full") and os.environ.get("FULL") != "1":
+        pytest.skip("FULL=1 runs it")

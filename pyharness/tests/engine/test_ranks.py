@@ -188,7 +188,12 @@ def test_evaluating_ranks_of_mpirun_meet_only_where_they_have_an_address(launch)
 
 
 @pytest.mark.parametrize(
-    ("front_end", "start_method"), [("pytorch", "popen"), ("fabric", "popen"), ("pytorch", "spawn")]
+    ("front_end", "start_method"),
+    [
+        ("fabric", "popen"),
+        ("pytorch", "spawn"),
+        pytest.param("pytorch", "popen", marks=pytest.mark.full),
+    ],
 )
 def test_under_lightnings_own_launcher(launch, tmp_path, front_end, start_method):
     launch("GLOO_SOCKET_IFNAME=lo OMP_NUM_THREADS=1")

@@ -43,7 +43,10 @@ def workers_left():
     return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
 
 
-@pytest.mark.parametrize(("devices", "each"), [(1, 1), (2, 1), (1, 3), (2, 2)])
+@pytest.mark.parametrize(
+    ("devices", "each"),
+    [(2, 2), *(pytest.param(*more, marks=pytest.mark.full) for more in [(1, 1), (2, 1), (1, 3)])],
+)
 def test_it_equals_a_serial_loop(devices, each, tmp_path, capfd):
     model, dataset = Net(4).eval(), Uneven()
     torch.save({"state_dict": model.state_dict()}, tmp_path / "net.pt")

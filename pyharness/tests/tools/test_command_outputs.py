@@ -158,7 +158,7 @@ WRITERS = [
     "preview mine.py:pictures -o",
     "scan train --json",
     "scan train --clean-list",
-    "models mine.py:net --no-timing --json",
+    pytest.param("models mine.py:net --no-timing --json", marks=pytest.mark.full),
 ]
 
 
@@ -228,7 +228,7 @@ def test_histories_give_way_only_to_new_ones():
     ("line", "words"),
     [
         ("check --only layouts --only nothing", "no scenario matches 'nothing'"),
-        ("check torch --only layouts/ragged --junit out", "Nothing was checked"),
+        ("check bare.py:Bare --only layouts/ragged --junit out", "Nothing was checked"),
         ("verify blank", "proves nothing"),
         ("bench gate mine.py:pictures --baseline other.json", "Only the baseline or only this run"),
         ("bench gate mine.py:pictures --baseline none.json", "holds no measurement"),
@@ -237,6 +237,9 @@ def test_histories_give_way_only_to_new_ones():
 def test_a_gate_that_compared_nothing_does_not_pass(line, words):
     os.mkdir("blank")
     Path("blank/job.rank0.jsonl").touch()
+    Path("bare.py").write_text(
+        "from feedline.testees import Adapter\nclass Bare(Adapter):\n  def batches(self, _): ..."
+    )
     timed = baseline.read(FIXTURES / "gate-baseline-v1.json")[Method.TIME]
     baseline.write({Method.TIME: timed}, Path("other.json"))
     stored = json.loads(Path("other.json").read_text())

@@ -73,9 +73,9 @@ def listing(kinds, case=RAISES):
     return "version = 1\n" + "".join(entry.format(kind, case) for kind in kinds)
 
 
-@pytest.mark.parametrize("scenario", runner.scenario_names())
-def test_python_interface_passes(scenario):
-    cases = cases_of(runner.run(testee.command("feedline"), only=[scenario]))
+@pytest.mark.parametrize("family", sorted({name.split("/")[0] for name in runner.scenario_names()}))
+def test_python_interface_passes(family):
+    cases = cases_of(runner.run(testee.command("feedline"), only=[family]))
     assert [case for case in cases if case["verdict"] != "pass"] == []
 
 

@@ -75,7 +75,7 @@ def data(tmp_path):
     return tmp_path / "data"
 
 
-@pytest.mark.parametrize("devices", ["cpu", "cpu,cpu"])
+@pytest.mark.parametrize("devices", [pytest.param("cpu", marks=pytest.mark.full), "cpu,cpu"])
 def test_each_image_counts_once(tmp_path, nets, data, devices, monkeypatch):
     # As in a shell on one node of a cluster.
     monkeypatch.setenv("RANK", "1")
