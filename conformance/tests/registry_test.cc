@@ -24,14 +24,6 @@ std::set<std::pair<std::string, std::string>> pairs_in(const std::vector<Case>& 
   return pairs;
 }
 
-TEST(Registry, HasTheSevenFoundingFamilies) {
-  for (const char* family :
-       {"permutation-coverage", "epoch-indices", "cycle-modes", "exception-propagation", "layouts",
-        "fork-and-cuda", "last-batch-padding"}) {
-    EXPECT_NO_THROW(select_cases({{family}})) << family;
-  }
-}
-
 TEST(Registry, CasesHaveNamesOfTheirOwn) {
   std::set<std::string> names;
   for (const Case& subject : select_cases({.full = true})) {

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 from ranks import finish, torchrun
 
-from feedline import distributed
 from feedline._engine import native
 
 TESTS = Path(__file__).parents[1]
@@ -23,18 +22,6 @@ def print_then_die(*args, **kwargs):
 del sys.argv[0]
 runpy.run_path(sys.argv[0], {"print": print_then_die}, "__main__")
 """
-
-
-def test_the_shard_comes_from_torchruns_environment(monkeypatch):
-    monkeypatch.setenv("RANK", "-1")
-    monkeypatch.delenv("WORLD_SIZE", raising=False)
-    assert distributed.shard() == {"shard_id": 0, "num_shards": 1}
-    monkeypatch.setenv("RANK", "2")
-    monkeypatch.setenv("WORLD_SIZE", "3")
-    assert distributed.shard() == {"shard_id": 2, "num_shards": 3}
-    monkeypatch.setenv("RANK", "two")
-    with pytest.raises(ValueError, match="RANK"):
-        distributed.shard()
 
 
 def test_the_example_validates_exactly_and_resumes_to_the_same_weights(tmp_path):

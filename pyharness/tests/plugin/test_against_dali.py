@@ -5,18 +5,17 @@ import json
 import math
 import random
 import subprocess
-from pathlib import Path
 
 import epoch_traces
 import pytest
+from dali_oracle import PEERS
 from epoch_traces import Setting, trace
 
-PEERS = Path(__file__).parents[3] / ".peers/bin/python"
 POLICIES = ("FILL", "DROP")
 #: Of the grid's settings, for each policy, padding and way to end an epoch.
 SAMPLED = 30
 
-pytestmark = pytest.mark.skipif(not PEERS.exists(), reason="DALI is absent; ci/peers installs it")
+pytestmark = pytest.mark.peers
 
 
 def grid(policy, pad, end):

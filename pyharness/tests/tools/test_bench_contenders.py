@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from dali_oracle import PEERS
 from PIL import Image
 
 import feedline
@@ -23,7 +24,6 @@ from feedline._tools.bench.process import ContenderProcess
 from feedline._tools.bench.results import Entry
 
 IMAGES = 12
-PEERS = Path(__file__).parents[3] / ".peers/bin/python"
 
 
 @pytest.fixture(scope="module")
@@ -112,15 +112,12 @@ def start(name, workload, scratch, python=Path(sys.executable)):
     return closing(ContenderProcess(Entry(*name.split()), workload, python, scratch))
 
 
-needs_peers = pytest.mark.skipif(not PEERS.exists(), reason="ci/peers installs the peers")
-
-
 @pytest.mark.parametrize(
     ("name", "python"),
     [
         ("feedline parallel", Path(sys.executable)),
-        pytest.param("dali parallel", PEERS, marks=needs_peers),
-        pytest.param("torch torchvision_uint8", PEERS, marks=needs_peers),
+        pytest.param("dali parallel", PEERS, marks=pytest.mark.peers),
+        pytest.param("torch torchvision_uint8", PEERS, marks=pytest.mark.peers),
     ],
 )
 def test_all_processes_are_stopped_between_turns_and_end_with_the_run(
@@ -139,7 +136,7 @@ def test_all_processes_are_stopped_between_turns_and_end_with_the_run(
     eventually(lambda: all(map(has_ended, family)))
 
 
-@needs_peers
+@pytest.mark.peers
 def test_spdl_takes_its_turn(workload, tmp_path):
     with start("spdl torchvision", workload, tmp_path, PEERS) as contender:
         contender.wait_ready()

@@ -53,7 +53,7 @@ def test_bench_on_generated_photographs_is_quiet_and_writes_the_recorded_format(
         assert [turn["images"] for turn in result["timed"]] == [12, 12]
 
 
-@pytest.mark.skipif(not (ROOT / ".peers").exists(), reason="ci/peers installs the peers")
+@pytest.mark.peers
 def test_bench_finds_the_peers_and_compares_with_them(folder, tmp_path):
     arguments = ["--pipelines=serial", "--against=dali,torch", "--json", tmp_path / "run.json"]
     done = feedline("bench", "rn50", folder, *BRIEF, *arguments, cwd=ROOT)
