@@ -19,8 +19,8 @@ class Agreement final : public Check {
     const Step& first = steps_.try_emplace(key, Step{now.at.line, got}).first->second;
     if (got == first.delivery) return;
     now.report("unrepeatable-run",
-               got.contrast(first.delivery,
-                            fmt::format("the loader with the same seed on line {}", first.line)),
+               got.contrast(first.delivery, fmt::format("the loader with the same seed on {}",
+                                                        now.origins.spell(first.line))),
                got.ids);
   }
 

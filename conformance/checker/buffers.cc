@@ -47,8 +47,8 @@ class Buffers {
       }
       return now.report(
           "buffer-reuse",
-          fmt::format("had overwritten the batch {} of line {}, which now reads as {}",
-                      spell_rows(batch), line, spell_rows(held[i])),
+          fmt::format("had overwritten the batch {} of {}, which now reads as {}",
+                      spell_rows(batch), now.origins.spell(line), spell_rows(held[i])),
           batch.ids);
     }
   }

@@ -8,6 +8,7 @@
 
 #include "checker/checker.h"
 #include "history/history.h"
+#include "history/merge.h"
 
 namespace feedline::conformance {
 
@@ -43,6 +44,7 @@ struct Moment {
   const Ledger& ledger;
   const Request& request;
   Budget& budget;
+  const Origins& origins;
 
   bool is(Call made, Outcome outcome = Outcome::kOk) const {
     return call == made && reply.outcome == outcome;

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <istream>
+#include <memory>
 #include <set>
+#include <tuple>
 
 #include "checker/check.h"
 #include "checker/illustrate.h"
@@ -66,7 +68,7 @@ void require_sound(const Event& event) {
 /// Follows each loader through its epochs, and shows every event to every check.
 class Checker {
  public:
-  Checker(const Header& header, Budget& budget) : budget_(budget) {
+  Checker(const Header& header, const Origins& origins) : origins_(origins) {
     if (header.history != kFormatVersion) {
       throw Malformed(fmt::format("it is not the header of a version {} history", kFormatVersion));
     }
@@ -76,12 +78,13 @@ class Checker {
     }
   }
 
-  void observe(const Event& event, std::int64_t line, std::vector<Anomaly>& anomalies) {
+  void observe(const Event& event, std::int64_t line, std::string_view text) {
+    budget_.earn(text);
     require_sound(event);
     auto& [workload, at] = loader_of(event.request);
     at.line = line;
-    const Moment now{event.request.call, event.reply, workload,      at,
-                     anomalies,          ledger_,     event.request, budget_};
+    const Moment now{event.request.call, event.reply, workload, at, anomalies_, ledger_,
+                     event.request,      budget_,     origins_};
     ledger_.observe(now);
     const auto failure = [&] {
       return fmt::format("did not answer '{}': {}", name_of(now.call), now.reply.message);
@@ -108,7 +111,15 @@ class Checker {
     }
   }
 
-  const std::vector<Job>& jobs() const { return ledger_.jobs(); }
+  /// Call it once, after the end.
+  std::vector<Anomaly> take_anomalies() {
+    for (Anomaly& anomaly : anomalies_) {
+      Witness& witness = anomaly.witness;
+      anomaly.picture = illustrate(ledger_.jobs(), witness);
+      std::tie(witness.file, witness.line) = origins_.locate(witness.line);
+    }
+    return std::move(anomalies_);
+  }
 
  private:
   struct Loader {
@@ -133,7 +144,9 @@ class Checker {
   std::map<int, Loader> loaders_;
   Loader no_loader_;
   Ledger ledger_;
-  Budget& budget_;
+  Budget budget_;
+  std::vector<Anomaly> anomalies_;
+  const Origins& origins_;
 };
 
 }  // namespace
@@ -142,27 +155,42 @@ std::vector<Anomaly> judge(std::istream& history) {
   std::int64_t line = 0;
   std::string text;
   const Limit longest = history_line_limit();
-  Budget budget;
+  const Origins no_files;
   const auto next_line = [&]() -> const std::string& {
     ++line;
     if (!read_line(history, text, longest)) throw Malformed("the history is cut off");
-    budget.earn(text);
     return text;
   };
   try {
-    Checker checker(decode<Header>(next_line()), budget);
-    std::vector<Anomaly> anomalies;
+    Checker checker(decode<Header>(next_line()), no_files);
     while (true) {
       const auto event = decode<Event>(next_line());
-      checker.observe(event, line, anomalies);
-      if (event.request.call == Call::kEnd) break;
+      checker.observe(event, line, text);
+      if (event.request.call == Call::kEnd) return checker.take_anomalies();
     }
-    for (Anomaly& anomaly : anomalies)
-      anomaly.picture = illustrate(checker.jobs(), anomaly.witness);
-    return anomalies;
   } catch (const Malformed& error) {
     throw Malformed(fmt::format("line {}: {}", line, error.what()));
   }
+}
+
+Judgement judge_files(const std::vector<std::filesystem::path>& files) {
+  Origins origins;
+  std::unique_ptr<Checker> checker;
+  const HistorySink sink{
+      .on_header =
+          [&](const Header& header) { checker = std::make_unique<Checker>(header, origins); },
+      .on_event = [&](const auto&... event) { checker->observe(event...); }};
+  const Merged merged = merge(files, sink, origins);
+  Judgement judgement{.name = files.at(0),
+                      .verdict = merged.problems.empty() ? Verdict::kPass : Verdict::kInconclusive,
+                      .reason = fmt::to_string(fmt::join(merged.problems, "\n")),
+                      .workloads = merged.workloads,
+                      .epochs = merged.epochs,
+                      .stopped = merged.stopped,
+                      .complete = merged.complete};
+  if (merged.complete) judgement.anomalies = checker->take_anomalies();
+  if (!judgement.anomalies.empty()) judgement.verdict = Verdict::kFail;
+  return judgement;
 }
 
 }  // namespace feedline::conformance

@@ -38,12 +38,12 @@ class Randomness final : public Check {
       const auto [first, is_new] =
           draws_.try_emplace({generator, numbers[generator]}, Draw{now.at.line, id});
       if (is_new || ++repeats_ < kSignificantRepeats) continue;
-      now.report(
-          "cloned-rng",
-          fmt::format("drew {} from generator {} for sample {}, as was drawn for sample {} "
-                      "on line {}",
-                      numbers[generator], generator, id, first->second.id, first->second.line),
-          {id, first->second.id});
+      now.report("cloned-rng",
+                 fmt::format("drew {} from generator {} for sample {}, as was drawn for sample {} "
+                             "on {}",
+                             numbers[generator], generator, id, first->second.id,
+                             now.origins.spell(first->second.line)),
+                 {id, first->second.id});
     }
   }
 

@@ -17,6 +17,8 @@ struct Witness {
   std::int64_t step = 0;
   /// A few of the samples concerned.
   Ids ids;
+  /// The name of the file that holds `line`, if the history was read from files.
+  std::string file;
 };
 
 struct Anomaly {

@@ -52,7 +52,7 @@ FEEDLINE_RECORD(Batch, rank, ids, keys, outputs, positions, pad, valid, draws)
 FEEDLINE_RECORD(Usage, descriptors, memory)
 FEEDLINE_RECORD(Reply, outcome, batches, type, message, length, started, workers, survivors,
                 warnings, state, held, skipped, usage, leftovers, gathered)
-FEEDLINE_RECORD(Witness, line, loader, epoch, step, ids)
+FEEDLINE_RECORD(Witness, line, loader, epoch, step, ids, file)
 FEEDLINE_RECORD(Picture::Bin, samples, name)
 FEEDLINE_RECORD(Picture::Step, number, rows, filler, names, repeats)
 FEEDLINE_RECORD(Picture::Lane, rank, witnessed, stopped, rows, end, firsts, repeats, order, steps)
@@ -60,6 +60,7 @@ FEEDLINE_RECORD(Picture::Panel, run, epoch, repeated, absent, whole, ranks, lane
 FEEDLINE_RECORD(Picture, bins, panels)
 FEEDLINE_RECORD(Anomaly, kind, sentence, witness, picture)
 FEEDLINE_RECORD(CaseResult, name, verdict, reason, anomalies, output)
+FEEDLINE_RECORD(Judgement, name, verdict, reason, anomalies, workloads, epochs, stopped, complete)
 FEEDLINE_RECORD(ScenarioResult, name, summary, verdict, seconds, cases)
 FEEDLINE_RECORD(Report, testee, version, scenarios)
 FEEDLINE_RECORD(Progress, done, total)
@@ -187,7 +188,7 @@ template std::string encode(const Request&);
 template std::string encode(const Reply&);
 template std::string encode(const Event&);
 template std::string encode(const Workload&);
-template std::string encode(const CaseResult&);
+template std::string encode(const Judgement&);
 template std::string encode(const Progress&);
 template std::string encode(const Report&);
 template Hello decode(std::string_view);

@@ -24,6 +24,20 @@ struct CaseResult {
   std::string output;
 };
 
+/// Of a job's history files. The members from `workloads` on are those of Merged.
+struct Judgement {
+  /// The first file's path.
+  std::string name;
+  Verdict verdict = Verdict::kInconclusive;
+  /// A line for each file that is cut off or damaged.
+  std::string reason;
+  std::vector<Anomaly> anomalies;
+  std::vector<Workload> workloads;
+  std::int64_t epochs = 0;
+  bool stopped = false;
+  bool complete = false;
+};
+
 struct ScenarioResult {
   std::string name;
   std::string summary;

@@ -4,9 +4,10 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <fstream>
+#include <filesystem>
 #include <iostream>
 
+#include "checker/checker.h"
 #include "history/json.h"
 #include "runner/runner.h"
 
@@ -30,11 +31,10 @@ int list_scenarios() {
   return 0;
 }
 
-int judge_file(const std::string& path) {
-  std::ifstream history(path);
-  const CaseResult result = verdict_on(path, history);
-  std::cout << encode(result);
-  return exit_status(result.verdict);
+int judge_job(const std::vector<std::filesystem::path>& files) {
+  const Judgement judgement = judge_files(files);
+  std::cout << encode(judgement);
+  return exit_status(judgement.verdict);
 }
 
 int run_cases(const Selection& selection, RunOptions options) {
@@ -51,9 +51,9 @@ int dispatch(int argc, char** argv) {
   app.require_subcommand(1);
   const auto* list = app.add_subcommand("list", "Name the scenarios");
 
-  std::string history;
-  auto* judge = app.add_subcommand("judge", "Judge a recorded history");
-  judge->add_option("history", history)->required()->check(CLI::ExistingFile);
+  std::vector<std::string> files;
+  auto* judge = app.add_subcommand("judge", "Judge a history: one file, or one for each rank");
+  judge->add_option("history", files)->required()->check(CLI::ExistingFile);
 
   Selection selection;
   // Testees spend much of their time waiting for their workers, but each may start several.
@@ -76,7 +76,7 @@ int dispatch(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : kCouldNotTell;
   }
   if (*list) return list_scenarios();
-  if (*judge) return judge_file(history);
+  if (*judge) return judge_job({files.begin(), files.end()});
   options.deadline = std::chrono::duration<double>(deadline);
   return run_cases(selection, options);
 }

@@ -15,6 +15,17 @@
 namespace feedline::conformance {
 namespace {
 
+/// Inconclusive, with the line to blame, if the history is malformed.
+CaseResult verdict_on(std::string name, std::istream& history) {
+  try {
+    auto anomalies = judge(history);
+    const Verdict verdict = anomalies.empty() ? Verdict::kPass : Verdict::kFail;
+    return {.name = std::move(name), .verdict = verdict, .anomalies = std::move(anomalies)};
+  } catch (const Malformed& error) {
+    return {std::move(name), Verdict::kInconclusive, error.what()};
+  }
+}
+
 bool forks(const Workload& workload) {
   return workload.workers > 0 && workload.start == Start::kFork;
 }
@@ -156,16 +167,6 @@ Report run(const std::vector<Case>& cases, const RunOptions& options) {
   const Hello hello = work();
   for (auto& helper : helpers) helper.get();
   return {hello.name, hello.version, by_scenario(cases, std::move(results))};
-}
-
-CaseResult verdict_on(std::string name, std::istream& history) {
-  try {
-    auto anomalies = judge(history);
-    const Verdict verdict = anomalies.empty() ? Verdict::kPass : Verdict::kFail;
-    return {.name = std::move(name), .verdict = verdict, .anomalies = std::move(anomalies)};
-  } catch (const Malformed& error) {
-    return {std::move(name), Verdict::kInconclusive, error.what()};
-  }
 }
 
 }  // namespace feedline::conformance

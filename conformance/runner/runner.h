@@ -34,7 +34,4 @@ struct RunOptions {
 /// testee cannot be started at all.
 Report run(const std::vector<Case>& cases, const RunOptions& options);
 
-/// Inconclusive, with the line to blame, if the history is malformed.
-CaseResult verdict_on(std::string name, std::istream& history);
-
 }  // namespace feedline::conformance

@@ -85,7 +85,7 @@ def test_a_history_may_be_as_deep_as_the_limit(history):
     deep = b',"a":%b,"b":"\\"[[["}\n' % nested(300_000)
     history.write_bytes(HEADER + OPEN[:-2] + deep + REST)
     words = f"the JSON is nested deeper than the limit of 100 levels; set {DEPTH} to raise it"
-    assert json.loads(judged(history))["reason"] == f"line 2: {words}"
+    assert json.loads(judged(history))["reason"] == f"line 2 of {history.name}: {words}"
     assert f"line 2 of {history.name}: {words}" in verified(history)
     assert "limit of 300000 levels" in judged(history, **{DEPTH: "300000"})
     assert json.loads(judged(history, **{DEPTH: "300001"}))["verdict"] == "pass"
@@ -94,8 +94,8 @@ def test_a_history_may_be_as_deep_as_the_limit(history):
 def test_a_vast_line_is_refused_without_being_stored(history):
     write_vast(history, HEADER + OPEN)
     words = f"longer than the limit of {1 << 30} bytes; set {LINE} to raise it"
-    assert json.loads(judged(history))["reason"] == f"line 3: it is {words}"
-    assert f"line 3 of {history} is {words}" in verified(history)
+    assert json.loads(judged(history))["reason"] == f"line 3 of {history.name}: it is {words}"
+    assert f"line 3 of {history.name}: it is {words}" in verified(history)
 
 
 @pytest.mark.parametrize("read", [judged, verified])
