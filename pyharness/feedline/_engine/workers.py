@@ -1,5 +1,6 @@
 """Starts worker processes with `multiprocessing`, and is what they run."""
 
+import atexit
 import ctypes
 import functools
 import multiprocessing
@@ -9,7 +10,7 @@ import signal
 import sys
 import weakref
 from collections.abc import Callable, Iterable
-from multiprocessing import resource_tracker, util
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -18,6 +19,9 @@ from typing import Any
 from feedline import _core
 from feedline._engine.callbacks import Callback, Source
 from feedline._engine.seeding import seed_generators
+
+_started: weakref.WeakSet[BaseProcess] = weakref.WeakSet()
+os.register_at_fork(after_in_child=_started.clear)
 
 
 class Launcher:
@@ -69,6 +73,7 @@ class Launcher:
         )
         if not self.forks:
             # Starting this helper unblocks SIGINT, which the engine has blocked for the worker.
+            # multiprocessing has no public way to start it ahead of the first process.
             blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [])
             resource_tracker.ensure_running()
             signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
@@ -77,13 +82,14 @@ class Launcher:
         # signal, wait for ever at exit for one that is stopped, and end them all when a forked copy
         # of the job exits. It has no public way to disown a child.
         vars(multiprocessing.process)["_children"].discard(process)
-        util.Finalize(process, _kill, (weakref.ref(process),), exitpriority=0)
+        _started.add(process)
         return process
 
 
-def _kill(worker: weakref.ref[BaseProcess]) -> None:
-    """At exit, when a daemon thread may keep a pipeline from ever being collected."""
-    if process := worker():
+@atexit.register
+def _kill_workers() -> None:
+    """A daemon thread may keep a pipeline from ever being collected."""
+    for process in list(_started):
         process.kill()
 
 

@@ -8,6 +8,8 @@ from typing import Any
 import torch
 from torch.nn.modules import module as hooks
 from torch.overrides import TorchFunctionMode
+
+# Only this class sees each kernel. PyTorch documents it, but exports it from no public module.
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from feedline._tools.models.rows import Complexity
