@@ -1,15 +1,14 @@
 """Carries exceptions from workers to the pipeline with their own type and traceback."""
 
+import builtins
 import contextlib
+import itertools
 import pickle
-import traceback
 import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-
-class WorkerTraceback(Exception):
-    """Where in a worker process the exception that follows was raised."""
+from tblib import Traceback
 
 
 class _Packed(NamedTuple):
@@ -20,9 +19,15 @@ class _Packed(NamedTuple):
     args: bytes | None
     attributes: bytes | None
     text: str
-    traceback: str
+    #: Unlinked, since pickle would recurse once for each frame.
+    frames: list[Traceback]
+    #: Pickle drops `__cause__` and `__context__`. This is the one that a traceback would show.
+    chained: "dict[str, _Packed]"
+    #: An exception group's members.
+    members: "list[_Packed]"
 
 
+_LONGEST_CHAIN = 50
 _warned: dict[Any, Any] = {}
 
 
@@ -53,18 +58,37 @@ def _pickled(value: object) -> bytes | None:
 
 def pack(error: BaseException) -> tuple[str, str, bytes]:
     """In a worker: a remark, its type's name, and a payload for `unpack`."""
-    trace = "".join(traceback.format_exception(error))
     if not isinstance(error, Exception):  # SystemExit would end the training without a word.
-        error = RuntimeError(f"the source raised {error!r} in a worker")
-    packed = _Packed(
+        stand_in = RuntimeError(f"the source raised {error!r} in a worker")
+        error = stand_in.with_traceback(error.__traceback__)
+    return "raised in a worker process", type(error).__name__, pickle.dumps(_packed(error, ()))
+
+
+def _packed(error: BaseException, outer: tuple[int, ...]) -> _Packed:
+    """`outer` has the ids of the exceptions that led here, as a chain may be long or a circle."""
+    outer = (*outer, id(error))
+    frames = [Traceback(error.__traceback__)] if error.__traceback__ else []
+    while frames and (inner := vars(frames[-1]).pop("tb_next", None)):
+        frames.append(inner)
+    link = "__cause__" if error.__suppress_context__ else "__context__"
+    earlier = getattr(error, link)
+    follow = earlier is not None and id(earlier) not in outer and len(outer) < _LONGEST_CHAIN
+    return _Packed(
         whole=_pickled(error),
         classes=[(_name_of(cls), id(cls)) for cls in type(error).__mro__],
         args=_pickled(error.args),
         attributes=_pickled(vars(error)),
         text=str(error),
-        traceback=trace,
+        frames=frames,
+        chained={link: _packed(earlier, outer)} if follow else {},
+        members=[_packed(member, outer) for member in _members_of(error)],
     )
-    return "raised in a worker process", type(error).__name__, pickle.dumps(packed)
+
+
+def _members_of(error: BaseException) -> tuple[BaseException, ...]:
+    # Python 3.10 has no exception groups.
+    is_group = isinstance(error, getattr(builtins, "BaseExceptionGroup", ()))
+    return getattr(error, "exceptions", ()) if is_group else ()
 
 
 def _subclasses(cls: type[Exception]) -> Iterator[type[Exception]]:
@@ -91,12 +115,23 @@ def _rebuild(packed: _Packed) -> Exception:
     return RuntimeError(packed.text)
 
 
+def _attach_tracebacks(error: BaseException, packed: _Packed) -> None:
+    for frame, inner in itertools.pairwise(packed.frames):
+        frame.tb_next = inner
+    error.__traceback__ = packed.frames[0].as_traceback() if packed.frames else None
+    for link, earlier in packed.chained.items():
+        setattr(error, link, _rebuild(earlier))
+        _attach_tracebacks(getattr(error, link), earlier)
+    for member, packed_member in zip(_members_of(error), packed.members, strict=False):
+        _attach_tracebacks(member, packed_member)
+
+
 def unpack(payload: bytes, context: str) -> Exception:
     """The exception that `pack` was given. `context` names the source and the sample."""
     if not payload:
         return RuntimeError(context)
     packed: _Packed = pickle.loads(payload)
     error = _rebuild(packed)
-    error.__cause__ = WorkerTraceback(f"{context}\n{packed.traceback}")
+    _attach_tracebacks(error, packed)
     add_note(error, f"in {context}")
     return error

@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from feedline._engine import exceptions
 from feedline._engine.ranks import rank_and_size, torch_distributed
 
 from .shares import Share
@@ -48,7 +49,7 @@ class _Together(Alone):
 
         self.rank, self.ranks = rank, ranks
         grouped = dist.is_initialized()
-        # The public `get_group_store` is missing from older releases of PyTorch.
+        # The only public way, `get_group_store`, is missing from PyTorch releases still in use.
         store = dist.distributed_c10d._get_default_store() if grouped else _store(rank, ranks)
         # torchrun's store outlives a restart of the job.
         attempt = os.environ.get("TORCHELASTIC_RESTART_COUNT", "0")
@@ -88,7 +89,9 @@ class _Together(Alone):
         with contextlib.suppress(RuntimeError):  # The store may be what failed.
             notes = "".join(f" ({note})" for note in getattr(error, "__notes__", []))
             text = f"rank {self.rank} failed with {type(error).__name__}: {error}{notes}"
-            self._store.compare_set("failure", "", text.encode(errors="backslashreplace"))
+            payload = exceptions.pack(error)[2] if isinstance(error, Exception) else b""
+            failure = (text, self.rank, payload if len(payload) < _PIECE_BYTES else b"")
+            self._store.compare_set("failure", "", pickle.dumps(failure))
 
     def _send(self, share: Share) -> None:
         data = memoryview(pickle.dumps(share))
@@ -108,7 +111,9 @@ class _Together(Alone):
 
     def _check_others(self) -> None:
         if self._store.check(["failure"]):
-            raise RuntimeError(self._store.get("failure").decode())
+            text, rank, payload = pickle.loads(self._store.get("failure"))
+            cause = exceptions.unpack(payload, f"rank {rank}") if payload else None
+            raise RuntimeError(text) from cause
 
     def _wait(self, stage: str, ranks: Iterable[int]) -> None:
         for _ in self._until(stage, ranks):

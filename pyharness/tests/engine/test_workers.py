@@ -1,4 +1,5 @@
 import _thread
+import copyreg
 import gc
 import os
 import random
@@ -6,6 +7,8 @@ import signal
 import sys
 import threading
 import time
+import traceback
+import types
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +55,29 @@ def test_an_exception_that_pickle_cannot_rebuild_keeps_its_type_and_traceback(me
         pipe.run()
     assert caught.value.row == 5
     assert '"mine", batch 2 of epoch 0: sample 5' in caught.value.__notes__[0]
-    assert "in lookup" in str(caught.value.__cause__)
+    innermost = traceback.extract_tb(caught.value.__traceback__)[-1]
+    assert (innermost.name, innermost.line) == ("lookup", 'raise Awkward("index", 5)')
+
+
+def test_a_workers_exception_keeps_its_cause_however_deep_that_was_raised():
+    def descend():
+        descend()
+
+    def source(info):
+        try:
+            descend()
+        except RecursionError as error:
+            error.__context__ = wrapper = ValueError("too deep")
+            raise wrapper from error
+
+    with pytest.raises(ValueError, match="too deep") as caught:
+        parallel(source).run()
+    cause = caught.value.__cause__
+    assert isinstance(cause, RecursionError)
+    assert [frame.name for frame in traceback.extract_tb(cause.__traceback__)].count(
+        "descend"
+    ) > 500
+    assert types.TracebackType not in copyreg.dispatch_table
 
 
 def test_an_exit_in_a_worker_is_an_error_not_an_exit():

@@ -86,7 +86,8 @@ def test_a_worker_raises_its_own_exception():
     with pytest.raises(Unlabelled, match="cat") as caught:
         parallel_test(Net, {"width": 1}, None, ["cat"], label, ["cpu"])
     assert "sample 0" in caught.value.__notes__[0]
-    assert "raise Unlabelled(sample)" in str(caught.value.__cause__)
+    assert caught.traceback[-1].name == "label"
+    assert "raise Unlabelled(sample)" in str(caught.traceback[-1].statement)
 
 
 def call(**changes):
