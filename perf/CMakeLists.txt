@@ -41,7 +41,7 @@ set_tests_properties(JpegIndexBenchmark.HitsOnlyWhenShared PROPERTIES PASS_REGUL
   "rotating, shared +0.0% +100.0%.*rotating, unshared +0.0% +0.0%")
 
 add_executable(benchmarks
-  suite/checker.cc suite/images.cc suite/main.cc suite/pidfd_under_valgrind.cc suite/pipelines.cc)
+  suite/checker.cc suite/images.cc suite/main.cc suite/pipelines.cc)
 feedline_compile_by_folder(benchmarks)
 target_include_directories(benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(benchmarks PRIVATE FEEDLINE_BUILD="$<CONFIG>")

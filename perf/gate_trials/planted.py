@@ -1,7 +1,7 @@
 """ResNet-50's input pipeline, as a user would write it, with a slowdown that can be planted.
 
-PLANT=work takes a tenth of the photographs through the pipeline twice. PLANT=waiting sleeps for a
-tenth of the time that the process runs.
+PLANT=work takes a tenth of the photographs through the pipeline twice. PLANT=waiting makes each
+read take 2 ms longer, as a network's file system would.
 """
 
 import os
@@ -25,7 +25,6 @@ def augment(jpegs):
 class Photographs:
     def __init__(self, folder):
         self.paths = sorted(Path(folder).rglob("*.jpg"))
-        self.ran = None
         self.again = self.make_second_pipeline(num_threads=1) if PLANT == "work" else None
 
     def read(self, index):
@@ -34,8 +33,8 @@ class Photographs:
     def __call__(self, info):
         if info.idx_in_batch == 0 and PLANT == "work":
             self.again.run()
-        if info.idx_in_batch == 0 and PLANT == "waiting":
-            self.sleep()
+        if PLANT == "waiting":
+            time.sleep(0.002)
         return self.read(info.idx_in_epoch)
 
     def make_second_pipeline(self, **options):
@@ -46,11 +45,6 @@ class Photographs:
             )
 
         return again()
-
-    def sleep(self):
-        ran, self.ran = self.ran, time.process_time()
-        if ran is not None:
-            time.sleep(SLOWDOWN * (self.ran - ran))
 
 
 @pipeline_def(batch_size=BATCH_SIZE, num_threads=2, py_num_workers=2)

@@ -1,4 +1,4 @@
-"""How often the gate catches a planted 10% slowdown, and how often it cries wolf.
+"""How often the gate catches a planted slowdown, and how often it cries wolf.
 
 Usage: python perf/gate_trials/run.py [RUNS]
 

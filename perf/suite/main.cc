@@ -4,9 +4,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <cstdlib>
-#include <fstream>
 #include <iostream>
 #include <random>
 #include <string_view>
@@ -32,29 +30,15 @@ void time_case(benchmark::State& state, const Case& timed) {
   state.SetItemsProcessed(samples);
 }
 
-/// How long this thread has been ready to run while another had its core.
-std::chrono::nanoseconds time_queued() {
-  std::int64_t ran = 0;
-  std::int64_t queued = 0;
-  std::ifstream("/proc/thread-self/schedstat") >> ran >> queued;
-  return std::chrono::nanoseconds(queued);
-}
-
 /// The other end is pyharness/feedline/_tools/gate/subject.py, which describes the lines.
-[[noreturn]] void serve_gate(const Case& served) {
+void serve_gate(const Case& served) {
   const Step step = served.prepare();
   std::cout << R"({"versions": {"build": ")" FEEDLINE_BUILD R"("}})" << std::endl;
   for (int steps = 0; std::cin >> steps;) {
     std::int64_t samples = 0;
-    const auto queued = time_queued();
-    const auto start = std::chrono::steady_clock::now();
     while (steps-- > 0) samples += step();
-    std::chrono::nanoseconds unqueued = std::chrono::steady_clock::now() - start;
-    unqueued -= time_queued() - queued;
-    std::cout << fmt::format(R"({{"samples": {}, "unqueued_ns": {}}})", samples, unqueued.count())
-              << std::endl;
+    std::cout << fmt::format(R"({{"samples": {}}})", samples) << std::endl;
   }
-  std::_Exit(0);  // Under Valgrind a pipeline would wait for ever to see its workers end.
 }
 
 int run(int argc, char** argv) {

@@ -1,5 +1,6 @@
 """A pipeline's settings as the user gave them, and the making of its engine from them."""
 
+import os
 from types import SimpleNamespace
 
 from feedline import _core
@@ -8,6 +9,9 @@ from feedline._engine.checks import integer
 
 #: As a `device_id`, it means what None does.
 CPU_ONLY_DEVICE_ID = -99999
+#: `feedline bench gate` sets this variable. A pipeline without a seed then has the seed 0, so that
+#: every run does the same work, and none has a `timeout`, which Valgrind would be too slow for.
+MEASURED_VARIABLE = "_FEEDLINE_MEASURED"
 
 
 class Settings(SimpleNamespace):
@@ -39,6 +43,8 @@ class Settings(SimpleNamespace):
     def create_engine(
         self, outputs: list[graph.DataNode], launcher: object, before_batch: object
     ) -> _core.Pipeline:
+        if MEASURED_VARIABLE in os.environ:
+            self.seed, self.timeout = max(self.seed, 0), None
         expected = (self.output_layout, self.output_dtype, self.output_ndim)
         specs = graph.sample_specs(len(outputs), *expected)
         nodes = [output._node for output in outputs]

@@ -103,6 +103,12 @@ def test_another_environment_never_gives_an_alarm():
     assert outcomes(counted(), counted(1, elsewhere)) == [Outcome.STEADY]
 
 
+def test_a_baseline_of_one_thread_is_not_compared_with_the_pipelines_own():
+    now = counted(2, HERE | {"concurrency": "the pipeline's own"})
+    assert outcomes(counted(), now) == [Outcome.NOT_COMPARABLE]
+    assert "(was one thread" in judging.differences(counted(), now)[0]
+
+
 def test_a_library_that_came_with_the_code_excuses_nothing():
     assert outcomes(counted(), counted(2, HERE | {"scipy": "1.0"})) == [Outcome.WORSE]
 
@@ -110,7 +116,7 @@ def test_a_library_that_came_with_the_code_excuses_nothing():
 def compare(monkeypatch, then, *measurements, names=("case",)):
     """With `measurements` in place of what timing would give."""
     left = list(measurements)
-    meter = replace(runs._METERS[Method.TIME], require=lambda: None, measure=lambda *_: left.pop(0))
+    meter = replace(runs._METERS[Method.TIME], measure=lambda *_: left.pop(0))
     monkeypatch.setitem(runs._METERS, Method.TIME, meter)
     cases = [subject.Case(name, ()) for name in names]
     comparison = runs.compare(cases, {Method.TIME: {"case": then}})
@@ -206,6 +212,11 @@ def empty():
 def raising():
     return fn.external_source(lambda: 1 / 0)
 
+def built():
+    pipeline = summing(timeout=1e-9)
+    pipeline.build()
+    raise ValueError(f"its seed is {pipeline.seed}, and it gave {len(pipeline.run()[0])}")
+
 def dying():
     print("Last words", flush=True)
     os._exit(3)
@@ -226,15 +237,17 @@ def gate(tmp_path):
 
 
 @needs_valgrind
-def test_a_tenth_more_work_in_a_users_source_fails(gate, tmp_path):
-    recording = gate("my pipelines.py:summing", "--record", "--only=instructions")
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_tenth_more_work_in_a_users_workers_fails(gate, tmp_path, method):
+    target = ["my pipelines.py:summing", f"py_start_method={method}"]
+    recording = gate(*target, "--record", "--only=instructions")
     assert (recording.returncode, recording.stderr) == (0, "")
     recorded = baseline.read(tmp_path / "my pipelines.summing.baseline.json")
     assert {"compiler", "libc", "numpy"} <= set(
         recorded[Method.INSTRUCTIONS]["summing"].environment
     )
 
-    done = gate("my pipelines.py:summing", WORK="22000")
+    done = gate(*target, WORK="22000")
     assert (done.returncode, done.stderr) == (1, "")
     assert "Worse: summing (instructions)" in done.stdout
 
@@ -246,7 +259,7 @@ echo '{"versions": {}}'
 while read -r _; do
   echo >&"${COPROC[1]}"
   read -r _ <&"${COPROC[0]}"
-  echo '{"samples": 1, "unqueued_ns": 0}'
+  echo '{"samples": 1}'
 done
 """
 
@@ -260,16 +273,16 @@ def test_a_forked_workers_instructions_are_counted():
     assert count(200) > 5 * count(1)
 
 
-def test_timing_crosses_epochs_in_one_process_and_restores_the_scheduler(tmp_path):
+def test_timing_crosses_epochs_with_the_pipelines_workers_and_restores_the_affinity(tmp_path):
     (tmp_path / "timed.py").write_text(PIPELINES.replace("nvidia.dali", "feedline"))
     [case] = subject.cases_of(f"{tmp_path}/timed.py:summing", [])
     with subject.started(case) as running:
         assert running.run(5).samples == 15
-        assert running.pids() == [running.pid]
+        assert len(running.pids()) == 3
 
-    before = os.sched_getaffinity(0), os.sched_getscheduler(0)
+    before = os.sched_getaffinity(0)
     record = timing.time_rounds(case, 3, 4, lambda: None)
-    assert (os.sched_getaffinity(0), os.sched_getscheduler(0)) == before
+    assert os.sched_getaffinity(0) == before
     baseline.write({Method.TIME: {"summing": record}}, tmp_path / "timed.json")
     assert baseline.read(tmp_path / "timed.json")[Method.TIME]["summing"].rounds == 4
 
@@ -283,6 +296,7 @@ def test_timing_crosses_epochs_in_one_process_and_restores_the_scheduler(tmp_pat
         (["my pipelines.py:absent", "--record", "--only=time"], "has no function 'absent'"),
         (["my pipelines.py:empty", "--record", "--only=time"], "ran out of batches"),
         (["my pipelines.py:raising", "--record", "--only=time"], "ZeroDivisionError"),
+        (["my pipelines.py:built", "--record", "--only=time"], "its seed is 0, and it gave 3"),
         (["my pipelines.py:dying", "--record", "--only=time"], "exited with 3"),
     ],
 )

@@ -1,5 +1,6 @@
 """Counts a subject's instructions with Callgrind, which needs no hardware counters."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -7,6 +8,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+from feedline._engine import native
 from feedline._tools.common.errors import CommandError
 from feedline._tools.common.machine import about_processor
 from feedline._tools.gate import environment
@@ -14,6 +16,8 @@ from feedline._tools.gate.baseline import Record
 from feedline._tools.gate.subject import Case, started
 
 _COMMAND_SECONDS = 120
+#: Longer than for timing, as Valgrind stretches the little that a resting process does.
+_IDLE_SECONDS = 0.2
 
 
 def require_valgrind() -> None:
@@ -26,9 +30,11 @@ def count(case: Case, steps: int, rounds: int, advance: Callable[[], None]) -> R
         pipes = f"--vgdb-prefix={folder}/vgdb"
         # Uninstrumented until it is warm, or importing PyTorch would take minutes.
         callgrind = ["valgrind", "--quiet", "--tool=callgrind", "--instr-atstart=no", pipes]
-        # Forked workers then answer vgdb, and other programs run unobserved.
-        callgrind += ["--trace-children=yes", "--trace-children-skip=*"]
-        with started(case, [*callgrind, f"--callgrind-out-file={folder}/counts.%p"]) as subject:
+        callgrind += ["--trace-children=yes", f"--callgrind-out-file={folder}/counts.%p"]
+        # Through a link, because LD_PRELOAD cannot name a path with a space in it.
+        (pidfd := Path(folder, "pidfd.so")).symlink_to(native.path("gate/libvalgrind_pidfd.so"))
+        preload = ["env", f"LD_PRELOAD={pidfd} {os.environ.get('LD_PRELOAD', '')}"]
+        with started(case, [*preload, *callgrind], _IDLE_SECONDS) as subject:
             subject.warm_up(steps)
             pids = [pid for pid in subject.pids() if any(Path(folder).glob(f"vgdb-*-{pid}-by-*"))]
             _tell(pids, pipes, "instrumentation", "on")

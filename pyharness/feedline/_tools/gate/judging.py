@@ -16,6 +16,8 @@ _CONFIDENCE = 0.99
 _RESAMPLES = 4000
 #: The share of rounds left out at either end, for an interrupt or a stalled virtual machine.
 _TRIMMED = 0.1
+#: What held for a baseline that does not say.
+_UNSTATED = {"concurrency": "one thread, with no workers or prefetch"}
 
 
 class Outcome(Enum):
@@ -61,7 +63,7 @@ def differences(then: Record, now: Record) -> list[str]:
     return [
         f"{name} is {value or 'empty'} (was {was or 'empty'})"
         for name, value in sorted(now.environment.items())
-        if (was := then.environment.get(name, value)) != value
+        if (was := (_UNSTATED | then.environment).get(name, value)) != value
     ]
 
 

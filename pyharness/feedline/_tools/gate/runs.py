@@ -19,7 +19,6 @@ class _Meter:
     """How one method takes its measurements."""
 
     label: str
-    require: Callable[[], None]
     measure: Callable[[Case, int, int, Callable[[], None]], Record]
     rounds: int
     #: A round's length at native speed. Valgrind runs some fifty times slower.
@@ -27,12 +26,8 @@ class _Meter:
 
 
 _METERS = {
-    Method.INSTRUCTIONS: _Meter(
-        "Counting instructions", instructions.require_valgrind, instructions.count, 8, 0.002
-    ),
-    Method.TIME: _Meter(
-        "Timing", timing.require_scheduler_statistics, timing.time_rounds, 40, 0.02
-    ),
+    Method.INSTRUCTIONS: _Meter("Counting instructions", instructions.count, 8, 0.002),
+    Method.TIME: _Meter("Timing", timing.time_rounds, 40, 0.02),
 }
 _MOST_COUNTED_AT_ONCE = 8
 
@@ -55,17 +50,17 @@ class Comparison:
 
 
 def record(cases: Sequence[Case], methods: Sequence[Method]) -> Baseline:
-    for method in methods:
-        _METERS[method].require()
+    if Method.INSTRUCTIONS in methods:
+        instructions.require_valgrind()
     with progress_bar(animated=False) as bar:
         bar.add_task("Sizing the rounds", total=None)
-        seconds = {case: timing.seconds_per_step(case) for case in cases}
+        calibrated = {case: timing.calibrate(case) for case in cases}
     baseline: Baseline = {}
     for method in methods:
         meter = _METERS[method]
         sizes = {
-            case: (max(1, round(meter.round_seconds / each)), meter.rounds)
-            for case, each in seconds.items()
+            case: (max(fewest, round(meter.round_seconds / seconds)), meter.rounds)
+            for case, (seconds, fewest) in calibrated.items()
         }
         if method is Method.TIME:
             _measure(method, sizes)  # Brings the files into the page cache.
@@ -74,8 +69,8 @@ def record(cases: Sequence[Case], methods: Sequence[Method]) -> Baseline:
 
 
 def compare(cases: Sequence[Case], baseline: Baseline) -> Comparison:
-    for method in baseline:
-        _METERS[method].require()
+    if Method.INSTRUCTIONS in baseline:
+        instructions.require_valgrind()
     comparison = Comparison()
     for method, records in baseline.items():
         comparison.unmatched |= records.keys() ^ {case.name for case in cases}

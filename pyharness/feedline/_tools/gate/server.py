@@ -3,34 +3,15 @@
 import os
 import platform
 import sys
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import feedline
-from feedline import _core
 from feedline._engine.seeding import seed_generators
 from feedline._tools.common import targets
 from feedline._tools.common.child import Parent
 from feedline._tools.common.errors import CommandError
-
-
-def _make_pipelines_serial() -> None:
-    """Gives every pipeline one thread, no workers and no prefetch. Its samples stay the same.
-
-    Valgrind 3.19 cannot run workers, as it lacks pidfd_open, and on one core overlapping stages
-    would hide each other's waits. The engine's class is replaced because a factory may fix these
-    settings and build the pipeline before it returns.
-    """
-    engine = _core.Pipeline
-
-    def serial(nodes: Any, settings: Any, *rest: Any) -> _core.Pipeline:
-        fixed = {"num_threads": 1, "py_num_workers": 0, "prefetch_queue_depth": 1, "timeout": None}
-        options = vars(settings) | fixed | {"seed": max(settings.seed, 0)}
-        return engine(nodes, type(settings)(**options), *rest)
-
-    vars(_core)["Pipeline"] = serial
 
 
 def _batch_sizes(pipeline: feedline.Pipeline, target: str) -> Iterator[int]:
@@ -60,29 +41,19 @@ def _versions(arguments: Sequence[str]) -> dict[str, str]:
     return versions
 
 
-def _queued_ns() -> int:
-    try:
-        return int(Path("/proc/thread-self/schedstat").read_bytes().split()[1])
-    except FileNotFoundError:
-        return 0  # Instructions can still be counted.
-
-
 def _replies(
     target: str, arguments: Sequence[str], requests: Iterable[int]
 ) -> Iterator[dict[str, Any]]:
     try:
-        _make_pipelines_serial()
         seed_generators(0)
         pipeline = targets.create_pipeline(target, arguments)
         seed_generators(0)  # Again, in case the user's file has imported PyTorch.
         sizes = _batch_sizes(pipeline, target)
         next(sizes)
-        yield {"versions": _versions(arguments)}
+        versions = _versions(arguments) | {"concurrency": "the pipeline's own"}
+        yield {"versions": versions, "prefetch": pipeline.prefetch_queue_depth}
         for steps in requests:
-            queued, start = _queued_ns(), time.monotonic_ns()
-            samples = sum(next(sizes) for _ in range(steps))
-            elapsed = time.monotonic_ns() - start
-            yield {"samples": samples, "unqueued_ns": elapsed - (_queued_ns() - queued)}
+            yield {"samples": sum(next(sizes) for _ in range(steps))}
     except Exception as error:
         yield {"error": targets.explain(target, error)}
 
