@@ -180,15 +180,10 @@ Judgement judge_files(const std::vector<std::filesystem::path>& files) {
       .on_header =
           [&](const Header& header) { checker = std::make_unique<Checker>(header, origins); },
       .on_event = [&](const auto&... event) { checker->observe(event...); }};
-  const Merged merged = merge(files, sink, origins);
-  Judgement judgement{.name = files.at(0),
-                      .verdict = merged.problems.empty() ? Verdict::kPass : Verdict::kInconclusive,
-                      .reason = fmt::to_string(fmt::join(merged.problems, "\n")),
-                      .workloads = merged.workloads,
-                      .epochs = merged.epochs,
-                      .stopped = merged.stopped,
-                      .complete = merged.complete};
-  if (merged.complete) judgement.anomalies = checker->take_anomalies();
+  Judgement judgement = merge(files, sink, origins);
+  judgement.name = files.at(0);
+  if (judgement.complete) judgement.anomalies = checker->take_anomalies();
+  if (judgement.reason.empty()) judgement.verdict = Verdict::kPass;
   if (!judgement.anomalies.empty()) judgement.verdict = Verdict::kFail;
   return judgement;
 }

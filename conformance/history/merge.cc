@@ -38,10 +38,11 @@ class Merger {
     }
   }
 
-  Merged finish() && {
+  Judgement finish() && {
     if (started_) deliver([&] { sink_.on_event(Event{}, end_line_, ""); });
     merged_.complete = started_ && refusal_.empty();
-    if (!refusal_.empty()) merged_.problems.push_back(refusal_);
+    if (!refusal_.empty()) problems_.push_back(refusal_);
+    merged_.reason = fmt::to_string(fmt::join(problems_, "\n"));
     return std::move(merged_);
   }
 
@@ -113,7 +114,7 @@ class Merger {
   std::string at_line(std::string_view what) const {
     return fmt::format("{}: {}", origins_.spell(line_), what);
   }
-  void note(std::string_view what) { merged_.problems.push_back(at_line(what)); }
+  void note(std::string_view what) { problems_.push_back(at_line(what)); }
   void refuse(const Malformed& error) {
     if (refusal_.empty()) refusal_ = at_line(error.what());
   }
@@ -121,7 +122,8 @@ class Merger {
   const HistorySink& sink_;
   Origins& origins_;
   const Limit longest_ = history_line_limit();
-  Merged merged_;
+  Judgement merged_;
+  std::vector<std::string> problems_;
   /// Why the history cannot be judged: its first malformed line.
   std::string refusal_;
   bool started_ = false;
@@ -149,8 +151,8 @@ std::string Origins::spell(std::int64_t line) const {
   return fmt::format("line {}{}{}", within, file.empty() ? "" : " of ", file);
 }
 
-Merged merge(const std::vector<std::filesystem::path>& files, const HistorySink& sink,
-             Origins& origins) {
+Judgement merge(const std::vector<std::filesystem::path>& files, const HistorySink& sink,
+                Origins& origins) {
   Merger merger(sink, origins);
   for (const auto& path : files) merger.add(path);
   return std::move(merger).finish();

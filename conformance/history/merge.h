@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "history/history.h"
+#include "history/report.h"
 
 // Reads the files that a job's ranks wrote as one history.
 namespace feedline::conformance {
@@ -34,24 +35,11 @@ struct HistorySink {
   std::function<void(const Event&, std::int64_t line, std::string_view text)> on_event;
 };
 
-/// What the files hold, apart from anomalies.
-struct Merged {
-  /// Whether the sink accepted a history up to its end.
-  bool complete = false;
-  /// A sentence for each file that is cut off or damaged, which names the line.
-  std::vector<std::string> problems;
-  /// The first workload that each file opens.
-  std::vector<Workload> workloads;
-  /// The most that any file has, counting those with a batch.
-  std::int64_t epochs = 0;
-  /// Whether any epoch ran to its stop.
-  bool stopped = false;
-};
-
 /// Gives `sink` the files one after another, and holds only one line at a time. A file that is cut
 /// off gives its whole lines, and one without a header gives nothing. `origins` covers each line
-/// before the sink sees it. Throws std::runtime_error if a file cannot be opened.
-Merged merge(const std::vector<std::filesystem::path>& files, const HistorySink& sink,
-             Origins& origins);
+/// before the sink sees it. The result lacks only its verdict and anomalies. Throws
+/// std::runtime_error if a file cannot be opened.
+Judgement merge(const std::vector<std::filesystem::path>& files, const HistorySink& sink,
+                Origins& origins);
 
 }  // namespace feedline::conformance

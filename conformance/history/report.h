@@ -24,7 +24,7 @@ struct CaseResult {
   std::string output;
 };
 
-/// Of a job's history files. The members from `workloads` on are those of Merged.
+/// Of a job's history files.
 struct Judgement {
   /// The first file's path.
   std::string name;
@@ -32,9 +32,13 @@ struct Judgement {
   /// A line for each file that is cut off or damaged.
   std::string reason;
   std::vector<Anomaly> anomalies;
+  /// The first that each file opens.
   std::vector<Workload> workloads;
+  /// The most that any file has, counting those with a batch.
   std::int64_t epochs = 0;
+  /// Whether any epoch ran to its stop.
   bool stopped = false;
+  /// Whether there was a header and no malformed line, so that the checks ran to the end.
   bool complete = false;
 };
 
