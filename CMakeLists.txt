@@ -42,6 +42,12 @@ function(feedline_compile_by_folder target)
   endforeach()
 endfunction()
 
+function(feedline_export_only_marked target)
+  set(exports ${PROJECT_SOURCE_DIR}/core/exports.map)
+  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden LINK_DEPENDS ${exports})
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
+endfunction()
+
 # Each of these takes Debian's package first, so that one message can name all that are missing.
 set(missing)
 macro(feedline_note_unless found package)
@@ -106,6 +112,7 @@ endif()
 include(GNUInstallDirs)
 
 add_subdirectory(core)
+add_subdirectory(scan)
 add_subdirectory(fixtures)
 add_subdirectory(conformance)
 add_subdirectory(perf)

@@ -10,16 +10,19 @@ ROOT = Path(__file__).resolve().parent.parent
 #: A folder may include itself and those before it in its own list.
 LAYERS = {
     "core": """
-        include/feedline base storage image/memory image/jpeg image/codecs image gpu gpu/cuda
-        tensors engine/order engine/workers engine/graph engine/sources engine/checkpoint
-        engine/executor engine/iterators readers operators/shared operators scan
+        include/feedline base storage image/memory image/jpeg image/codecs image readers/shared
+        gpu gpu/cuda tensors engine/order engine/workers engine/graph engine/sources
+        engine/checkpoint engine/executor engine/iterators readers operators/shared operators
     """,
     "conformance": "history checker scenarios runner planted native soak",
 }
 #: The suite must not have the engine for its oracle. Its testee sees only the public headers.
 USERS_OF_THE_ENGINE = {"conformance/native"}
+#: The engine proper reaches none of these, not even through another header.
+UNKNOWN_TO_THE_ENGINE = ("image/", "readers/", "operators/")
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*(?:"(.+)/[^/]+"|<(feedline)/.+>)', re.MULTILINE)
+PRIVATE_HEADER = re.compile(r'^\s*#\s*include\s*"(?!feedline/)(.+)"', re.MULTILINE)
 
 
 def violations(top: str, layers: list[str]) -> Iterator[str]:
@@ -39,6 +42,16 @@ def violations(top: str, layers: list[str]) -> Iterator[str]:
                 yield f"{path.relative_to(ROOT)}: {included}/ is not below it in ci/layers.py"
 
 
+def leaks_into_the_engine() -> Iterator[str]:
+    reached = sorted((ROOT / "core/engine").glob("*/*"))
+    for path in reached:
+        for header in PRIVATE_HEADER.findall(path.read_text()):
+            if header.startswith(UNKNOWN_TO_THE_ENGINE):
+                yield f"{path.relative_to(ROOT)}: the engine would reach {header} through it"
+            elif ROOT / "core" / header not in reached:
+                reached.append(ROOT / "core" / header)
+
+
 if __name__ == "__main__":
     found = [line for top, layers in LAYERS.items() for line in violations(top, layers.split())]
-    sys.exit("\n".join(found) or None)
+    sys.exit("\n".join([*found, *leaks_into_the_engine()]) or None)

@@ -6,11 +6,14 @@ if(FEEDLINE_FUZZ)
   list(FILTER sources EXCLUDE REGEX "/core/operators/")
 endif()
 
-# Shared, because operators register themselves and a static link would drop them.
-add_library(feedline SHARED ${sources})
-add_library(feedline::feedline ALIAS feedline)
-target_compile_features(feedline PUBLIC cxx_std_20)
-target_compile_options(feedline PRIVATE -fno-semantic-interposition)
+# Programs that need a few internals, such as the decoder, link only those objects from here.
+add_library(feedline_parts STATIC ${sources})
+feedline_compile_by_folder(feedline_parts)
+set_target_properties(feedline_parts PROPERTIES
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+# GCC takes the files of a folder's unit for headers, and objects to their private types.
+target_compile_options(feedline_parts PRIVATE -fno-semantic-interposition
+  $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 # Only some instruction sets could fuse a multiply and an add, and all must give the same bytes.
 set_source_files_properties(image/simd.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 # stb_image reads its palette beyond what a damaged file has set, and leaves functions unused.
@@ -18,14 +21,24 @@ set_source_files_properties(image/codecs/bmp.cc PROPERTIES COMPILE_OPTIONS
   "-Wno-unused-function;$<$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,12>:-ftrivial-auto-var-init=pattern>")
 # Highway includes it once for each instruction set.
 set_source_files_properties(image/jpeg/kernels.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_include_directories(feedline SYSTEM PRIVATE ${STB_INCLUDE_DIR})
-target_include_directories(feedline
-  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${RANDOM123_INCLUDE_DIR})
-target_link_libraries(feedline PRIVATE
-  fmt::fmt nlohmann_json::nlohmann_json simdjson::simdjson
-  JPEG::JPEG PNG::PNG GIF::GIF TIFF::TIFF PkgConfig::webp
-  PkgConfig::hwy PkgConfig::xxhash Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(feedline_parts SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+target_include_directories(feedline_parts PUBLIC . include PRIVATE ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(feedline_parts PUBLIC fmt::fmt Threads::Threads PRIVATE
+  nlohmann_json::nlohmann_json simdjson::simdjson JPEG::JPEG PNG::PNG GIF::GIF TIFF::TIFF
+  PkgConfig::webp PkgConfig::hwy PkgConfig::xxhash ${CMAKE_DL_LIBS})
+
+# The whole engine, for tests and benchmarks that reach below the public headers. Operators register
+# themselves, so a link from the archive alone would drop them.
+add_library(feedline_internals INTERFACE)
+target_sources(feedline_internals INTERFACE $<TARGET_OBJECTS:feedline_parts>)
+target_link_libraries(feedline_internals INTERFACE feedline_parts)
+
+add_library(feedline SHARED)
+add_library(feedline::feedline ALIAS feedline)
+feedline_export_only_marked(feedline)
+target_compile_features(feedline PUBLIC cxx_std_20)
+target_include_directories(feedline PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(feedline PRIVATE feedline_internals)
 # Before 1.0, each minor version may change the binary interface.
 set_target_properties(feedline PROPERTIES
   SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
@@ -45,17 +58,7 @@ else()
     DESTINATION ${package_folder})
 endif()
 
-feedline_compile_by_folder(feedline)
-# GCC takes the files of such a unit for headers, and objects to their private types.
-target_compile_options(feedline PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
-
 add_subdirectory(gpu/cuda)
-
-# For tests and benchmarks that reach below the public headers.
-add_library(feedline_internals INTERFACE)
-target_include_directories(feedline_internals INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(feedline_internals INTERFACE feedline fmt::fmt Threads::Threads)
-
 if(FEEDLINE_TESTS)
   add_subdirectory(tests)
 endif()

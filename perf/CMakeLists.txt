@@ -5,11 +5,11 @@ endif()
 add_library(rn50_loader STATIC rn50/loader.cc rn50/source.cc rn50/workload.cc)
 feedline_compile_by_folder(rn50_loader)
 target_include_directories(rn50_loader PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(rn50_loader PUBLIC feedline_internals PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(rn50_loader PUBLIC feedline_parts PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(rn50_benchmark rn50/main.cc)
 target_link_libraries(rn50_benchmark PRIVATE
-  benchmark::benchmark CLI11::CLI11 feedline_fixtures rn50_loader)
+  benchmark::benchmark CLI11::CLI11 feedline_fixtures feedline_internals rn50_loader)
 set_source_files_properties(rn50/main.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 # The program fails unless every pipeline, in every mode, delivers whole epochs of full batches.
@@ -21,7 +21,7 @@ set_tests_properties(Rn50Benchmark.NamesAMissingFolder PROPERTIES
   PASS_REGULAR_EXPRESSION "does not exist: no-such-folder")
 
 add_executable(scaling_benchmark scaling/lock_probe.cc scaling/main.cc)
-target_link_libraries(scaling_benchmark PRIVATE CLI11::CLI11 rn50_loader ${CMAKE_DL_LIBS})
+target_link_libraries(scaling_benchmark PRIVATE CLI11::CLI11 feedline_internals rn50_loader)
 set_source_files_properties(scaling/main.cc PROPERTIES COMPILE_OPTIONS -O0)
 add_test(NAME ScalingBenchmark.HasPhotographs COMMAND feedline-photographs photographs --count 4)
 set_tests_properties(ScalingBenchmark.HasPhotographs PROPERTIES FIXTURES_SETUP scaling_photographs)
@@ -35,7 +35,7 @@ add_executable(resume_benchmark resume_benchmark.cc)
 target_link_libraries(resume_benchmark PRIVATE benchmark::benchmark_main feedline fmt::fmt)
 
 add_executable(jpeg_index_benchmark jpeg_index_benchmark.cc)
-target_link_libraries(jpeg_index_benchmark PRIVATE feedline_internals)
+target_link_libraries(jpeg_index_benchmark PRIVATE feedline_parts)
 add_test(NAME JpegIndexBenchmark.HitsOnlyWhenShared COMMAND jpeg_index_benchmark 8000)
 set_tests_properties(JpegIndexBenchmark.HitsOnlyWhenShared PROPERTIES PASS_REGULAR_EXPRESSION
   "rotating, shared +0.0% +100.0%.*rotating, unshared +0.0% +0.0%")

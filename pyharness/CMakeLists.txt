@@ -9,7 +9,7 @@ feedline_compile_by_folder(_core)
 target_compile_options(_core PRIVATE -O1)
 target_include_directories(_core SYSTEM PRIVATE
   ${CMAKE_CURRENT_BINARY_DIR}/include ${DLPACK_INCLUDE_DIR})
-target_link_libraries(_core PRIVATE feedline)
+target_link_libraries(_core PRIVATE feedline feedline_scan)
 install(TARGETS _core LIBRARY DESTINATION .)
 
 add_library(valgrind_pidfd MODULE valgrind_pidfd.cc)

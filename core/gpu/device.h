@@ -4,12 +4,8 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <span>
 
 #include "feedline/gpu.h"
-#include "gpu/drawing.h"
-#include "image/memory/bytes.h"
-#include "image/memory/view.h"
 
 // All that the engine asks of a GPU. A back end is a library of its own, loaded on first use, so
 // the engine needs no CUDA to load, and its logic is tested against a stand-in. Everything here is
@@ -18,28 +14,21 @@ namespace feedline::gpu {
 
 enum class Memory : std::uint8_t { kDevice, kPinned };
 
-/// A point in a stream. Its device must outlive it.
+/// Marks a point in a stream, as a CUDA event does. Its device must outlive it.
 class Event {
  public:
   virtual ~Event() = default;
 
-  /// Moves the point to after all that `stream` holds now.
+  /// Places the event after all the work now queued on `stream`.
   virtual void record(Stream stream) = 0;
   virtual bool passed() = 0;
-  /// Sleeps until it has been passed.
+  /// Sleeps until the stream has reached the event.
   virtual void wait() = 0;
 };
 
-/// A part of a JPEG, as it is stored, to become interleaved RGB in device memory.
-struct JpegRegion {
-  /// In pinned memory, until the stream has passed the decoding.
-  image::Bytes file;
-  image::Rect region;
-  std::byte* target = nullptr;
-  std::size_t pitch = 0;
-};
+class ImageDevice;
 
-/// One pipeline's hold on one GPU: a stream that waits for no other, and a JPEG decoder.
+/// One pipeline's handle to one GPU, with a stream of its own that waits for no other.
 class Device {
  public:
   virtual ~Device() = default;
@@ -55,16 +44,8 @@ class Device {
 
   /// Queues a copy between any two kinds of memory.
   virtual void copy(void* to, const void* from, std::size_t bytes, Stream stream) = 0;
-  /// Queues the kernel on the device's own stream, once for all. `drawings` is in device memory.
-  virtual void draw(const Drawing* drawings, std::uint32_t count, std::uint32_t tiles) = 0;
-
-  /// What decode() would make to cover `wanted`, or nothing if it would refuse the file. Requires
-  /// one that Decoder::jpeg_for_gpu gave, and its extent as it is stored.
-  virtual std::optional<image::Rect> region_for(image::Bytes jpeg, image::Extent extent,
-                                                const image::Rect& wanted) = 0;
-  /// Queues the decoding of regions that region_for() gave, on the device's own stream. No work on
-  /// the targets may be pending. False if it refused a file after all, and then none is of any use.
-  virtual bool decode(std::span<const JpegRegion> regions) = 0;
+  /// The same device, as the image operators use it.
+  virtual ImageDevice& images() = 0;
 
   /// For profilers. Ranges nest on the calling thread.
   virtual void begin_range(const char* name) noexcept = 0;

@@ -38,7 +38,7 @@ std::optional<View> decode_later(image::Decoder* decoder, const image::Rect& wan
   const image::Rect stored = decoder->as_stored(wanted);
   const auto [width, height] = decoder->extent();
   const image::Extent extent = decoder->as_stored({0, 0, width, height}).extent();
-  const auto region = staging.pool().device().region_for(file, extent, stored);
+  const auto region = staging.pool().device().images().region_for(file, extent, stored);
   if (!region) return std::nullopt;
   decoder->check();  // A GPU's decoder may paint over damage.
 

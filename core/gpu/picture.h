@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "gpu/image_device.h"
 #include "gpu/staging.h"
 #include "image/plan.h"
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <exception>
 #include <set>
+#include <utility>
+
+#include "gpu/picture.h"
 
 namespace feedline::gpu {
 namespace {
@@ -33,16 +36,15 @@ Upload::~Upload() try {
   return;  // A stream that has failed runs nothing more.
 }
 
-void Upload::decode(std::span<const Picture* const> pictures) {
+void Upload::decode() {
   std::set<const Picture*> seen;  // A row that stands in for a skipped one shares its picture.
   std::vector<JpegRegion> regions;
-  for (const Picture* picture : pictures) {
-    if (picture->jpeg && seen.insert(picture).second) regions.push_back(*picture->jpeg);
+  for (const auto& [picture, target] : pictures_) {
+    if (picture->jpeg && seen.insert(picture.get()).second) regions.push_back(*picture->jpeg);
   }
   if (regions.empty()) return;
   const Range range(&device(), "feedline: decode");
-  has_queued_ = true;
-  if (device().decode(regions)) return;
+  if (device().images().decode(regions)) return;
   // The device does not say which file it refused. None is damaged, as staging has checked them.
   for (const JpegRegion& jpeg : regions) decode_on_host(jpeg, staging_);
 }
@@ -60,9 +62,7 @@ std::vector<Tensor> Upload::add_output(std::span<const Row> rows) {
   for (const Row& row : rows) {
     const Tensor& sample = samples.emplace_back(placed(row, {block, block.get() + offset}));
     if (row.picture) {
-      Drawing& drawing = drawings_.emplace_back(row.picture->drawing);
-      drawing.target.data = sample.data();
-      drawing.first_tile = std::exchange(tiles_, tiles_ + tiles_of(drawing.target.extent));
+      pictures_.push_back({row.picture, sample.data()});
     } else {
       std::copy_n(row.tensor.data(), sample.bytes(), finished + offset);
     }
@@ -76,14 +76,25 @@ std::vector<Tensor> Upload::add_output(std::span<const Row> rows) {
   return samples;
 }
 
-void Upload::launch() {
-  const Range range(&device(), "feedline: launch");
-  has_queued_ = true;
-  if (!drawings_.empty()) {
-    const Drawing* drawings = staging_.pack<Drawing>(drawings_);
-    staging_.send();
-    device().draw(drawings, static_cast<std::uint32_t>(drawings_.size()), tiles_);
+void Upload::draw() {
+  std::vector<Drawing> drawings;
+  drawings.reserve(pictures_.size());
+  std::uint32_t tiles = 0;
+  for (const auto& [picture, target] : pictures_) {
+    Drawing& drawing = drawings.emplace_back(picture->drawing);
+    drawing.target.data = target;
+    drawing.first_tile = std::exchange(tiles, tiles + tiles_of(drawing.target.extent));
   }
+  const Drawing* on_device = staging_.pack<Drawing>(drawings);
+  staging_.send();
+  device().images().draw(on_device, static_cast<std::uint32_t>(drawings.size()), tiles);
+}
+
+void Upload::launch() {
+  has_queued_ = true;
+  decode();
+  const Range range(&device(), "feedline: launch");
+  if (!pictures_.empty()) draw();
   end_.emplace(staging_.pool(), device().stream());
 }
 

@@ -16,7 +16,8 @@ class Copy final : public Operator {
   }
 };
 
-const Registration kCopy({.name = "copy", .doc = "Copies its input.", .create = make<Copy>});
+const Registration kCopy(
+    {.name = "copy", .doc = "Copies its input.", .is_identity = true, .create = make<Copy>});
 
 }  // namespace
 }  // namespace feedline

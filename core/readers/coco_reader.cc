@@ -8,7 +8,7 @@
 #include "base/context.h"
 #include "base/fail.h"
 #include "engine/graph/reader.h"
-#include "readers/coco_file.h"
+#include "readers/shared/coco_file.h"
 #include "storage/files.h"
 
 namespace feedline {

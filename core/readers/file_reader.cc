@@ -4,8 +4,8 @@
 
 #include "base/fail.h"
 #include "engine/graph/reader.h"
-#include "readers/class_folders.h"
-#include "readers/listing.h"
+#include "readers/shared/class_folders.h"
+#include "readers/shared/listing.h"
 #include "storage/files.h"
 
 namespace feedline {

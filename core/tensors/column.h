@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <mutex>
 #include <string>
@@ -30,6 +31,13 @@ class Column {
       }
     }
     return {pool_.acquire(bytes), dtype, shape, std::string(layout)};
+  }
+
+  /// Copies a sample in host memory to its row.
+  Tensor copy(std::size_t row, const TensorView& sample, std::string_view layout = {}) {
+    Tensor placed = allocate(row, sample.dtype, sample.shape, layout);
+    std::copy_n(static_cast<const std::byte*>(sample.data), sample.bytes(), placed.data());
+    return placed;
   }
 
  private:

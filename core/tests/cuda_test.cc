@@ -12,6 +12,7 @@
 #include "card_for_tests.h"
 #include "feedline/error.h"
 #include "fixtures/photographs.h"
+#include "gpu/image_device.h"
 #include "gpu/staging.h"
 #include "image/decoder.h"
 
@@ -107,7 +108,7 @@ void check_decoding(gpu::Pool& pool, int count) {
                                              .restart_rows = i % 7 == 6 ? 1 : 0});
     const image::Rect part = wanted.emplace_back(i % 3 == 0 ? image::Rect{0, 0, width, height}
                                                             : image::Rect{17 + i, 33, 70, 51});
-    const auto region = device.region_for(file, {width, height}, part);
+    const auto region = device.images().region_for(file, {width, height}, part);
     ASSERT_TRUE(region) << "nvJPEG is missing, or it refused image " << i;
     auto* pinned = reinterpret_cast<std::uint8_t*>(staging.pinned(file.size()));
     std::ranges::copy(file, pinned);
@@ -115,7 +116,7 @@ void check_decoding(gpu::Pool& pool, int count) {
     jpegs.push_back(
         {{pinned, file.size()}, *region, staging.on_device(pitch * region->height), pitch});
   }
-  ASSERT_TRUE(device.decode(jpegs));
+  ASSERT_TRUE(device.images().decode(jpegs));
 
   for (int i = 0; i < count; ++i) {
     const auto& [file, region, target, pitch] = jpegs[i];
@@ -151,7 +152,7 @@ TEST_F(Cuda, ABatchWithABadFileIsRefusedAndTheNextIsDecoded) {
   auto* garbage = reinterpret_cast<std::uint8_t*>(staging.pinned(100));
   std::fill_n(garbage, 100, 7);
   const gpu::JpegRegion bad{{garbage, 100}, {0, 0, 64, 64}, staging.on_device(64 * 256), 256};
-  EXPECT_FALSE(device().decode({&bad, 1}));
+  EXPECT_FALSE(device().images().decode({&bad, 1}));
   for (const int count : {2, 3}) check_decoding(pool(), count);
 }
 

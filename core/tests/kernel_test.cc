@@ -183,7 +183,7 @@ void check_batch(gpu::Pool& pool, std::uint64_t batch, Bias& bias) {
   }
   const gpu::Drawing* packed = staging.pack<gpu::Drawing>(drawings);
   staging.send();
-  device.draw(packed, drawings.size(), tiles);
+  device.images().draw(packed, drawings.size(), tiles);
   device.copy(host, on_device, bytes, device.stream());
   pool.synchronize();
 

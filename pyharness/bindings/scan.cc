@@ -1,4 +1,4 @@
-#include "feedline/scan.h"
+#include "scan/scan.h"
 
 #include <pybind11/native_enum.h>
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/fail.h"
-#include "engine/order/tail.h"
+#include "engine/order/order.h"
 #include "feedline/source.h"
 
 namespace feedline {
@@ -15,10 +15,10 @@ constexpr std::int64_t kMostRows = std::int64_t{1} << 60;
 /// All that a running pipeline remembers. Each batch is a function of its cursor.
 struct Cursor {
   std::uint64_t seed = 0;
-  /// False if the seed was drawn: readers that must stay in step with another pipeline's then do
-  /// without it. A restored job keeps this, and so its order.
+  /// False if the seed was drawn at random. Readers that must stay in step with another pipeline's
+  /// then ignore the seed. A restored job keeps this flag, and so keeps its order.
   bool seed_orders_pairs = true;
-  /// As external sources count them.
+  /// The batch and the epoch, as external sources count them.
   BatchInfo batch;
   /// Whether a source has ended the epoch.
   bool ended = false;

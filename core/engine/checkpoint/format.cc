@@ -36,7 +36,7 @@ bool in_range(const Checkpoint& checkpoint) {
          within(place.counted, kMostRows);
 }
 
-/// The iterator takes it from there, as only it knows today's rules.
+/// The iterator finishes the migration, in iterators/migration.cc, as only it knows its rules.
 void migrate_from_format_1(nlohmann::json& json) {
   const bool iterated = json.contains("iterator");
   json.at("identity")["listed_as_format_1"] = true;

@@ -12,7 +12,7 @@
 namespace feedline {
 namespace {
 
-/// By meaning rather than by type, so that it outlasts a change of schema.
+/// Spells a value without regard to its type, so that the hash survives a change of schema.
 std::string spell(const Value& value) {
   if (const auto numbers = numbers_in(value)) {
     return fmt::format("{:.17g}", fmt::join(*numbers, ","));
@@ -49,7 +49,7 @@ std::uint64_t graph_hash(const Plan& plan) {
   std::vector<std::uint64_t> hashes(plan.slots);
   for (const auto* calls : {&plan.sources, &plan.operators}) {
     for (const PlannedCall& planned : *calls) {
-      if (planned.call->schema != nullptr && planned.call->schema->name == "copy") {
+      if (planned.call->schema != nullptr && planned.call->schema->is_identity) {
         hashes[planned.first_output] = hashes[planned.inputs[0]];
         continue;
       }

@@ -14,7 +14,7 @@ struct Delivery {
     SkippedSample what;
   };
 
-  /// Empty if every row was skipped and nothing could stand in.
+  /// Empty if every row was skipped and no other sample could replace them.
   Outputs outputs;
   std::size_t rows = 0;
   std::vector<Skip> skips;

@@ -88,10 +88,9 @@ void Pipeline::Impl::Restoration::commit() {
 }
 
 Pipeline::Impl::Impl(std::vector<Node> outputs, PipelineOptions options)
-    : unseeded_(options.seed < 0),
-      options_(validated(std::move(options))),
+    : unseeded_(options.seed < 0), options_(validated(std::move(options))),
       seed_(options_.seed),
-      monitor_(options_.hooks),
+      monitor_(options_.hooks.around_wait),
       plan_(std::move(outputs)),
       listings_(plan_, options_.batch_size),
       context_{plan_,
@@ -114,16 +113,14 @@ Pipeline::Impl::Impl(std::vector<Node> outputs, PipelineOptions options)
     if (call.name.empty()) {
       fail<ErrorKind::kValue>("an external_source with no source needs a `name` to be fed by");
     }
-    auto queue =
-        std::make_unique<InputQueue>(call, options_.batch_size, context_.sample_limit(), buffers_);
+    auto queue = std::make_unique<InputQueue>(call, context_.feed_settings());
     input_queues_[call.name] = queue.get();
     feeds_[i] = std::move(queue);
   }
 }
 
-// The pool's thread starts jobs, so it must end before the prefetcher does.
 Pipeline::Impl::~Impl() {
-  stop_workers();
+  if (workers_) workers_->close();  // Its thread starts jobs, so it must end before the prefetcher.
   if (context_.gpu) context_.gpu->close();
 }
 
@@ -153,7 +150,6 @@ void Pipeline::Impl::start_workers() {
 }
 
 std::vector<Feed*> Pipeline::Impl::create_feeds() {
-  const auto batch_size = static_cast<std::size_t>(options_.batch_size);
   std::vector<Feed*> feeds;
   if (options_.hooks.before_batch) {
     feeds.push_back(feeds_.emplace_back(hook_feed(options_.hooks.before_batch)).get());
@@ -166,8 +162,7 @@ std::vector<Feed*> Pipeline::Impl::create_feeds() {
   for (std::size_t i = 0; i < plan_.sources.size(); ++i) {
     const PlannedCall& source = plan_.sources[i];
     if (runs_in_workers(source)) {
-      ParallelSetup setup{.batch_size = batch_size,
-                          .limit = context_.sample_limit(),
+      ParallelSetup setup{.settings = context_.feed_settings(),
                           .source = i,
                           .key = [this, &source, rank] {
                             return hash_of({source.key(seed_), rank});
@@ -175,7 +170,7 @@ std::vector<Feed*> Pipeline::Impl::create_feeds() {
       if (source.call->source->iterable() != nullptr) setup.worker = iterables++;
       feeds_[i] = parallel_feed(*source.call, setup, *workers_);
     } else if (!feeds_[i]) {
-      feeds_[i] = serial_feed(*source.call, batch_size, context_.sample_limit(), buffers_);
+      feeds_[i] = serial_feed(*source.call, context_.feed_settings());
     }
     feeds.push_back(feeds_[i].get());
   }
@@ -212,12 +207,6 @@ Prefetcher& Pipeline::Impl::drive(Driver driver) {
   return *prefetcher_;
 }
 
-void Pipeline::Impl::reset() {
-  if (!built_ || !prefetcher_->epoch_delivered()) return;
-  prefetcher_->next_epoch();
-  scheduled.reset();
-}
-
 Prefetcher& Pipeline::Impl::stream() {
   build();
   return *prefetcher_;
@@ -227,7 +216,7 @@ const Identity& Pipeline::Impl::identity() {
   build();
   if (!identity_) {
     monitor_.block_on([&] {
-      identity_ = identity_of(plan_, options_, unseeded_);
+      identity_ = identity_of(plan_, options_, context_.unseeded);
       identity_->listed_as_format_1 = listings_.of_format_1();
     });
   }
@@ -246,14 +235,6 @@ void Pipeline::Impl::swap_listings() {
 
 void Pipeline::Impl::refuse_if_iterated() const {
   if (iterated()) fail("the pipeline has an iterator; call this on the iterator");
-}
-
-std::vector<pid_t> Pipeline::Impl::worker_pids() const {
-  return workers_ ? workers_->pids() : std::vector<pid_t>();
-}
-
-void Pipeline::Impl::stop_workers() {
-  if (workers_) workers_->close();
 }
 
 void Pipeline::Impl::feed_input(std::string_view name, const std::vector<TensorView>& samples,

@@ -25,7 +25,8 @@ class Pipeline::Impl {
   Impl(std::vector<Node> outputs, PipelineOptions options);
   ~Impl();
 
-  /// Guards the members below it. Unlike a mutex, it waits through Hooks::around_wait.
+  /// The pipeline's lock. Unlike a mutex, it waits through Hooks::around_wait. The caller must hold
+  /// it for every member that does not say otherwise.
   class Lock {
    public:
     /// A call that only reads may come from a callback or a signal handler of the lock's holder.
@@ -41,7 +42,7 @@ class Pipeline::Impl {
     bool claimed_ = false;
   };
 
-  /// Readies the pipeline to go on from a checkpoint, and undoes that unless it is committed.
+  /// Prepares the pipeline to resume from a checkpoint, and undoes that unless commit() is called.
   class Restoration {
    public:
     /// Builds the pipeline. Throws Error if it cannot resume from `saved`.
@@ -50,7 +51,7 @@ class Pipeline::Impl {
     Restoration(const Restoration&) = delete;
     Restoration& operator=(const Restoration&) = delete;
 
-    /// Where the checkpoint leaves this pipeline. Seeking there is the caller's part.
+    /// The place to resume from. The caller must seek there.
     const Cursor& cursor() const { return cursor_; }
     void commit();
 
@@ -71,7 +72,6 @@ class Pipeline::Impl {
   void build();
   /// Builds the pipeline, and throws Error if it has been driven another way.
   Prefetcher& drive(Driver driver);
-  void reset();
   /// These build the pipeline.
   Prefetcher& stream();
   const Identity& identity();
@@ -80,17 +80,18 @@ class Pipeline::Impl {
   bool iterated() const { return driver_ == Driver::kIterator; }
   /// Throws Error if an iterator drives the pipeline, and so would lose count.
   void refuse_if_iterated() const;
-  /// Kept up to date by the pipeline's iterator, or left by a checkpoint for one to take up.
+  /// The pipeline's iterator keeps this up to date. A restore leaves it for the next iterator.
   std::optional<IteratorState> iterator_state;
   /// Batches asked for by schedule() and not yet taken. Empty before an epoch's first call.
   std::optional<std::int64_t> scheduled;
   const SkipLog& skips() const { return skips_; }
-  std::vector<pid_t> worker_pids() const;
-  void stop_workers();
+  /// Null until the workers have started.
+  WorkerPool* workers() const { return workers_.get(); }
 
   // These need no lock.
   void feed_input(std::string_view name, const std::vector<TensorView>& samples,
                   const std::string& layout);
+  bool built() const { return built_; }
   /// Throws Error unless built.
   const Plan& built_plan() const;
   PipelineStats stats() const { return context_.meters.read(built_plan()); }
@@ -122,7 +123,7 @@ class Pipeline::Impl {
   std::optional<Identity> identity_;
   std::map<std::string, InputQueue*, std::less<>> input_queues_;
   std::unique_ptr<WorkerPool> workers_;
-  /// By source, then the hook's.
+  /// One feed per source, followed by that of Hooks::before_batch if there is one.
   std::vector<std::unique_ptr<Feed>> feeds_;
   std::unique_ptr<Prefetcher> prefetcher_;
   std::atomic<bool> built_{false};

@@ -8,7 +8,7 @@
 
 namespace feedline {
 
-/// One operator's window on one row of the job.
+/// What one operator sees of one row of the job.
 class Job::Row final : public Sample {
  public:
   Row(Job& job, const PlannedCall& planned, std::size_t row, const Position& position)
@@ -61,14 +61,8 @@ class Job::Row final : public Sample {
 
 namespace {
 
-/// If so many other samples fail too, there is no good one to be had.
+/// If this many replacement samples fail too, the search for a good one is given up.
 constexpr std::uint64_t kMostStandIns = 1000;
-
-Tensor copy_into(Column& column, std::size_t row, const Tensor& original) {
-  Tensor copy = column.allocate(row, original.dtype(), original.shape(), original.layout());
-  std::copy_n(original.data(), original.bytes(), copy.data());
-  return copy;
-}
 
 }  // namespace
 
@@ -172,13 +166,13 @@ std::optional<Job::Failure> Job::run_sample(const Stage& stage, std::size_t row,
     }
     stopwatch.lap(plan_.index_of(*planned));
   }
-  // Now, while they are in this core's cache for its next sample.
+  // Freed now, so that this core's next sample reuses the memory while it is still cached.
   for (const std::size_t index : stage.spent) slot(row, index) = {};
   return std::nullopt;
 }
 
 /// Refills the rows that failed, or fails the job. Rows are taken in order, so that the outcome
-/// does not depend on which thread was faster. False if there is nothing to carry on with.
+/// does not depend on which thread was faster. Returns false if the job cannot continue.
 bool Job::settle_failures(std::size_t stage) {
   const auto failed = [](const std::optional<Failure>& failure) { return failure.has_value(); };
   const auto fatal = [](const std::optional<Failure>& failure) {
@@ -227,7 +221,7 @@ void Job::copy_row(std::size_t from, std::size_t to) {
     Tensor& copy = (slot(to, index) = {original, slot(from, index).picture}).tensor;
     if (!columns_[index] || original.data() == nullptr) continue;
     // Outputs get memory of their own, in their row of the batch.
-    copy = copy_into(*columns_[index], to, original);
+    copy = columns_[index]->copy(to, original.view(), original.layout());
   }
 }
 
@@ -250,21 +244,12 @@ void Job::run_batch(const Stage& stage) {
 
 void Job::deliver() try {
   const Meter::Span span(context_.meters.delivery);
-  if (upload_) decode_on_gpu();
   for (std::size_t i = 0; i < plan_.outputs.size(); ++i) delivery_.outputs.push_back(gather(i));
   if (upload_) upload_->launch();
 } catch (const Error& error) {
   error_ = error;
 } catch (const std::exception& error) {
   error_ = with_context(error, "cannot deliver the batch");
-}
-
-void Job::decode_on_gpu() {
-  std::vector<const gpu::Picture*> pictures;
-  for (const Slot& each : slots_) {
-    if (each.picture) pictures.push_back(each.picture.get());
-  }
-  upload_->decode(pictures);
 }
 
 /// Whether a sample that is delivered before this one has its memory. An output may be listed
@@ -300,7 +285,7 @@ Batch Job::gather(std::size_t output) try {
     for (std::size_t row = 0; row < rows_; ++row) {
       Tensor& sample = samples.emplace_back(slot(row, index).tensor);
       // The user may write to any sample.
-      if (may_share && is_shared(output, row)) sample = copy_into(copies, row, sample);
+      if (may_share && is_shared(output, row)) sample = copies.copy(row, sample.view(), sample.layout());
     }
   }
   Batch batch(std::move(samples));

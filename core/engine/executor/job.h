@@ -36,7 +36,7 @@ class Job {
   /// Makes work() skip what has not been started. Thread-safe.
   void cancel() { cancelled_ = true; }
 
-  /// A phrase for each sample that a thread has in hand. Thread-safe.
+  /// Describes each sample that a thread is working on, for a timeout's message. Thread-safe.
   std::vector<std::string> work_in_hand() const;
 
   /// Requires kFinished. Returns once the GPU has done its part.
@@ -72,7 +72,6 @@ class Job {
   Failure failure_of(const PlannedCall& planned, std::size_t row,
                      const std::exception& error) const;
   void deliver();
-  void decode_on_gpu();
   bool is_shared(std::size_t output, std::size_t row);
   Batch gather(std::size_t output);
   Slot& slot(std::size_t row, std::size_t index) { return slots_[row * plan_.slots + index]; }
@@ -83,14 +82,14 @@ class Job {
   const std::size_t rows_;
   std::optional<gpu::Upload> upload_;
   std::vector<Slot> slots_;
-  /// By slot; null unless it is an output.
+  /// Indexed by slot. Only the pipeline's outputs have a column.
   std::vector<std::unique_ptr<Column>> columns_;
   std::vector<Counters> counters_;
   std::atomic<bool> cancelled_{false};
   /// By row: the operator that is running on it, if any.
   std::vector<std::atomic<const PlannedCall*>> running_;
 
-  /// By row, in the current stage.
+  /// Each row's failure in the current stage, if it had one.
   std::vector<std::optional<Failure>> failures_;
   std::optional<Error> error_;
   Delivery delivery_;

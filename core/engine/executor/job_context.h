@@ -9,6 +9,7 @@
 #include "base/sample_limit.h"
 #include "engine/executor/meters.h"
 #include "engine/graph/plan.h"
+#include "engine/sources/feed.h"
 #include "feedline/pipeline.h"
 #include "gpu/pool.h"
 
@@ -30,6 +31,7 @@ struct JobContext {
   SampleLimit sample_limit() const {
     return {static_cast<std::uint64_t>(options.max_sample_bytes)};
   }
+  FeedSettings feed_settings() const { return {static_cast<std::size_t>(options.batch_size), sample_limit(), buffers}; }
   gpu::Device* device() const { return gpu ? &gpu->device() : nullptr; }
 };
 

@@ -10,13 +10,13 @@
 
 namespace feedline {
 
-/// Where the rows of one batch stand in the data, and so what they read and draw: pure functions of
-/// the batch's cursor. Thread-safe. The context must outlive it.
+/// Computes, from a batch's cursor alone, each row's place in the data, its sample and its random
+/// streams. Thread-safe. The context must outlive it.
 class Locator {
  public:
   Locator(const JobContext& context, const Cursor& cursor) : context_(context), cursor_(cursor) {}
 
-  /// In `reader`'s data or, if it is null, in the first reader's or the external sources'.
+  /// The row's place in `reader`'s data. The default is the first reader, or else the sources.
   Position position_of(std::size_t row, const PlannedCall* reader = nullptr) const;
   /// The row's own sample or, if `stand_in` is not 0, one that may take its place.
   std::int64_t sample_of(const PlannedCall& reader, std::size_t row,
@@ -26,7 +26,7 @@ class Locator {
   std::string describe(std::size_t row) const;
 
  private:
-  /// Orders the reader's shard. Readers with equal keys stay in step.
+  /// The key that shuffles the reader's shard. Readers with equal keys stay in step.
   std::uint64_t order_key(const PlannedCall& reader) const;
 
   const JobContext& context_;

@@ -9,7 +9,7 @@ PipelineStats Meters::read(const Plan& plan) const {
                       .waiting_for_sources = waiting_for_sources.seconds(),
                       .waiting_for_operators = waiting_for_operators.seconds(),
                       .waiting_for_gpu = waiting_for_gpu.seconds()};
-  // Producers come first, so a fused chain's time has gathered by the time its last is reached.
+  // Producers come first, so a fused chain's time is summed before its last operator is reached.
   std::vector<double> seconds(operators.size());
   for (std::size_t i = 0; i < operators.size(); ++i) {
     const PlannedCall& planned = plan.operators[i];

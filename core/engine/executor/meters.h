@@ -16,7 +16,7 @@ using Clock = std::chrono::steady_clock;
 /// A running total of time. Thread-safe.
 class Meter {
  public:
-  /// Adds its own lifetime.
+  /// Adds the time from its construction to its destruction.
   class Span {
    public:
     explicit Span(Meter& meter) : meter_(meter) {}
@@ -47,7 +47,7 @@ struct Meters {
   std::atomic<std::int64_t> batches{0}, samples{0};
 };
 
-/// Times one thread's operators, and keeps off the shared meters until it is destroyed.
+/// Times one thread's operators. To avoid contention, it adds to the meters only when destroyed.
 class Stopwatch {
  public:
   explicit Stopwatch(Meters& meters) : meters_(meters), times_(meters.operators.size()) {}

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "engine/executor/engine.h"
-#include "engine/executor/reader_names.h"
 
 namespace feedline {
 namespace {
@@ -60,7 +59,9 @@ std::optional<Outputs> Pipeline::take_scheduled() {
 
 void Pipeline::reset() {
   const Impl::Lock lock(*impl_);
-  impl_->reset();
+  if (!impl_->built() || !impl_->stream().epoch_delivered()) return;
+  impl_->stream().next_epoch();
+  impl_->scheduled.reset();
 }
 
 void Pipeline::set_epoch(std::int64_t epoch) {
@@ -102,14 +103,14 @@ std::map<std::string, ReaderMeta> Pipeline::readers() const {
   const Plan& plan = impl_->built_plan();
   std::map<std::string, ReaderMeta> readers;
   for (std::size_t i = 0; i < plan.readers.size(); ++i) {
-    readers[reader_name(plan, i)] = plan.readers[i]->order->meta();
+    readers[plan.reader_name(i)] = plan.readers[i]->order->meta();
   }
   return readers;
 }
 
 ReaderMeta Pipeline::reader(std::string_view name) const {
   const Plan& plan = impl_->built_plan();
-  return plan.readers[find_reader(plan, name)]->order->meta();
+  return plan.readers[plan.find_reader(name)]->order->meta();
 }
 
 int Pipeline::batch_size() const { return impl_->options().batch_size; }
@@ -118,12 +119,12 @@ std::int64_t Pipeline::seed() const { return impl_->seed(); }
 
 std::vector<pid_t> Pipeline::worker_pids() const {
   const Impl::Lock lock(*impl_);
-  return impl_->worker_pids();
+  return impl_->workers() != nullptr ? impl_->workers()->pids() : std::vector<pid_t>();
 }
 
 void Pipeline::stop_workers() {
   const Impl::Lock lock(*impl_);
-  impl_->stop_workers();
+  if (impl_->workers() != nullptr) impl_->workers()->close();
 }
 
 }  // namespace feedline

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/executor/job.h"
-#include "engine/executor/monitor.h"
+#include "engine/workers/monitor.h"
 #include "engine/executor/scheduler.h"
 #include "engine/executor/skip_log.h"
 #include "engine/sources/feed.h"
@@ -39,20 +39,20 @@ class Prefetcher {
   /// Abandons this epoch and rewinds the sources.
   void next_epoch();
 
-  /// Of the next batch to deliver.
+  /// The cursor of the next batch to deliver.
   Cursor cursor() const;
   /// Abandons what is in flight, rewinds the sources, and carries on from `cursor`.
   void seek(const Cursor& cursor);
-  /// Likewise to a cursor at the start of an epoch, but keeps the seed.
+  /// As seek(), for a cursor at the start of an epoch, but keeps the current seed.
   void seek_epoch(Cursor start);
-  /// Gives back what is in flight, and returns once the threads have let go of the plan.
+  /// Undoes the batches in flight, and returns once no thread is using the plan.
   void pause();
 
  private:
   struct Work;
   struct PendingBatch {
     Cursor cursor;
-    /// By feed, up to the first that is known to be unusable.
+    /// One fetch per feed, up to the first that is known to have failed or ended.
     std::vector<std::shared_ptr<Fetch>> fetches;
     /// Null if the batch cannot run.
     std::shared_ptr<Work> work;
@@ -74,7 +74,7 @@ class Prefetcher {
   SkipLog& skips_;
   Monitor& monitor_;
   std::deque<PendingBatch> pending_;
-  /// Of the next batch to start.
+  /// The cursor of the next batch to start.
   Cursor cursor_;
   std::uint64_t sequence_ = 0;
 

@@ -19,7 +19,7 @@ namespace feedline {
 class Scheduler {
  public:
   explicit Scheduler(std::size_t threads);
-  /// Waits for the samples in hand, and drops the rest.
+  /// Waits for the samples that are running, and drops the rest.
   ~Scheduler() { stop(); }
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;

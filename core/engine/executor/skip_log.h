@@ -34,7 +34,7 @@ class SkipLog {
   std::unordered_set<std::string> names_;
   std::int64_t rows_read_ = 0;
   std::int64_t rows_failed_ = 0;
-  /// By output. An external source cannot be asked for another sample, as a reader can.
+  /// One good sample per output, kept because an external source cannot be asked for another.
   std::vector<Tensor> spare_;
 };
 

@@ -4,8 +4,8 @@
 
 #include "base/context.h"
 #include "base/fail.h"
+#include "base/spelling.h"
 #include "engine/graph/operator.h"
-#include "engine/graph/spelling.h"
 #include "engine/graph/value.h"
 
 namespace feedline {
@@ -62,8 +62,7 @@ OperatorCall validated_call(std::string_view name, std::vector<Node> inputs,
                             ArgumentMap arguments) {
   const Schema& schema = find_schema(name);
   OperatorCall result{.schema = &schema, .inputs = std::move(inputs)};
-  result.on_gpu = std::any_of(result.inputs.begin(), result.inputs.end(),
-                              [](const Node& input) { return input.on_gpu(); });
+  result.on_gpu = std::ranges::any_of(result.inputs, &Node::on_gpu);
   try {
     for (auto& argument : arguments) {
       if (!std::holds_alternative<std::monostate>(argument.second)) {

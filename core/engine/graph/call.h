@@ -22,12 +22,12 @@ struct OperatorCall {
   std::shared_ptr<const SourceDefinition> source;
   std::string name;
   std::vector<Node> inputs;
-  /// Only those given and not mere hints, under the schema's names and in its types.
+  /// The arguments that were given, except hints, under the schema's names and in its types.
   ArgumentMap arguments;
   std::optional<std::int64_t> seed;
-  /// A negative `seed` argument. Such calls follow the pipeline's seed, but equal ones draw alike.
+  /// A negative `seed` argument. Such calls follow the pipeline's seed; equal ones share draws.
   std::optional<std::int64_t> negative_seed;
-  /// The calls of one `call_each` share it, and so draw alike. Only its address matters.
+  /// The calls of one `call_each` share this token, and so draw the same random numbers.
   std::shared_ptr<const void> draw_group;
   std::size_t num_outputs = 1;
   bool on_gpu = false;

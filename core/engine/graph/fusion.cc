@@ -10,9 +10,8 @@ namespace {
 
 /// Deferred work may point into a sample's earlier values, which last only as long as its stage.
 bool share_a_stage(const Plan& plan, const PlannedCall& a, const PlannedCall& b) {
-  return std::any_of(plan.stages.begin(), plan.stages.end(), [&](const Stage& stage) {
-    return std::count(stage.per_sample.begin(), stage.per_sample.end(), &a) != 0 &&
-           std::count(stage.per_sample.begin(), stage.per_sample.end(), &b) != 0;
+  return std::ranges::any_of(plan.stages, [&](const Stage& stage) {
+    return std::ranges::count(stage.per_sample, &a) + std::ranges::count(stage.per_sample, &b) == 2;
   });
 }
 

@@ -43,7 +43,7 @@ class Sample {
   /// Makes an existing tensor an output, without a copy. It must never be written to again.
   virtual void forward(std::size_t output, Tensor tensor) = 0;
 
-  /// This operator's stream for this sample, from its start. Requires Schema::random.
+  /// This operator's random stream for this sample, from its start. Requires Schema::random.
   virtual Random random() const = 0;
 
   /// What the producer of input 0 deferred, or null if input(0) holds data.
@@ -55,7 +55,7 @@ class Sample {
 
   /// Null unless output 0 goes only to the GPU, and so may be left to its kernel.
   virtual gpu::Staging* staging() = 0;
-  /// Makes a picture from that staging output 0.
+  /// Makes output 0 a picture that the GPU will draw from that staging memory.
   virtual void draw_on_gpu(std::shared_ptr<const gpu::Picture> picture) = 0;
 
  protected:
@@ -71,7 +71,7 @@ class Parameter {
   /// Throws Error unless the value has exactly one element.
   double scalar(const Sample& sample) const;
   std::vector<double> list(const Sample& sample) const;
-  /// With its shape. Requires ArgumentType::kTensor.
+  /// The value with its shape. Requires ArgumentType::kTensor.
   const Tensor& tensor(const Sample& sample) const {
     return input_ ? sample.input(*input_) : tensor_;
   }
@@ -126,7 +126,7 @@ class Operator {
   virtual void run(Sample& sample) const = 0;
 };
 
-/// An operator that needs the whole batch. It runs in the third stage, on one thread.
+/// An operator that needs the whole batch. It runs on one thread, after the per-sample ones.
 class BatchOperator : public Operator {
  public:
   virtual void run_batch(std::span<Sample* const> samples) const = 0;

@@ -102,4 +102,19 @@ void Plan::instantiate(std::int64_t batch_size, bool fuse) {
   if (fuse) fuse_operators(*this);
 }
 
+std::string Plan::reader_name(std::size_t index) const {
+  const std::string& given = readers[index]->call->name;
+  return given.empty() ? fmt::format("__reader_{}", index) : given;
+}
+
+std::size_t Plan::find_reader(std::string_view name) const {
+  std::string known;
+  for (std::size_t index = 0; index < readers.size(); ++index) {
+    if (reader_name(index) == name) return index;
+    known += fmt::format("{}\"{}\"", known.empty() ? "" : ", ", reader_name(index));
+  }
+  fail("the pipeline has no reader named \"{}\" (it has: {}); pass `name=` to the reader", name,
+       known.empty() ? "none" : known);
+}
+
 }  // namespace feedline

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "engine/graph/call.h"
@@ -19,7 +20,7 @@ struct PlannedCall {
   /// Slots, in the order of OperatorCall::all_inputs.
   std::vector<std::size_t> inputs;
   std::size_t first_output = 0;
-  /// Among the calls that can draw random numbers. Fixed before fusion. Checkpoints hash it.
+  /// Numbers the calls that can draw random numbers, from 1. Checkpoints hash it.
   std::uint64_t id = 0;
   /// The id whose random streams it uses: its own, or that of the first call it is paired with.
   std::uint64_t stream = 0;
@@ -30,16 +31,16 @@ struct PlannedCall {
   std::unique_ptr<Operator> op;
   const Reader* reader = nullptr;
   std::optional<Order> order;
-  /// Null unless the reader is one whose order in DALI follows no seed, so that scripts count on
-  /// its staying in step with others. Then it is the first such reader, whose order they all take.
+  /// Set for readers whose order in DALI ignores seeds, since scripts expect those to stay in step.
+  /// It points to the first such reader, whose order they all take.
   const PlannedCall* in_step_with = nullptr;
   /// The consumer to which output 0 may be passed on as Deferred, or null.
   const PlannedCall* fused_into = nullptr;
   /// Whether output 0 is needed only on the GPU.
   bool uploads = false;
 
-  /// From which its random streams are derived. Calls given the same seed draw alike, which is how
-  /// an image and its mask get the same crop.
+  /// The key from which the call's random streams are derived. Calls with the same seed draw the
+  /// same numbers, which is how an image and its mask get the same crop.
   std::uint64_t key(std::uint64_t pipeline_seed) const {
     return call->seed ? hash_of({static_cast<std::uint64_t>(*call->seed), 0})
                       : hash_of({pipeline_seed, stream});
@@ -64,6 +65,10 @@ struct Plan {
 
   /// Requires one of `operators`.
   std::size_t index_of(const PlannedCall& planned) const { return &planned - operators.data(); }
+  /// The name that the reader of this index was given, or else one made from the index.
+  std::string reader_name(std::size_t index) const;
+  /// The index of the reader with this name. Throws Error, listing the readers, if there is none.
+  std::size_t find_reader(std::string_view name) const;
 
   std::vector<Node> nodes;
   std::vector<PlannedCall> sources;
@@ -83,8 +88,8 @@ void pair_draws(Plan& plan);
 /// Sets each reader's `in_step_with`. Requires the orders.
 void pair_readers(Plan& plan);
 
-/// Lets each operator that can defer its output do so, where its only consumer can take it on.
-/// The GPU's kernel counts as one.
+/// Fuses each operator that can defer its output into its only consumer, if that consumer accepts
+/// deferred input. The GPU's kernel counts as such a consumer.
 void fuse_operators(Plan& plan);
 
 }  // namespace feedline

@@ -2,8 +2,8 @@
 #include <map>
 
 #include "base/fail.h"
+#include "base/spelling.h"
 #include "engine/graph/operator.h"
-#include "engine/graph/spelling.h"
 #include "engine/graph/value.h"
 
 namespace feedline {
@@ -38,10 +38,7 @@ std::vector<const Schema*> schemas() {
 const Schema& find_schema(std::string_view name) {
   std::vector<std::string_view> known;
   for (const auto& [key, schema] : registry()) {
-    const auto& aliases = schema.aliases;
-    if (key == name || std::find(aliases.begin(), aliases.end(), name) != aliases.end()) {
-      return schema;
-    }
+    if (key == name || std::ranges::count(schema.aliases, name) > 0) return schema;
     known.emplace_back(key);
   }
   fail<ErrorKind::kValue>("feedline has no operator `{}`{}", name, suggestion(name, known));

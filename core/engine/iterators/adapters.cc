@@ -22,7 +22,7 @@ Tensor slice(const Tensor& whole, std::int64_t first, std::int64_t count) {
   return {{whole.storage(), start}, whole.dtype(), row.stacked(count), whole.layout()};
 }
 
-/// Forwards everything.
+/// Passes every call on to the inner loader.
 class Adapter : public Steps {
  public:
   explicit Adapter(std::shared_ptr<Steps> inner) : inner_(std::move(inner)) {}
@@ -196,8 +196,8 @@ class RateMatched : public Adapter {
  private:
   static constexpr std::string_view kWithinAStep = "within a step";
 
-  /// Unless its rows are known to be short, a step gives all its slices, even empty ones, as other
-  /// ranks may have more rows.
+  /// Whether the last large step has been served. Unless its rows are known to be short, it gives
+  /// all its slices, even empty ones, because other ranks may have more rows.
   bool between_steps() const {
     if (!short_batches())
       return unserved_.empty() || slices_of_large_ == Adapter::batch_size() / rows_;

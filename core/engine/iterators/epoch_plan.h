@@ -12,7 +12,7 @@
 namespace feedline {
 
 /// The arithmetic of epochs: how many steps each has, and which rows they hold. It sees no data.
-/// By itself, it is the plan of epochs that last until a source ends.
+/// The base class plans epochs that last until a source ends.
 class EpochPlan {
  public:
   explicit EpochPlan(EpochRules rules) : rules_(std::move(rules)) {}
@@ -49,19 +49,19 @@ class EpochPlan {
   /// Iterator::shares() after this many steps of the epoch.
   virtual std::optional<Shares> shares(std::int64_t /*steps*/) const { return std::nullopt; }
 
-  /// Where a pipeline stands at the very start of an epoch. Throws Error if that is out of range.
+  /// A pipeline's cursor at the start of an epoch. Throws Error if the epoch is out of range.
   virtual Cursor start(std::int64_t epoch, std::size_t pipeline) const;
-  /// Where it stands after some steps of this epoch, if ranks may differ in that.
+  /// A pipeline's cursor after `steps` steps of this epoch, if that may differ between ranks.
   virtual std::optional<Cursor> cursor_after(std::int64_t /*steps*/,
                                              std::size_t /*pipeline*/) const {
     return std::nullopt;
   }
 
-  /// To the next epoch, carrying over whatever this one has read of it.
+  /// Moves to the next epoch, allowing for any of its rows that this one has already read.
   virtual void advance() {}
-  /// To the very start of an epoch.
+  /// Moves to the start of an epoch, with none of its rows read in advance.
   virtual void restart(std::int64_t /*epoch*/) {}
-  /// To the epoch of a place, in a time that is bounded however late that is.
+  /// Moves to the epoch of `place`. The time that this takes is bounded however late the epoch is.
   virtual void move_to(const IteratorPlace& place);
 
  protected:
@@ -69,7 +69,7 @@ class EpochPlan {
   Cursor start_after(std::int64_t epoch, std::int64_t rows) const;
 
  private:
-  /// All that advance() changes. Epochs that are equal in this are alike, and so are all later.
+  /// The state that advance() changes. Once it repeats, the epochs repeat too.
   virtual std::vector<std::int64_t> phase() const { return {}; }
 
   EpochRules rules_;
@@ -84,8 +84,8 @@ std::unique_ptr<EpochPlan> plan_full_batches(const EpochRules& rules);
 /// surplus rows are left out.
 std::unique_ptr<EpochPlan> plan_exact_epochs(const EpochRules& rules, bool cuts = true);
 
-/// Of a share of `rows` that takes `steps` steps, the rows that the first `step` of them hold. All
-/// are full but the last; where that would be empty, the last two share their rows evenly.
+/// How many of a share's `rows` its first `step` steps hold, out of `steps`. Every step is full but
+/// the last. Where the last would be empty, the last two split their rows evenly.
 std::int64_t rows_in_first(std::int64_t step, std::int64_t steps, std::int64_t rows,
                            std::int64_t batch_size);
 

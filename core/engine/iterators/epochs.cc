@@ -152,7 +152,7 @@ void Epochs::leave_sources_epoch() {
   carry_on(!rewinds && plan_->regroups());
 }
 
-/// To the next epoch, with whatever the pipelines have prefetched.
+/// Moves to the next epoch, and keeps whatever the pipelines have prefetched.
 void Epochs::carry_on(bool mid_pass) {
   const std::int64_t next = place_.epoch + 1;
   if (place_.ended && !inherited_) {

@@ -29,25 +29,27 @@ class Epochs {
   Epochs(std::vector<RowStream> streams, const EpochRules& rules, const Options& options);
 
   const IteratorPlace& place() const { return place_; }
-  /// That of a whole epoch, even while one of an older checkpoint's is being finished.
+  /// The plan for whole epochs. current_plan() differs while a format 1 checkpoint's epoch
+  /// finishes.
   const EpochPlan& plan() const { return *plan_; }
   const EpochPlan& current_plan() const { return inherited_ ? *inherited_ : *plan_; }
   Bookmark bookmark() const;
 
   /// Waits for the next step, and says whether there is one.
   bool has_step() { return peek_step().has_value(); }
-  /// Nothing at the end of the epoch. One pipeline's error costs the others no batch.
+  /// Returns nothing at the end of the epoch. If one pipeline throws, the others keep their
+  /// batches.
   std::optional<Step> take_step();
   /// Whether no step of this epoch remains. May have to ask the sources.
   bool delivered();
 
-  /// To the next epoch, from anywhere in this one.
+  /// Moves to the next epoch from anywhere in this one.
   void leave();
   /// Records that the end of the epoch has been reported.
   void mark_ended() { place_.ended = true; }
-  /// To the very start of any epoch.
+  /// Moves to the start of any epoch.
   void enter(std::int64_t epoch);
-  /// To a bookmark that any rank made under `rules`.
+  /// Moves to a bookmark that any rank made under `rules`.
   void resume(const Bookmark& bookmark, const EpochRules& rules);
 
  private:
@@ -59,7 +61,7 @@ class Epochs {
   };
 
   const EpochRules& rules() const { return current_plan().rules(); }
-  /// Whether a source that ends early is filled in for, rather than ending the epoch.
+  /// Whether a source that ends early is padded with filler, instead of ending the epoch.
   bool fills_in() const;
   std::optional<std::vector<Portion>> peek_step();
   void check(const Portion& portion, std::int64_t wanted) const;

@@ -96,7 +96,7 @@ class KnownShares : public EpochPlan {
 
   bool by_shard_;
   bool cuts_;
-  /// The rows that are dealt, and to how many.
+  /// The rows of an epoch, and the number of shares that they are split into.
   std::int64_t total_;
   std::int64_t parts_;
   std::int64_t epoch_ = 0;

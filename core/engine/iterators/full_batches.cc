@@ -113,7 +113,7 @@ class FullBatchesByReader : public EpochPlan {
   std::int64_t batch_size_;
   ReaderMeta data_;
   std::int64_t epoch_ = 0;
-  /// Filling without padding: the rows that each rank has still to read to complete this epoch.
+  /// For FILL without padding: the rows that each rank must still read to complete this epoch.
   std::vector<std::int64_t> debts_;
 };
 

@@ -151,7 +151,7 @@ class Iterator::Impl {
     return locks;
   }
 
-  /// They change if a checkpoint brings another listing of the data.
+  /// The rules can change, because a format 1 checkpoint may bring another listing of the data.
   EpochRules current_rules() const {
     std::vector<const Plan*> plans;
     bool has_hook = false;
@@ -255,7 +255,7 @@ class Iterator::Impl {
     restored_ = Restored::kYes;
   }
 
-  /// Checkpoints are of what was last published, and so never of a step that is half taken.
+  /// Checkpoints save the last published bookmark, so they never see a half-taken step.
   void publish(Epochs::Bookmark bookmark) {
     published_ = std::move(bookmark);
     for (std::size_t i = 0; i < pipelines_.size(); ++i) {

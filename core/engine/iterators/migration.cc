@@ -6,7 +6,7 @@
 namespace feedline {
 namespace {
 
-/// The old default is let through under any policy, as fixed shapes now have to be asked for.
+/// FILL was format 1's default, so its checkpoints are accepted under any policy.
 bool same_script(const EpochRules& saved, const EpochRules& rules) {
   if (saved.policy != rules.policy && saved.policy != LastBatchPolicy::kFill) return false;
   if (saved.extent == EpochRules::Extent::kShard) return rules.whole_shard;

@@ -20,8 +20,8 @@ class RowStream {
   void fill() { batches_.fill(); }
   /// Waits for the next batch and leaves it in place. Null at the end of a source's data.
   const Delivery* peek_batch() { return batches_.peek(); }
-  /// Likewise for the next `rows` rows, or for as many as there are. With `wrap`, sources that end
-  /// are rewound for the rest. Requires rows > 0.
+  /// As peek_batch(), for the next `rows` rows or as many as there are. With `wrap`, sources that
+  /// end are rewound to give the rest. Requires rows > 0.
   const Delivery* peek_rows(std::int64_t rows, bool wrap);
   /// Moves past what either of those returned.
   void pop(const Delivery& peeked);
@@ -31,7 +31,7 @@ class RowStream {
   /// The size of the batch that the last step left rows of, or 0 if it left none.
   std::int64_t unfinished_batch();
 
-  /// Of the next row to deliver.
+  /// The cursor of the next row to deliver.
   Cursor cursor() const;
   // These abandon any rows that are held.
   void seek(const Cursor& cursor);
@@ -41,7 +41,7 @@ class RowStream {
   /// Keeps the first sample of the first batch that it is offered, until forget_filler().
   void offer_filler(const Delivery& delivery);
   void forget_filler() { filler_.clear(); }
-  /// A batch of one copy of that sample. With none, as after a restore, it loads the epoch's first.
+  /// A batch with one copy of that sample. After a restore, the epoch's first sample is loaded.
   Delivery filler();
   /// Moves past a step that was filled. That keeps the cursor equal to the other ranks'.
   void pass_filled_step();

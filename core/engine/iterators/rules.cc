@@ -7,7 +7,6 @@
 
 #include "base/arithmetic.h"
 #include "base/fail.h"
-#include "engine/executor/reader_names.h"
 #include "engine/order/order.h"
 #include "engine/sources/definition.h"
 
@@ -134,7 +133,7 @@ EpochRules rules_for(const IteratorOptions& options, const std::vector<const Pla
 
   rules.whole_shard = whole_shard || options.size < 0;
   for (const Plan* plan : plans) {
-    const std::size_t index = named ? find_reader(*plan, options.reader_name) : 0;
+    const std::size_t index = named ? plan->find_reader(options.reader_name) : 0;
     rules.reader_indices.push_back(static_cast<std::int64_t>(index));
     rules.readers.push_back(plan->readers[index]->order->meta());
     if (!named) require_one_length(*plan);

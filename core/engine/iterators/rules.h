@@ -23,7 +23,7 @@ struct SourceKinds {
   bool iterable = false;
 };
 
-/// What an iterator's options come to, given its pipelines.
+/// The rules of an epoch, worked out from an iterator's options and its pipelines.
 struct EpochRules {
   enum class Extent : std::uint8_t {
     kSource,  ///< An epoch lasts until a source ends.
@@ -36,7 +36,7 @@ struct EpochRules {
   /// As given, or negative.
   std::int64_t size = -1;
   bool last_batch_padded = false;
-  /// Whether an epoch stands for a pass over the readers' data, however it is counted.
+  /// Whether an epoch is one pass over the readers' data, even if it is counted by `size`.
   bool whole_shard = false;
 
   std::int64_t batch_size = 1;
@@ -51,7 +51,7 @@ struct EpochRules {
   bool exact() const {
     return policy == LastBatchPolicy::kPartial || policy == LastBatchPolicy::kMask;
   }
-  /// Whether epochs are told by the sources' data rather than by a reader's.
+  /// Whether the sources' data, and not a reader's, decides where an epoch ends.
   bool over_sources() const { return sources.any && !whole_shard; }
 };
 

@@ -7,11 +7,19 @@
 
 namespace feedline {
 
-/// Where a row of a batch stands in the data. Random streams are keyed by it.
+/// The place of a batch's row in the data. Random streams are keyed by it.
 struct Position {
   std::int64_t epoch = 0;
   std::int64_t shard = 0;
   std::int64_t index = 0;
+};
+
+/// What becomes of the rows at the end of the data. Checkpoints store the numbers.
+enum class Tail : std::uint8_t {
+  kAsGiven = 0,  ///< Readers and sources follow their own arguments.
+  kFull = 1,     ///< Likewise, but a source's short last batch is dropped by default.
+  kPadded = 2,   ///< Readers pad and sources keep their last batch, whatever their arguments.
+  kShort = 3,    ///< Readers never pad, and a batch ends where the epoch does.
 };
 
 /// The first sample of shard `shard` of `shards`; the shard ends where the next begins.
@@ -23,7 +31,7 @@ std::int64_t rows_before(const ReaderMeta& meta, std::int64_t epoch);
 /// The batches that the longest shard needs.
 std::int64_t batches_per_pass(const ReaderMeta& meta, std::int64_t batch_size);
 
-/// Which sample a reader gives when: a pure function, so that it needs no state and no replay.
+/// Maps a position to a reader's sample. It is a pure function, so it needs no state or replay.
 class Order {
  public:
   enum class Shuffle : std::uint8_t {
@@ -35,7 +43,7 @@ class Order {
     ReaderMeta meta;
     std::int64_t batch_size = 1;
     Shuffle shuffle = Shuffle::kNone;
-    /// Deals samples to shards, so all ranks must agree on it.
+    /// The key that assigns samples to shards. All ranks must agree on it.
     std::uint64_t shared_key = 0;
   };
 

@@ -82,9 +82,7 @@ std::shared_ptr<Fetch> Feed::run_now(const BatchInfo& batch,
       result.error = std::make_exception_ptr(with_context(error, place_of(label_, batch)));
     }
   }
-  auto fetch = std::make_shared<Fetch>();
-  fetch->complete(std::move(result));
-  return fetch;
+  return std::make_shared<Fetch>(std::move(result));
 }
 
 }  // namespace feedline

@@ -12,11 +12,18 @@
 #include "base/buffer_pool.h"
 #include "base/sample_limit.h"
 #include "engine/graph/call.h"
-#include "engine/order/tail.h"
+#include "engine/order/order.h"
 #include "engine/sources/definition.h"
 #include "engine/sources/fetch.h"
 
 namespace feedline {
+
+/// What all the feeds of one pipeline share. The buffer pool must outlive them.
+struct FeedSettings {
+  std::size_t batch_size;
+  SampleLimit limit;
+  BufferPool& buffers;
+};
 
 /// An external source in a running pipeline. Prefetching takes batches early; when an error or the
 /// epoch's end gets in the way it gives them back, so the depth never changes what is delivered.
@@ -25,7 +32,7 @@ class Feed {
  public:
   virtual ~Feed() = default;
 
-  /// The next batch, which is `batch`. Null if it has not been fed yet.
+  /// Takes the next batch, whose place is `batch`. Returns null if it has not been fed yet.
   std::shared_ptr<Fetch> take(const BatchInfo& batch);
   /// After take() gave null: whether to wait for input, and whether some has come. Thread-safe.
   virtual bool blocking() const { return false; }
@@ -81,9 +88,8 @@ class Feed {
 /// For messages: `external_source "x", batch 3 of epoch 0`.
 std::string place_of(const std::string& label, const BatchInfo& batch);
 
-/// Calls the source on the caller's thread. `call` and `buffers` must outlive the feed.
-std::unique_ptr<Feed> serial_feed(const OperatorCall& call, std::size_t batch_size,
-                                  SampleLimit limit, BufferPool& buffers);
+/// Calls the source on the caller's thread. `call` must outlive the feed.
+std::unique_ptr<Feed> serial_feed(const OperatorCall& call, const FeedSettings& settings);
 
 /// Hooks::before_batch as a source with no outputs, so that its stops and errors keep their place.
 std::unique_ptr<Feed> hook_feed(std::function<bool()> hook);

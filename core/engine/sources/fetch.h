@@ -4,6 +4,7 @@
 #include <exception>
 #include <functional>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "feedline/tensor.h"
@@ -32,6 +33,9 @@ Fetched seal(Rows rows, std::size_t count, bool last, const std::vector<SampleSp
 /// A Fetched that may still be on its way. Thread-safe.
 class Fetch {
  public:
+  Fetch() = default;
+  explicit Fetch(Fetched result) : result_(std::move(result)), ready_(true) {}
+
   bool ready() const { return ready_.load(std::memory_order_acquire); }
   /// Requires ready().
   const Fetched& result() const { return result_; }

@@ -10,18 +10,15 @@
 namespace feedline {
 
 void InputQueue::push(const std::vector<TensorView>& samples, const std::string& layout) try {
-  if (samples.empty() || samples.size() > batch_size_) {
-    fail("a batch must have from 1 to {} samples, but got {}", batch_size_, samples.size());
+  if (samples.empty() || samples.size() > settings_.batch_size) {
+    fail("a batch must have from 1 to {} samples, but got {}", settings_.batch_size, samples.size());
   }
-  const bool uniform = std::all_of(samples.begin(), samples.end(), [&](const TensorView& sample) {
-    return sample.shape == samples.front().shape;
-  });
-  Column column(buffers_, uniform ? samples.size() : 0);
+  const bool uniform = std::ranges::count(samples, samples[0].shape, &TensorView::shape) == std::ssize(samples);
+  Column column(settings_.buffers, uniform ? samples.size() : 0);
   Rows rows(1);
   for (const TensorView& sample : samples) {
-    limit_.check(sample.dtype, sample.shape);
-    rows[0].push_back(column.allocate(rows[0].size(), sample.dtype, sample.shape, layout));
-    std::copy_n(static_cast<const std::byte*>(sample.data), sample.bytes(), rows[0].back().data());
+    settings_.limit.check(sample.dtype, sample.shape);
+    rows[0].push_back(column.copy(rows[0].size(), sample, layout));
   }
   Fetched fetched = seal(std::move(rows), samples.size(), false, options_.outputs);
   const std::lock_guard lock(mutex_);
@@ -38,8 +35,7 @@ bool InputQueue::has_input() const {
 std::shared_ptr<Fetch> InputQueue::request(const BatchInfo& /*batch*/) {
   const std::lock_guard lock(mutex_);
   if (queue_.empty()) return nullptr;
-  auto fetch = std::make_shared<Fetch>();
-  fetch->complete(std::move(queue_.front()));
+  auto fetch = std::make_shared<Fetch>(std::move(queue_.front()));
   queue_.pop_front();
   return fetch;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <deque>
 #include <memory>
 #include <mutex>
@@ -11,16 +10,10 @@
 
 namespace feedline {
 
-/// A source that Pipeline::feed_input fills. `call` and `buffers` must outlive it.
+/// A source that Pipeline::feed_input fills. `call` must outlive it.
 class InputQueue : public Feed {
  public:
-  InputQueue(const OperatorCall& call, std::size_t batch_size, SampleLimit limit,
-             BufferPool& buffers)
-      : Feed(call.label(), {}),
-        options_(call.source->options),
-        batch_size_(batch_size),
-        limit_(limit),
-        buffers_(buffers) {}
+  InputQueue(const OperatorCall& call, const FeedSettings& settings) : Feed(call.label(), {}), options_(call.source->options), settings_(settings) {}
 
   /// Copies a batch to the back. Thread-safe.
   void push(const std::vector<TensorView>& samples, const std::string& layout);
@@ -31,9 +24,7 @@ class InputQueue : public Feed {
   std::shared_ptr<Fetch> request(const BatchInfo& batch) override;
 
   const SourceOptions& options_;
-  std::size_t batch_size_;
-  SampleLimit limit_;
-  BufferPool& buffers_;
+  FeedSettings settings_;
   mutable std::mutex mutex_;
   std::deque<Fetched> queue_;
 };

@@ -21,11 +21,11 @@ std::size_t range_length(std::size_t batch_size) {
   return std::min<std::size_t>(ceil_div(batch_size, 4), 16);
 }
 
-/// How long a source's samples take, and so how many ranges are worth a message. That follows the
-/// clock, but cannot be seen in the results: each range keeps its own seed. Thread-safe.
+/// Estimates how long a source's samples take, to decide how many ranges one message carries. This
+/// timing cannot change results, as each range keeps its own seed. Thread-safe.
 class Pace {
  public:
-  /// Slows at once and quickens by degrees, so that a source with some slow samples stays spread.
+  /// The estimate rises at once and falls slowly, so that occasional slow samples stay spread out.
   void record(std::chrono::nanoseconds time, std::size_t samples) {
     if (samples == 0) return;
     const std::size_t latest = static_cast<std::size_t>(time.count()) / samples + 1;
@@ -38,7 +38,7 @@ class Pace {
   }
 
  private:
-  /// Some twenty times what its messages and wake-ups cost.
+  /// About twenty times the cost of a request's messages and wake-ups.
   static constexpr std::size_t kNanosecondsPerRequest = 300'000;
   std::atomic<std::size_t> nanoseconds_per_sample_{kNanosecondsPerRequest};
 };
@@ -81,7 +81,7 @@ class Assembly final : public Fetch, public Receiver {
   }
 
  private:
-  /// Nothing while a reply is awaited. The first stop or error settles the batch.
+  /// Returns nothing while a reply is missing. The first stop or error decides the batch's result.
   std::optional<Fetched> join() try {
     bool last = false;
     for (; joined_ < replies_.size() && !last; ++joined_) {
@@ -95,14 +95,10 @@ class Assembly final : public Fetch, public Receiver {
     const std::size_t count = last && drop_last_ ? 0 : rows_[0].size();
     return seal(std::move(rows_), count, last, options_.outputs);
   } catch (const std::exception& error) {
-    rethrow_with_context(error, place_);
+    rethrow_naming_type(error, place_);
   }
 
   void append(Rows rows) {
-    if (joined_ == 0) {
-      rows_ = std::move(rows);
-      return;
-    }
     for (std::size_t output = 0; output < rows_.size(); ++output) {
       std::ranges::move(rows[output], std::back_inserter(rows_[output]));
     }
@@ -135,7 +131,7 @@ class ParallelFeed : public Feed {
   }
 
   std::shared_ptr<Fetch> request(const BatchInfo& batch) override {
-    const std::size_t rows = setup_.batch_size;
+    const std::size_t rows = setup_.settings.batch_size;
     const bool batched = is_batched(definition_.source);
     const std::size_t seeded_rows = batched ? rows : range_length(rows);
     const std::size_t ranges = batched ? 1 : pace_->ranges_per_request(seeded_rows);
@@ -150,7 +146,7 @@ class ParallelFeed : public Feed {
                          .batch_size = rows,
                          .seeded_rows = seeded_rows,
                          .key = setup_.key(),
-                         .limit = setup_.limit};
+                         .limit = setup_.settings.limit};
     // How far a one-pass source has run ahead when an epoch ends depends on the depths.
     if (!definition_.rewinds()) request.ordinal = requested_++;
     for (std::size_t i = 0; i < requests; ++i) {

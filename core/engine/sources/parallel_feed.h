@@ -12,13 +12,12 @@
 namespace feedline {
 
 struct ParallelSetup {
-  std::size_t batch_size = 0;
-  SampleLimit limit;
+  FeedSettings settings;
   /// The source's place among the pipeline's.
   std::size_t source = 0;
-  /// For a source that keeps its own place.
+  /// The one worker that runs the source, if it is an iterable and so has state.
   std::optional<std::size_t> worker;
-  /// From which the seed of each range is derived. Restoring a checkpoint may change it.
+  /// Gives the key from which each range's seed is derived. Restoring a checkpoint may change it.
   std::function<std::uint64_t()> key;
 };
 

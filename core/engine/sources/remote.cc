@@ -66,7 +66,7 @@ std::uint64_t seed_of(const RangeRequest& request, std::uint64_t first) {
                   static_cast<std::uint64_t>(batch.iteration), first});
 }
 
-/// A source and its place, in a worker.
+/// A source and its progress, in a worker process.
 class Served {
  public:
   explicit Served(Source source) : source_(std::move(source)), producer_(source_) {}
@@ -87,7 +87,7 @@ class Served {
       if (!std::holds_alternative<SampleCallback>(source_.callback)) throw;
       const std::uint64_t index =
           range.batch.iteration * request.batch_size + range.first + out.rows();
-      rethrow_with_context(error, fmt::format("sample {}", index));
+      rethrow_naming_type(error, fmt::format("sample {}", index));
     }
   }
 

@@ -14,7 +14,7 @@
 namespace feedline {
 
 struct RangeRequest {
-  /// One or more ranges on end, each `seeded_rows` long and with a seed of its own.
+  /// One or more consecutive ranges, each `seeded_rows` long and with a seed of its own.
   Range range;
   /// The source's place among the pipeline's.
   std::uint64_t source = 0;
@@ -31,7 +31,7 @@ struct RangeRequest {
 std::string encode_request(const RangeRequest& request, const std::string& recipe);
 
 struct RangeResult {
-  /// They share the reply's memory.
+  /// The samples point into the reply's memory, and keep it alive.
   Rows rows;
   std::size_t count = 0;
   /// Whether the data ended within the range.

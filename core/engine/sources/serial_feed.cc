@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <deque>
 #include <optional>
 #include <utility>
@@ -13,20 +12,16 @@ namespace {
 /// Copies samples side by side into pooled memory.
 class BatchWriter : public RowWriter {
  public:
-  BatchWriter(const std::vector<bool>& ragged, std::size_t batch_size, SampleLimit limit,
-              BufferPool& buffers)
-      : RowWriter(ragged.size(), batch_size, limit), samples_(ragged.size()) {
-    for (const bool is_ragged : ragged) columns_.emplace_back(buffers, is_ragged ? 0 : batch_size);
+  BatchWriter(const std::vector<bool>& ragged, const FeedSettings& settings) : RowWriter(ragged.size(), settings.batch_size, settings.limit), samples_(ragged.size()) {
+    for (const bool each : ragged) columns_.emplace_back(settings.buffers, each ? 0 : batch_size());
   }
 
   Rows take() { return std::move(samples_); }
 
  private:
   void store(std::size_t output, std::size_t row, const TensorView& sample) override {
-    Tensor copy = columns_[output].allocate(row, sample.dtype, sample.shape, {});
-    std::copy_n(static_cast<const std::byte*>(sample.data), sample.bytes(), copy.data());
     samples_[output].resize(row);
-    samples_[output].push_back(std::move(copy));
+    samples_[output].push_back(columns_[output].copy(row, sample));
   }
 
   std::deque<Column> columns_;
@@ -35,14 +30,11 @@ class BatchWriter : public RowWriter {
 
 class SerialFeed : public Feed {
  public:
-  SerialFeed(const OperatorCall& call, std::size_t batch_size, SampleLimit limit,
-             BufferPool& buffers)
+  SerialFeed(const OperatorCall& call, const FeedSettings& settings)
       : Feed(call.label(), traits_of(*call.source)),
         options_(call.source->options),
         producer_(call.source->source),
-        batch_size_(batch_size),
-        limit_(limit),
-        buffers_(buffers),
+        settings_(settings),
         ragged_(call.num_outputs) {}
 
  private:
@@ -52,11 +44,11 @@ class SerialFeed : public Feed {
 
   Fetched produce(const BatchInfo& batch) {
     if (!writer_ || writer_generation_ != generation()) {
-      writer_.emplace(ragged_, batch_size_, limit_, buffers_);
+      writer_.emplace(ragged_, settings_);
       writer_generation_ = generation();
     }
     const bool whole = producer_.produce(
-        {.batch = batch, .count = batch_size_, .generation = generation()}, *writer_);
+        {.batch = batch, .count = settings_.batch_size, .generation = generation()}, *writer_);
     const std::size_t count = whole || !drops_last() ? writer_->rows() : 0;
     Rows rows = writer_->take();
     writer_.reset();
@@ -70,9 +62,7 @@ class SerialFeed : public Feed {
 
   const SourceOptions& options_;
   Producer producer_;
-  std::size_t batch_size_;
-  SampleLimit limit_;
-  BufferPool& buffers_;
+  FeedSettings settings_;
   std::vector<bool> ragged_;
   /// Survives an exception, so that a retry loses none of the samples before it.
   std::optional<BatchWriter> writer_;
@@ -93,9 +83,8 @@ class HookFeed : public Feed {
 
 }  // namespace
 
-std::unique_ptr<Feed> serial_feed(const OperatorCall& call, std::size_t batch_size,
-                                  SampleLimit limit, BufferPool& buffers) {
-  return std::make_unique<SerialFeed>(call, batch_size, limit, buffers);
+std::unique_ptr<Feed> serial_feed(const OperatorCall& call, const FeedSettings& settings) {
+  return std::make_unique<SerialFeed>(call, settings);
 }
 
 std::unique_ptr<Feed> hook_feed(std::function<bool()> hook) {

@@ -27,7 +27,7 @@ constexpr std::uint64_t kNoChunk = ~std::uint64_t{0};
 /// The request's own bytes follow.
 struct RequestHeader {
   std::uint64_t chunk;
-  /// Another, which the pool has unmapped and the worker should too, or kNoChunk.
+  /// A chunk that the pool has unmapped and that the worker should unmap too, or kNoChunk.
   std::uint64_t retired;
 };
 
@@ -47,16 +47,15 @@ struct Packet {
   std::string_view bytes;
   Descriptor descriptor;
 };
-/// Stores a packet in `buffer`. Unless it is to `wait`, finding none looks like the other end's
-/// going.
+/// Stores a packet in `buffer`. If `wait` is false and no packet is ready, the result is empty.
 Packet receive_packet(int socket, std::span<char> buffer, bool wait = true);
 
-/// Becomes readable when the process has exited.
+/// The descriptor becomes readable when the process has exited.
 Descriptor open_pidfd(pid_t pid);
 /// Whether `descriptor` became readable in time. A negative time is no limit.
 bool wait_readable(int descriptor, int milliseconds);
 
-/// Zeros, which cost nothing until they are touched.
+/// Creates a memfd of zeros, whose pages cost nothing until they are touched.
 Descriptor create_shared_memory(std::size_t bytes);
 
 /// The whole of a memfd, mapped. It does not need the descriptor to stay open.

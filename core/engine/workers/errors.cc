@@ -31,7 +31,7 @@ ErrorKind kind_of(const std::exception& error) {
 
 }  // namespace
 
-void rethrow_with_context(const std::exception& error, std::string_view context) {
+void rethrow_naming_type(const std::exception& error, std::string_view context) {
   const std::string message = fmt::format("{}: {}", context, error.what());
   const std::string type_name = type_name_of(error);
   if (type_name.empty()) throw Error(message, kind_of(error));

@@ -1,10 +1,6 @@
 #include "feedline/gather.h"
 
 #include <algorithm>
-#include <chrono>
-#include <condition_variable>
-#include <mutex>
-#include <optional>
 #include <utility>
 
 #include "base/fail.h"
@@ -12,112 +8,58 @@
 #include "engine/order/order.h"
 #include "engine/workers/errors.h"
 #include "engine/workers/launchers.h"
+#include "engine/workers/monitor.h"
 #include "engine/workers/pool.h"
 #include "engine/workers/serve.h"
 
 namespace feedline {
 namespace {
 
-/// In place of a sample: the worker is asked to make its task, or has been asked nothing.
+/// Sent in place of a sample, to ask a worker to create its task.
 constexpr std::int64_t kStarting = -1;
-constexpr std::int64_t kIdle = -2;
 
 struct Assignment {
   std::size_t worker;
   std::int64_t sample;
 };
 
-std::string spell_assignment(std::int64_t sample) {
+std::string describe_work(std::int64_t sample) {
   return sample == kStarting ? "the start of a worker" : fmt::format("sample {}", sample);
 }
 
-/// Brings replies from the pool's thread to the caller's.
-class Mailbox final : public Receiver {
+/// Brings replies from the pool's thread to the caller's. A tag encodes the request's Assignment.
+class ReplyQueue final : public Receiver {
  public:
-  /// By worker.
-  using Letters = std::vector<std::pair<std::size_t, Reply>>;
+  using Replies = std::vector<std::pair<Assignment, Reply>>;
 
-  explicit Mailbox(std::size_t workers) : workers_(workers) {}
+  ReplyQueue(std::size_t workers, const Monitor::AroundWait& around_wait)
+      : workers_(workers), monitor_(around_wait) {}
 
   std::size_t tag_of(const Assignment& assignment) const {
     return static_cast<std::size_t>(assignment.sample - kStarting) * workers_ + assignment.worker;
   }
   std::string describe(std::size_t tag, std::size_t /*step*/) const override {
-    return spell_assignment(static_cast<std::int64_t>(tag / workers_) + kStarting);
+    return describe_work(assignment_of(tag).sample);
   }
-
   void receive(std::size_t tag, Reply reply) override {
-    const std::lock_guard lock(mutex_);
-    letters_.emplace_back(tag % workers_, std::move(reply));
-    arrived_.notify_one();
+    monitor_.update([&] { replies_.emplace_back(assignment_of(tag), std::move(reply)); });
   }
 
-  /// Empty if none comes soon.
-  Letters take() {
-    std::unique_lock lock(mutex_);
-    arrived_.wait_for(lock, std::chrono::milliseconds(50), [&] { return !letters_.empty(); });
-    return std::exchange(letters_, {});
+  /// Empty if no reply comes within one wait.
+  Replies take() {
+    Replies taken;
+    monitor_.wait_once([&] { return !(taken = std::exchange(replies_, {})).empty(); });
+    return taken;
   }
 
  private:
+  Assignment assignment_of(std::size_t tag) const {
+    return {tag % workers_, static_cast<std::int64_t>(tag / workers_) + kStarting};
+  }
+
   const std::size_t workers_;
-  std::mutex mutex_;
-  std::condition_variable arrived_;
-  Letters letters_;
-};
-
-/// A worker has one sample at a time, so that none waits behind a slow one.
-class Gathering {
- public:
-  Gathering(std::int64_t first, std::size_t count, std::size_t workers,
-            std::shared_ptr<Launcher> launcher)
-      : first_(first),
-        results_(count),
-        assigned_(workers),
-        mailbox_(std::make_shared<Mailbox>(workers)),
-        pool_(workers, std::move(launcher)) {
-    for (std::size_t worker = 0; worker < workers; ++worker) assign(worker, kStarting);
-  }
-
-  /// Waits for every worker's start too, or whether a bad one is noticed would depend on timing.
-  std::vector<std::string> finish(const GatherOptions& options) {
-    while (std::ranges::any_of(assigned_, [](std::int64_t sample) { return sample != kIdle; })) {
-      Mailbox::Letters letters;
-      const auto wait = [&] { letters = mailbox_->take(); };
-      options.around_wait ? options.around_wait(wait) : wait();
-      for (const auto& [worker, reply] : letters) file(worker, reply);
-      if (options.on_progress) options.on_progress(done_);
-    }
-    return std::move(results_);
-  }
-
- private:
-  void assign(std::size_t worker, std::int64_t sample) {
-    assigned_[worker] = sample;
-    if (sample == kIdle) return;
-    std::string bytes;
-    put(bytes, Assignment{worker, sample});
-    pool_.submit({std::move(bytes), mailbox_, mailbox_->tag_of({worker, sample}), worker});
-  }
-
-  void file(std::size_t worker, const Reply& reply) {
-    const std::int64_t sample = assigned_[worker];
-    if (reply.error) std::rethrow_exception(reply.error);
-    assign(worker, handed_out_ < std::ssize(results_) ? first_ + handed_out_++ : kIdle);
-    if (sample == kStarting) return;
-    // A copy, as the results must not keep the workers' memory.
-    results_[sample - first_].assign(reinterpret_cast<const char*>(reply.data.get()), reply.size);
-    ++done_;
-  }
-
-  std::int64_t first_;
-  std::int64_t handed_out_ = 0;
-  std::size_t done_ = 0;
-  std::vector<std::string> results_;
-  /// By worker.
-  std::vector<std::int64_t> assigned_;
-  std::shared_ptr<Mailbox> mailbox_;
-  WorkerPool pool_;
+  Monitor monitor_;
+  Replies replies_;
 };
 
 }  // namespace
@@ -132,8 +74,33 @@ std::vector<std::string> gather(const GatherOptions& options, std::shared_ptr<La
   const auto count =
       static_cast<std::size_t>(shard_begin(options.size, options.ranks, options.rank + 1) - first);
   if (count == 0) return {};
-  return Gathering(first, count, std::min(options.workers, count), std::move(launcher))
-      .finish(options);
+
+  const std::size_t workers = std::min(options.workers, count);
+  const auto queue = std::make_shared<ReplyQueue>(workers, options.around_wait);
+  WorkerPool pool(workers, std::move(launcher));
+  const auto submit = [&](const Assignment& assignment) {
+    std::string bytes;
+    put(bytes, assignment);
+    pool.submit({std::move(bytes), queue, queue->tag_of(assignment), assignment.worker});
+  };
+  for (std::size_t worker = 0; worker < workers; ++worker) submit({worker, kStarting});
+
+  // A worker has one sample at a time, so that none waits behind a slow one. Every worker's start
+  // is awaited too, or whether a failed start is noticed would depend on timing.
+  std::vector<std::string> results(count);
+  for (std::size_t started = 0, handed_out = 0, done = 0; done < count || started < workers;) {
+    for (const auto& [assignment, reply] : queue->take()) {
+      if (reply.error) std::rethrow_exception(reply.error);
+      const auto [worker, sample] = assignment;
+      if (handed_out < count) submit({worker, first + static_cast<std::int64_t>(handed_out++)});
+      ++(sample == kStarting ? started : done);
+      if (sample == kStarting) continue;
+      // The result is copied, so that it does not keep the worker's shared memory alive.
+      results[sample - first].assign(reinterpret_cast<const char*>(reply.data.get()), reply.size);
+    }
+    if (options.on_progress) options.on_progress(done);
+  }
+  return results;
 }
 
 std::vector<std::string> gather(const GatherOptions& options, const TaskFactory& factory) {
@@ -152,7 +119,7 @@ void serve_tasks(int socket, const TaskFactory& factory) {
         reply.append(result.data(), result.size());
       }
     } catch (const std::exception& error) {
-      rethrow_with_context(error, spell_assignment(sample));
+      rethrow_naming_type(error, describe_work(sample));
     }
   });
 }

@@ -44,7 +44,7 @@ Lifeline::Lifeline(pid_t victim) {
   const std::lock_guard lock(registry.mutex);
   if (pipe2(ends_.data(), O_CLOEXEC) != 0) fail_system("create a pipe for a worker");
   registry.lines.insert(this);
-  // Both, as either may close first. Where a sandbox refuses, workers still watch their parent.
+  // Either end may close first. If a sandbox refuses this, workers still watch their parent.
   for (const int end : ends_) {
     if (fcntl(end, F_SETSIG, SIGKILL) == 0 && fcntl(end, F_SETOWN, victim) == 0) {
       fcntl(end, F_SETFL, O_ASYNC);

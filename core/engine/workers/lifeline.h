@@ -7,7 +7,7 @@
 namespace feedline {
 
 /// Has the kernel kill a process when this object, or the process that made it, ends in any way.
-/// That takes nothing of the victim, which may be stopped or still importing its modules.
+/// The victim need not cooperate: it may be stopped, or still importing its modules.
 class Lifeline {
  public:
   explicit Lifeline(pid_t victim);
@@ -18,7 +18,7 @@ class Lifeline {
  private:
   struct Registry;
 
-  /// Of a pipe. Negative in a forked child.
+  /// The two ends of a pipe. They are negative in a forked child.
   std::array<int, 2> ends_{-1, -1};
 };
 

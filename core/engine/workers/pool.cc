@@ -16,9 +16,9 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
-/// One to work on and one to start without waiting for us.
+/// A worker has one request to work on, and the next ready so that it need not wait for the pool.
 constexpr std::size_t kRequestsPerWorker = 2;
-/// Enough that neither side is woken for each.
+/// Quick requests queue more deeply, so that neither side is woken for each one.
 constexpr std::size_t kBriefRequestsPerWorker = 8;
 /// After a death, the others may finish earlier batches, so that the error does not overtake them.
 constexpr milliseconds kTimeToFinish{500};
@@ -30,7 +30,8 @@ int milliseconds_until(Clock::time_point deadline) {
   return static_cast<int>(std::max(left, milliseconds{0}).count());
 }
 
-/// How many a worker may have with this one. They must fit in its socket, or sending would block.
+/// The queue depth allowed for this request. The queue must fit in the socket, or sends would
+/// block.
 std::size_t most_with(const Request& request) {
   const bool small = request.bytes.size() <= kMaxRequestBytes / kBriefRequestsPerWorker;
   return request.brief && small ? kBriefRequestsPerWorker : kRequestsPerWorker;
@@ -108,9 +109,7 @@ void WorkerPool::close() {
 // Requires the lock.
 void WorkerPool::dispatch() {
   for (auto request = queue_.begin(); request != queue_.end();) {
-    Slot& idlest = *std::min_element(
-        slots_.begin(), slots_.end(),
-        [](const Slot& a, const Slot& b) { return a.sent.size() < b.sent.size(); });
+    Slot& idlest = *std::ranges::min_element(slots_, {}, [](const Slot& s) { return s.sent.size(); });
     const std::size_t most = most_with(*request);
     if (idlest.sent.size() >= most) return;
     Slot& slot = request->worker ? slots_[*request->worker % slots_.size()] : idlest;
@@ -159,7 +158,7 @@ void WorkerPool::listen() {
   for (Slot& slot : slots_) fail_requests(slot);
 }
 
-/// Takes one reply from a worker that has stirred. False if there is none, which means it has gone.
+/// Takes one reply after poll() has reported the worker. No reply means that the worker has gone.
 bool WorkerPool::collect(Slot& slot) {
   std::unique_lock lock(mutex_);
   if (slot.sent.empty()) return false;

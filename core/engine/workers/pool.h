@@ -36,7 +36,7 @@ struct Request {
   std::size_t tag = 0;
   /// For stateful work: requests for one worker run in the order submitted.
   std::optional<std::size_t> worker;
-  /// Whether it should take so little time that a worker may as well have several waiting.
+  /// Whether the request is quick enough that several may queue at one worker.
   bool brief = false;
 };
 
@@ -54,7 +54,7 @@ class WorkerPool {
 
   void submit(Request request);
   std::vector<pid_t> pids() const;
-  /// A phrase for each worker that is busy.
+  /// Describes each busy worker, for a timeout's message.
   std::vector<std::string> work_in_hand();
   /// Ends the workers, even stuck ones, and fails what they have not answered. Repeatable.
   void close();

@@ -24,7 +24,7 @@ namespace {
 /// Replies are lent out in place, but each chunk is a mapping and a process may have only so many.
 /// For a user who holds more batches than this, replies are copied.
 constexpr std::size_t kMaxChunksOnLoan = 256;
-/// Or each worker would keep the memory of its busiest moment for ever.
+/// Idle chunks are unmapped, or each worker would keep the memory of its busiest moment for ever.
 constexpr std::uint64_t kMaxIdleRequests = 256;
 
 /// A worker inherits this, so that Ctrl-C waits until serve() has told it to ignore that.
@@ -49,7 +49,7 @@ class InterruptsBlocked {
 /// Which chunks the worker may write to. Shared with the replies, which may outlive the worker.
 class Worker::Chunks {
  public:
-  /// The warmest chunk that is unused, and the coldest to retire if it has lain long enough.
+  /// Picks the most recently used free chunk, and retires the oldest if it has been idle too long.
   RequestHeader take() {
     const std::lock_guard lock(mutex_);
     ++requests_;
@@ -77,14 +77,14 @@ class Worker::Chunks {
     unused_.push_back({chunk, requests_});
   }
 
-  /// Of a chunk that has been taken, once any new `memory` has replaced its own. May be null.
+  /// The mapping of a chunk in use, replaced first by `memory` if that is open. May be null.
   std::shared_ptr<Mapping> mapping_of(std::size_t chunk, const Descriptor& memory) {
     const std::lock_guard lock(mutex_);
     if (memory) mappings_[chunk] = std::make_shared<Mapping>(memory);
     return mappings_[chunk];
   }
 
-  /// Leaves each chunk to the replies that still lie in it.
+  /// Drops the mappings. Replies that are still held keep their own alive.
   void release() {
     const std::lock_guard lock(mutex_);
     mappings_.clear();

@@ -44,7 +44,7 @@ class Worker {
   /// The reply to the oldest request, or nothing if the worker has gone. Never blocks.
   std::optional<Reply> receive(std::size_t chunk);
 
-  /// What it last gave to ReplyWriter::set_step. Thread-safe, as is is_suspended().
+  /// The worker's last ReplyWriter::set_step. Thread-safe, as is is_suspended().
   std::size_t step() const { return *reinterpret_cast<const SharedStep*>(step_->data()); }
   /// Whether a signal such as SIGSTOP has halted it.
   bool is_suspended() const;

@@ -7,7 +7,7 @@
 
 #include "gpu/cuda/context.h"
 #include "gpu/cuda/kernel_entry.h"
-#include "gpu/device.h"
+#include "gpu/image_device.h"
 #ifdef FEEDLINE_NVJPEG
 #include "gpu/cuda/jpeg_decoder.h"
 #endif
@@ -58,7 +58,7 @@ class CudaEvent final : public Event {
 };
 
 /// Leaves all JPEGs to the CPU.
-class CudaDevice : public Device {
+class CudaDevice : public ImageDevice {
  public:
   explicit CudaDevice(const Context& context) : context_(context) {
     const Scope scope(context_);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "gpu/cuda/nvjpeg_library.h"
-#include "gpu/device.h"
+#include "gpu/image_device.h"
 
 namespace feedline::gpu::cuda {
 

@@ -5,13 +5,15 @@
 #include <string>
 #include <utility>
 
+#include "feedline/export.h"
+
 namespace feedline {
 
 /// Named after the Python exception that each kind becomes.
 enum class ErrorKind : std::uint8_t { kRuntime, kValue, kType, kIndex, kKey, kTimeout, kAssertion };
 
 /// Every failure of the engine's own. The message names what failed and, where known, the fix.
-class Error : public std::runtime_error {
+class FEEDLINE_EXPORT Error : public std::runtime_error {
  public:
   explicit Error(const std::string& message, ErrorKind kind = ErrorKind::kRuntime)
       : std::runtime_error(message), kind_(kind) {}
@@ -24,7 +26,7 @@ class Error : public std::runtime_error {
 
 /// An exception that a callback threw in a worker process. A C++ type cannot cross a process
 /// boundary, so its name does. A callback may throw this itself to send a `payload` along.
-class WorkerError : public Error {
+class FEEDLINE_EXPORT WorkerError : public Error {
  public:
   WorkerError(const std::string& message, std::string type_name, std::string payload = {})
       : Error(message), type_name_(std::move(type_name)), payload_(std::move(payload)) {}

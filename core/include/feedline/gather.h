@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "feedline/export.h"
 #include "feedline/launcher.h"
 
 namespace feedline {
@@ -21,7 +22,7 @@ struct GatherOptions {
   std::int64_t size = 0;
   std::int64_t rank = 0;
   std::int64_t ranks = 1;
-  /// At most: no more are started than the rank has samples.
+  /// The most workers to start. No more are started than the rank has samples.
   std::size_t workers = 1;
   /// As Hooks::around_wait.
   std::function<void(const std::function<void()>& wait)> around_wait;
@@ -36,11 +37,13 @@ struct GatherOptions {
 /// sample: a WorkerError if the task threw a type of its own. No worker outlives the call.
 /// The options' callbacks run on the calling thread, and nothing is kept once it returns. Several
 /// threads may gather at once.
-std::vector<std::string> gather(const GatherOptions& options, const TaskFactory& factory);
+FEEDLINE_EXPORT std::vector<std::string> gather(const GatherOptions& options,
+                                                const TaskFactory& factory);
 
 /// The same with workers that `launcher` starts, each of which calls serve_tasks.
-std::vector<std::string> gather(const GatherOptions& options, std::shared_ptr<Launcher> launcher);
+FEEDLINE_EXPORT std::vector<std::string> gather(const GatherOptions& options,
+                                                std::shared_ptr<Launcher> launcher);
 /// The body of such a worker. Returns when the pool closes; the caller keeps `socket`.
-void serve_tasks(int socket, const TaskFactory& factory);
+FEEDLINE_EXPORT void serve_tasks(int socket, const TaskFactory& factory);
 
 }  // namespace feedline

@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "feedline/export.h"
 #include "feedline/tensor.h"
 #include "feedline/types.h"
 
@@ -20,7 +21,7 @@ struct OperatorCall;
 
 /// One output of one operator call: an edge of the graph. A node shares ownership of everything
 /// upstream of it and is immutable, so any number of threads and pipelines may use it.
-class Node {
+class FEEDLINE_EXPORT Node {
  public:
   Node(std::shared_ptr<const OperatorCall> call, std::size_t output, bool on_gpu)
       : call_(std::move(call)), output_(output), on_gpu_(on_gpu) {}
@@ -31,7 +32,7 @@ class Node {
   const std::string& name() const;
 
   bool on_gpu() const { return on_gpu_; }
-  /// The same data, on the other side.
+  /// The same data, moved to the GPU or to the CPU.
   Node gpu() const { return {call_, output_, true}; }
   Node cpu() const { return {call_, output_, false}; }
 
@@ -46,7 +47,7 @@ using Value = std::variant<std::monostate, bool, std::int64_t, double, std::stri
                            std::vector<std::int64_t>, std::vector<double>, std::vector<std::string>,
                            DType, ColorSpace, Interpolation, Tensor, Node>;
 
-/// By name. An empty Value counts as not given.
+/// A call's arguments by name. An empty Value counts as not given.
 using ArgumentMap = std::map<std::string, Value, std::less<>>;
 
 /// Adds a call of operator `name` to the graph and returns its outputs:
@@ -56,8 +57,8 @@ using ArgumentMap = std::map<std::string, Value, std::less<>>;
 ///
 /// Throws Error, naming the culprit, for an unknown operator or argument, a value of the wrong
 /// type, or a wrong number of inputs. Nothing is opened or read until a pipeline is built.
-std::vector<Node> call(std::string_view name, std::vector<Node> inputs = {},
-                       ArgumentMap arguments = {});
+FEEDLINE_EXPORT std::vector<Node> call(std::string_view name, std::vector<Node> inputs = {},
+                                       ArgumentMap arguments = {});
 
 /// Adds one call for each set of inputs, and returns the outputs of each. The calls draw the same
 /// random numbers, so an image and its mask get the same crop:
@@ -65,8 +66,8 @@ std::vector<Node> call(std::string_view name, std::vector<Node> inputs = {},
 ///     auto crops = call_each("random_resized_crop", {{images}, {masks}}, {{"size", 224}});
 ///
 /// Throws as `call` does. With a `name`, the calls after the first are named "name[1]" and so on.
-std::vector<std::vector<Node>> call_each(std::string_view name,
-                                         std::vector<std::vector<Node>> input_sets,
-                                         const ArgumentMap& arguments = {});
+FEEDLINE_EXPORT std::vector<std::vector<Node>> call_each(std::string_view name,
+                                                         std::vector<std::vector<Node>> input_sets,
+                                                         const ArgumentMap& arguments = {});
 
 }  // namespace feedline

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "feedline/export.h"
 #include "feedline/pipeline.h"
 #include "feedline/tensor.h"
 
@@ -52,11 +53,11 @@ struct StepPart {
   std::optional<Tensor> valid;
 };
 
-/// In the order of the pipelines. With `size` over external sources, a pipeline that has no row
-/// left is omitted.
+/// One part per pipeline. With `size` over external sources, a pipeline that has no row left is
+/// omitted.
 using Step = std::vector<StepPart>;
 
-/// How the rows of an epoch of short batches are dealt.
+/// How an epoch's rows are split between ranks, where its last batches may be short.
 struct Shares {
   struct Share {
     std::int64_t rows = 0;
@@ -71,7 +72,7 @@ struct Shares {
 };
 
 /// Epochs of steps: an Iterator, or an adapter of one. Use it from one thread at a time.
-class Steps {
+class FEEDLINE_EXPORT Steps {
  public:
   virtual ~Steps() = default;
 
@@ -93,18 +94,18 @@ class Steps {
   virtual std::int64_t shard_size() const = 0;
   /// Whether an epoch's last batches may be short: under kPartial, with `trim`.
   virtual bool short_batches() const = 0;
-  /// Nothing unless they may, and their rows are known in advance.
+  /// Empty unless batches may be short and each rank's number of rows is known in advance.
   virtual std::optional<Shares> shares() const = 0;
 
   /// One per pipeline; see Pipeline::checkpoint.
   virtual std::vector<std::string> checkpoints() = 0;
-  /// From any rank's checkpoints(). Throws as Pipeline::restore does, and if the options differ.
+  /// Resumes from any rank's checkpoints(). Throws as Pipeline::restore does, or if options differ.
   virtual void restore(const std::vector<std::string>& checkpoints) = 0;
 };
 
 /// Steps through one or more pipelines together, epoch by epoch. Shares ownership of them, and
 /// must be the only one to run them.
-class Iterator final : public Steps {
+class FEEDLINE_EXPORT Iterator final : public Steps {
  public:
   /// Builds the pipelines, and takes up the place of a checkpoint that they were restored from.
   /// Throws Error for options that contradict each other, the readers or that checkpoint, and under
@@ -139,7 +140,7 @@ class Iterator final : public Steps {
   std::shared_ptr<const void> hold_checkpoints();
 
  private:
-  class Impl;
+  class FEEDLINE_HIDDEN Impl;
   std::unique_ptr<Impl> impl_;
 };
 

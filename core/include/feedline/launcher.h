@@ -2,11 +2,13 @@
 
 #include <sys/types.h>
 
+#include "feedline/export.h"
+
 namespace feedline {
 
 /// Starts worker processes. A language binding implements it to start them its runtime's way.
 /// Called only on the thread that starts or closes the pool.
-class Launcher {
+class FEEDLINE_EXPORT Launcher {
  public:
   virtual ~Launcher() = default;
 

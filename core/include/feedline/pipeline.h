@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "feedline/export.h"
 #include "feedline/graph.h"
 #include "feedline/launcher.h"
 #include "feedline/tensor.h"
@@ -32,7 +33,7 @@ struct SkippedSample {
   std::string reason;
 };
 
-/// How a language binding takes part. All run on the thread that calls into the pipeline.
+/// The callbacks of a language binding. All run on the thread that calls into the pipeline.
 struct Hooks {
   /// Runs each wait, of at most 50 ms: the place to drop an interpreter lock and to look for
   /// signals. What it throws ends the call and leaves the pipeline usable.
@@ -119,7 +120,7 @@ using Outputs = std::vector<Batch>;
 /// Any thread may call any member; calls take turns, except that feed_input never waits. Callbacks
 /// and hooks may call only feed_input, checkpoint, readers, reader, stats, batch_size and seed. In
 /// a forked child an inherited pipeline throws when used and is safe to destroy.
-class Pipeline {
+class FEEDLINE_EXPORT Pipeline {
  public:
   /// Throws Error for options out of range. Opens and starts nothing.
   Pipeline(std::vector<Node> outputs, PipelineOptions options);
@@ -152,9 +153,10 @@ class Pipeline {
   /// The place after the last batch delivered, and that of the pipeline's iterator if it has one,
   /// in a few hundred bytes of JSON. Saving works on any pipeline; it is restoring that refuses.
   std::string checkpoint();
-  /// Moves there at once. Threads, workers, depths, devices, the data's folder and the shard may
-  /// differ. Throws Error, with the reason and nothing changed, if the checkpoint is damaged,
-  /// newer, or of another graph or other data, or if a source keeps its own place.
+  /// Resumes from a checkpoint, with no replay. Threads, workers, depths, devices, the data's
+  /// folder and the shard may differ. Throws Error, with the reason and nothing changed, if the
+  /// checkpoint is damaged, newer, or of another graph or other data, or if a source is an
+  /// iterable.
   void restore(std::string_view checkpoint);
 
   /// Each distinct sample skipped so far, in the order met.
@@ -167,7 +169,7 @@ class Pipeline {
   void feed_input(std::string_view name, const std::vector<TensorView>& samples,
                   const std::string& layout = {});
 
-  /// By the readers' names. Requires build().
+  /// Each reader's size and sharding, by its name. Requires build().
   std::map<std::string, ReaderMeta> readers() const;
   /// Throws Error, listing the readers, for a wrong name. Requires build().
   ReaderMeta reader(std::string_view name) const;
@@ -183,7 +185,7 @@ class Pipeline {
 
  private:
   friend class Iterator;
-  class Impl;
+  class FEEDLINE_HIDDEN Impl;
   std::unique_ptr<Impl> impl_;
 };
 

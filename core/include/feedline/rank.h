@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "feedline/export.h"
+
 namespace feedline {
 
 /// This process's place in a job of many. The default is a process that is alone.
@@ -18,10 +20,10 @@ struct JobRank {
 ///
 /// Throws Error, naming the variables, if they are malformed, contradict each other, or give a rank
 /// without a size or a size without a rank. Thread-safe while nothing changes the environment.
-JobRank job_rank();
+FEEDLINE_EXPORT JobRank job_rank();
 
 /// The rank that `job_rank` gives. Where that would throw, the innermost launcher's rank, or 0. It
 /// serves to keep the ranks' random streams apart, and must not be used to share out data.
-std::int64_t likely_rank();
+FEEDLINE_EXPORT std::int64_t likely_rank();
 
 }  // namespace feedline

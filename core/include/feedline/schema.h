@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "feedline/export.h"
 #include "feedline/graph.h"
 
 namespace feedline {
@@ -30,7 +31,7 @@ enum class ArgumentType : std::uint8_t {
 };
 
 /// Such as "list of float".
-std::string_view name_of(ArgumentType type);
+FEEDLINE_EXPORT std::string_view name_of(ArgumentType type);
 
 struct ArgumentSchema {
   std::string name;
@@ -64,15 +65,17 @@ struct Schema {
   std::vector<std::string> hints;
   /// Whether the operator draws random numbers.
   bool random = false;
-  /// Null means one.
+  /// Whether its output equals its input, so that adding a call leaves checkpoints valid.
+  bool is_identity = false;
+  /// The number of outputs of a call. Null means one.
   std::size_t (*count_outputs)(const Arguments&) = nullptr;
   std::unique_ptr<Operator> (*create)(const Arguments&) = nullptr;
 };
 
 /// Every operator, sorted by name.
-std::vector<const Schema*> schemas();
+FEEDLINE_EXPORT std::vector<const Schema*> schemas();
 
 /// By name or alias. Throws Error, suggesting the nearest name, if there is none.
-const Schema& find_schema(std::string_view name);
+FEEDLINE_EXPORT const Schema& find_schema(std::string_view name);
 
 }  // namespace feedline

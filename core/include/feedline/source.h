@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "feedline/export.h"
 #include "feedline/graph.h"
 #include "feedline/tensor.h"
 
@@ -26,7 +27,7 @@ struct BatchInfo {
 };
 
 /// Takes a callback's samples. Valid only during the call it is passed to.
-class SampleWriter {
+class FEEDLINE_EXPORT SampleWriter {
  public:
   /// Appends one sample to an output. The data is copied at once, so the callback may reuse it.
   virtual void add(std::size_t output, const TensorView& sample) = 0;
@@ -92,16 +93,16 @@ struct SourceOptions {
 /// Adds the user's own data to the graph and returns its outputs. The node owns the callback, and
 /// never calls, copies or destroys it on one of the engine's threads. Throws Error for options
 /// that contradict the source.
-std::vector<Node> external_source(Source source, SourceOptions options = {});
+FEEDLINE_EXPORT std::vector<Node> external_source(Source source, SourceOptions options = {});
 
 /// Builds a source from its `recipe`.
 using SourceFactory = std::function<Source(const std::string& recipe)>;
 
 /// A program whose pipelines use StartMethod::kSpawn is run again for each worker, and must call
 /// this first in main(). In a worker it serves the pipeline and exits; elsewhere it returns.
-void serve_if_worker(const SourceFactory& factory);
+FEEDLINE_EXPORT void serve_if_worker(const SourceFactory& factory);
 
 /// The body of a worker that a custom Launcher started. Returns when the pool closes.
-void serve_sources(int socket, const SourceFactory& factory);
+FEEDLINE_EXPORT void serve_sources(int socket, const SourceFactory& factory);
 
 }  // namespace feedline

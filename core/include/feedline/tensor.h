@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "feedline/export.h"
 #include "feedline/types.h"
 
 namespace feedline {
@@ -41,13 +42,13 @@ struct TensorView {
 ///
 /// The engine never writes to a tensor it has handed out, and the tensor may outlive its pipeline.
 /// Copying and destroying are safe on any thread. The memory may be a GPU's: see gpu.h.
-class Tensor {
+class FEEDLINE_EXPORT Tensor {
  public:
   Tensor() = default;
   Tensor(std::shared_ptr<std::byte> data, DType dtype, const Shape& shape, std::string layout = {})
       : data_(std::move(data)), shape_(shape), layout_(std::move(layout)), dtype_(dtype) {}
 
-  /// Uninitialised.
+  /// Allocates host memory, and leaves it uninitialised.
   static Tensor allocate(DType dtype, const Shape& shape, std::string layout = {});
   static Tensor copy_of(const TensorView& view, std::string layout = {});
 
@@ -83,7 +84,7 @@ class Tensor {
 };
 
 /// What the samples of an output must be. A field left empty allows anything.
-struct SampleSpec {
+struct FEEDLINE_EXPORT SampleSpec {
   std::string layout;
   std::optional<DType> dtype;
   std::optional<std::size_t> ndim;
@@ -94,7 +95,7 @@ struct SampleSpec {
 
 /// One or more samples of one type, rank and layout; their shapes may differ. Ownership, lifetime
 /// and thread safety are those of Tensor.
-class Batch {
+class FEEDLINE_EXPORT Batch {
  public:
   /// Throws Error if there is no sample, or the samples differ in type, rank, layout or device.
   explicit Batch(std::vector<Tensor> samples);

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "feedline/export.h"
+
 // Plain values: copy them freely and share them between threads. Enumerators have DALI's numbers.
 namespace feedline {
 
@@ -27,9 +29,9 @@ enum class DType : std::uint8_t {
 };
 
 /// Bytes per element.
-std::size_t size_of(DType dtype);
+FEEDLINE_EXPORT std::size_t size_of(DType dtype);
 /// NumPy's name for the type, such as "float32".
-std::string_view name_of(DType dtype);
+FEEDLINE_EXPORT std::string_view name_of(DType dtype);
 
 enum class ColorSpace : std::uint8_t { kRgb, kBgr, kGray, kYCbCr, kAnyData };
 
@@ -43,7 +45,7 @@ enum class Interpolation : std::uint8_t {
 };
 
 /// The extents of a row-major array. The default is a scalar's.
-class Shape {
+class FEEDLINE_EXPORT Shape {
  public:
   static constexpr std::size_t kMaxRank = 12;
 
@@ -72,6 +74,6 @@ class Shape {
 };
 
 /// Such as "[224, 224, 3]".
-std::string to_string(const Shape& shape);
+FEEDLINE_EXPORT std::string to_string(const Shape& shape);
 
 }  // namespace feedline

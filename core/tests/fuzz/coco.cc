@@ -9,8 +9,8 @@
 #include "base/process.h"
 #include "feedline/error.h"
 #include "fixtures/fuzzing/target.h"
-#include "readers/coco_file.h"
-#include "readers/json_records.h"
+#include "readers/shared/coco_file.h"
+#include "readers/shared/json_records.h"
 
 namespace feedline::fuzzing {
 namespace {

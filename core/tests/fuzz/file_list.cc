@@ -2,7 +2,7 @@
 
 #include "feedline/error.h"
 #include "fixtures/fuzzing/target.h"
-#include "readers/listing.h"
+#include "readers/shared/listing.h"
 
 namespace feedline::fuzzing {
 namespace {

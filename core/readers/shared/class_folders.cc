@@ -1,4 +1,4 @@
-#include "readers/class_folders.h"
+#include "readers/shared/class_folders.h"
 
 #include <fnmatch.h>
 #include <strings.h>
@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "readers/file_types.h"
+#include "readers/shared/file_types.h"
 #include "storage/files.h"
 
 namespace feedline {

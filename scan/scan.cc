@@ -1,4 +1,4 @@
-#include "feedline/scan.h"
+#include "scan/scan.h"
 
 #include <fmt/format.h>
 

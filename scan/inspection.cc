@@ -10,7 +10,7 @@
 #include "feedline/pipeline.h"
 #include "image/codecs/formats.h"
 #include "image/decoder.h"
-#include "readers/file_types.h"
+#include "readers/shared/file_types.h"
 #include "storage/files.h"
 
 namespace feedline::scan {

@@ -1,4 +1,4 @@
-#include "readers/coco_file.h"
+#include "readers/shared/coco_file.h"
 
 // Turns off simdjson's throwing conversions, so that every error is ours and names its record.
 #define SIMDJSON_EXCEPTIONS 0
@@ -11,7 +11,7 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "readers/json_records.h"
+#include "readers/shared/json_records.h"
 
 namespace feedline {
 namespace {

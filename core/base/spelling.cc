@@ -1,4 +1,4 @@
-#include "engine/graph/spelling.h"
+#include "base/spelling.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "readers/listing.h"
+#include "readers/shared/listing.h"
 
 #include <algorithm>
 

@@ -6,7 +6,7 @@
 
 #include "base/fail.h"
 #include "image/codecs/formats.h"
-#include "readers/class_folders.h"
+#include "readers/shared/class_folders.h"
 #include "storage/files.h"
 
 namespace feedline::scan {

@@ -1,4 +1,4 @@
-#include "readers/file_types.h"
+#include "readers/shared/file_types.h"
 
 #include <algorithm>
 #include <array>

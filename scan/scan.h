@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "feedline/export.h"
+
 namespace feedline {
 
 enum class Problem : std::uint8_t {
@@ -47,7 +49,7 @@ struct ScanOptions {
 };
 
 /// Finds what is wrong with a data set of images, before a training run does. Not thread-safe.
-class Scan {
+class FEEDLINE_EXPORT Scan {
  public:
   /// Lists the samples, as a reader would, of a folder of classes, a file list or a COCO file,
   /// told by content. A file's names are relative to `root`, or if that is empty to its folder.
@@ -74,7 +76,7 @@ class Scan {
                                const std::function<void(std::string_view)>& write) const;
 
  private:
-  struct State;
+  struct FEEDLINE_HIDDEN State;
   std::unique_ptr<State> state_;
 };
 

@@ -9,7 +9,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "feedline/scan.h"
+#include "scan/scan.h"
 
 namespace feedline::scan {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "readers/listing.h"
+#include "readers/shared/listing.h"
 
 namespace feedline {
 

@@ -1,4 +1,4 @@
-#include "readers/json_records.h"
+#include "readers/shared/json_records.h"
 
 #include <fmt/format.h>
 #include <unistd.h>

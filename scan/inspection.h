@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "feedline/scan.h"
 #include "image/memory/view.h"
+#include "scan/scan.h"
 
 namespace feedline::scan {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "readers/coco_file.h"
-#include "readers/listing.h"
+#include "readers/shared/coco_file.h"
+#include "readers/shared/listing.h"
 
 namespace feedline::scan {
 

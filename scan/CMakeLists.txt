@@ -1,0 +1,11 @@
+# The work of `feedline scan`. It takes the listings and the decoder from the engine's objects.
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_library(feedline_scan SHARED ${sources})
+feedline_compile_by_folder(feedline_scan)
+feedline_export_only_marked(feedline_scan)
+target_include_directories(feedline_scan PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_options(feedline_scan PRIVATE LINKER:--exclude-libs,ALL)
+target_link_libraries(feedline_scan PRIVATE feedline_parts PkgConfig::xxhash)
+if(SKBUILD)
+  install(TARGETS feedline_scan LIBRARY)
+endif()
