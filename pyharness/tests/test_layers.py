@@ -1,7 +1,8 @@
-"""The rules on imports that import-linter, in ci/lint, cannot see."""
+"""The rules on imports and exports that ci/lint cannot see."""
 
 import ast
 import importlib.util
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 from dali_oracle import PEERS
 
 import feedline
+from feedline import _core
 from feedline._tools.audit.judging import histories_in, judge
 
 PACKAGE = Path(feedline.__file__).parent
@@ -58,3 +60,13 @@ def test_below_the_tools_only_modules_are_taken_from_the_top_of_the_package():
                 assert "feedline" not in [each.name for each in node.names], file
             elif isinstance(node, ast.ImportFrom) and node.module == "feedline":
                 assert all(importlib.util.find_spec(f"feedline.{n.name}") for n in node.names), file
+
+
+def test_the_library_exports_only_names_from_the_public_headers():
+    (library,) = (Path(_core.__file__).parent / "lib").glob("libfeedline.so*")
+    listing = subprocess.check_output(["nm", "-DCj", "--defined-only", library], text=True)
+    symbols = re.findall(r"^(?:[a-z ]+ for )?([\w:~]+)", listing, re.M)
+    headers = "".join(path.read_text() for path in PACKAGE.parents[1].glob("core/include/*/*.h"))
+    public = set(re.findall(r"\w+", headers)) - {"Impl"}
+    assert "feedline::Pipeline::run" in symbols
+    assert [name for name in symbols if not public.issuperset(re.findall(r"\w+", name))] == []

@@ -145,7 +145,7 @@ def test_the_example_reader_compiles():
 
 def test_the_example_command_works(tmp_path, capsys):
     module = {}
-    exec(example("pyharness/feedline/_tools/cli/classes.py"), module)
+    exec(example("pyharness/feedline/_tools/cli/commands/classes.py"), module)
     command = typer.Typer()
     command.command()(module["classes"])
     (tmp_path / "cat").mkdir()

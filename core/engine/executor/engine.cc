@@ -88,7 +88,8 @@ void Pipeline::Impl::Restoration::commit() {
 }
 
 Pipeline::Impl::Impl(std::vector<Node> outputs, PipelineOptions options)
-    : unseeded_(options.seed < 0), options_(validated(std::move(options))),
+    : unseeded_(options.seed < 0),
+      options_(validated(std::move(options))),
       seed_(options_.seed),
       monitor_(options_.hooks.around_wait),
       plan_(std::move(outputs)),
@@ -162,11 +163,10 @@ std::vector<Feed*> Pipeline::Impl::create_feeds() {
   for (std::size_t i = 0; i < plan_.sources.size(); ++i) {
     const PlannedCall& source = plan_.sources[i];
     if (runs_in_workers(source)) {
-      ParallelSetup setup{.settings = context_.feed_settings(),
-                          .source = i,
-                          .key = [this, &source, rank] {
-                            return hash_of({source.key(seed_), rank});
-                          }};
+      ParallelSetup setup{
+          .settings = context_.feed_settings(), .source = i, .key = [this, &source, rank] {
+            return hash_of({source.key(seed_), rank});
+          }};
       if (source.call->source->iterable() != nullptr) setup.worker = iterables++;
       feeds_[i] = parallel_feed(*source.call, setup, *workers_);
     } else if (!feeds_[i]) {

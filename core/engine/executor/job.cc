@@ -285,7 +285,8 @@ Batch Job::gather(std::size_t output) try {
     for (std::size_t row = 0; row < rows_; ++row) {
       Tensor& sample = samples.emplace_back(slot(row, index).tensor);
       // The user may write to any sample.
-      if (may_share && is_shared(output, row)) sample = copies.copy(row, sample.view(), sample.layout());
+      if (may_share && is_shared(output, row))
+        sample = copies.copy(row, sample.view(), sample.layout());
     }
   }
   Batch batch(std::move(samples));

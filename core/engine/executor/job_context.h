@@ -31,7 +31,9 @@ struct JobContext {
   SampleLimit sample_limit() const {
     return {static_cast<std::uint64_t>(options.max_sample_bytes)};
   }
-  FeedSettings feed_settings() const { return {static_cast<std::size_t>(options.batch_size), sample_limit(), buffers}; }
+  FeedSettings feed_settings() const {
+    return {static_cast<std::size_t>(options.batch_size), sample_limit(), buffers};
+  }
   gpu::Device* device() const { return gpu ? &gpu->device() : nullptr; }
 };
 

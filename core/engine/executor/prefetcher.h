@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "engine/executor/job.h"
-#include "engine/workers/monitor.h"
 #include "engine/executor/scheduler.h"
 #include "engine/executor/skip_log.h"
 #include "engine/sources/feed.h"
+#include "engine/workers/monitor.h"
 
 namespace feedline {
 

@@ -11,9 +11,11 @@ namespace feedline {
 
 void InputQueue::push(const std::vector<TensorView>& samples, const std::string& layout) try {
   if (samples.empty() || samples.size() > settings_.batch_size) {
-    fail("a batch must have from 1 to {} samples, but got {}", settings_.batch_size, samples.size());
+    fail("a batch must have from 1 to {} samples, but got {}", settings_.batch_size,
+         samples.size());
   }
-  const bool uniform = std::ranges::count(samples, samples[0].shape, &TensorView::shape) == std::ssize(samples);
+  const bool uniform =
+      std::ranges::count(samples, samples[0].shape, &TensorView::shape) == std::ssize(samples);
   Column column(settings_.buffers, uniform ? samples.size() : 0);
   Rows rows(1);
   for (const TensorView& sample : samples) {

@@ -13,7 +13,8 @@ namespace feedline {
 /// A source that Pipeline::feed_input fills. `call` must outlive it.
 class InputQueue : public Feed {
  public:
-  InputQueue(const OperatorCall& call, const FeedSettings& settings) : Feed(call.label(), {}), options_(call.source->options), settings_(settings) {}
+  InputQueue(const OperatorCall& call, const FeedSettings& settings)
+      : Feed(call.label(), {}), options_(call.source->options), settings_(settings) {}
 
   /// Copies a batch to the back. Thread-safe.
   void push(const std::vector<TensorView>& samples, const std::string& layout);

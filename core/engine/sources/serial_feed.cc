@@ -12,7 +12,8 @@ namespace {
 /// Copies samples side by side into pooled memory.
 class BatchWriter : public RowWriter {
  public:
-  BatchWriter(const std::vector<bool>& ragged, const FeedSettings& settings) : RowWriter(ragged.size(), settings.batch_size, settings.limit), samples_(ragged.size()) {
+  BatchWriter(const std::vector<bool>& ragged, const FeedSettings& settings)
+      : RowWriter(ragged.size(), settings.batch_size, settings.limit), samples_(ragged.size()) {
     for (const bool each : ragged) columns_.emplace_back(settings.buffers, each ? 0 : batch_size());
   }
 

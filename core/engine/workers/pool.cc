@@ -109,7 +109,8 @@ void WorkerPool::close() {
 // Requires the lock.
 void WorkerPool::dispatch() {
   for (auto request = queue_.begin(); request != queue_.end();) {
-    Slot& idlest = *std::ranges::min_element(slots_, {}, [](const Slot& s) { return s.sent.size(); });
+    Slot& idlest =
+        *std::ranges::min_element(slots_, {}, [](const Slot& s) { return s.sent.size(); });
     const std::size_t most = most_with(*request);
     if (idlest.sent.size() >= most) return;
     Slot& slot = request->worker ? slots_[*request->worker % slots_.size()] : idlest;

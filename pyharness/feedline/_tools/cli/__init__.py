@@ -1,18 +1,14 @@
-"""The `feedline` command. Each subcommand is a module here, registered below."""
+"""The `feedline` command. Each subcommand is a module of `commands`."""
 
+import importlib
+import pkgutil
 import sys
 from importlib.metadata import version
 from typing import Annotated, NoReturn
 
 import typer
 
-from feedline._tools.cli import bench, run
-from feedline._tools.cli.audit import audit
-from feedline._tools.cli.check import check
-from feedline._tools.cli.models import models
-from feedline._tools.cli.preview import preview
-from feedline._tools.cli.scan import scan
-from feedline._tools.cli.verify import verify
+from feedline._tools.cli import commands
 from feedline._tools.common.errors import CommandError
 from feedline._tools.reports import printable
 
@@ -24,14 +20,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.add_typer(bench.app, name="bench")
-app.command()(check)
-app.command(context_settings=run.SETTINGS)(run.run)
-app.command()(audit)
-app.command()(verify)
-app.command()(preview)
-app.command()(scan)
-app.command()(models)
+for _, _name, _ in pkgutil.iter_modules(commands.__path__):
+    _module = importlib.import_module(f"{commands.__name__}.{_name}")
+    if isinstance(_command := getattr(_module, _name), typer.Typer):
+        app.add_typer(_command, name=_name)
+    else:
+        app.command(context_settings=getattr(_module, "SETTINGS", None))(_command)
 
 
 def _print_version(asked: bool) -> None:

@@ -12,8 +12,8 @@ from feedline._tools.bench.contender.workload import (
 )
 from feedline._tools.bench.report import Report
 from feedline._tools.cli import interpreter
-from feedline._tools.cli.bench.options import Prefetch, Python, choose
-from feedline._tools.cli.bench.running import measure, publish
+from feedline._tools.cli.commands.bench.options import Prefetch, Python, choose
+from feedline._tools.cli.commands.bench.running import measure, publish
 from feedline._tools.cli.inputs import Inputs
 from feedline._tools.cli.outputs import require_writable
 from feedline._tools.common.errors import CommandError
