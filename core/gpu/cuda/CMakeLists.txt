@@ -46,6 +46,9 @@ target_include_directories(feedline_cuda PRIVATE ../.. ../../include)
 target_include_directories(feedline_cuda SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 target_link_libraries(feedline_cuda PRIVATE fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 target_link_options(feedline_cuda PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+# The engine looks for the back end beside itself, and the tests link the engine into their programs.
+file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+file(CREATE_LINK ../core/libfeedline_cuda.so ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/libfeedline_cuda.so SYMBOLIC)
 install(TARGETS feedline_cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 
 # nvJPEG: in NVJPEG_ROOT, the toolkit, NVIDIA's wheels for CUDA 13 and 12, or a conda environment.
