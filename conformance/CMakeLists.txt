@@ -1,10 +1,11 @@
 # The suite spends its time waiting for testees, so it is built to compile quickly.
 add_compile_options($<$<CONFIG:Release>:-O1>)
 
-# Knows nothing of the engine, and so cannot use it as an oracle.
+# Knows nothing of the engine, and so cannot use it as an oracle. It is no archive, from which a
+# link would drop the scenarios that register themselves.
 file(GLOB sources CONFIGURE_DEPENDS history/*.cc checker/*.cc scenarios/*.cc runner/*.cc)
 list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
-add_library(feedline_conformance STATIC ${sources})
+add_library(feedline_conformance OBJECT ${sources})
 feedline_compile_by_folder(feedline_conformance)
 target_include_directories(feedline_conformance PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(feedline_conformance

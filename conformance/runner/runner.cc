@@ -41,9 +41,9 @@ Adjustment move_to_gpu(const Case& subject) {
 }
 
 /// Runs cases one after another on its thread, keeping its testee for as long as that is sound.
-class Lane {
+class CaseRunner {
  public:
-  Lane(const RunOptions& options, FileSets& files)
+  CaseRunner(const RunOptions& options, FileSets& files)
       : options_(options), files_(files), testee_(start(false)) {}
 
   const Hello& hello() const { return testee_->hello(); }
@@ -149,11 +149,11 @@ Report run(const std::vector<Case>& cases, const RunOptions& options) {
   options.on_progress(progress);
 
   const auto work = [&] {
-    Lane lane(options, files);
-    Hello hello = lane.hello();
+    CaseRunner runner(options, files);
+    Hello hello = runner.hello();
     for (std::size_t i = next++; i < cases.size(); i = next++) {
       const auto began = std::chrono::steady_clock::now();
-      results[i] = {lane.run(cases[i]), std::chrono::steady_clock::now() - began};
+      results[i] = {runner.run(cases[i]), std::chrono::steady_clock::now() - began};
       const std::scoped_lock lock(progress_mutex);
       ++progress.done;
       options.on_progress(progress);

@@ -11,8 +11,6 @@ void hold_then_look_again(Session& session, const Workload& workload) {
 
 void set_width(Workload& workload, int width) { workload.fields[0].shape = {width}; }
 
-}  // namespace
-
 std::vector<Scenario> batches() {
   const Axis workers = vary("W", &Workload::workers, {0, 2});
   return {
@@ -70,4 +68,7 @@ std::vector<Scenario> batches() {
   };
 }
 
+const Family kBatches(batches);
+
+}  // namespace
 }  // namespace feedline::conformance

@@ -19,8 +19,6 @@ std::vector<Axis> grid(Axis first) {
           vary("Q", &Workload::source_depth, {1, 2, 6})};
 }
 
-}  // namespace
-
 std::vector<Scenario> cycle_modes() {
   using enum SourceKind;
   const Axis restartable = vary("source", &Workload::source, {kIterable, kGeneratorFunction});
@@ -54,4 +52,7 @@ std::vector<Scenario> cycle_modes() {
   };
 }
 
+const Family kCycleModes(cycle_modes);
+
+}  // namespace
 }  // namespace feedline::conformance

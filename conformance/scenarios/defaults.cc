@@ -24,8 +24,6 @@ void peek_on_first_rank(Session& session, const Workload& workload) {
   }
 }
 
-}  // namespace
-
 std::vector<Scenario> defaults() {
   using enum EpochEnd;
   const std::vector whole{Promise::kPartition, Promise::kSteps};
@@ -115,4 +113,7 @@ std::vector<Scenario> defaults() {
   };
 }
 
+const Family kDefaults(defaults);
+
+}  // namespace
 }  // namespace feedline::conformance

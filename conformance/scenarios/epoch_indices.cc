@@ -17,8 +17,6 @@ Scenario echoed(const char* name, const char* summary, SourceKind source) {
   };
 }
 
-}  // namespace
-
 std::vector<Scenario> epoch_indices() {
   return {
       echoed("epoch-indices/per-sample", "A sample's source is told its exact place and epoch",
@@ -30,4 +28,7 @@ std::vector<Scenario> epoch_indices() {
   };
 }
 
+const Family kEpochIndices(epoch_indices);
+
+}  // namespace
 }  // namespace feedline::conformance

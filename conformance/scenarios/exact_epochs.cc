@@ -25,8 +25,6 @@ void jump_about(Session& session, const Workload& workload) {
   }
 }
 
-}  // namespace
-
 std::vector<Scenario> exact_epochs() {
   const Axis workers = vary("W", &Workload::workers, {0, 2});
   return {
@@ -84,4 +82,7 @@ std::vector<Scenario> exact_epochs() {
   };
 }
 
+const Family kExactEpochs(exact_epochs);
+
+}  // namespace
 }  // namespace feedline::conformance

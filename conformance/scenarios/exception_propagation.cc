@@ -8,8 +8,6 @@ void build_then_run(Session& session, const Workload& workload) {
   if (loader.call(Call::kBuild)) loader.run_epochs(1);
 }
 
-}  // namespace
-
 std::vector<Scenario> exception_propagation() {
   using enum SourceKind;
   const std::vector grid{vary("source", &Workload::source, {kSample, kBatch}),
@@ -47,4 +45,7 @@ std::vector<Scenario> exception_propagation() {
   };
 }
 
+const Family kExceptionPropagation(exception_propagation);
+
+}  // namespace
 }  // namespace feedline::conformance

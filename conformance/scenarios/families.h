@@ -8,25 +8,6 @@
 // the workers, R for the ranks, D for the loader's prefetch depth and Q for the source's.
 namespace feedline::conformance {
 
-std::vector<Scenario> permutation_coverage();
-std::vector<Scenario> epoch_indices();
-std::vector<Scenario> cycle_modes();
-std::vector<Scenario> exception_propagation();
-std::vector<Scenario> layouts();
-std::vector<Scenario> fork_and_cuda();
-std::vector<Scenario> last_batch_padding();
-std::vector<Scenario> exact_epochs();
-std::vector<Scenario> defaults();
-std::vector<Scenario> pairs();
-std::vector<Scenario> shuffling();
-std::vector<Scenario> random_draws();
-std::vector<Scenario> resume();
-std::vector<Scenario> batches();
-std::vector<Scenario> worker_mishaps();
-std::vector<Scenario> bad_samples();
-std::vector<Scenario> resources();
-std::vector<Scenario> gather_mismatch();
-
 /// Sizes the data to `count` batches. Its axis must come after the batch size's.
 void fill_batches(Workload& workload, int count);
 /// Sets the batch size, and makes the epoch three batches long.

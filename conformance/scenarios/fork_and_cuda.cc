@@ -72,8 +72,6 @@ Scenario with_cuda(const char* name, const char* summary, decltype(Scenario::scr
 
 void set_dtype(Workload& workload, Element dtype) { workload.fields[0].dtype = dtype; }
 
-}  // namespace
-
 std::vector<Scenario> fork_and_cuda() {
   using enum SourceKind;
   return {
@@ -132,4 +130,7 @@ std::vector<Scenario> fork_and_cuda() {
   };
 }
 
+const Family kForkAndCuda(fork_and_cuda);
+
+}  // namespace
 }  // namespace feedline::conformance

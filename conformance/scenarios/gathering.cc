@@ -7,8 +7,6 @@ void gather_once(Session& session, const Workload& workload) {
   Loader(session, workload).call(Call::kGather);
 }
 
-}  // namespace
-
 std::vector<Scenario> gather_mismatch() {
   return {
       {
@@ -23,4 +21,7 @@ std::vector<Scenario> gather_mismatch() {
   };
 }
 
+const Family kGatherMismatch(gather_mismatch);
+
+}  // namespace
 }  // namespace feedline::conformance

@@ -93,8 +93,6 @@ std::vector<Scenario> on_listed_files() {
   };
 }
 
-}  // namespace
-
 std::vector<Scenario> last_batch_padding() {
   std::vector<Scenario> family = on_listed_files();
   for (Scenario& scenario : on_listed_files()) {
@@ -106,4 +104,7 @@ std::vector<Scenario> last_batch_padding() {
   return family;
 }
 
+const Family kLastBatchPadding(last_batch_padding);
+
+}  // namespace
 }  // namespace feedline::conformance

@@ -13,8 +13,6 @@ void set_layout_length(Workload& workload, int length) {
   workload.layouts = {std::string("XYZ", length)};
 }
 
-}  // namespace
-
 std::vector<Scenario> layouts() {
   const Axis source = vary("source", &Workload::source, {SourceKind::kSample, SourceKind::kBatch});
   const Axis rank = vary("rank", set_rank, {1, 2, 3});
@@ -68,4 +66,7 @@ std::vector<Scenario> layouts() {
   };
 }
 
+const Family kLayouts(layouts);
+
+}  // namespace
 }  // namespace feedline::conformance

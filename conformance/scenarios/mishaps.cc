@@ -29,8 +29,6 @@ void run_then_ask_what_was_skipped(Session& session, const Workload& workload) {
   for (Loader& loader : loaders) loader.call(Call::kSkipped);
 }
 
-}  // namespace
-
 std::vector<Scenario> worker_mishaps() {
   const Axis workers = vary("W", &Workload::workers, {1, 3});
   return {
@@ -98,4 +96,8 @@ std::vector<Scenario> bad_samples() {
   };
 }
 
+const Family kWorkerMishaps(worker_mishaps);
+const Family kBadSamples(bad_samples);
+
+}  // namespace
 }  // namespace feedline::conformance

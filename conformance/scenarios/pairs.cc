@@ -9,8 +9,6 @@ Workload paired(Pairing pairing) {
   return exact({.size = 48, .defaults = true, .pairing = pairing, .batch_size = 8});
 }
 
-}  // namespace
-
 std::vector<Scenario> pairs() {
   const Axis seeded = vary(
       "seeded", [](Workload& workload, bool is) { workload.seed = is ? 7 : -1; }, {true, false});
@@ -64,4 +62,7 @@ std::vector<Scenario> pairs() {
   };
 }
 
+const Family kPairs(pairs);
+
+}  // namespace
 }  // namespace feedline::conformance

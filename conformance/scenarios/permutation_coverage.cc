@@ -1,6 +1,7 @@
 #include "scenarios/families.h"
 
 namespace feedline::conformance {
+namespace {
 
 std::vector<Scenario> permutation_coverage() {
   // Samples left over after the last full batch.
@@ -20,4 +21,7 @@ std::vector<Scenario> permutation_coverage() {
   }};
 }
 
+const Family kPermutationCoverage(permutation_coverage);
+
+}  // namespace
 }  // namespace feedline::conformance

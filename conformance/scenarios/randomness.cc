@@ -21,8 +21,6 @@ void with_and_without_checkpoints(Session& session, const Workload& workload) {
   }
 }
 
-}  // namespace
-
 std::vector<Scenario> shuffling() {
   const Workload shuffled = exact({.size = 48, .shuffle = true, .batch_size = 8});
   const Axis kind = vary("all", &Workload::shuffle_all, {false, true});
@@ -124,4 +122,8 @@ std::vector<Scenario> random_draws() {
   };
 }
 
+const Family kShuffling(shuffling);
+const Family kRandomDraws(random_draws);
+
+}  // namespace
 }  // namespace feedline::conformance

@@ -7,29 +7,14 @@
 #include <set>
 #include <stdexcept>
 
-#include "scenarios/families.h"
-
 namespace feedline::conformance {
 namespace {
 
-constexpr std::array kFamilies{permutation_coverage,
-                               epoch_indices,
-                               cycle_modes,
-                               exception_propagation,
-                               layouts,
-                               fork_and_cuda,
-                               last_batch_padding,
-                               exact_epochs,
-                               defaults,
-                               pairs,
-                               shuffling,
-                               random_draws,
-                               resume,
-                               batches,
-                               worker_mishaps,
-                               bad_samples,
-                               resources,
-                               gather_mismatch};
+/// Written only before main() starts.
+std::vector<Family::Make>& families() {
+  static std::vector<Family::Make> all;
+  return all;
+}
 
 Case case_at(const Scenario& scenario, const Point& point) {
   Case result{&scenario, scenario.name, scenario.workload};
@@ -67,10 +52,15 @@ std::set<std::string> names_matching(const std::string& glob, bool full) {
 
 }  // namespace
 
+Family::Family(Make make) { families().push_back(make); }
+
 const std::vector<Scenario>& scenarios() {
   static const auto kAll = [] {
     std::vector<Scenario> all;
-    for (const auto family : kFamilies) std::ranges::move(family(), std::back_inserter(all));
+    for (const auto family : families()) std::ranges::move(family(), std::back_inserter(all));
+    std::ranges::stable_sort(all, {}, [](const Scenario& scenario) {
+      return scenario.name.substr(0, scenario.name.find('/'));
+    });
     return all;
   }();
   return kAll;

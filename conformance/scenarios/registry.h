@@ -44,7 +44,13 @@ struct Case {
   Workload workload;
 };
 
-/// Every scenario, family by family. They live as long as the program.
+/// Defined at namespace scope beside a family's scenarios, to register them.
+struct Family {
+  using Make = std::vector<Scenario> (*)();
+  explicit Family(Make make);
+};
+
+/// Every scenario, sorted by family. They live as long as the program.
 const std::vector<Scenario>& scenarios();
 
 /// Returns the whole grid if `full`, and otherwise a subset that covers every pair of choices.

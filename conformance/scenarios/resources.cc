@@ -33,8 +33,6 @@ Workload of_kibibytes(std::int64_t kibibytes, Workload settings) {
   return settings;
 }
 
-}  // namespace
-
 std::vector<Scenario> resources() {
   const Axis workers = vary("W", &Workload::workers, {0, 2});
   return {
@@ -65,4 +63,7 @@ std::vector<Scenario> resources() {
   };
 }
 
+const Family kResources(resources);
+
+}  // namespace
 }  // namespace feedline::conformance

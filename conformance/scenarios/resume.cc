@@ -107,8 +107,6 @@ Scenario resuming(const char* name, const char* summary, decltype(Scenario::scri
   };
 }
 
-}  // namespace
-
 std::vector<Scenario> resume() {
   const Workload plain =
       exact({.size = 40, .shuffle = true, .defaults = true, .resumable = true, .batch_size = 4});
@@ -153,4 +151,7 @@ std::vector<Scenario> resume() {
   };
 }
 
+const Family kResume(resume);
+
+}  // namespace
 }  // namespace feedline::conformance

@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(core_tests ${sources})
 feedline_compile_by_folder(core_tests)
-target_compile_options(core_tests PRIVATE -O1)
+target_compile_options(core_tests PRIVATE $<IF:$<CXX_COMPILER_ID:Clang>,-O0,-O1>)
 target_link_libraries(core_tests PRIVATE feedline_internals feedline_fixtures stand_in_gpu
   PkgConfig::hwy GTest::gmock)
 target_compile_definitions(core_tests PRIVATE
