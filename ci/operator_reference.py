@@ -43,9 +43,9 @@ PAGE = """\
 <!-- Written by ci/operator_reference.py. Edit the schemas in core/ instead. -->
 
 Each operator is a function in `fn` and a class in `ops`: `fn.readers.file` is `ops.readers.File`.
-`help()` and an editor show the same text as this page. An argument that may be a node takes one
-value per sample from it, and one number will do for a list. None means the default. Every operator
-also takes:
+`help()` shows the same text as this page, as does an editor for `fn`. An argument that may be a node
+takes one value per sample from it, and one number will do for a list. None means the default. Every
+operator also takes:
 
 {common}
 
@@ -104,8 +104,11 @@ def indented(text: str) -> str:
     return textwrap.indent(text, "    ")
 
 
-def docstring(operator: object) -> str:
+def docstring(operator: object, twin: str = "") -> str:
+    """A class whose `twin` in `fn` explains the same arguments only points there."""
     text = (inspect.getdoc(operator) or "").replace("\\", "\\\\")
+    if twin:
+        text = text.partition("\n\nArgs:")[0] + f"\n\n`fn.{twin}` explains the arguments."
     return indented(f'"""{text}\n"""')
 
 
@@ -117,10 +120,11 @@ def function_stub(dotted: str, function: Any) -> str:
     return f"@overload\n{usual}\n@overload\n{declaration(name, function, 'Any', {})} ..."
 
 
-def class_stub(cls: Any) -> str:
+def class_stub(dotted: str, cls: Any) -> str:
     base = "Operator" if issubclass(cls, operators.Operator) else cls.__name__
+    twin = next((name for name in SCHEMAS if in_ops(name) == dotted), "")
     init = indented(declaration("__init__", cls.__init__, "None", {}))
-    return f"class {cls.__name__}(operators.{base}):\n{docstring(cls)}\n{init} ..."
+    return f"class {cls.__name__}(operators.{base}):\n{docstring(cls, twin)}\n{init} ..."
 
 
 def in_ops(dotted: str) -> str:
@@ -141,7 +145,7 @@ def stubs(module: ModuleType, prefix: str = "") -> Iterator[tuple[Path, str]]:
         elif member is operators.Compose:
             aliases.append("Compose = operators.Compose")
         elif isinstance(member, type):
-            definitions.append(class_stub(member))
+            definitions.append(class_stub(prefix + name, member))
         else:
             definitions.append(function_stub(prefix + name, member))
     body = "\n\n".join([*definitions, "\n".join(aliases)]).rstrip()

@@ -58,16 +58,7 @@ class ExternalSource(operators.ExternalSource):
 class BbFlip(operators.Operator):
     """Mirrors boxes whose coordinates run from 0 to 1, as `flip` mirrors their image.
 
-    Args:
-        horizontal (int or a node, default 1): Unless zero, swaps left and right.
-        vertical (int or a node, default 0): Unless zero, swaps top and bottom.
-        ltrb (bool, default False): Boxes are left, top, right, bottom, instead of x, y, width,
-            height.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.bb_flip` explains the arguments.
     """
     def __init__(self, *, horizontal: int | DataNode | None = 1,
             vertical: int | DataNode | None = 0, ltrb: bool | None = False,
@@ -80,21 +71,7 @@ class BoxEncoder(operators.Operator):
     claims its best anchor, however poor. An anchor with no box keeps its own coordinates, and
     has the label 0.
 
-    Args:
-        anchors (list of float, required): The left, top, right and bottom of each anchor, in one
-            flat list.
-        criteria (float, default 0.5): An anchor takes its best box if their IoU is above this.
-        offset (bool, default False): Give the centre's shift over the anchor's size, and the
-            logarithm of the ratio of sizes; zeros for an anchor with no box.
-        means (list of float, default [0.0, 0.0, 0.0, 0.0]): Subtracted from the four offsets.
-        stds (list of float, default [1.0, 1.0, 1.0, 1.0]): What the four offsets are then
-            divided by.
-        scale (float, default 1.0): Multiplies boxes and anchors before the offsets are taken.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.box_encoder` explains the arguments.
     """
     def __init__(self, *, anchors: Floats | None = None, criteria: float | None = 0.5,
             offset: bool | None = False, means: Floats | None = [0.0, 0.0, 0.0, 0.0],
@@ -105,16 +82,7 @@ class BoxEncoder(operators.Operator):
 class Brightness(operators.Operator):
     """Computes `brightness * pixel + shift` for an image.
 
-    Args:
-        brightness (float or a node, default 1.0): Multiplies every channel: 0 gives black.
-        brightness_shift (float or a node, default 0.0): Is added last, as a fraction of the
-            result type's largest value, or of 1 for a float.
-        dtype (DALIDataType): The type of the result. The default is the input's.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: image_type, bytes_per_sample_hint, preserve.
+    `fn.brightness` explains the arguments.
     """
     def __init__(self, *, brightness: float | DataNode | None = 1.0,
             brightness_shift: float | DataNode | None = 0.0, dtype: DALIDataType | None = None,
@@ -125,20 +93,7 @@ class Brightness(operators.Operator):
 class BrightnessContrast(operators.Operator):
     """Computes `brightness * (center + contrast * (pixel - center)) + shift` for an image.
 
-    Args:
-        brightness (float or a node, default 1.0): Multiplies every channel: 0 gives black.
-        brightness_shift (float or a node, default 0.0): Is added last, as a fraction of the
-            result type's largest value, or of 1 for a float.
-        contrast (float or a node, default 1.0): Multiplies the distance from grey: 0 gives a
-            flat image.
-        contrast_center (float or a node): The level that contrast leaves alone. The default is
-            half the input type's positive range: 128 for uint8, and 0.5 for a float.
-        dtype (DALIDataType): The type of the result. The default is the input's.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: image_type, bytes_per_sample_hint, preserve.
+    `fn.brightness_contrast` explains the arguments.
     """
     def __init__(self, *, brightness: float | DataNode | None = 1.0,
             brightness_shift: float | DataNode | None = 0.0,
@@ -152,13 +107,7 @@ class Cast(operators.Operator):
     """Converts to another type. Integers are rounded, halves away from zero, and clamped to the
     type's range.
 
-    Args:
-        dtype (DALIDataType, required): The type of the result.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.cast` explains the arguments.
     """
     def __init__(self, *, dtype: DALIDataType | None = None, device: str | None = None,
             name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
@@ -167,14 +116,7 @@ class Cast(operators.Operator):
 class Cat(operators.Operator):
     """Joins its inputs along an axis that they have.
 
-    Args:
-        axis (int, default 0): The axis to join along. Negative counts from the end.
-        axis_name (str): The axis by its letter in the layout.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.cat` explains the arguments.
     """
     def __init__(self, *, axis: int | None = 0, axis_name: str | None = None,
             device: str | None = None, name: str | None = None, seed: int | None = None,
@@ -183,14 +125,7 @@ class Cat(operators.Operator):
 class ColorSpaceConversion(operators.Operator):
     """Converts a uint8 image between RGB, BGR, GRAY and YCbCr (BT.601, studio range).
 
-    Args:
-        image_type (DALIImageType, required): The colour space of the input.
-        output_type (DALIImageType, required): The colour space of the result.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.color_space_conversion` explains the arguments.
     """
     def __init__(self, *, image_type: DALIImageType | None = None,
             output_type: DALIImageType | None = None, device: str | None = None,
@@ -201,18 +136,7 @@ class ColorTwist(operators.Operator):
     """Changes the hue and saturation of an RGB image as `hsv` does, then its contrast and
     brightness as `brightness_contrast` does, and rounds once.
 
-    Args:
-        hue (float or a node, default 0.0): Turns the hue, in degrees.
-        saturation (float or a node, default 1.0): Multiplies the saturation: 0 gives grey.
-        contrast (float or a node, default 1.0): Multiplies the distance from grey: 0 gives a
-            flat image.
-        brightness (float or a node, default 1.0): Multiplies every channel: 0 gives black.
-        dtype (DALIDataType): The type of the result. The default is the input's.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: image_type, bytes_per_sample_hint, preserve.
+    `fn.color_twist` explains the arguments.
     """
     def __init__(self, *, hue: float | DataNode | None = 0.0,
             saturation: float | DataNode | None = 1.0, contrast: float | DataNode | None = 1.0,
@@ -224,18 +148,7 @@ class ColorTwist(operators.Operator):
 class Constant(operators.Operator):
     """Gives the same array for every sample.
 
-    Args:
-        value (array): The array, as it is.
-        fdata (list of float): The elements as floats, or one for all; float32 by default.
-        idata (list of int): The elements as integers, or one for all; int32 by default.
-        shape (list of int): The shape to give the elements; by default a flat list.
-        dtype (DALIDataType): The type to convert the elements to.
-        layout (str, default ''): The layout of the result, such as "HWC".
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.constant` explains the arguments.
     """
     def __init__(self, *, value: Numbers | None = None, fdata: Floats | None = None,
             idata: Ints | None = None, shape: Ints | None = None, dtype: DALIDataType | None = None,
@@ -246,17 +159,7 @@ class Constant(operators.Operator):
 class Contrast(operators.Operator):
     """Computes `center + contrast * (pixel - center)` for an image.
 
-    Args:
-        contrast (float or a node, default 1.0): Multiplies the distance from grey: 0 gives a
-            flat image.
-        contrast_center (float or a node): The level that contrast leaves alone. The default is
-            half the input type's positive range: 128 for uint8, and 0.5 for a float.
-        dtype (DALIDataType): The type of the result. The default is the input's.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: image_type, bytes_per_sample_hint, preserve.
+    `fn.contrast` explains the arguments.
     """
     def __init__(self, *, contrast: float | DataNode | None = 1.0,
             contrast_center: float | DataNode | None = None, dtype: DALIDataType | None = None,
@@ -267,12 +170,7 @@ class Contrast(operators.Operator):
 class Copy(operators.Operator):
     """Copies its input.
 
-    Args:
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.copy` explains the arguments.
     """
     def __init__(self, *, device: str | None = None, name: str | None = None,
             seed: int | None = None, bytes_per_sample_hint: object = None,
@@ -281,28 +179,7 @@ class Copy(operators.Operator):
 class Crop(operators.Operator):
     """Cuts a window out of an image, by default from its centre.
 
-    Args:
-        crop (list of float or a node): The window's [height, width]. Zero, or no size at all,
-            means the image's own.
-        crop_h (float or a node): The window's height. Give it with `crop_w`, in place of `crop`.
-        crop_w (float or a node): The window's width. Give it with `crop_h`, in place of `crop`.
-        crop_pos_x (float or a node, default 0.5): Where the window lies, from 0 at the left edge
-            to 1 at the right.
-        crop_pos_y (float or a node, default 0.5): Where the window lies, from 0 at the top edge
-            to 1 at the bottom.
-        rounding (str, default 'round'): How the window's corner becomes a whole pixel: "round"
-            or "truncate".
-        out_of_bounds_policy (str, default 'error'): For a window larger than the image: "error",
-            "pad" or "trim_to_shape".
-        fill_values (list of float, default [0.0]): What padding holds in the result: one value,
-            or one for each channel.
-        dtype (DALIDataType): The type of the result. The default is the input's.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-        output_dtype: An older name of `dtype`.
-
-    Accepted and ignored: image_type, bytes_per_sample_hint, preserve.
+    `fn.crop` explains the arguments.
     """
     def __init__(self, *, crop: Floats | DataNode | None = None,
             crop_h: float | DataNode | None = None, crop_w: float | DataNode | None = None,
@@ -316,39 +193,7 @@ class Crop(operators.Operator):
 class CropMirrorNormalize(operators.Operator):
     """Crops an image, mirrors it, and computes `scale * (pixel - mean) / std + shift`.
 
-    Args:
-        crop (list of float or a node): The window's [height, width]. Zero, or no size at all,
-            means the image's own.
-        crop_h (float or a node): The window's height. Give it with `crop_w`, in place of `crop`.
-        crop_w (float or a node): The window's width. Give it with `crop_h`, in place of `crop`.
-        crop_pos_x (float or a node, default 0.5): Where the window lies, from 0 at the left edge
-            to 1 at the right.
-        crop_pos_y (float or a node, default 0.5): Where the window lies, from 0 at the top edge
-            to 1 at the bottom.
-        rounding (str, default 'round'): How the window's corner becomes a whole pixel: "round"
-            or "truncate".
-        out_of_bounds_policy (str, default 'error'): For a window larger than the image: "error",
-            "pad" or "trim_to_shape".
-        fill_values (list of float, default [0.0]): What padding holds in the result: one value,
-            or one for each channel.
-        mirror (int or a node, default 0): Unless zero, swaps left and right, after cropping.
-        mean (list of float or a node, default [0.0]): What to subtract, in the input's units:
-            one value, or one for each channel.
-        std (list of float or a node, default [1.0]): What to divide by, in the input's units:
-            one value, or one for each channel.
-        scale (float, default 1.0): Multiplies the normalised value, as to fill an integer type's
-            range.
-        shift (float, default 0.0): Is added last, as to centre the result in an unsigned type.
-        dtype (DALIDataType, default FLOAT): The type of the result.
-        output_layout (str, default 'CHW'): "CHW", "HWC", or "" for the input's.
-        pad_output (bool, default False): Whether to add channels of `fill_values` up to a power
-            of two: 3 become 4.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-        output_dtype: An older name of `dtype`.
-
-    Accepted and ignored: image_type, bytes_per_sample_hint, preserve.
+    `fn.crop_mirror_normalize` explains the arguments.
     """
     def __init__(self, *, crop: Floats | DataNode | None = None,
             crop_h: float | DataNode | None = None, crop_w: float | DataNode | None = None,
@@ -366,27 +211,7 @@ class CropMirrorNormalize(operators.Operator):
 class Erase(operators.Operator):
     """Fills regions of a tensor. What reaches outside it is left out.
 
-    Args:
-        anchor (list of float or a node, default []): Where each region starts along each of the
-            axes, one region after another.
-        shape (list of float or a node, default []): The regions' extents, in the same order.
-        fill_value (list of float or a node, default [0.0]): What the regions hold: one value, or
-            one for each channel.
-        centered_anchor (bool, default False): Whether an anchor is its region's centre.
-        normalized_anchor (bool, default False): Whether `anchor` is in fractions of the input's
-            extents.
-        normalized_shape (bool, default False): Whether `shape` is in fractions of the input's
-            extents.
-        normalized (bool, default False): Sets both `normalized_anchor` and `normalized_shape`.
-        axes (list of int or a node): The axes that the coordinates refer to, by index; negative
-            ones count from the last.
-        axis_names (str, default 'HW'): The axes by their letters in the layout, in place of
-            `axes`. If the input has no layout, the default's H and W are its first two axes.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.erase` explains the arguments.
     """
     def __init__(self, *, anchor: Floats | DataNode | None = [],
             shape: Floats | DataNode | None = [], fill_value: Floats | DataNode | None = [0.0],
@@ -399,14 +224,7 @@ class Erase(operators.Operator):
 class Flip(operators.Operator):
     """Mirrors an image.
 
-    Args:
-        horizontal (int or a node, default 1): Unless zero, swaps left and right.
-        vertical (int or a node, default 0): Unless zero, swaps top and bottom.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.flip` explains the arguments.
     """
     def __init__(self, *, horizontal: int | DataNode | None = 1,
             vertical: int | DataNode | None = 0, device: str | None = None, name: str | None = None,
@@ -416,19 +234,7 @@ class Flip(operators.Operator):
 class GaussianBlur(operators.Operator):
     """Blurs an image, reflecting it at its edges. Give `sigma`, `window_size` or both.
 
-    Args:
-        sigma (list of float or a node, default [0.0]): The standard deviation in pixels:
-            [vertical, horizontal], or one for both. Zero means 0.3 times the window's radius,
-            plus 0.5.
-        window_size (list of int or a node, default [0]): The kernel's odd [height, width], or
-            one for both. Zero means a radius of 3 sigma, rounded up.
-        dtype (DALIDataType): The type of the result: the input's, which is the default, or
-            FLOAT.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.gaussian_blur` explains the arguments.
     """
     def __init__(self, *, sigma: Floats | DataNode | None = [0.0],
             window_size: Ints | DataNode | None = [0], dtype: DALIDataType | None = None,
@@ -438,16 +244,7 @@ class GaussianBlur(operators.Operator):
 class Hsv(operators.Operator):
     """Changes the hue, saturation and value of an RGB image, by a linear map in YIQ.
 
-    Args:
-        hue (float or a node, default 0.0): Turns the hue, in degrees.
-        saturation (float or a node, default 1.0): Multiplies the saturation: 0 gives grey.
-        value (float or a node, default 1.0): Multiplies every channel.
-        dtype (DALIDataType, default UINT8): The type of the result, whatever the input's.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: image_type, bytes_per_sample_hint, preserve.
+    `fn.hsv` explains the arguments.
     """
     def __init__(self, *, hue: float | DataNode | None = 0.0,
             saturation: float | DataNode | None = 1.0, value: float | DataNode | None = 1.0,
@@ -458,14 +255,7 @@ class Hsv(operators.Operator):
 class Hue(operators.Operator):
     """Changes the hue of an RGB image, as `hsv` does.
 
-    Args:
-        hue (float or a node, default 0.0): Turns the hue, in degrees.
-        dtype (DALIDataType): The type of the result. The default is the input's.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: image_type, bytes_per_sample_hint, preserve.
+    `fn.hue` explains the arguments.
     """
     def __init__(self, *, hue: float | DataNode | None = 0.0, dtype: DALIDataType | None = None,
             device: str | None = None, name: str | None = None, seed: int | None = None,
@@ -476,25 +266,7 @@ class Normalize(operators.Operator):
     """Gives scale * (x - mean) / sqrt(stddev² + epsilon) + shift. A mean or stddev that is not
     given is measured; where there is no spread the result is `shift`.
 
-    Args:
-        mean (array or a node): What to subtract: a number, or an array that broadcasts to the
-            input.
-        stddev (array or a node): What to divide by: a number, or an array that broadcasts to the
-            input.
-        axes (list of int): The axes to measure over: by default all on which `mean` and `stddev`
-            do not vary.
-        axis_names (str): `axes` by their letters in the layout.
-        batch (bool, default False): Whether to measure over the whole batch.
-        scale (float, default 1.0): Multiplies the result.
-        shift (float, default 0.0): Is added last.
-        epsilon (float, default 0.0): Is added to the variance.
-        ddof (float, default 0.0): The variance's divisor is the count less this.
-        dtype (DALIDataType, default FLOAT): The type of the result.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.normalize` explains the arguments.
     """
     def __init__(self, *, mean: Numbers | DataNode | None = None,
             stddev: Numbers | DataNode | None = None, axes: Ints | None = None,
@@ -508,18 +280,7 @@ class OneHot(operators.Operator):
     """Turns each label into a vector with one element on. A label out of range gives none. Samples
     of a single label become [num_classes], whatever their rank.
 
-    Args:
-        num_classes (int, required): The vector's length.
-        axis (int, default -1): The new axis's place in the result.
-        axis_name (str, default ''): The new axis's letter. Without one the result has no layout.
-        dtype (DALIDataType, default FLOAT): The type of the result.
-        on_value (float, default 1.0): The value for the label's class.
-        off_value (float, default 0.0): The value for the other classes.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.one_hot` explains the arguments.
     """
     def __init__(self, *, num_classes: int | None = None, axis: int | None = -1,
             axis_name: str | None = '', dtype: DALIDataType | None = DALIDataType.FLOAT,
@@ -530,19 +291,7 @@ class OneHot(operators.Operator):
 class Pad(operators.Operator):
     """Pads samples at the end of each axis, by default to the largest in the batch.
 
-    Args:
-        axes (list of int): The axes to pad; by default all.
-        axis_names (str): `axes` by their letters in the layout.
-        shape (list of int or a node, default [-1]): Each padded axis's least extent; -1 is the
-            batch's largest. Nothing is cut.
-        align (list of int or a node, default [1]): Rounds each padded axis's extent up to a
-            multiple of this.
-        fill_value (float or a node, default 0.0): What to pad with.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.pad` explains the arguments.
     """
     def __init__(self, *, axes: Ints | None = None, axis_names: str | None = None,
             shape: Ints | DataNode | None = [-1], align: Ints | DataNode | None = [1],
@@ -553,20 +302,7 @@ class Pad(operators.Operator):
 class Paste(operators.Operator):
     """Places an image on a larger canvas of one colour.
 
-    Args:
-        ratio (float or a node, required): The canvas's sides over the image's: at least 1.
-        paste_x (float or a node, default 0.5): Where the image lies, from 0 at the left edge to
-            1 at the right.
-        paste_y (float or a node, default 0.5): Where the image lies, from 0 at the top edge to 1
-            at the bottom.
-        min_canvas_size (float or a node, default 0.0): The least height and width of the canvas.
-        fill_value (list of float, required): The canvas's colour: one value, or one for each
-            channel.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: n_channels, bytes_per_sample_hint, preserve.
+    `fn.paste` explains the arguments.
     """
     def __init__(self, *, ratio: float | DataNode | None = None,
             paste_x: float | DataNode | None = 0.5, paste_y: float | DataNode | None = 0.5,
@@ -580,41 +316,7 @@ class RandomBBoxCrop(operators.Operator):
     0 to 1 and, optionally, labels. Gives the window's anchor (x, y) and shape (width, height)
     for `slice`, the boxes that it keeps, cut and relative to it, and their labels.
 
-    Args:
-        thresholds (list of float, default [0.0]): The least overlap of window and boxes. One is
-            drawn for each round of attempts.
-        threshold_type (str, default 'iou'): "iou", or "overlap" for the share of a box that is
-            inside the window.
-        all_boxes_above_threshold (bool, default True): Whether every box must reach the
-            threshold, or just one.
-        allow_no_crop (bool, default True): Make the whole image one more choice beside the
-            thresholds, unless there is a `crop_shape`.
-        num_attempts (int, default 1): How many windows to try before drawing another threshold.
-        total_num_attempts (int, default -1): If positive, settle for the best window once the
-            rounds have tried this many.
-        scaling (list of float, default [1.0, 1.0]): The least and the greatest share of the
-            image's side that the window's takes.
-        aspect_ratio (list of float, default [1.0, 1.0]): The least and the greatest ratio of the
-            window's width to its height: in pixels with `input_shape`, and otherwise relative to
-            the image's own.
-        crop_shape (list of int or a node): A fixed shape for the window. Its anchor and shape
-            are then given in pixels.
-        input_shape (list of int or a node): The image's shape in pixels.
-        shape_layout (str, default ''): The order of `crop_shape` and `input_shape`: "WH", the
-            default, or "HW".
-        bbox_layout (str, default ''): "xyXY" (corners), the default, or "xyWH" (corner and
-            size), in any order.
-        ltrb (bool, default True): The older way to choose `bbox_layout`: "xyXY" if true, "xyWH"
-            if false.
-        bbox_prune_threshold (float): Keep the boxes with at least this share inside the window,
-            instead of those whose centre is inside.
-        output_bbox_indices (bool, default False): Give the kept boxes' positions in the input as
-            a last output.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.random_bbox_crop` explains the arguments.
     """
     def __init__(self, *, thresholds: Floats | None = [0.0], threshold_type: str | None = 'iou',
             all_boxes_above_threshold: bool | None = True, allow_no_crop: bool | None = True,
@@ -630,28 +332,7 @@ class RandomResizedCrop(operators.Operator):
     """Resizes a window of random size and place to a fixed size. At the window's edges the filter
     reads the pixels around it.
 
-    Args:
-        size (list of int, required): The result's [height, width], or one number for a square.
-        random_area (list of float, default [0.08, 1.0]): The least and the greatest share of the
-            image's area that the window covers.
-        random_aspect_ratio (list of float, default [0.75, 1.3333333333333333]): The least and
-            the greatest ratio of the window's width to its height.
-        num_attempts (int, default 10): How many windows to draw in search of one that fits. If
-            none does, the largest that the two ranges allow is taken.
-        interp_type (DALIInterpType, default INTERP_LINEAR): The filter, unless `min_filter` or
-            `mag_filter` names another.
-        min_filter (DALIInterpType): The filter for an axis that shrinks.
-        mag_filter (DALIInterpType): The filter for an axis that grows.
-        antialias (bool, default True): Whether to widen the filter when shrinking, so that every
-            input pixel counts. INTERP_NN is never widened.
-        dtype (DALIDataType): The type of the result: the input's, which is the default, or
-            FLOAT.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: image_type, minibatch_size, temp_buffer_hint, bytes_per_sample_hint,
-    preserve.
+    `fn.random_resized_crop` explains the arguments.
     """
     def __init__(self, *, size: Ints | None = None, random_area: Floats | None = [0.08, 1.0],
             random_aspect_ratio: Floats | None = [0.75, 1.3333333333333333],
@@ -667,16 +348,7 @@ class RandomResizedCrop(operators.Operator):
 class Reshape(operators.Operator):
     """Gives the same elements another shape or layout. A second input is the shape.
 
-    Args:
-        shape (list of float or a node): The new shape. One extent may be -1, to take what
-            remains.
-        rel_shape (list of float or a node): `shape` as multiples of the input's extents.
-        layout (str): The new layout. By default it is kept if the rank is.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.reshape` explains the arguments.
     """
     def __init__(self, *, shape: Floats | DataNode | None = None,
             rel_shape: Floats | DataNode | None = None, layout: str | None = None,
@@ -686,37 +358,7 @@ class Reshape(operators.Operator):
 class Resize(operators.Operator):
     """Resizes an image. An extent of zero is left to `mode`, and a negative one flips.
 
-    Args:
-        size (list of float or a node): The result's [height, width], or one number for both.
-        resize_x (float or a node): The result's width.
-        resize_y (float or a node): The result's height.
-        resize_shorter (float or a node): The length of the shorter side. The aspect ratio is
-            kept.
-        resize_longer (float or a node): The length of the longer side. The aspect ratio is kept.
-        mode (str, default 'default'): "default" scales a missing extent as the other; "stretch"
-            leaves it as it is. "not_larger" and "not_smaller" keep the aspect ratio, and fit the
-            image inside or around the size.
-        max_size (list of float): A limit on [height, width], or one on both, which overrides the
-            size asked for.
-        subpixel_scale (bool, default True): Where a size has to be rounded: whether to keep the
-            exact scale, by showing a fraction of a pixel more or less, or to show exactly the
-            whole image.
-        save_attrs (bool, default False): Whether to add a second output: the input's [height,
-            width] as int32.
-        interp_type (DALIInterpType, default INTERP_LINEAR): The filter, unless `min_filter` or
-            `mag_filter` names another.
-        min_filter (DALIInterpType): The filter for an axis that shrinks.
-        mag_filter (DALIInterpType): The filter for an axis that grows.
-        antialias (bool, default True): Whether to widen the filter when shrinking, so that every
-            input pixel counts. INTERP_NN is never widened.
-        dtype (DALIDataType): The type of the result: the input's, which is the default, or
-            FLOAT.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: image_type, minibatch_size, temp_buffer_hint, bytes_per_sample_hint,
-    preserve.
+    `fn.resize` explains the arguments.
     """
     def __init__(self, *, size: Floats | DataNode | None = None,
             resize_x: float | DataNode | None = None, resize_y: float | DataNode | None = None,
@@ -735,19 +377,7 @@ class Resize(operators.Operator):
 class Rotate(operators.Operator):
     """Turns an image about its centre, by default onto a canvas that just holds it.
 
-    Args:
-        angle (float or a node, required): How far to turn, in degrees anticlockwise.
-        size (list of float or a node): The canvas's [height, width].
-        keep_size (bool, default False): Whether the canvas has the input's size.
-        fill_value (float): What surrounds the image. Without it, the image's edge is repeated.
-        interp_type (DALIInterpType, default INTERP_LINEAR): INTERP_LINEAR or INTERP_NN.
-        dtype (DALIDataType): The type of the result. The default is the input's.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-        output_dtype: An older name of `dtype`.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.rotate` explains the arguments.
     """
     def __init__(self, *, angle: float | DataNode | None = None,
             size: Floats | DataNode | None = None, keep_size: bool | None = False,
@@ -760,14 +390,7 @@ class Rotate(operators.Operator):
 class Saturation(operators.Operator):
     """Changes the saturation of an RGB image, as `hsv` does.
 
-    Args:
-        saturation (float or a node, default 1.0): Multiplies the saturation: 0 gives grey.
-        dtype (DALIDataType): The type of the result. The default is the input's.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: image_type, bytes_per_sample_hint, preserve.
+    `fn.saturation` explains the arguments.
     """
     def __init__(self, *, saturation: float | DataNode | None = 1.0,
             dtype: DALIDataType | None = None, device: str | None = None, name: str | None = None,
@@ -777,14 +400,7 @@ class Saturation(operators.Operator):
 class Shapes(operators.Operator):
     """Gives each sample's shape.
 
-    Args:
-        dtype (DALIDataType, default INT64): The type of the result.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-        type: An older name of `dtype`.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.shapes` explains the arguments.
     """
     def __init__(self, *, dtype: DALIDataType | None = DALIDataType.INT64,
             device: str | None = None, name: str | None = None, seed: int | None = None,
@@ -795,34 +411,7 @@ class Slice(operators.Operator):
     """Cuts a region out of a tensor. Give its anchor and shape as the second and third inputs, or
     use `start` with `end` or `shape`.
 
-    Args:
-        axes (list of int or a node): The axes that the coordinates refer to, by index; negative
-            ones count from the last.
-        axis_names (str, default 'WH'): The axes by their letters in the layout, in place of
-            `axes`. If the input has no layout, the default's H and W are its first two axes.
-        start (list of int or a node): The region's first index along each of the axes. The
-            default is 0.
-        rel_start (list of float or a node): `start` in fractions of the input's extents.
-        end (list of int or a node): The index past the region's last. The default is the input's
-            extent.
-        rel_end (list of float or a node): `end` in fractions of the input's extents.
-        shape (list of int or a node): The region's extents, in place of `end`.
-        rel_shape (list of float or a node): `shape` in fractions of the input's extents.
-        normalized_anchor (bool, default True): Whether the anchor input is in fractions of the
-            input's extents. Integers never are.
-        normalized_shape (bool, default True): Whether the shape input is in fractions of the
-            input's extents. Integers never are.
-        out_of_bounds_policy (str, default 'error'): For a region that leaves the input: "error",
-            "pad" or "trim_to_shape".
-        fill_values (list of float, default [0.0]): What padding holds: one value, or one for
-            each channel of the result.
-        dtype (DALIDataType): The type of the result. The default is the input's.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-        output_dtype: An older name of `dtype`.
-
-    Accepted and ignored: image_type, bytes_per_sample_hint, preserve.
+    `fn.slice` explains the arguments.
     """
     def __init__(self, *, axes: Ints | DataNode | None = None, axis_names: str | None = 'WH',
             start: Ints | DataNode | None = None, rel_start: Floats | DataNode | None = None,
@@ -838,14 +427,7 @@ class Slice(operators.Operator):
 class Stack(operators.Operator):
     """Joins inputs of one shape along a new axis.
 
-    Args:
-        axis (int, default 0): The new axis's place in the result.
-        axis_name (str): The new axis's letter. Without one the result has no layout.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.stack` explains the arguments.
     """
     def __init__(self, *, axis: int | None = 0, axis_name: str | None = None,
             device: str | None = None, name: str | None = None, seed: int | None = None,

@@ -9,16 +9,7 @@ from feedline._engine.typing import Floats, Ints
 class CoinFlip(operators.Operator):
     """Draws ones and zeros.
 
-    Args:
-        probability (float or a node, default 0.5): The chance of a one.
-        shape (list of int or a node): The shape of each sample. The default is the input's, or
-            with no input a scalar.
-        dtype (DALIDataType, default INT32): The type of the result.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.random.coin_flip` explains the arguments.
     """
     def __init__(self, *, probability: float | DataNode | None = 0.5,
             shape: Ints | DataNode | None = None, dtype: DALIDataType | None = DALIDataType.INT32,
@@ -28,17 +19,7 @@ class CoinFlip(operators.Operator):
 class Normal(operators.Operator):
     """Draws numbers from a normal distribution.
 
-    Args:
-        mean (float or a node, default 0.0): The distribution's mean.
-        stddev (float or a node, default 1.0): The distribution's standard deviation.
-        shape (list of int or a node): The shape of each sample. The default is the input's, or
-            with no input a scalar.
-        dtype (DALIDataType, default FLOAT): The type of the result.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.random.normal` explains the arguments.
     """
     def __init__(self, *, mean: float | DataNode | None = 0.0,
             stddev: float | DataNode | None = 1.0, shape: Ints | DataNode | None = None,
@@ -49,19 +30,7 @@ class Normal(operators.Operator):
 class Uniform(operators.Operator):
     """Draws numbers evenly from a range or a list.
 
-    Args:
-        range (list of float or a node, default [-1.0, 1.0]): The interval [low, high). For an
-            integer `dtype` the draws are rounded, so both ends occur, half as often as the rest;
-            `values` gives equal chances.
-        values (list of float or a node): The numbers to choose among, in place of `range`.
-        shape (list of int or a node): The shape of each sample. The default is the input's, or
-            with no input a scalar.
-        dtype (DALIDataType, default FLOAT): The type of the result.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    `fn.random.uniform` explains the arguments.
     """
     def __init__(self, *, range: Floats | DataNode | None = [-1.0, 1.0],
             values: Floats | DataNode | None = None, shape: Ints | DataNode | None = None,

@@ -9,47 +9,7 @@ class COCO(operators.Operator):
     bytes (uint8), its boxes (float32, shape [n, 4]) and their labels (int32, shape [n]), where n
     may be 0.
 
-    Args:
-        file_root (str, required): The folder that the images' file names are relative to.
-        annotations_file (str, required): The JSON file that lists the images, annotations and
-            categories.
-        images (list of str): Read only the images with these file names, in this order, repeats
-            included.
-        ltrb (bool, default False): Give boxes as left, top, right, bottom, instead of x, y,
-            width, height.
-        ratio (bool, default False): Divide boxes by the width and height that the file gives for
-            their image.
-        size_threshold (float, default 0.1): Drop boxes whose width or height is below this many
-            pixels.
-        include_iscrowd (bool, default True): Keep the boxes of crowds.
-        skip_empty (bool, default False): Leave out the images that are left with no box.
-        avoid_class_remapping (bool, default False): Label a box with its category's id.
-            Otherwise the label is the category's position in the file, from 1.
-        image_ids (bool, default False): Give the image's id (int32, shape [1]) as a fourth
-            output.
-        shard_id (int, default 0): The shard to read first; usually the rank.
-        num_shards (int, default 1): Into how many nearly equal parts the data is split; usually
-            the world size.
-        stick_to_shard (bool, default False): Read the same shard in every epoch, instead of
-            moving on to the next.
-        pad_last_batch (bool, default False): Repeat a shard's last sample until all shards have
-            the same number of full batches, instead of running on into the next epoch.
-        random_shuffle (bool, default False): Deal the samples to the shards at random once, and
-            shuffle each shard fully in every epoch.
-        initial_fill (int, default 1024): With `random_shuffle`, readers that are given 1 stay in
-            step with each other. Other values change nothing: the whole shard is shuffled.
-        shuffle_after_epoch (bool, default False): Deal the samples to the shards anew for every
-            epoch, the first included.
-        shuffle_after_epoch_seed (int, default 0): Seeds the dealing of samples to shards, and
-            must be the same on all ranks. The order within a shard follows `seed`, which may
-            differ.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-        save_img_ids: An older name of `image_ids`.
-
-    Accepted and ignored: read_ahead, lazy_init, dont_use_mmap, use_o_direct, skip_cached_images,
-    prefetch_queue_depth, tensor_init_bytes, bytes_per_sample_hint, preserve.
+    `fn.readers.coco` explains the arguments.
     """
     def __init__(self, *, file_root: FilePath | None = None,
             annotations_file: FilePath | None = None, images: Strings | None = None,
@@ -70,43 +30,7 @@ class COCO(operators.Operator):
 class File(operators.Operator):
     """Reads files and gives their bytes (uint8) and their labels (int32, shape [1]).
 
-    Args:
-        file_root (str): Alone: a folder with a subfolder per class, labelled in byte order from
-            0 and read to any depth; hidden files and folders are left out. With `file_list` or
-            `files`: the folder that their names are relative to.
-        file_list (str): A UTF-8 text file whose lines are a path, white space and a label.
-            Without `file_root`, paths are relative to the list.
-        files (list of str): The paths to read.
-        labels (list of int): One for each of `files`. By default a file's label is its index.
-        file_filters (list of str): Shell patterns for the names of the files to take from the
-            classes' folders. By default it takes every image, whatever its name, and FLAC, Ogg
-            and WAV files.
-        dir_filters (list of str, default ['*']): Shell patterns for the classes' folders to
-            take. Only those taken get a label.
-        case_sensitive_filter (bool, default False): Whether the patterns given tell upper case
-            from lower.
-        shard_id (int, default 0): The shard to read first; usually the rank.
-        num_shards (int, default 1): Into how many nearly equal parts the data is split; usually
-            the world size.
-        stick_to_shard (bool, default False): Read the same shard in every epoch, instead of
-            moving on to the next.
-        pad_last_batch (bool, default False): Repeat a shard's last sample until all shards have
-            the same number of full batches, instead of running on into the next epoch.
-        random_shuffle (bool, default False): Deal the samples to the shards at random once, and
-            shuffle each shard fully in every epoch.
-        initial_fill (int, default 1024): With `random_shuffle`, readers that are given 1 stay in
-            step with each other. Other values change nothing: the whole shard is shuffled.
-        shuffle_after_epoch (bool, default False): Deal the samples to the shards anew for every
-            epoch, the first included.
-        shuffle_after_epoch_seed (int, default 0): Seeds the dealing of samples to shards, and
-            must be the same on all ranks. The order within a shard follows `seed`, which may
-            differ.
-        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
-        name (str): Names the operator in messages, and a reader for `reader_name`.
-        seed (int): Fixes any random draws, whatever the pipeline's seed.
-
-    Accepted and ignored: read_ahead, lazy_init, dont_use_mmap, use_o_direct, skip_cached_images,
-    prefetch_queue_depth, tensor_init_bytes, bytes_per_sample_hint, preserve.
+    `fn.readers.file` explains the arguments.
     """
     def __init__(self, *, file_root: FilePath | None = None, file_list: FilePath | None = None,
             files: Strings | None = None, labels: Ints | None = None,
