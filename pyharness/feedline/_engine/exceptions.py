@@ -6,9 +6,10 @@ import itertools
 import pickle
 import warnings
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tblib import Traceback
+if TYPE_CHECKING:
+    from tblib import Traceback
 
 
 class _Packed(NamedTuple):
@@ -20,7 +21,7 @@ class _Packed(NamedTuple):
     attributes: bytes | None
     text: str
     #: Unlinked, since pickle would recurse once for each frame.
-    frames: list[Traceback]
+    frames: "list[Traceback]"
     #: Pickle drops `__cause__` and `__context__`. This is the one that a traceback would show.
     chained: "dict[str, _Packed]"
     #: An exception group's members.
@@ -66,6 +67,8 @@ def pack(error: BaseException) -> tuple[str, str, bytes]:
 
 def _packed(error: BaseException, outer: tuple[int, ...]) -> _Packed:
     """`outer` has the ids of the exceptions that led here, as a chain may be long or a circle."""
+    from tblib import Traceback  # Here, since `import feedline` loads no library but NumPy.
+
     outer = (*outer, id(error))
     frames = [Traceback(error.__traceback__)] if error.__traceback__ else []
     while frames and (inner := vars(frames[-1]).pop("tb_next", None)):
