@@ -81,7 +81,10 @@ MISSING = {
 }
 
 
-@pytest.mark.parametrize("line", [f"{name} {rest}" for name in COMMANDS for rest in MISSING[name]])
+# A command with no row there gets the path as its only argument.
+@pytest.mark.parametrize(
+    "line", [f"{name} {rest}" for name in COMMANDS for rest in MISSING.get(name, ["'{}'"])]
+)
 def test_a_bad_path_is_named_in_one_line_before_any_work(feedline, line):
     status, output, errors = feedline(line.format(ODD))
     assert (status, output, errors.count("\n")) == (2, "", 1)
