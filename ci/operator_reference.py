@@ -43,9 +43,9 @@ PAGE = """\
 <!-- Written by ci/operator_reference.py. Edit the schemas in core/ instead. -->
 
 Each operator is a function in `fn` and a class in `ops`: `fn.readers.file` is `ops.readers.File`.
-`help()` shows the same text as this page, as does an editor for `fn`. An argument that may be a node
-takes one value per sample from it, and one number will do for a list. None means the default. Every
-operator also takes:
+`help()` shows the same text as this page, as does an editor for `fn`. An argument that may be a
+node takes one value per sample from it, and one number will do for a list. None means the default.
+Every operator also takes:
 
 {common}
 

@@ -20,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _, _name, _ in pkgutil.iter_modules(commands.__path__):
+for _name in (found.name for found in pkgutil.iter_modules(commands.__path__)):
     _module = importlib.import_module(f"{commands.__name__}.{_name}")
     if isinstance(_command := getattr(_module, _name), typer.Typer):
         app.add_typer(_command, name=_name)
