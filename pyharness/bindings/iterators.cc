@@ -22,6 +22,7 @@ void bind_iterators(py::module_& module) {
       .def_property_readonly("outputs",
                              [](const StepPart& self) { return to_python(self.outputs); })
       .def_property_readonly("valid", [](const StepPart& self) { return self.valid; })
+      .def_property_readonly("samples", [](const StepPart& self) { return self.samples; })
       .def_readonly("pad", &StepPart::pad);
 
   py::class_<Steps, std::shared_ptr<Steps>>(module, "Steps")

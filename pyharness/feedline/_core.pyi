@@ -209,6 +209,7 @@ class Pipeline:
 class StepPart:
     outputs: list[TensorCPU | TensorGPU]
     pad: int
+    samples: TensorCPU | None
     valid: TensorCPU | None
 
 class Steps:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "feedline/pipeline.h"
@@ -18,6 +19,8 @@ struct Delivery {
   Outputs outputs;
   std::size_t rows = 0;
   std::vector<Skip> skips;
+  /// By row: the index of the sample that the first reader was asked for. Empty without a reader.
+  std::vector<std::int64_t> samples;
 };
 
 }  // namespace feedline

@@ -79,6 +79,7 @@ Job::Job(JobContext& context, const Cursor& cursor, std::size_t rows,
       failures_(rows),
       delivery_{.rows = rows} {
   if (context.gpu) upload_.emplace(*context.gpu);
+  if (!plan_.readers.empty()) delivery_.samples.resize(rows);
   auto input = inputs.begin();
   for (const PlannedCall& source : plan_.sources) {
     for (std::size_t output = 0; output < source.call->num_outputs; ++output, ++input) {
@@ -156,7 +157,9 @@ std::optional<Job::Failure> Job::run_sample(const Stage& stage, std::size_t row,
     Row sample(*this, *planned, row, position);
     try {
       if (planned->reader != nullptr) {
-        planned->reader->read(locator_.sample_of(*planned, row, stand_in), sample);
+        const std::int64_t index = locator_.sample_of(*planned, row, stand_in);
+        if (planned == plan_.readers.front() && stand_in == 0) delivery_.samples[row] = index;
+        planned->reader->read(index, sample);
       } else {
         planned->op->run(sample);
       }

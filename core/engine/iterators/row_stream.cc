@@ -44,7 +44,7 @@ std::int64_t RowStream::rows_held() const {
 bool RowStream::hold_next() {
   const Delivery* next = batches_.peek();
   if (next == nullptr) return false;
-  Held held{batches_.cursor(), {.rows = next->rows, .skips = next->skips}};
+  Held held{batches_.cursor(), {.rows = next->rows, .skips = next->skips, .samples = next->samples}};
   held.batch.outputs = batches_.pop();
   held_.push_back(std::move(held));
   return true;
@@ -66,6 +66,9 @@ Delivery RowStream::first_held(std::int64_t rows) const {
       if (row >= first && row < first + count) {
         result.skips.push_back({result.rows + row - first, what});
       }
+    }
+    for (std::size_t row = first; row < std::min(first + count, batch.samples.size()); ++row) {
+      result.samples.push_back(batch.samples[row]);
     }
     result.rows += count;
     unwanted -= first;

@@ -27,6 +27,13 @@ StepPart stack(const Delivery& delivery, const PartShape& shape) {
       fail("output {} of the pipeline: {}", part.outputs.size(), error.what());
     }
   }
+  if (!delivery.samples.empty()) {
+    const auto samples =
+        part.samples.emplace(Tensor::allocate(DType::kInt64, {shape.rows})).values<std::int64_t>();
+    for (std::size_t row = 0; row < samples.size(); ++row) {
+      samples[row] = delivery.samples[std::min(row, delivery.samples.size() - 1)];
+    }
+  }
   if (!shape.with_valid) return part;
 
   const auto valid =
@@ -43,6 +50,7 @@ std::vector<Tensor*> tensors_of(StepPart& part) {
   std::vector<Tensor*> tensors;
   for (Tensor& output : part.outputs) tensors.push_back(&output);
   if (part.valid) tensors.push_back(&*part.valid);
+  if (part.samples) tensors.push_back(&*part.samples);
   return tensors;
 }
 

@@ -18,7 +18,7 @@ struct PartShape {
 /// Stacks a batch. Throws Error, naming the output, if its samples differ in shape.
 StepPart stack(const Delivery& delivery, const PartShape& shape);
 
-/// Its outputs, then its `valid` if it has one.
+/// Its outputs, then its `valid` and its `samples` if it has them.
 std::vector<Tensor*> tensors_of(StepPart& part);
 
 /// A copy in memory of its own.

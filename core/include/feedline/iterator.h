@@ -51,6 +51,8 @@ struct StepPart {
   std::int64_t pad = 0;
   /// Under kMask or OnError::kSkip: one bool per row, false for padding and for refilled rows.
   std::optional<Tensor> valid;
+  /// If the pipeline has a reader: for each row, its sample's index in the first reader, as int64.
+  std::optional<Tensor> samples;
 };
 
 /// One part per pipeline. With `size` over external sources, a pipeline that has no row left is
