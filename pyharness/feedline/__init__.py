@@ -16,6 +16,7 @@ from feedline import (
     types,
 )
 from feedline._engine import ranks as _ranks
+from feedline._history import declaring as _declaring
 from feedline._history import recording as _recording
 from feedline._history.batches import Field as _Field
 from feedline.pipeline import Pipeline, pipeline_def
@@ -35,6 +36,7 @@ __all__ = [
     "pipeline_def",
     "plugin",
     "record",
+    "record_gather",
     "tensors",
     "tfrecord",
     "types",
@@ -51,21 +53,58 @@ def record(
     name: str | None = None,
     rank: int | None = None,
     world_size: int | None = None,
+    packed: bool = False,
+    spans: _Field | None = None,
+    replacement: bool = False,
+    weights: _typing.Iterable[float] | None = None,
+    mixture: bool = False,
+    repeats: int | None = None,
+    epoch_steps: int | None = None,
+    replicas: int | None = None,
 ) -> _recording.LoaderT:
-    """Returns a stand-in for `loader` that writes which samples it gives, for `feedline verify`.
+    """Writes which samples `loader` gives from now on, for `feedline verify`, and returns it.
 
-    Each loop over it is an epoch. `id` and `valid` are the index, key or path ("0.label") of the
-    batch's sample ids and padding mask. Without `id`, every row is hashed, which is slow. `size` is
-    the number of samples over all ranks. Loaders with the same `name` continue one history; by
-    default each has its own. `rank` and `world_size` default to those of `distributed.shard()`.
+    A list or a generator cannot be followed, so for those it returns a stand-in. Each loop is an
+    epoch. Loaders with the same `name` continue one history, as does a restarted job.
+
+    `id` and `valid` are the index, key or path ("0.label") of the batch's sample ids and padding
+    mask. Without `id`, rows are known by the loader's own indices, or else by their content. With
+    `packed`, `id` has a list for each row, and `spans` may name a (start, end, length) for each of
+    those. `size` is the number of samples over all ranks. `rank` and `world_size` default to those
+    of `distributed.shard()`. The other arguments declare what the loader is meant to do, as the
+    options of `feedline watch` with the same names do.
     """
-    if rank is None or world_size is None:
-        own_rank, ranks = _ranks.rank_and_size()
-        rank = own_rank if rank is None else rank
-        world_size = ranks if world_size is None else world_size
-    return _recording.record(
-        loader, folder, id=id, valid=valid, size=size, name=name, rank=rank, world_size=world_size
+    intent = _declaring.intent_of(
+        replacement=replacement,
+        weights=weights,
+        mixture=mixture,
+        repeats=repeats,
+        epoch_steps=epoch_steps,
+        replicas=replicas,
     )
+    return _recording.record(
+        loader,
+        folder,
+        id=id,
+        valid=valid,
+        size=size,
+        name=name,
+        rank=rank,
+        world_size=world_size,
+        packed=packed,
+        spans=spans,
+        intent=intent,
+        find_rank=_ranks.rank_and_size,
+    )
+
+
+def record_gather(loader: _typing.Iterable[object], ids: _typing.Iterable[object]) -> None:
+    """Notes the ids that came out of the job's gather, after its last loop over `loader`.
+
+    They are judged against what all ranks were given. Unless the loader is being recorded or
+    watched, this does nothing.
+    """
+    _recording.record_gather(loader, ids)
 
 
 if _typing.TYPE_CHECKING:

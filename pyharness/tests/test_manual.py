@@ -107,7 +107,7 @@ def test_commands_and_their_options_exist(page):
             command = command.commands[words.pop(0)]
         known = {name for each in command.params for name in each.opts + each.secondary_opts}
         given = {word.split("=")[0] for word in words if word.startswith("-")} - {"--help"}
-        assert command.name == "run" or given <= known, line  # The options of `run` are a script's.
+        assert command.name in ("run", "watch") or given <= known, line  # Theirs are a job's.
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)

@@ -44,7 +44,8 @@ std::int64_t RowStream::rows_held() const {
 bool RowStream::hold_next() {
   const Delivery* next = batches_.peek();
   if (next == nullptr) return false;
-  Held held{batches_.cursor(), {.rows = next->rows, .skips = next->skips, .samples = next->samples}};
+  Held held{batches_.cursor(),
+            {.rows = next->rows, .skips = next->skips, .samples = next->samples}};
   held.batch.outputs = batches_.pop();
   held_.push_back(std::move(held));
   return true;

@@ -1,6 +1,7 @@
 """Reads ids, masks and hashes out of batches of any shape, without importing their libraries."""
 
 import hashlib
+import marshal
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -13,8 +14,15 @@ Field = int | str
 
 _SCALARS = (int, float, complex, str, bytes, np.generic, type(None))
 _DEEPEST = 8
-# A prime, so that the stripes do not all fall in one column of an image.
-_STRIPES, _STRIPE_BYTES = 61, 64
+#: The stripes that are hashed of a large row. Primes do not all fall in one column of an image.
+SKIM, GLANCE = 61, 13
+_STRIPE_BYTES = 64
+#: Rows up to this size are hashed whole, and all at once.
+_SMALL_ROW_BYTES = 4 * SKIM * _STRIPE_BYTES
+_WEIGHTS = np.frombuffer(hashlib.shake_128().digest(2 * _SMALL_ROW_BYTES), "<u8")
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+_Hashes = np.ndarray[Any, np.dtype[np.uint64]]
 
 
 class BadField(ValueError):
@@ -22,28 +30,72 @@ class BadField(ValueError):
 
 
 def describe(
-    batch: object, id: Field | list[Any] | None, valid: Field | None, *, skim: bool = False
+    batch: object,
+    id: Field | list[Any] | None,
+    valid: Field | None,
+    *,
+    skim: bool = False,
+    packed: bool = False,
+    spans: Field | None = None,
 ) -> dict[str, Any]:
     """The batch's record in a history. `id` may be the ids themselves.
 
-    `skim` hashes only stripes of large rows.
+    `skim` hashes only stripes of large rows. With `packed`, each row has a list of ids, which
+    negative numbers may pad. `spans` then has a (start, end) or (start, end, length) for each.
     """
     if id is None:
-        rows = [int.from_bytes(digest[:6], "big") for digest in _row_digests(batch, skim)]
-        record: dict[str, Any] = {"ids": rows}
+        rows: list[Any] = row_hashes(batch, SKIM if skim else 0)
     else:
-        rows = _values(id) if isinstance(id, list) else _column(batch, id)
-        record = _identify(rows)
-    if valid is not None:
-        mask = _column(batch, valid)
-        if len(mask) != len(rows) or any(flag not in (0, 1) for flag in mask):
-            raise BadField(
-                f"the field {valid!r} is not one truth value for each of the {len(rows)} rows; "
-                "name the mask that is false for padding"
-            )
-        if not all(mask):
-            record["valid"] = [bool(flag) for flag in mask]
+        rows = values(id) if isinstance(id, list) else _column(batch, id)
+    mask = None if valid is None else _column(batch, valid)
+    if mask is not None and (len(mask) != len(rows) or any(flag not in (0, 1) for flag in mask)):
+        raise BadField(
+            f"the field {valid!r} is not one truth value for each of the {len(rows)} rows; "
+            "name the mask that is false for padding"
+        )
+    if packed or spans is not None:
+        return _unpack(rows, mask, None if spans is None else _column(batch, spans))
+    record = identify(rows)
+    if mask is not None and not all(mask):
+        record["valid"] = [bool(flag) for flag in mask]
     return record
+
+
+def _unpack(rows: list[Any], mask: list[Any] | None, spans: list[Any] | None) -> dict[str, Any]:
+    """Rows that the mask excludes have no members."""
+    if spans is not None and len(spans) != len(rows):
+        raise BadField(f"the batch has spans for {len(spans)} rows, and ids for {len(rows)}")
+    ids, members, ranges = [], [], []
+    for number, row in enumerate(rows):
+        row = row if isinstance(row, list) else [row]
+        is_data = mask is None or mask[number]
+        kept = [i for i, id in enumerate(row) if is_data and not (type(id) is int and id < 0)]
+        ids += [row[i] for i in kept]
+        members.append(len(kept))
+        if spans is not None:
+            ranges += _spans_of(spans[number], kept)
+    return identify(ids) | {"members": members} | ({} if spans is None else {"spans": ranges})
+
+
+def _spans_of(row: Any, places: list[int]) -> list[list[int]]:
+    try:
+        spans = [row] if row and not isinstance(row[0], list) else row
+        chosen = [[int(number) for number in spans[place]] for place in places]
+        if all(len(span) in (2, 3) for span in chosen):
+            return [[*span, -1][:3] for span in chosen]
+    except (TypeError, ValueError, IndexError):
+        pass
+    raise BadField("the spans are not a (start, end) or (start, end, length) for each id of a row")
+
+
+def row_hashes(batch: object, stripes: int) -> list[int]:
+    """48 bits for each row. Of a large row only `stripes` stripes count, or with 0 all of it."""
+    return list((_mixed(_row_hashes(batch, stripes)) >> np.uint64(16)).tolist())
+
+
+def hash_of(node: object, stripes: int) -> int:
+    """As `row_hashes`, for a single sample."""
+    return _digest(node, stripes) >> 16
 
 
 def checksum(batch: object) -> int:
@@ -53,7 +105,7 @@ def checksum(batch: object) -> int:
     return total
 
 
-def _identify(rows: list[Any]) -> dict[str, Any]:
+def identify(rows: list[Any]) -> dict[str, Any]:
     if all(type(row) is int and -(2**63) <= row < 2**63 for row in rows):
         return {"ids": rows}
     if all(isinstance(row, float) and row.is_integer() and abs(row) <= 2**53 for row in rows):
@@ -61,15 +113,23 @@ def _identify(rows: list[Any]) -> dict[str, Any]:
     return {"keys": [str(row).encode(errors="backslashreplace").decode() for row in rows]}
 
 
+def gathered(result: Any) -> dict[str, Any]:
+    """The members of a "gather" event, for a list of ids or a list of each rank's."""
+    parts = values(result if hasattr(result, "tolist") else list(result))
+    rows = [id for part in parts for id in (part if isinstance(part, list) else [part])]
+    [(kind, ids)] = identify(rows).items()
+    return {"gathered" if kind == "ids" else "gathered_keys": ids} if ids else {"gathered_rows": 0}
+
+
 def _column(batch: object, field: Field) -> list[Any]:
     if isinstance(batch, Mapping) and field in batch:
-        return _values(batch[field])
+        return values(batch[field])
     return _follow(batch, [part for part in str(field).split(".") if part], field)
 
 
 def _follow(node: object, path: list[str], field: Field) -> list[Any]:
     if not path:
-        return _values(node)
+        return values(node)
     name, *rest = path
     index = int(name) if name.removeprefix("-").isdecimal() else None
     if isinstance(node, Mapping):
@@ -93,7 +153,7 @@ def _follow(node: object, path: list[str], field: Field) -> list[Any]:
     raise BadField(f"the batch has no field {field!r}: in place of {name!r} it has {found}")
 
 
-def _values(node: Any) -> list[Any]:
+def values(node: Any) -> list[Any]:
     """One for each row."""
     if getattr(node, "ndim", None) == 1 and hasattr(node, "tolist"):
         return list(node.tolist())
@@ -149,6 +209,8 @@ def _chunks(node: object, depth: int = 0) -> Iterator[bytes | memoryview]:
         yield bytes(node)
     elif isinstance(node, _SCALARS):
         yield f"{node!r},".encode()
+    elif type(node) is list and node and set(map(type, node)) <= {int, float}:
+        yield marshal.dumps(node, 2)  # Later versions also say which numbers are shared.
     elif (array := _array(node)) is not None and not array.dtype.hasobject:
         yield np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
     elif depth < _DEEPEST:
@@ -156,35 +218,70 @@ def _chunks(node: object, depth: int = 0) -> Iterator[bytes | memoryview]:
             yield from _chunks(member, depth + 1)
 
 
-def _digest(node: object, skim: bool) -> bytes:
+def _digest(node: object, stripes: int) -> int:
     digest = hashlib.sha1(usedforsecurity=False)
     for chunk in _chunks(node):
-        gap = len(chunk) // _STRIPES
-        if skim and gap > 4 * _STRIPE_BYTES:
-            stripes = np.frombuffer(chunk, np.uint8, gap * _STRIPES).reshape(_STRIPES, gap)
-            digest.update(stripes[:, :_STRIPE_BYTES].tobytes())
+        if stripes and len(chunk) > 4 * stripes * _STRIPE_BYTES:
+            digest.update(_skimmed(np.frombuffer(chunk, np.uint8)[None], stripes).tobytes())
         else:
             digest.update(chunk)
-    return digest.digest()
+    return int.from_bytes(digest.digest()[:8], "big")
 
 
-def _row_digests(node: object, skim: bool, depth: int = 0) -> list[bytes]:
+def _digests(rows: Any, stripes: int) -> _Hashes:
+    return np.array([_digest(row, stripes) for row in rows], np.uint64)
+
+
+def _skimmed(rows: Any, stripes: int) -> Any:
+    """Takes and gives a matrix, of NumPy's or of PyTorch's."""
+    count, width = rows.shape
+    if not stripes or width * rows.itemsize <= 4 * stripes * _STRIPE_BYTES:
+        return rows
+    gap = width // stripes
+    taken = rows[:, : gap * stripes].reshape(count, stripes, gap)
+    return taken[:, :, : _STRIPE_BYTES // rows.itemsize].reshape(count, -1)
+
+
+def _mixed(hashes: _Hashes) -> _Hashes:
+    return (hashes ^ (hashes >> np.uint64(29))) * _ODD
+
+
+def _array_hashes(array: np.ndarray[Any, Any], stripes: int) -> _Hashes:
+    if array.dtype.hasobject or not array.size:
+        return _digests(array, stripes)
+    if not array.flags.c_contiguous:  # In the order of memory, so that it need not be copied.
+        array = array.transpose(0, *sorted(range(1, array.ndim), key=lambda a: -array.strides[a]))
+    rows = _skimmed(np.ascontiguousarray(array).reshape(len(array), -1).view(np.uint8), stripes)
+    if rows.shape[1] > _SMALL_ROW_BYTES:
+        return _digests(rows, stripes)
+    if spare := -rows.shape[1] % 4:
+        rows = np.concatenate([rows, np.zeros((len(rows), spare), np.uint8)], axis=1)
+    words = rows.view("<u4")
+    return np.asarray(words.astype(np.uint64) @ _WEIGHTS[: words.shape[1]])
+
+
+def _row_hashes(node: Any, stripes: int, depth: int = 0) -> _Hashes:
     """Rows lie along the first axis of each field. Failing that, a list is a list of rows."""
     if isinstance(node, _SCALARS) or depth == _DEEPEST:
-        return [_digest(node, skim)]
+        return _digests([node], stripes)
+    if getattr(node, "is_cuda", False) is True and not node.is_nested and node.ndim > 1:
+        node = _skimmed(node.detach().to_dense().flatten(1), stripes)  # Before it is copied here.
     if (array := _array(node)) is not None:
-        return [_digest(row, skim) for row in np.atleast_1d(array)]
+        return _array_hashes(np.atleast_1d(array), stripes)
     members = _members(node)
-    fields = [_row_digests(m, skim, depth + 1) for m in members if not isinstance(m, _SCALARS)]
+    fields = [_row_hashes(m, stripes, depth + 1) for m in members if not isinstance(m, _SCALARS)]
     lengths = Counter(map(len, fields))
     if isinstance(node, list | tuple) and (
         len(lengths) != 1 or len(fields) < len(members) or _are_samples(members)
     ):
-        return [_digest(member, skim) for member in members]
+        return _digests(members, stripes)
     if not fields:
-        return [_digest(node, skim)]
+        return _digests([node], stripes)
     rows = lengths.most_common(1)[0][0]
-    return [_digest(row, skim) for row in zip(*(f for f in fields if len(f) == rows), strict=True)]
+    hashes, *others = (field for field in fields if len(field) == rows)
+    for field in others:
+        hashes = _mixed(hashes) + field
+    return hashes
 
 
 def _are_samples(members: list[object]) -> bool:

@@ -1,19 +1,23 @@
-"""Keeps the history of a loader in a real job."""
+"""`feedline.record`: keeps the history of a loader that the job has named."""
 
-import atexit
 import itertools
 import os
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from .batches import Field, describe
-from .writer import History, length_of
+from . import batches, frameworks, launchers, loops, purpose, taps
+from .batches import Field
+from .declaring import with_intent
+from .describing import Fields, orders_itself
+from .following import Follower, Loop, followers
+from .patching import can_patch
+from .recorder import Recorder
+from .writer import History
 
 LoaderT = TypeVar("LoaderT", bound=Iterable[Any])
 
-_recorders: dict[tuple[Path, str, int], "_Recorder"] = {}
+_recordings: dict[tuple[Path, str, int], "_Recording"] = {}
 
 
 def record(
@@ -24,74 +28,112 @@ def record(
     valid: Field | None,
     size: int | None,
     name: str | None,
-    rank: int,
-    world_size: int,
+    rank: int | None,
+    world_size: int | None,
+    packed: bool = False,
+    spans: Field | None = None,
+    intent: dict[str, Any] | None = None,
+    find_rank: Callable[[], tuple[int, int]] = launchers.rank_and_size,
 ) -> LoaderT:
-    """Does the work of `feedline.record`, which explains the arguments and finds the rank."""
-    if not 0 <= rank < world_size:
-        raise ValueError(f"rank {rank} is not one of {world_size}; give both rank and world_size")
+    """Does the work of `feedline.record`, which explains the arguments."""
+
+    def place_in_job() -> tuple[int, int]:
+        own, ranks = find_rank() if rank is None or world_size is None else (rank, world_size)
+        own, ranks = own if rank is None else rank, ranks if world_size is None else world_size
+        if not 0 <= own < ranks:
+            raise ValueError(f"rank {own} is not one of {ranks}; give both rank and world_size")
+        return own, ranks
+
+    own_rank, _ = place_in_job()
     if size is not None and size < 1:
         raise ValueError(f"size is {size}; give the number of samples, or leave it out")
-    place = Path(folder).resolve()
+    if (packed or spans is not None) and id is None:
+        raise ValueError("packed rows need `id`, the field that lists each row's documents")
+    if name is not None and (not name or "/" in name):
+        raise ValueError(f"the name {name!r} cannot be part of a file's; use one such as 'train'")
+
+    followed: Any = loader if can_patch(type(loader)) else _stand_in_for(loader)
+    frameworks.patch()
+    loops.patch(type(followed))
+    earlier, place = followers.get(followed), Path(folder).resolve()
+    others = list(earlier.listeners) if earlier else []
+    known = [each for each in others if isinstance(each, _Recording) and each.folder == place]
     if name is None:
         names = (f"loader-{n}" if n > 1 else "loader" for n in itertools.count(1))
-        name = next(free for free in names if (place, free, rank) not in _recorders)
-    elif not name or "/" in name:
-        raise ValueError(f"the name {name!r} cannot be part of a file's; use one such as 'train'")
-    if (place, name, rank) not in _recorders:
-        history = History(place, name, rank)
-        history.open(loader, by_content=id is None, ranks=world_size, size=size or 0)
-        _recorders[place, name, rank] = _Recorder(history, id, valid)
-    stand_in = _SizedStandIn if hasattr(type(loader), "__len__") else _StandIn
-    return cast(LoaderT, stand_in(loader, _recorders[place, name, rank]))
+        free = next(free for free in names if (place, free, own_rank) not in _recordings)
+        name = known[0].name if known else free
+    recording = _recordings.setdefault(
+        (place, name, own_rank), _Recording(place, name, place_in_job)
+    )
+    fields = Fields(id, valid, packed, spans)
+    follower = earlier if earlier and earlier.fields == fields else Follower(followed, fields)
+    follower.listeners = [*(each for each in others if each not in known), recording]
+    follower.size, follower.intent = size, intent or {}
+    return cast(LoaderT, followed)
 
 
-class _Recorder:
-    def __init__(self, history: History, id: Field | None, valid: Field | None) -> None:
-        self._history = history
-        self._fields = id, valid
-        #: The loop that is being recorded. An older one may still be alive.
-        self._loop: object = None
-        self._failed = False
-        history.mark_end()
-        atexit.register(self._try, history.mark_end)
+def record_gather(loader: object, ids: Any) -> None:
+    if follower := followers.get(loader):
+        if follower.loop and follower.loop.is_finished:
+            follower.end(follower.loop)
+        follower.tell("gather", batches.gathered(ids))
 
-    def follow(self, batches: Iterator[Any], length: int | None) -> Iterator[Any]:
-        self._loop = loop = object()
-        self._try(self._history.start_epoch, length)
-        try:
-            for batch in batches:
-                if self._loop is loop:
-                    self._try(self._step, batch)
-                yield batch
-            if self._loop is loop:
-                self._try(self._history.stop)
-        finally:
-            if self._loop is loop:
-                self._try(self._history.mark_end)
 
-    def _step(self, batch: object) -> None:
-        self._history.write("next", batches=[describe(batch, *self._fields, skim=True)])
+def workload_of(follower: Follower, loader: Any, rank: int, ranks: int) -> dict[str, Any]:
+    """What the loader says of itself, and what the user has said of it."""
+    workload = with_intent(follower.describer.workload(loader, rank, ranks), follower.intent)
+    return workload | ({"size": follower.size} if follower.size else {})
 
-    def _try(self, write: Callable[..., None], *arguments: object) -> None:
-        """A full disk ends the history, and not the job."""
-        try:
-            if not self._failed:
-                write(*arguments)
-        except OSError as error:
-            self._failed = True
-            warnings.warn(f"feedline has stopped recording: {error}", RuntimeWarning, stacklevel=1)
+
+def shuffles_itself(loader: Any, workload: dict[str, Any]) -> bool:
+    inner = taps.dataloader_in(loader) or loader
+    has_parts = hasattr(inner, "dataset") and hasattr(inner, "batch_sampler")
+    return has_parts and not workload.get("sequential") and orders_itself(inner, workload)
+
+
+class _Recording:
+    """The listener for one name. It finds the rank at the first loop, since Lightning starts the
+    ranks only after the script has made its loaders."""
+
+    def __init__(self, folder: Path, name: str, find_rank: Callable[[], tuple[int, int]]) -> None:
+        self.folder, self.name = folder, name
+        self._find_rank = find_rank
+        self._rank = 0
+        self._evaluates = purpose.role_in(name) not in (None, "train")
+        self._recorder = recorder = Recorder(self._make_history, evaluates=self._evaluates)
+        self.step, self.end, self.pause = recorder.step, recorder.end, recorder.pause
+        self.save, self.gather, self.give_up = recorder.save, recorder.gather, recorder.give_up
+
+    def prepare(self, loop: Loop, loader: Any) -> None:
+        self._rank, ranks = self._find_rank()
+        workload = workload_of(loop.follower, loader, self._rank, ranks)
+        evaluates = self._evaluates or loop.caller.role not in (None, "train")
+        if not evaluates and shuffles_itself(loader, workload):
+            workload["shuffle"] = True
+        loop.notes[self] = workload
+
+    def start(self, loop: Loop) -> None:
+        if self in loop.notes:  # Not a loop that was begun before `record` was called.
+            self._recorder.start(loop, loop.notes[self] | loop.follower.describer.identity())
+
+    def _make_history(self) -> History:
+        return History(self.folder, self.name, self._rank, continues=True)
+
+
+def _stand_in_for(loader: Iterable[Any]) -> "_StandIn":
+    if isinstance(loader, Iterator):
+        return _IteratorStandIn(loader)
+    return _SizedStandIn(loader) if hasattr(type(loader), "__len__") else _StandIn(loader)
 
 
 class _StandIn:
-    """The loader in all but its type: attributes are read from it and set on it."""
+    """For a loader whose class cannot be patched. Attributes are read from it and set on it."""
 
-    def __init__(self, loader: Iterable[Any], recorder: _Recorder) -> None:
-        vars(self).update(__wrapped__=loader, _feedline_recorder=recorder)
+    def __init__(self, loader: Iterable[Any]) -> None:
+        vars(self).update(__wrapped__=loader)
 
     def __iter__(self) -> Iterator[Any]:
-        recorder: _Recorder = self._feedline_recorder
-        return recorder.follow(iter(self.__wrapped__), length_of(self.__wrapped__))
+        return iter(self.__wrapped__)
 
     def __getattr__(self, name: str) -> Any:
         # Not self.__wrapped__, which would recurse in the empty object that copy starts from.
@@ -104,3 +146,8 @@ class _StandIn:
 class _SizedStandIn(_StandIn):
     def __len__(self) -> int:
         return len(self.__wrapped__)
+
+
+class _IteratorStandIn(_StandIn):
+    def __next__(self) -> Any:
+        return next(self.__wrapped__)

@@ -1,13 +1,18 @@
 """Writes one rank's history. `conformance/history/history.h` defines the records."""
 
+import errno
+import fcntl
 import json
+import mmap
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 VERSION = 1
 END = b'{"call":"end"}\n'
+
+Place = tuple[int, str | None]
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
@@ -25,20 +30,40 @@ def _line(record: dict[str, Any]) -> bytes:
 
 
 class History:
-    """Each line goes to the system at once, so a killed process loses none."""
+    """Each line goes to the system at once, so a killed process loses none.
 
-    def __init__(self, folder: Path, name: str, rank: int, promises: Sequence[str] = ()) -> None:
+    With `continues`, it goes on from an earlier process's history of that name, and raises
+    FileExistsError if that process is still writing it.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        name: str,
+        rank: int,
+        promises: Sequence[str] = (),
+        *,
+        header: Mapping[str, object] | None = None,
+        continues: bool = False,
+    ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        self._file = os.open(
-            path_of(folder, name, rank), os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666
-        )
+        path = path_of(folder, name, rank)
+        self._file = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
         self._process = os.getpid()
         self._rank = rank
-        self._size = 0
         #: The call that would start the next epoch. None before the first.
         self._restart: str | None = None
-        promises = ["partition", "steps", "shuffle", *promises]
-        self._size += self._put(_line({"history": VERSION, "name": name, "promises": promises}))
+        if continues and not _lock(self._file):
+            os.close(self._file)
+            raise FileExistsError(f"another process is writing {path}; give each its own rank")
+        self._size = _whole_lines(self._file) if continues else 0
+        #: Whether an earlier process's events come first.
+        self.is_continued = self._size > 0
+        self.remove_end()
+        if not self.is_continued:
+            promises = ["partition", "steps", "shuffle", *promises]
+            members = {"history": VERSION, "name": name, "promises": promises, **(header or {})}
+            self._append(_line(members))
 
     def open(self, loader: object, *, by_content: bool, **known: object) -> None:
         """Notes what the loader says of itself, in the attributes of PyTorch's DataLoader."""
@@ -54,10 +79,23 @@ class History:
         }
         self.write("open", workload=workload | known)
 
-    def start_epoch(self, length: int | None) -> None:
+    def reopen(self, workload: Mapping[str, object]) -> None:
+        """Starts over with a new loader, or with one that is being restored."""
+        self._restart = None
+        self.write("open", restarted=True, workload=workload)
+
+    def start_epoch(
+        self, length: int | None, told: int | None = None, *, peeked: bool = False
+    ) -> None:
+        """`told` is what the job gave to set_epoch. `peeked` says that a look came first."""
+        epoch = {} if told is None else {"told": told}
         if self._restart:
-            self.write(self._restart)
+            self.write(self._restart, **epoch)
+        elif epoch:
+            self.write("build", **epoch)
         self._restart = "abandon"
+        if peeked:
+            self.write("peek")
         if length is not None:
             self.write("length", length=length)
 
@@ -66,18 +104,59 @@ class History:
         self.write("next", outcome="stop")
 
     def write(self, call: str, **members: object) -> None:
-        self._size += self._put(event(call, self._rank, **members))
+        self._append(event(call, self._rank, **members))
+
+    def place(self) -> Place:
+        return self._size, self._restart
+
+    def rewind(self, place: Place) -> None:
+        """Takes back all that was written since then."""
+        self._size, self._restart = place
+        self.remove_end()
 
     def mark_end(self) -> None:
         """Makes the history whole as it stands. Any later line is longer, and covers the mark."""
-        self._put(END)
+        self._put(END, self._size)
 
-    def _put(self, line: bytes) -> int:
+    def remove_end(self) -> None:
+        if os.getpid() == self._process:
+            os.ftruncate(self._file, self._size)
+
+    def _append(self, line: bytes) -> None:
+        # The room is taken first, as a signal's handler may write a line in the meantime.
+        length = len(line)
+        offset, self._size = self._size, self._size + length
+        try:
+            self._put(line, offset)
+        except OSError:
+            self._size = offset
+            raise
+
+    def _put(self, line: bytes, offset: int) -> None:
         done = 0
         # A forked worker has a copy of this object, which must stay silent.
         while done < len(line) and os.getpid() == self._process:
-            done += os.pwrite(self._file, line[done:], self._size + done)
-        return done
+            done += os.pwrite(self._file, line[done:], offset + done)
+
+
+def _lock(file: int) -> bool:
+    """False if another process has it. Forked workers do not inherit this kind of lock."""
+    try:
+        fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:  # Some network file systems have no locks.
+        return error.errno not in (errno.EACCES, errno.EAGAIN)
+    return True
+
+
+def _whole_lines(file: int) -> int:
+    """The size without the end mark and any line that is cut off, or 0 if no event is left."""
+    if not os.fstat(file).st_size:
+        return 0
+    with mmap.mmap(file, 0, access=mmap.ACCESS_READ) as text:
+        size = text.rfind(b"\n") + 1
+        if text[max(size - len(END), 0) : size] == END:
+            size -= len(END)
+        return size if size > text.find(b"\n") + 1 else 0
 
 
 def length_of(loader: Any) -> int | None:

@@ -1,6 +1,7 @@
-"""Python imports this on start-up under `feedline run`.
+"""Python imports this on start-up under `feedline run` and `feedline watch`.
 
-It imports feedline only when DALI is asked for, as a script may set NumPy's environment first.
+It imports nothing that needs NumPy until the job does, as a script may set NumPy's environment
+first. Any Python that the job starts runs this file, however old.
 """
 
 from __future__ import annotations
@@ -13,6 +14,13 @@ from types import ModuleType
 
 _THEIRS = "nvidia.dali"
 _OURS = "feedline"
+_HISTORY = "feedline._history"
+#: Under this name, that package loads in a Python that has no feedline.
+_HISTORY_ALONE = "_feedline_history"
+
+# The environment variables that say what this hook is to do.
+REDIRECTING = "_FEEDLINE_REDIRECT"
+WATCHING = "_FEEDLINE_WATCH"
 
 
 def _is_within(name: str, package: str) -> bool:
@@ -62,6 +70,33 @@ def in_this_interpreter() -> None:
         sys.meta_path.insert(0, _DaliFinder())
 
 
+class _HistoryFinder:
+    """Has the job's own feedline, if it has one, share the watcher's modules and their patches."""
+
+    def find_spec(
+        self, name: str, path: object = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        return ModuleSpec(name, self) if _is_within(name, _HISTORY) else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        shared = module.__name__.replace(_HISTORY, _HISTORY_ALONE, 1)
+        sys.modules[module.__name__] = importlib.import_module(shared)
+
+
+def _watch(settings: str) -> None:
+    package = os.path.join(os.path.dirname(os.path.dirname(__file__)), "_history", "__init__.py")
+    spec = importlib.util.spec_from_file_location(_HISTORY_ALONE, package)
+    assert spec
+    assert spec.loader
+    sys.modules[_HISTORY_ALONE] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    sys.meta_path.insert(0, _HistoryFinder())
+    importlib.import_module(f"{_HISTORY_ALONE}.startup").watch(settings)
+
+
 def _step_aside() -> None:
     """Leaves sys.path as it would have been, and runs any sitecustomize that this one hid."""
     here = os.path.dirname(__file__)
@@ -74,5 +109,8 @@ def _step_aside() -> None:
 
 
 if __name__ == "sitecustomize":
-    in_this_interpreter()
+    if REDIRECTING in os.environ:
+        in_this_interpreter()
+    if WATCHING in os.environ and sys.version_info >= (3, 10):
+        _watch(os.environ[WATCHING])
     _step_aside()

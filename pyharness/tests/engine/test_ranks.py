@@ -13,6 +13,7 @@ from pipelines import flat, id_reader, pipeline
 import feedline
 from feedline import distributed, fn
 from feedline._evaluation import ranks
+from feedline._history import launchers
 
 LAUNCHERS = ("RANK", "WORLD_SIZE", "LOCAL_", "NODE_RANK", "TORCHELASTIC_", "MASTER_")
 LAUNCHERS += ("SLURM_", "OMPI_", "PMI", "MPI_")
@@ -99,6 +100,7 @@ PLACES = {
 def test_the_shard_before_the_group_exists(launch, variables, rank, size):
     launch(*variables)
     assert distributed.shard() == {"shard_id": rank, "num_shards": size}
+    assert launchers.rank_and_size() == (rank, size)
 
 
 REFUSALS = [

@@ -1,25 +1,17 @@
 """`feedline run`: a script written for DALI, with no edit."""
 
 import os
-import re
 import signal
 import sys
-from pathlib import Path
-from shutil import which
 from typing import Annotated
 
 import typer
 
 from feedline import _redirect
-from feedline._tools.common.errors import CommandError
+from feedline._tools.cli import programs
 
 #: Whatever follows the script is the script's, `--help` included.
 SETTINGS = {"allow_interspersed_args": False}
-
-_PYTHON_SUFFIXES = (".py", ".pyc", ".pyw", ".pyz", ".zip")
-_SHELL_SUFFIXES = (".sh", ".bash")
-#: A first line that asks for no Python in particular.
-_ANY_PYTHON = re.compile(rb"#!\s*\S*/env\s.*python")
 
 
 def run(
@@ -47,10 +39,9 @@ def run(
       feedline run torchrun --nproc-per-node 8 train.py
       feedline run ./launch.sh
     """
-    command = [sys.executable, "-m", script] if module else _command_for(script)
+    command = [sys.executable, "-m", script] if module else programs.command_for(script)
     _redirect.in_new_interpreters()
-    # A launch script finds this environment's programs as well, though it was not activated.
-    os.environ["PATH"] = _search_path()
+    os.environ["PATH"] = programs.search_path()
     # Python ignores these, and a program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
@@ -58,37 +49,4 @@ def run(
         # Becoming it leaves no process between the script and its signals or its status.
         os.execv(command[0], [*command, *(arguments or [])])
     except OSError as error:
-        raise CommandError(
-            f"cannot run {script} ({error.strerror}); check the #! line that starts it, or put "
-            "its interpreter before its name"
-        ) from error
-
-
-def _command_for(script: str) -> list[str]:
-    path, in_python = Path(script), [sys.executable, "--", script]
-    if not path.exists() or (path.is_dir() and not (path / "__main__.py").exists()):
-        if program := which(script, path=_search_path()):
-            return [program]
-        raise CommandError(f"there is no file {script}; give its path from this folder")
-    if not path.is_file() or path.suffix in _PYTHON_SUFFIXES:
-        return in_python
-    with path.open("rb") as file:
-        first_line = file.readline(256)
-    if not first_line.startswith((b"#!", b"\x7fELF")):
-        return (
-            [which("bash") or "/bin/sh", "--", script]
-            if path.suffix in _SHELL_SUFFIXES
-            else in_python
-        )
-    if _ANY_PYTHON.match(first_line):
-        return in_python
-    if os.access(path, os.X_OK):
-        return [script if os.sep in script else os.path.join(os.curdir, script)]
-    if b"python" in first_line:
-        return in_python
-    raise CommandError(f"{script} is not executable; run chmod +x on it, or name its interpreter")
-
-
-def _search_path() -> str:
-    folders, ours = os.get_exec_path(), os.path.dirname(sys.executable)
-    return os.pathsep.join(folders if ours in folders else [*folders, ours])
+        raise programs.cannot_run(script, error) from error

@@ -1,4 +1,4 @@
-"""`feedline verify`: judges the histories that `feedline.record` kept of a job."""
+"""`feedline verify`: judges the histories that `watch` or `feedline.record` kept of a job."""
 
 from pathlib import Path
 from typing import Annotated
@@ -13,13 +13,13 @@ from feedline._tools.cli.reporting import HtmlFile, JsonFile, JunitFile, Reporte
 
 def verify(
     folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="The folder that feedline.record wrote to.")
+        Path, typer.Argument(metavar="DIR", help="The folder that holds the histories.")
     ],
     json_file: JsonFile = None,
     junit_file: JunitFile = None,
     html_file: HtmlFile = None,
 ) -> None:
-    """Judge the histories that feedline.record kept of a job.
+    """Judge the histories that watch or feedline.record kept of a job.
 
     Exits with 0 if they are clean, 1 on anomalies, and 2 if they are cut off or cannot be read.
 

@@ -1,0 +1,96 @@
+"""Patches what trainers do around a loader: copying it, checkpoints, and gathering results."""
+
+import functools
+from collections.abc import Callable
+from contextlib import suppress
+from types import ModuleType
+from typing import Any
+
+from . import fetching, loops, states
+from .following import followers
+from .patching import after_import, wrap_function, wrap_method
+
+Function = Callable[..., Any]
+
+#: Each takes a loader, and returns the one that the job then loops over.
+_COPIERS = {
+    "accelerate.data_loader": ["prepare_data_loader", "skip_first_batches"],
+    "lightning.fabric.utilities.data": ["_reinstantiate_wrapped_cls"],
+    "lightning_fabric.utilities.data": ["_reinstantiate_wrapped_cls"],
+}
+
+#: Whether this process has read a checkpoint.
+has_loaded_checkpoint = False
+
+
+@functools.cache
+def patch() -> None:
+    for name, copiers in _COPIERS.items():
+        after_import(name, functools.partial(_patch_copiers, copiers))
+    after_import("accelerate.accelerator", _patch_accelerator)
+    after_import("torch.serialization", _patch_serialization)
+    after_import("torch.utils.data.distributed", _patch_sampler)
+
+
+def _patch_copiers(names: list[str], module: ModuleType) -> None:
+    for name in names:
+        wrap_function(module, name, _copy)
+
+
+def _patch_accelerator(module: ModuleType) -> None:
+    wrap_method(module.Accelerator, "gather_for_metrics", _gather, in_super=True)
+
+
+def _patch_serialization(module: ModuleType) -> None:
+    wrap_function(module, "save", _save)
+    wrap_function(module, "load", _load)
+
+
+def _patch_sampler(module: ModuleType) -> None:
+    wrap_method(module.DistributedSampler, "set_epoch", loops.note_epoch, in_super=True)
+
+
+def _copy(make: Function, *arguments: Any, **keywords: Any) -> Any:
+    copy = make(*arguments, **keywords)
+    with suppress(Exception):
+        original = arguments[0] if arguments else keywords["dataloader"]
+        if copy is not original and (follower := followers.get(original)):
+            loops.patch(type(copy))
+            follower.copy_to(copy)
+    return copy
+
+
+def _save(save: Function, *arguments: Any, **keywords: Any) -> Any:
+    result = save(*arguments, **keywords)
+    with suppress(Exception):
+        if states.is_checkpoint(arguments[0] if arguments else keywords["obj"]):
+            for follower in followers.values():
+                follower.tell("save", states.CHECKPOINT)
+    return result
+
+
+def _load(load: Function, *arguments: Any, **keywords: Any) -> Any:
+    global has_loaded_checkpoint
+    loaded = load(*arguments, **keywords)
+    with suppress(Exception):
+        has_loaded_checkpoint = has_loaded_checkpoint or states.is_checkpoint(loaded)
+    return loaded
+
+
+def _gather(gather: Function, accelerator: Any, *arguments: Any, **keywords: Any) -> Any:
+    """Counts a step's first gather of something that has a row for each of its samples."""
+    gathered = gather(accelerator, *arguments, **keywords)
+    with suppress(Exception):
+        follower = followers.get(accelerator.gradient_state.active_dataloader)
+        loop = follower.loop if follower else None
+        given = _rows_in(arguments[0] if arguments else keywords["input_data"])
+        if loop and loop.gathered_steps == loop.steps - 1 and given == loop.last_rows:
+            loop.gathered_rows += _rows_in(gathered)
+            loop.gathered_steps += 1
+    return gathered
+
+
+def _rows_in(results: Any) -> int:
+    if (array := fetching.first_array(results)) is None:
+        raise TypeError("objects are gathered by the list, not by the row")
+    return len(array)

@@ -1,0 +1,33 @@
+"""Runs as each Python of a watched job starts, and loads no more until the job imports a loader."""
+
+import functools
+from types import ModuleType
+
+from .patching import after_import, for_each_descendant
+
+#: By module, the classes that are watched with all their subclasses.
+_LOADERS = {
+    "torch.utils.data.dataloader": ["DataLoader"],
+    "accelerate.data_loader": ["DataLoaderShard", "DataLoaderDispatcher", "SkipDataLoader"],
+    "webdataset.compat": ["WebLoader"],
+    "nvidia.dali.plugin.base_iterator": ["_DaliBaseIterator"],
+    "feedline.plugin.base_iterator": ["_Steps"],
+}
+
+
+def watch(settings: str) -> None:
+    """`settings` is the path of the command's file, in the folder for the histories."""
+    for name, classes in _LOADERS.items():
+        after_import(name, functools.partial(_watch_classes, settings, classes))
+
+
+def _watch_classes(settings: str, classes: list[str], module: ModuleType) -> None:
+    from . import fetching, loops, taps, watching
+
+    watching.begin(settings)
+    if "DataLoader" in classes:
+        fetching.tap_all()
+    if "_DaliBaseIterator" in classes:
+        taps.patch_dali(module)
+    for name in vars(module).keys() & classes:
+        for_each_descendant(getattr(module, name), loops.patch)

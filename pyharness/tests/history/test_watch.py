@@ -1,0 +1,219 @@
+"""`feedline watch`, in front of real jobs."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+from dali_oracle import PEERS
+
+WATCH = [sys.executable, "-m", "feedline", "watch"]
+JOB = Path(__file__).with_name("watched_job.py")
+TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--standalone"]
+TORCHRUN += ["--local-addr=127.0.0.1", "--nproc-per-node=2"]
+
+#: It starts in a fraction of the time that PyTorch does.
+ENGINE_JOB = """
+    import os, sys, feedline
+    from feedline.plugin.numpy import DALIGenericIterator
+
+    def loader(size=24, **options):
+        pipe = feedline.Pipeline(4, 1, None)
+        pipe.set_outputs(feedline.fn.readers.file(files=[__file__] * size, **options)[1])
+        return DALIGenericIterator(pipe, ["id"])
+"""
+
+
+def call(folder, *command):
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+
+
+class Watched:
+    def __init__(self, folder, *command):
+        self.done = call(folder, *WATCH, "--json", "report.json", "--histories", "kept", *command)
+        assert (folder / "report.json").exists(), self.done.stderr
+        self.report = json.loads((folder / "report.json").read_text())
+        self.status = self.done.returncode
+        self.histories = sorted(path.name.removesuffix(".jsonl") for path in folder.glob("kept/*"))
+        self.kinds = [each["kind"] for each in self.report["anomalies"]]
+
+
+def script(folder, *parts):
+    (folder / "job.py").write_text("".join(map(dedent, parts)))
+    return "job.py"
+
+
+def weights(done):
+    return [line for line in done.stdout.splitlines() if line.startswith("weights")]
+
+
+@pytest.mark.parametrize("framework", ["torchrun", "lightning", "accelerate"])
+def test_names_a_frozen_shuffle_and_passes_the_mended_job_with_equal_weights(tmp_path, framework):
+    command = [*([sys.executable] if framework == "lightning" else TORCHRUN), JOB, framework]
+    watched = Watched(tmp_path, *command)
+    assert watched.status == 1, watched.done.stderr
+    assert (watched.kinds, watched.report["reason"]) == (["frozen-shuffle"], "")
+    assert watched.report["anomalies"][0]["witness"]["file"].startswith("train-Frozen")
+    assert sum(name.startswith("train-Mended") for name in watched.histories) == 2
+    assert any("-Held" in name for name in watched.histories)
+    assert "feedline" not in watched.done.stderr
+
+    assert len(weights(watched.done)) == 2
+    assert weights(watched.done) == weights(call(tmp_path, *command))
+
+    for history in tmp_path.glob("kept/train-Frozen*"):
+        history.unlink()
+    assert call(tmp_path, *WATCH[:-1], "verify", "kept").returncode == 0
+
+
+def test_a_resumed_torch_job_that_skips_to_its_place_passes_and_one_that_replays_fails(tmp_path):
+    job = script(
+        tmp_path,
+        """
+        import os, torch
+        from torch.utils.data import DataLoader, DistributedSampler
+
+        class Skipping(list): ...
+        class Replaying(list): ...
+
+        weight = torch.ones(1, requires_grad=True)
+        resumes = os.path.exists("saved")
+        start = torch.load("saved")["step"] if resumes else 0
+        for kind in Skipping, Replaying:
+            data = kind(range(80))
+            loader = DataLoader(data, 8, sampler=DistributedSampler(data, 1, 0))
+            for step, batch in enumerate(loader):
+                if kind is Skipping and step < start:
+                    continue
+                (weight * batch).sum().backward()
+                if step == 4 and not resumes:
+                    torch.save({"step": step + 1}, "saved")
+                    break
+        """,
+    )
+    assert Watched(tmp_path, job).kinds == []
+    watched = Watched(tmp_path, job)
+    assert watched.kinds == ["resume-replay"]
+    assert watched.report["anomalies"][0]["witness"]["file"] == "train-Replaying.rank0.jsonl"
+
+
+def test_a_new_loader_for_each_epoch_continues_one_history(tmp_path):
+    loops = """
+        for epoch in range(3):
+            train_loader = loader(random_shuffle=True, seed=5)
+            for batch in train_loader:
+                pass
+            val_loader = loader(8)
+            for batch in val_loader:
+                pass
+        """
+    watched = Watched(tmp_path, script(tmp_path, ENGINE_JOB, loops))
+    assert watched.histories == ["train-DALIGenericIterator.rank0", "val-DALIGenericIterator.rank0"]
+    assert (watched.status, watched.kinds) == (1, ["frozen-shuffle"])
+
+
+@pytest.mark.parametrize(
+    ("options", "kinds"), [([], ["replicated-stream"]), (["--replicas=2"], [])]
+)
+def test_each_task_of_a_launcher_is_a_rank(tmp_path, options, kinds):
+    job = script(tmp_path, ENGINE_JOB, "list(loader(random_shuffle=True, seed=1))")
+    step = "SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=2"
+    launch = f"for r in 0 1; do {step} SLURM_PROCID=$r python {job}; done"
+    launch = launch.replace("python", sys.executable)
+    watched = Watched(tmp_path, *options, "sh", "-c", launch)
+    assert (len(watched.histories), watched.kinds) == (2, kinds)
+
+
+def test_loaders_that_run_side_by_side_and_a_recorded_one(tmp_path):
+    loops = """
+        first = feedline.record(loader(), "own", id="0.id")
+        for epoch in range(2):
+            for a, b in zip(first, loader()):
+                pass
+        """
+    watched = Watched(tmp_path, script(tmp_path, ENGINE_JOB, loops))
+    assert (watched.status, len(watched.histories)) == (0, 2)
+    assert call(tmp_path, *WATCH[:-1], "verify", "own").returncode == 0
+
+
+def test_a_full_disk_spares_the_job_and_is_no_pass(tmp_path):
+    loops = """
+        import resource, warnings
+        warnings.simplefilter("error")
+        resource.setrlimit(resource.RLIMIT_FSIZE, (900, 900))
+        print(sum(1 for _ in loader(400)))
+        """
+    watched = Watched(tmp_path, script(tmp_path, ENGINE_JOB, loops))
+    assert (watched.status, watched.done.stdout.splitlines()[0]) == (2, "100")
+    assert watched.done.stderr.count("feedline has stopped recording") == 1
+
+
+def test_a_failed_jobs_status_wins_and_its_data_is_still_judged(tmp_path):
+    watched = Watched(tmp_path, script(tmp_path, ENGINE_JOB, "list(loader()); sys.exit(7)"))
+    assert (watched.status, watched.report["verdict"]) == (7, "pass")
+
+
+def test_a_job_without_loaders_loads_nothing_and_proves_nothing(tmp_path):
+    job = "import sys; print(sys.argv[1:], 'numpy' in sys.modules)"
+    watched = Watched(tmp_path, sys.executable, "-c", job, "--json", "--help")
+    assert watched.done.stdout.startswith("['--json', '--help'] False")
+    assert watched.status == 2
+    assert watched.report["reason"].startswith("No loader was recorded")
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGTERM, 143), (signal.SIGUSR1, 9)])
+def test_signals_reach_the_job(number, status):
+    job = "import signal as s; s.signal(s.SIGUSR1, lambda *_: exit(9)); print(flush=True); input()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*WATCH, sys.executable, "-c", job], **pipes) as watch:
+        watch.stdout.readline()
+        watch.send_signal(number)
+        assert watch.wait() == status
+
+
+def test_a_report_may_not_replace_what_the_job_is_given(tmp_path):
+    (tmp_path / "labels.json").write_text("[1]")
+    done = call(tmp_path, *WATCH, "--json", "labels.json", "cat", "--labels=labels.json")
+    assert (done.returncode, (tmp_path / "labels.json").read_text()) == (2, "[1]")
+
+
+@pytest.mark.peers
+def test_dali_and_torchdata_in_a_python_without_feedline(tmp_path):
+    job = script(
+        tmp_path,
+        """
+        import importlib.util, pathlib
+        from nvidia import dali
+        from nvidia.dali.plugin.pytorch import DALIGenericIterator, LastBatchPolicy
+        from torchdata.stateful_dataloader import StatefulDataLoader
+
+        if __name__ == "__main__":
+            assert not importlib.util.find_spec("feedline")
+            files = [f"{n:02}.bin" for n in range(10)]
+            for file in files:
+                pathlib.Path(file).write_text("x")
+            pipe = dali.Pipeline(4, 1, None)
+            pipe.set_outputs(*dali.fn.readers.file(files=files, name="r", pad_last_batch=True))
+            policy = {"reader_name": "r", "last_batch_policy": LastBatchPolicy.PARTIAL}
+            loader = DALIGenericIterator(pipe, ["x", "y"], **policy)
+            for epoch in range(2):
+                list(loader)
+
+            spawning = {"num_workers": 1, "multiprocessing_context": "spawn"}
+            loader = StatefulDataLoader(range(20), 4, persistent_workers=True, **spawning)
+            for step, batch in enumerate(loader):
+                state = loader.state_dict() if step == 2 else None
+        """,
+    )
+    watched = Watched(tmp_path, PEERS, job)
+    assert watched.status == 0, watched.done
+    by_dali, by_torchdata = (path.read_text() for path in sorted(tmp_path.glob("kept/*")))
+    assert by_dali.count('"keys":["00.bin","01.bin","02.bin","03.bin"]') == 2
+    assert '"keys":["08.bin","09.bin"]' in by_dali
+    assert '"ids":[16,17,18,19]' in by_torchdata
+    assert by_torchdata.count('"call":"save"') == 1
