@@ -86,7 +86,7 @@ def workload_of(follower: Follower, loader: Any, rank: int, ranks: int) -> dict[
 
 
 def shuffles_itself(loader: Any, workload: dict[str, Any]) -> bool:
-    inner = taps.dataloader_in(loader) or loader
+    inner = loader if (found := taps.dataloader_in(loader)) is None else found
     has_parts = hasattr(inner, "dataset") and hasattr(inner, "batch_sampler")
     return has_parts and not workload.get("sequential") and orders_itself(inner, workload)
 
