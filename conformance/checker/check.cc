@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "checker/illustrate.h"
 #include "history/json.h"
 
 namespace feedline::conformance {
@@ -20,7 +21,37 @@ Anomaly anomaly(std::string_view kind, std::string sentence, Witness at, const I
   return {std::string(kind), std::move(sentence), std::move(at)};
 }
 
+Anomaly at_step(const Witness& at, std::string_view kind, std::string_view what, const Ids& ids) {
+  const std::string place =
+      at.loader ? fmt::format("In epoch {}, step {}, loader {}", at.epoch, at.step, *at.loader)
+                : "The testee";
+  return anomaly(kind, fmt::format("{} {}.", place, what), at, ids);
+}
+
+Anomaly in_epoch(const Witness& at, std::string_view kind, std::string_view what, const Ids& ids) {
+  return anomaly(kind, fmt::format("In epoch {}, {}.", at.epoch, what), at, ids);
+}
+
+bool has(const std::vector<Anomaly>& found, std::string_view kind) {
+  return std::ranges::find(found, kind, &Anomaly::kind) != found.end();
+}
+
+void add_once(std::vector<std::string>& sentences, std::string sentence) {
+  constexpr std::size_t kMostSentences = 16;
+  if (sentences.size() < kMostSentences && std::ranges::count(sentences, sentence) == 0) {
+    sentences.push_back(std::move(sentence));
+  }
+}
+
 }  // namespace
+
+void Findings::report(Anomaly anomaly) {
+  if (!has(anomalies, anomaly.kind)) anomalies.push_back(std::move(anomaly));
+}
+
+void Findings::note(Anomaly anomaly) {
+  if (!has(notes, anomaly.kind)) notes.push_back(std::move(anomaly));
+}
 
 void Budget::spend(std::int64_t count, std::string_view what) {
   if (count > left_) {
@@ -30,23 +61,37 @@ void Budget::spend(std::int64_t count, std::string_view what) {
 }
 
 void Moment::report(std::string_view kind, std::string_view what, const Ids& ids) const {
-  if (has_reported(kind)) return;
-  const std::string place =
-      at.loader ? fmt::format("In epoch {}, step {}, loader {}", at.epoch, at.step, *at.loader)
-                : "The testee";
-  anomalies.push_back(anomaly(kind, fmt::format("{} {}.", place, what), at, ids));
+  if (!has_reported(kind)) report(at_step(at, kind, what, ids));
 }
 
 void Moment::report_epoch(const Witness& where, std::string_view kind, std::string_view what,
                           const Ids& ids) const {
-  if (has_reported(kind)) return;
-  anomalies.push_back(
-      anomaly(kind, fmt::format("In epoch {}, {}.", where.epoch, what), where, ids));
+  report(in_epoch(where, kind, what, ids));
 }
 
-bool Moment::has_reported(std::string_view kind) const {
-  return std::ranges::find(anomalies, kind, &Anomaly::kind) != anomalies.end();
+bool Moment::has_reported(std::string_view kind) const { return has(findings.anomalies, kind); }
+
+void Moment::note(std::string_view kind, std::string_view what, const Ids& ids) const {
+  note(at_step(at, kind, what, ids));
 }
+
+void Moment::note_epoch(const Witness& where, std::string_view kind, std::string_view what,
+                        const Ids& ids) const {
+  note(in_epoch(where, kind, what, ids));
+}
+
+Anomaly Moment::draft(const Job& job, const Witness& where, std::string_view kind,
+                      std::string_view what, const Ids& ids) const {
+  Anomaly drafted = in_epoch(where, kind, what, ids);
+  // A scenario's epochs are all kept, so its pictures can wait.
+  if (job.is_users() && !has_reported(kind)) drafted.picture = illustrate(job, drafted.witness);
+  return drafted;
+}
+
+void Moment::report(Anomaly draft) const { findings.report(std::move(draft)); }
+void Moment::note(Anomaly draft) const { findings.note(std::move(draft)); }
+void Moment::leave_unjudged(std::string why) const { add_once(findings.unjudged, std::move(why)); }
+void Moment::mention_gap(std::string what) const { add_once(findings.gaps, std::move(what)); }
 
 std::string spell(const Ids& ids) { return spell(ids, std::ssize(ids)); }
 

@@ -18,6 +18,7 @@ inline constexpr std::size_t kSignificantLength = 12;
 inline constexpr std::int64_t kMostSpelled = 8;
 
 class Ledger;
+struct Job;
 
 /// Keeps the checker's time and memory proportional to the history's length, even if a workload
 /// claims a huge size. An honest history earns what it spends, by listing its samples.
@@ -32,6 +33,18 @@ class Budget {
   std::int64_t left_ = 1 << 16;
 };
 
+/// What the checks have found so far. Judgement describes the members.
+struct Findings {
+  /// Each keeps only the first of a kind.
+  void report(Anomaly anomaly);
+  void note(Anomaly anomaly);
+
+  std::vector<Anomaly> anomalies;
+  std::vector<Anomaly> notes;
+  std::vector<std::string> unjudged;
+  std::vector<std::string> gaps;
+};
+
 /// One event, with what the history has established before it.
 struct Moment {
   Call call;
@@ -40,7 +53,7 @@ struct Moment {
   const Workload& workload;
   /// `epoch` counts the loader's resets, and `step` its steps since the last one.
   const Witness& at;
-  std::vector<Anomaly>& anomalies;
+  Findings& findings;
   const Ledger& ledger;
   const Request& request;
   Budget& budget;
@@ -55,6 +68,23 @@ struct Moment {
   void report_epoch(const Witness& where, std::string_view kind, std::string_view what,
                     const Ids& ids = {}) const;
   bool has_reported(std::string_view kind) const;
+
+  /// As report() and report_epoch(), for what is worth knowing and fails no run.
+  void note(std::string_view kind, std::string_view what, const Ids& ids = {}) const;
+  void note_epoch(const Witness& where, std::string_view kind, std::string_view what,
+                  const Ids& ids = {}) const;
+
+  /// Makes what report_epoch() would report, for a check that decides only later, when the epoch's
+  /// rows may be gone. It draws the picture now, which takes about as long as judging the epoch.
+  Anomaly draft(const Job& job, const Witness& where, std::string_view kind, std::string_view what,
+                const Ids& ids = {}) const;
+  void report(Anomaly draft) const;
+  void note(Anomaly draft) const;
+
+  /// Rules out a pass. `why` is whole sentences, which say what to add.
+  void leave_unjudged(std::string why) const;
+  /// Says, in whole sentences, that something lesser was not judged. The run may still pass.
+  void mention_gap(std::string what) const;
 };
 
 /// Checks a history against one promise. It sees every event in order, including "end".

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <istream>
 #include <memory>
 #include <set>
@@ -39,7 +40,25 @@ void require_within(std::string_view what, std::int64_t value, std::int64_t leas
   throw Malformed(fmt::format("{} must be from {} to {}, not {}", what, least, most, value));
 }
 
+void require_sound(const Intent& intent) {
+  require_within("bucket", intent.bucket, 1, kMostSamples);
+  require_within("repeats", intent.repeats, 1, kMostRanks);
+  require_within("epoch_steps", intent.epoch_steps, 0, kMostSteps);
+  require_within("epoch_samples", intent.epoch_samples, 0, kMostSamples);
+  require_within("replicas", intent.replicas, 1, kMostRanks);
+  require_within("replica_stride", intent.replica_stride, 1, kMostRanks / intent.replicas);
+  for (std::int64_t room = kMostSamples; const std::int64_t group : intent.groups) {
+    require_within("a group's size", group, 0, room);
+    room -= group;
+  }
+  for (const double weight : intent.weights) {
+    if (weight >= 0 && std::isfinite(weight)) continue;
+    throw Malformed(fmt::format("a weight must be 0 or more, not {}", weight));
+  }
+}
+
 void require_sound(const Workload& workload) {
+  require_sound(workload.intent);
   require_within("batch_size", workload.batch_size, 1, kMostRows);
   require_within("shards", workload.shards, 1, kMostRanks);
   require_within("ranks", workload.ranks, 1, kMostRanks / workload.shards);
@@ -62,6 +81,7 @@ void require_sound(const Workload& workload) {
 void require_sound(const Event& event) {
   require_within("epoch", event.request.epoch.value_or(0), 0, kMostSamples);
   require_within("step", event.request.step.value_or(0), 0, kMostSteps);
+  require_within("gathered_rows", event.reply.gathered_rows.value_or(0), 0, kMostRows);
   require_within("descriptors", event.reply.usage.value_or(Usage{}).descriptors, 0, kMostSamples);
 }
 
@@ -83,7 +103,7 @@ class Checker {
     require_sound(event);
     auto& [workload, at] = loader_of(event.request);
     at.line = line;
-    const Moment now{event.request.call, event.reply, workload, at, anomalies_, ledger_,
+    const Moment now{event.request.call, event.reply, workload, at, findings_, ledger_,
                      event.request,      budget_,     origins_};
     ledger_.observe(now);
     const auto failure = [&] {
@@ -99,6 +119,7 @@ class Checker {
       default:
         for (const auto& check : checks_) check->observe(now);
     }
+    draw_due_epochs();
     if (now.is(Call::kNext)) ++at.step;
     if (now.is(Call::kReset) || now.is(Call::kAbandon)) {
       at = {.loader = at.loader, .epoch = at.epoch + 1};
@@ -112,16 +133,34 @@ class Checker {
   }
 
   /// Call it once, after the end.
-  std::vector<Anomaly> take_anomalies() {
-    for (Anomaly& anomaly : anomalies_) {
+  Findings take_findings() {
+    for_each_finding([&](Anomaly& anomaly) {
       Witness& witness = anomaly.witness;
-      anomaly.picture = illustrate(ledger_.jobs(), witness);
+      if (!anomaly.picture) anomaly.picture = illustrate(ledger_.jobs(), witness);
       std::tie(witness.file, witness.line) = origins_.locate(witness.line);
-    }
-    return std::move(anomalies_);
+    });
+    return std::move(findings_);
   }
 
  private:
+  void for_each_finding(const auto& visit) {
+    std::ranges::for_each(findings_.anomalies, visit);
+    std::ranges::for_each(findings_.notes, visit);
+  }
+
+  /// Draws what was found in a user's epochs before the ledger lets go of their rows.
+  void draw_due_epochs() {
+    for (const Ledger::Due& due : ledger_.due()) {
+      const Job& job = ledger_.jobs()[due.job];
+      if (!job.is_users()) continue;
+      for_each_finding([&](Anomaly& anomaly) {
+        if (anomaly.picture) return;
+        const auto index = find_epoch(job, anomaly.witness);
+        if (index && *index < due.end) anomaly.picture = illustrate(job, anomaly.witness);
+      });
+    }
+  }
+
   struct Loader {
     Workload workload;
     Witness at;
@@ -145,7 +184,7 @@ class Checker {
   Loader no_loader_;
   Ledger ledger_;
   Budget budget_;
-  std::vector<Anomaly> anomalies_;
+  Findings findings_;
   const Origins& origins_;
 };
 
@@ -166,7 +205,7 @@ std::vector<Anomaly> judge(std::istream& history) {
     while (true) {
       const auto event = decode<Event>(next_line());
       checker.observe(event, line, text);
-      if (event.request.call == Call::kEnd) return checker.take_anomalies();
+      if (event.request.call == Call::kEnd) return checker.take_findings().anomalies;
     }
   } catch (const Malformed& error) {
     throw Malformed(fmt::format("line {}: {}", line, error.what()));
@@ -182,8 +221,14 @@ Judgement judge_files(const std::vector<std::filesystem::path>& files) {
       .on_event = [&](const auto&... event) { checker->observe(event...); }};
   Judgement judgement = merge(files, sink, origins);
   judgement.name = files.at(0);
-  if (judgement.complete) judgement.anomalies = checker->take_anomalies();
-  if (judgement.reason.empty()) judgement.verdict = Verdict::kPass;
+  if (judgement.complete) {
+    Findings findings = checker->take_findings();
+    judgement.anomalies = std::move(findings.anomalies);
+    judgement.notes = std::move(findings.notes);
+    judgement.unjudged = std::move(findings.unjudged);
+    judgement.gaps = std::move(findings.gaps);
+  }
+  if (judgement.reason.empty() && judgement.unjudged.empty()) judgement.verdict = Verdict::kPass;
   if (!judgement.anomalies.empty()) judgement.verdict = Verdict::kFail;
   return judgement;
 }

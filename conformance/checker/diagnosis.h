@@ -47,7 +47,7 @@ class Diagnosis {
   Diagnosis(const Job& job, std::size_t index, std::int64_t size);
 
   std::optional<Finding> find() const;
-  /// This searches every epoch, so call it only for the finding that will be reported.
+  /// This searches every epoch that is held, so call it only for a finding that may be reported.
   void name_missing(Finding& loss) const;
 
  private:

@@ -81,7 +81,8 @@ Ids Diagnosis::some_missing() const {
     for (Id id = 0; id < size_ && !consider(id);) ++id;
   } else {
     const auto count = [](const Epoch& epoch) { return epoch.samples.size(); };
-    std::ranges::any_of(std::ranges::max_element(job_.epochs, {}, count)->samples, consider);
+    const auto held = job_.held();
+    std::ranges::any_of(std::ranges::max_element(held, {}, count)->samples, consider);
   }
   return missing;
 }

@@ -178,8 +178,8 @@ class Painter {
     for (std::int64_t index = std::max<std::int64_t>(from - offset, 0); index < end; ++index) {
       const std::int64_t begin = index == 0 ? 0 : share.steps[index - 1].end;
       const std::int64_t rows = share.steps[index].end - begin;
-      auto& step =
-          steps.emplace_back(Picture::Step{index + offset, rows, share.steps[index].rows - rows});
+      const std::int64_t filler = share.packed ? 0 : share.steps[index].rows - rows;
+      auto& step = steps.emplace_back(Picture::Step{index + offset, rows, filler});
       for (auto row = begin; row < begin + rows && std::ssize(step.names) < kNamesInStep; ++row) {
         if (rows > kNamesInStep && std::ranges::count(witness_.ids, share.ids[row]) == 0) continue;
         step.names.push_back(axis_.name_of(share.ids[row]));
@@ -193,12 +193,39 @@ class Painter {
   const Witness& witness_;
 };
 
-/// Returns the index of the witness's epoch, or failing that of its loader's last epoch.
-std::optional<std::int64_t> find_epoch(const Job& job, const Witness& witness) {
-  std::optional<std::int64_t> found;
-  for (std::int64_t index = 0; index < std::ssize(job.epochs); ++index) {
+/// `earlier` is another run whose matching epochs come first, or null.
+Picture draw(const Job& job, std::size_t index, const Job* earlier, const Witness& witness) {
+  const std::span<const Epoch> all = job.held();
+  // An augmentation changes a row's content, so such rows say nothing of another epoch's.
+  const bool alone = job.workload.identity == Identity::kContent;
+  const std::int64_t count = alone ? 1 : std::min(kEpochs, std::ssize(all));
+  const auto middle = static_cast<std::int64_t>(index - job.first_held);
+  const auto shown =
+      all.subspan(std::clamp<std::int64_t>(middle - count / 2, 0, std::ssize(all) - count), count);
+  const Axis axis(job, alone ? shown : all);
+  const Painter painter(axis, witness);
+
+  Picture picture{.bins = axis.bins()};
+  if (earlier != nullptr) {
+    const auto theirs = earlier->held();
+    for (const Epoch& epoch : shown) {
+      const auto same = std::ranges::find(theirs, epoch.number(), &Epoch::number);
+      if (same != theirs.end()) picture.panels.push_back(painter.panel(0, *same));
+    }
+  }
+  for (const Epoch& epoch : shown) picture.panels.push_back(painter.panel(job.number, epoch));
+  return picture;
+}
+
+}  // namespace
+
+std::optional<std::size_t> find_epoch(const Job& job, const Witness& witness) {
+  std::optional<std::size_t> found;
+  for (std::size_t index = job.first_held; index < job.epochs.size(); ++index) {
     for (const Share& share : job.epochs[index].shares) {
       if (!share.last.loader || share.last.loader != witness.loader) continue;
+      // A user's epochs count up, so this one has been let go.
+      if (job.is_users() && !found && share.last.epoch > witness.epoch) return std::nullopt;
       if (share.last.epoch == witness.epoch && share.last.line >= witness.line) return index;
       found = index;
     }
@@ -206,36 +233,18 @@ std::optional<std::int64_t> find_epoch(const Job& job, const Witness& witness) {
   return found;
 }
 
-Picture draw(std::span<const Job> jobs, std::int64_t run, std::int64_t index,
-             const Witness& witness) {
-  const Job& job = jobs[run];
-  const std::span<const Epoch> all = job.epochs;
-  // An augmentation changes a row's content, so such rows say nothing of another epoch's.
-  const bool alone = job.workload.identity == Identity::kContent;
-  const std::int64_t count = alone ? 1 : std::min(kEpochs, std::ssize(all));
-  const auto shown =
-      all.subspan(std::clamp<std::int64_t>(index - count / 2, 0, std::ssize(all) - count), count);
-  const Axis axis(job, alone ? shown : all);
-  const Painter painter(axis, witness);
-
-  Picture picture{.bins = axis.bins()};
-  const Workload& first = jobs[0].workload;
-  const bool counted = job.workload.identity == Identity::kCounted && job.keys.empty();
-  if (run > 0 && counted && first.size == job.workload.size) {
-    for (const Epoch& epoch : shown) {
-      const auto same = std::ranges::find(jobs[0].epochs, epoch.number(), &Epoch::number);
-      if (same != jobs[0].epochs.end()) picture.panels.push_back(painter.panel(0, *same));
-    }
-  }
-  for (const Epoch& epoch : shown) picture.panels.push_back(painter.panel(run, epoch));
-  return picture;
+std::optional<Picture> illustrate(const Job& job, const Witness& witness) {
+  const auto index = find_epoch(job, witness);
+  return index ? std::optional(draw(job, *index, nullptr, witness)) : std::nullopt;
 }
 
-}  // namespace
-
 std::optional<Picture> illustrate(std::span<const Job> jobs, const Witness& witness) {
-  for (std::int64_t run = 0; run < std::ssize(jobs); ++run) {
-    if (const auto index = find_epoch(jobs[run], witness)) return draw(jobs, run, *index, witness);
+  for (const Job& job : jobs) {
+    const auto index = find_epoch(job, witness);
+    if (!index) continue;
+    const bool is_rerun = job.number > 0 && !job.is_users() && job.keys.empty() &&
+                          jobs[0].workload.size == job.workload.size;
+    return draw(job, *index, is_rerun ? jobs.data() : nullptr, witness);
   }
   return std::nullopt;
 }

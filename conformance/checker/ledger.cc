@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <span>
 #include <tuple>
 
@@ -10,23 +11,6 @@
 
 namespace feedline::conformance {
 namespace {
-
-/// Renumbers the samples in key order, so that a loader that sorts by key shows ascending ids.
-void sort_keys(Job& job, const std::unordered_map<std::string, Id>& ids_by_key) {
-  if (ids_by_key.empty()) return;
-  std::vector<std::pair<std::string, Id>> sorted(ids_by_key.begin(), ids_by_key.end());
-  std::ranges::sort(sorted);
-  Ids places(sorted.size());
-  for (auto& [key, id] : sorted) {
-    places[id] = std::ssize(job.keys);
-    job.keys.push_back(std::move(key));
-  }
-  for (Epoch& epoch : job.epochs) {
-    for (Share& share : epoch.shares) {
-      for (Id& id : share.ids) id = places[id];
-    }
-  }
-}
 
 struct Row {
   Id id;
@@ -66,6 +50,47 @@ void tally(Epoch& epoch) {
     tally_sample(epoch, {first, last});
     first = last;
   }
+  epoch.distinct = std::ssize(epoch.samples);
+}
+
+void summarise(Epoch& epoch) {
+  epoch.is_whole = std::ranges::all_of(epoch.shares, [](const Share& share) {
+    return !share.resumed && (share.stopped || share.length == std::ssize(share.steps));
+  });
+  const auto number = [](const Share& share) { return share.last.epoch; };
+  epoch.last = std::ranges::max_element(epoch.shares, {}, number)->last;
+  for (const Share& share : epoch.shares) {
+    for (const auto& step : share.steps) epoch.widest_step = std::max(epoch.widest_step, step.rows);
+  }
+}
+
+template <typename T>
+void keep_if_for_each_id(std::vector<T>& facts, const Ids& ids) {
+  if (facts.size() != ids.size()) facts.clear();
+  facts.shrink_to_fit();
+}
+
+void trim(Share& share) {
+  share.ids.shrink_to_fit();
+  keep_if_for_each_id(share.content, share.ids);
+  keep_if_for_each_id(share.files, share.ids);
+  keep_if_for_each_id(share.spans, share.ids);
+}
+
+/// Returns the number of rows, once sure that the batch's members agree on it.
+std::int64_t count_rows(const Batch& batch, std::int64_t samples) {
+  std::int64_t left = samples;
+  for (const std::int64_t count : batch.members) {
+    left = count < 0 || count > left ? -1 : left - count;
+  }
+  if (!batch.members.empty() && left != 0) {
+    throw Malformed(fmt::format("its rows' members do not add up to its {} samples", samples));
+  }
+  const std::int64_t rows = batch.members.empty() ? samples : std::ssize(batch.members);
+  if (!batch.valid.empty() && std::ssize(batch.valid) != rows) {
+    throw Malformed(fmt::format("it has a mask of {} for {} rows", batch.valid.size(), rows));
+  }
+  return rows;
 }
 
 }  // namespace
@@ -89,17 +114,6 @@ Ids Share::ids_where(bool repeated) const {
   return chosen;
 }
 
-bool Epoch::whole() const {
-  return std::ranges::all_of(shares, [](const Share& share) {
-    return !share.resumed && (share.stopped || share.length == std::ssize(share.steps));
-  });
-}
-
-std::int64_t Epoch::number() const {
-  return std::ranges::max_element(shares, {}, [](const Share& share) { return share.last.epoch; })
-      ->last.epoch;
-}
-
 std::string Job::spell(Id id) const {
   if (workload.identity == Identity::kContent) return fmt::format("the row with hash {}", id);
   return keys.empty() ? fmt::format("sample {}", id) : fmt::format("sample '{}'", keys[id]);
@@ -115,88 +129,202 @@ std::string Job::spell(const Ids& ids) const {
 }
 
 void Ledger::observe(const Moment& now) {
+  let_go_of_judged_epochs();
   if (now.call == Call::kEnd) {
-    for (Draft& draft : drafts_) jobs_.push_back(finish(std::move(draft), now.budget));
+    for (std::size_t job = 0; job < jobs_.size(); ++job) advance(job, true, now.budget);
   }
   if (!now.at.loader) return;
+  // The checks do not see an event that got no answer, so nothing may fall due with one.
+  const bool answered = now.reply.outcome <= Outcome::kError;
+  if (answered && (now.call == Call::kOpen || now.call == Call::kClose)) {
+    close(*now.at.loader, now.budget);
+  }
   if (now.call == Call::kOpen) return open(now);
-  Place& place = places_by_loader_[*now.at.loader];
-  if (now.is(Call::kReset) || now.is(Call::kAbandon) || now.is(Call::kSetEpoch)) ++place.epoch;
-  if (now.call != Call::kNext && !now.is(Call::kLength) && !now.is(Call::kRestore) &&
-      !now.is(Call::kPeek))
-    return;
+  const auto found = places_by_loader_.find(*now.at.loader);
+  if (found == places_by_loader_.end()) return;
+  Place& place = found->second;
+  if (now.is(Call::kReset) || now.is(Call::kAbandon) || now.is(Call::kSetEpoch)) {
+    auto& places = drafts_[place.job].places;
+    places.erase(places.find(place.epoch));
+    places.insert(++place.epoch);
+    place.told.reset();
+    advance(place.job, false, now.budget);
+  }
+  if (now.request.told) place.told = now.request.told;
+  if (now.call == Call::kNext || now.is(Call::kLength) || now.is(Call::kRestore) ||
+      now.is(Call::kPeek) || (now.is(Call::kGather) && jobs_[place.job].is_users())) {
+    enter(now, place);
+  }
+}
 
-  Draft& draft = drafts_[place.draft];
-  const int shards = now.workload.shards;
-  const auto share_of = [&](int shard) -> Share& {
-    return draft.shares[{place.epoch, now.workload.rank * shards + shard}];
-  };
-  now.budget.spend(shards, "shards");
-  for (int shard = 0; shard < shards; ++shard) {
-    Share& share = share_of(shard);
-    if (!share.stopped) share.last = now.at;
-    share.stopped |= now.is(Call::kNext, Outcome::kStop);
-    share.resumed |= now.call == Call::kRestore;
-    share.peeked |= now.call == Call::kPeek;
-    if (now.call == Call::kLength) share.length = now.reply.length;
-  }
-  for (const Batch& batch : now.reply.batches) {
-    if (batch.rank < 0 || batch.rank >= shards) {
-      throw Malformed(fmt::format("its loader has no rank {}", batch.rank));
-    }
-    add_step(now, batch, draft, share_of(batch.rank));
-  }
+const Job* Ledger::job_of(const Moment& now) const {
+  if (!now.at.loader) return nullptr;
+  const auto found = places_by_loader_.find(*now.at.loader);
+  return found == places_by_loader_.end() ? nullptr : &jobs_[found->second.job];
 }
 
 void Ledger::open(const Moment& now) {
   const Workload& workload = now.workload;
-  auto& [drafts, opened_by_rank] = series_[{workload.ranks, workload.shards}];
+  auto& [jobs, opened_by_rank] = series_[{workload.ranks, workload.shards}];
   const std::size_t nth = opened_by_rank[workload.rank]++;
-  if (nth == drafts.size()) {
-    drafts.push_back(drafts_.size());
-    drafts_.push_back({.job = {.workload = workload}});
+  if (nth == jobs.size()) {
+    jobs.push_back(jobs_.size());
+    jobs_.push_back({.number = jobs_.size(), .workload = workload});
+    drafts_.push_back({.unopened = workload.ranks});
   }
-  places_by_loader_[now.at.loader.value_or(0)] = {.draft = drafts[nth]};
+  Draft& draft = drafts_[jobs[nth]];
+  --draft.unopened;
+  draft.places.insert(0);
+  places_by_loader_[now.at.loader.value_or(0)] = {.job = jobs[nth], .told = now.request.told};
 }
 
-Job Ledger::finish(Draft draft, Budget& budget) {
-  Job& job = draft.job;
-  const std::size_t epochs = draft.shares.empty() ? 0 : draft.shares.rbegin()->first.first + 1;
-  for (std::size_t index = 0; index < epochs; ++index) {
+void Ledger::close(int loader, Budget& budget) {
+  const auto found = places_by_loader_.find(loader);
+  if (found == places_by_loader_.end() || !jobs_[found->second.job].is_users()) return;
+  const Place place = found->second;
+  places_by_loader_.erase(found);
+  Draft& draft = drafts_[place.job];
+  draft.places.erase(draft.places.find(place.epoch));
+  advance(place.job, draft.unopened == 0 && draft.places.empty(), budget);
+}
+
+void Ledger::enter(const Moment& now, const Place& place) {
+  Job& job = jobs_[place.job];
+  Draft& draft = drafts_[place.job];
+  const int shards = now.workload.shards;
+  const auto share_of = [&](int shard) -> Share& {
+    return draft.shares[{place.epoch, now.workload.rank * shards + shard}];
+  };
+  if (now.call == Call::kGather) {
+    Share& share = share_of(0);
+    const Reply& reply = now.reply;
+    std::ranges::copy(reply.gathered, std::back_inserter(share.gathered));
+    for (const auto& key : reply.gathered_keys) share.gathered.push_back(id_of(key, draft));
+    const auto listed = std::ssize(reply.gathered) + std::ssize(reply.gathered_keys);
+    share.gathered_rows = share.gathered_rows.value_or(0) + reply.gathered_rows.value_or(listed);
+    share.gather_line = now.at.line;
+    draft.has_ids |= !reply.gathered.empty();
+  } else {
+    now.budget.spend(shards, "shards");
+    // A user's loader that is restored at the start of an epoch owes all of it.
+    const bool resumes = now.call == Call::kRestore && !(job.is_users() && now.request.step == 0);
+    for (int shard = 0; shard < shards; ++shard) {
+      Share& share = share_of(shard);
+      if (!share.stopped) share.last = now.at;
+      share.stopped |= now.is(Call::kNext, Outcome::kStop);
+      share.resumed |= resumes;
+      share.peeked |= now.call == Call::kPeek;
+      share.told = place.told;
+      if (now.call == Call::kLength) share.length = now.reply.length;
+    }
+    for (const Batch& batch : now.reply.batches) {
+      if (batch.rank < 0 || batch.rank >= shards) {
+        throw Malformed(fmt::format("its loader has no rank {}", batch.rank));
+      }
+      add_step(now, batch, job, draft, share_of(batch.rank));
+    }
+  }
+  if (draft.has_ids && !draft.ids_by_key.empty()) {
+    throw Malformed("some samples have integers for ids, and others text");
+  }
+}
+
+void Ledger::advance(std::size_t number, bool is_over, Budget& budget) {
+  Job& job = jobs_[number];
+  Draft& draft = drafts_[number];
+  if (draft.is_over || (!is_over && (!job.is_users() || draft.unopened > 0))) return;
+  draft.is_over = is_over;
+  std::size_t complete = draft.shares.empty() ? 0 : draft.shares.rbegin()->first.first + 1;
+  if (!is_over) complete = std::min(complete, *draft.places.begin());
+  if (complete > job.epochs.size()) number_new_keys(job, draft);
+  for (std::size_t index = job.epochs.size(); index < complete; ++index) {
     budget.spend(job.ranks(), "ranks");
-    auto& shares = job.epochs.emplace_back().shares;
-    shares.reserve(job.ranks());
+    Epoch& epoch = job.epochs.emplace_back();
+    epoch.shares.reserve(job.ranks());
     for (int rank = 0; rank < job.ranks(); ++rank) {
       auto shown = draft.shares.extract({index, rank});
-      Share& share = shares.emplace_back(shown ? std::move(shown.mapped()) : Share{});
+      Share& share = epoch.shares.emplace_back(shown ? std::move(shown.mapped()) : Share{});
       share.rank = rank;
+      trim(share);
       if (index == 0) continue;
       const Share& earlier = job.epochs[index - 1].shares[rank];
       share.ran_before = earlier.ran_before || !earlier.steps.empty();
     }
+    summarise(epoch);
+    tally(epoch);
   }
-  sort_keys(job, draft.ids_by_key);
-  std::ranges::for_each(job.epochs, tally);
-  return std::move(job);
+  // An epoch waits for the next, which may explain it.
+  const std::size_t end = job.epochs.size() - (is_over || job.epochs.empty() ? 0 : 1);
+  if (is_over || end > draft.judged) {
+    due_.push_back({number, std::exchange(draft.judged, end), end, is_over});
+  }
 }
 
-void Ledger::add_step(const Moment& now, const Batch& batch, Draft& draft, Share& share) {
-  const bool keyed = !batch.keys.empty();
-  const std::int64_t rows = keyed ? std::ssize(batch.keys) : std::ssize(batch.ids);
-  if (!batch.valid.empty() && std::ssize(batch.valid) != rows) {
-    throw Malformed(fmt::format("it has a mask of {} for {} rows", batch.valid.size(), rows));
+void Ledger::let_go_of_judged_epochs() {
+  for (const Due& due : std::exchange(due_, {})) {
+    Job& job = jobs_[due.job];
+    if (!job.is_users()) continue;
+    if (due.is_last) {
+      job = {.number = job.number, .workload = {.identity = job.workload.identity}};
+      drafts_[due.job] = {.is_over = true};
+      continue;
+    }
+    for (; job.first_held + 1 < due.end; ++job.first_held) {
+      job.epochs[job.first_held].shares = std::vector<Share>();
+      job.epochs[job.first_held].samples = Ids();
+    }
   }
-  for (std::int64_t row = 0; row < rows - std::clamp<std::int64_t>(batch.pad, 0, rows); ++row) {
+}
+
+Id Ledger::id_of(const std::string& key, Draft& draft) {
+  const auto [entry, is_new] = draft.ids_by_key.try_emplace(key, std::ssize(draft.ids_by_key));
+  if (is_new) draft.new_keys.push_back(&*entry);
+  return entry->second;
+}
+
+/// Numbers them in key order, so that a loader that sorts by key shows ascending ids.
+void Ledger::number_new_keys(Job& job, Draft& draft) {
+  auto entries = std::exchange(draft.new_keys, {});
+  if (entries.empty()) return;
+  std::ranges::sort(entries, [](const auto* a, const auto* b) { return a->first < b->first; });
+  const Id first = std::ssize(job.keys);
+  Ids places(entries.size());
+  for (auto* entry : entries) {
+    places[entry->second - first] = std::ssize(job.keys);
+    entry->second = std::ssize(job.keys);
+    job.keys.push_back(entry->first);
+  }
+  for (auto& [place, share] : draft.shares) {
+    for (Ids* ids : {&share.ids, &share.gathered}) {
+      for (Id& id : *ids) id = id < first ? id : places[id - first];
+    }
+  }
+}
+
+void Ledger::add_step(const Moment& now, const Batch& batch, Job& job, Draft& draft, Share& share) {
+  const bool keyed = !batch.keys.empty();
+  const std::int64_t samples = keyed ? std::ssize(batch.keys) : std::ssize(batch.ids);
+  const std::int64_t rows = count_rows(batch, samples);
+  const auto place_of = [&](const std::string& file) {
+    const auto [entry, is_new] = draft.places_by_file.try_emplace(file, job.files.size());
+    if (is_new) job.files.push_back(file);
+    return entry->second;
+  };
+  const std::int64_t unpadded = rows - std::clamp<std::int64_t>(batch.pad, 0, rows);
+  for (std::int64_t row = 0, end = 0; row < unpadded; ++row) {
+    const auto begin = std::exchange(end, end + (batch.members.empty() ? 1 : batch.members[row]));
     if (!batch.valid.empty() && !batch.valid[row]) continue;
-    auto& known = draft.ids_by_key;
-    share.ids.push_back(keyed ? known.try_emplace(batch.keys[row], std::ssize(known)).first->second
-                              : batch.ids[row]);
+    const std::int32_t file = std::ssize(batch.shards) == rows ? place_of(batch.shards[row]) : -1;
+    for (std::int64_t at = begin; at < end; ++at) {
+      share.ids.push_back(keyed ? id_of(batch.keys[at], draft) : batch.ids[at]);
+      if (file >= 0) share.files.push_back(file);
+      if (std::ssize(batch.content) == rows) share.content.push_back(batch.content[row]);
+      if (std::ssize(batch.spans) == samples) share.spans.push_back(batch.spans[at]);
+    }
   }
   draft.has_ids |= !batch.ids.empty();
-  if (draft.has_ids && !draft.ids_by_key.empty()) {
-    throw Malformed("some samples have integers for ids, and others text");
-  }
-  share.steps.push_back({now.at.line, std::ssize(share.ids), rows});
+  share.packed |= !batch.members.empty();
+  share.steps.push_back({now.at.line, std::ssize(share.ids), rows, batch.worker});
 }
 
 const Share* never_restarted(const Job& job, std::size_t epoch) {

@@ -10,17 +10,6 @@
 namespace feedline::conformance {
 namespace {
 
-/// Returns how many samples an epoch should have: the declared size, or else the largest epoch's.
-std::int64_t size_of(const Job& job) {
-  if (job.workload.skip_bad && job.workload.mishap == Mishap::kUnreadable)
-    return job.workload.size - 1;
-  std::int64_t largest = 0;
-  for (const Epoch& epoch : job.epochs) {
-    if (epoch.whole()) largest = std::max(largest, std::ssize(epoch.samples));
-  }
-  return job.workload.size > 0 ? job.workload.size : largest;
-}
-
 /// Whether the short steps are only the last two, because the rank split its last rows in order to
 /// take as many steps as the rank with the longest share.
 bool shares_last_rows(const Job& job, const Share& share,
@@ -51,25 +40,51 @@ std::optional<Finding> find_short_batches(const Job& job, const Epoch& epoch) {
   return std::nullopt;
 }
 
-void judge_partition(const Job& job, const Moment& end) {
-  const std::int64_t size = size_of(job);
-  std::optional<Finding> worst;
-  std::size_t worst_index = 0;
-  for (std::size_t index = 0; index < job.epochs.size(); ++index) {
-    auto found = Diagnosis(job, index, size).find();
+class Partition final : public JobCheck {
+ public:
+  void judge_epoch(const Job& job, std::size_t index, const Moment& now) override {
+    const Diagnosis diagnosis(job, index, size_of(job));
+    auto found = diagnosis.find();
     if (!found) found = find_short_batches(job, job.epochs[index]);
-    if (found && (!worst || found->cause < worst->cause)) {
-      worst = std::move(found);
-      worst_index = index;
+    if (!found || (worst_ && found->cause >= worst_cause_)) return;
+    if (found->is_loss) diagnosis.name_missing(*found);
+    worst_cause_ = found->cause;
+    worst_ = now.draft(job, found->at, name_of(found->cause), found->what, found->ids);
+  }
+
+  void finish(const Job& job, const Moment& end) override {
+    if (worst_) return end.report(std::move(*worst_));
+    if (job.workload.size > 0) return;
+    // Only a much later epoch may have shown how many samples there are.
+    for (const Epoch& epoch : std::span(job.epochs).first(job.first_held)) {
+      if (!epoch.whole() || largest_ - epoch.rows < job.ranks() * epoch.widest_step) continue;
+      if (epoch.rows >= largest_) continue;
+      return end.report_epoch(
+          epoch.last, name_of(Cause::kLost),
+          fmt::format("only {} samples came, of another epoch's {}", epoch.rows, largest_));
     }
   }
-  if (!worst) return;
-  if (worst->is_loss) Diagnosis(job, worst_index, size).name_missing(*worst);
-  end.report_epoch(worst->at, name_of(worst->cause), worst->what, worst->ids);
-}
+
+ private:
+  /// How many samples an epoch should have: the declared size, or else the largest epoch's so far.
+  std::int64_t size_of(const Job& job) {
+    if (job.workload.skip_bad && job.workload.mishap == Mishap::kUnreadable)
+      return job.workload.size - 1;
+    for (; measured_ < job.epochs.size(); ++measured_) {
+      const Epoch& epoch = job.epochs[measured_];
+      if (epoch.whole()) largest_ = std::max(largest_, epoch.distinct);
+    }
+    return job.workload.size > 0 ? job.workload.size : largest_;
+  }
+
+  std::size_t measured_ = 0;
+  std::int64_t largest_ = 0;
+  std::optional<Anomaly> worst_;
+  Cause worst_cause_{};
+};
 
 }  // namespace
 
-std::unique_ptr<Check> check_partition() { return std::make_unique<EachJob<judge_partition>>(); }
+std::unique_ptr<Check> check_partition() { return std::make_unique<EachJob<Partition>>(); }
 
 }  // namespace feedline::conformance

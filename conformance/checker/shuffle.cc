@@ -87,56 +87,62 @@ bool is_shuffled(const Job& job, const Epoch& epoch) {
          (job.workload.identity == Identity::kIds && !is_patterned(orders_of(epoch)));
 }
 
-void judge_change(const Job& job, const Moment& end) {
-  double log_odds = 0;
-  for (std::size_t index = 1; index < job.epochs.size(); ++index) {
+class Shuffle final : public JobCheck {
+ public:
+  void judge_epoch(const Job& job, std::size_t index, const Moment& now) override {
+    if (index > 0 && !change_is_settled_) judge_change(job, index, now);
+    if (!is_strong_) judge_strength(job, job.epochs[index], now);
+  }
+
+  void finish(const Job& /*job*/, const Moment& end) override {
+    if (frozen_) end.report(std::move(*frozen_));
+    if (weak_ && !is_strong_) end.report(std::move(*weak_));
+  }
+
+ private:
+  void judge_change(const Job& job, std::size_t index, const Moment& now) {
     const Epoch& before = job.epochs[index - 1];
     const Epoch& after = job.epochs[index];
-    if (before.number() == after.number()) continue;
+    if (before.number() == after.number()) return;
     const auto more = log_odds_of_same_order(before, after);
-    log_odds = more ? log_odds + *more : 0;
-    if (log_odds < std::log(kOdds)) continue;
+    log_odds_ = more ? log_odds_ + *more : 0;
+    if (log_odds_ < std::log(kOdds)) return;
+    change_is_settled_ = true;
     if (!is_shuffled(job, before.rows > after.rows ? before : after)) return;
     const Share& share = *std::ranges::max_element(after.shares, {}, [](const Share& candidate) {
       return std::ranges::count(candidate.repeats, false);
     });
-    return end.report_epoch(
-        share.at_step(0), "frozen-shuffle",
+    frozen_ = now.draft(
+        job, share.at_step(0), "frozen-shuffle",
         fmt::format("each rank gave its samples in the same order as in epoch {}: rank {} gave {}",
                     before.number(), share.rank, job.spell(share.ids)),
         share.ids);
   }
-}
 
-void judge_strength(const Job& job, const Moment& end) {
-  if (job.workload.identity == Identity::kContent) return;
-  // A few files in a random order can correlate by chance, but not in every epoch.
-  const Epoch* first = nullptr;
-  double correlation = 0;
-  for (const Epoch& epoch : job.epochs) {
-    if (!epoch.whole() || epoch.rows == 0) continue;
+  void judge_strength(const Job& job, const Epoch& epoch, const Moment& now) {
+    if (job.workload.identity == Identity::kContent || !epoch.whole() || epoch.rows == 0) return;
+    // A few files in a random order can correlate by chance, but not in every epoch.
     const Correlation found(orders_of(epoch));
-    if (found.value < 0.5 || found.deviations < kDeviations || !is_shuffled(job, epoch)) return;
-    if (first != nullptr) continue;
-    first = &epoch;
-    correlation = found.value;
+    is_strong_ = found.value < 0.5 || found.deviations < kDeviations || !is_shuffled(job, epoch);
+    if (is_strong_ || weak_) return;
+    const Share& share = epoch.shares[0];
+    weak_ = now.draft(job, share.at_step(0), "weak-shuffle",
+                      fmt::format("id and position had a rank correlation of {:.2f}, where a "
+                                  "shuffle has about 0: rank 0 gave {}",
+                                  found.value, job.spell(share.ids)),
+                      share.ids);
   }
-  if (first == nullptr) return;
-  const Share& share = first->shares[0];
-  end.report_epoch(share.at_step(0), "weak-shuffle",
-                   fmt::format("id and position had a rank correlation of {:.2f}, where a shuffle "
-                               "has about 0: rank 0 gave {}",
-                               correlation, job.spell(share.ids)),
-                   share.ids);
-}
 
-void judge_shuffle(const Job& job, const Moment& end) {
-  judge_change(job, end);
-  judge_strength(job, end);
-}
+  double log_odds_ = 0;
+  bool change_is_settled_ = false;
+  std::optional<Anomaly> frozen_;
+  /// Whether any epoch has shown that the shuffle is not weak, or that there is none.
+  bool is_strong_ = false;
+  std::optional<Anomaly> weak_;
+};
 
 }  // namespace
 
-std::unique_ptr<Check> check_shuffle() { return std::make_unique<EachJob<judge_shuffle>>(); }
+std::unique_ptr<Check> check_shuffle() { return std::make_unique<EachJob<Shuffle>>(); }
 
 }  // namespace feedline::conformance

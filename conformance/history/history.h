@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "history/workload.h"
@@ -63,6 +65,8 @@ struct Header {
   std::string name;
   std::string testee;
   std::vector<Promise> promises;
+  /// In a further run of an audit: the name of the unbroken run that it is compared with.
+  std::string trial_of;
 };
 
 enum class Call : std::uint8_t {
@@ -112,7 +116,14 @@ struct Request {
   std::optional<std::int64_t> step;
   /// With "restore": what "save" gave as `state`.
   std::string saved;
+  /// With "open": whether a new process is continuing the file of an earlier one.
+  std::optional<bool> restarted;
+  /// With a call that precedes a user's loop: the epoch that the job told its sampler or data set.
+  std::optional<std::int64_t> told;
 };
+
+/// Stands for the state in "save" and "restore", if a job's checkpoint leaves the loader out.
+inline constexpr std::string_view kBareCheckpoint = "checkpoint";
 
 /// One field of a batch, as it arrived.
 struct Output {
@@ -126,6 +137,9 @@ struct Output {
 /// What a source was asked for: its index in the epoch and in the batch, the step and the epoch.
 /// -1 stands for what it was not told.
 using Position = std::array<std::int64_t, 4>;
+
+/// A part of a document: its first token, the one after its last, and the document's length or -1.
+using Span = std::array<std::int64_t, 3>;
 
 /// One rank's share of a step.
 struct Batch {
@@ -143,6 +157,19 @@ struct Batch {
   std::vector<bool> valid;
   /// By row, if the workload asks for draws: a number for each generator.
   std::vector<std::vector<std::int64_t>> draws;
+
+  // Only a user's loader has these.
+  /// By row, beside `ids` or `keys`: a hash of what the row holds.
+  std::vector<std::int64_t> content;
+  /// For each generator that was drawn from to make the batch, a hash of its state beforehand.
+  std::map<std::string, std::int64_t> generators;
+  std::optional<int> worker;
+  /// By row: the file that it came from.
+  std::vector<std::string> shards;
+  /// By row, if rows are packed: how many of `ids` or `keys` it holds.
+  std::vector<std::int64_t> members;
+  /// For each of `ids` or `keys`, if only a part of that document is there.
+  std::vector<Span> spans;
 };
 
 /// What the testee's process and its descendants use, summed.
@@ -192,6 +219,9 @@ struct Reply {
   std::vector<std::string> skipped;
   /// With "gather": the list that rank 0 is left with.
   Ids gathered;
+  /// In place of `gathered`, if samples are known by keys, or if only their number is known.
+  std::vector<std::string> gathered_keys;
+  std::optional<std::int64_t> gathered_rows;
   /// With "measure".
   std::optional<Usage> usage;
   /// With "kill": files in /dev/shm that the testee had open or mapped, and that outlived it.

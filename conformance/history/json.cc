@@ -27,6 +27,8 @@ concept Optional = requires(T value) {
 };
 template <typename T>
 concept List = std::same_as<T, std::vector<typename T::value_type>>;
+template <typename T>
+concept Dictionary = std::same_as<T, std::map<std::string, typename T::mapped_type>>;
 
 // Each record's members, once for both directions.
 #define FEEDLINE_VISIT(member) visit(#member, record.member);
@@ -38,20 +40,24 @@ concept List = std::same_as<T, std::vector<typename T::value_type>>;
   }
 
 FEEDLINE_RECORD(Field, dtype, shape, ragged)
+FEEDLINE_RECORD(Intent, replacement, weights, bucket, groups, mixture, repeats, epoch_steps,
+                epoch_samples, replicas, replica_stride)
 FEEDLINE_RECORD(Workload, source, size, fields, layouts, shuffle, seed, echo, mishap, mishap_at,
                 batch_size, batched, uneven, cycle, workers, force_parallel, start, depth,
                 source_depth, on_gpu, file_list, shards, stick_to_shard, pad_last_batch, epoch_end,
                 policy, count_padding, draws, recycle, stacked, longer_by, exact, rank, ranks,
                 shuffle_all, skip_bad, resumable, hold, identity, coco, defaults, pairing,
-                sets_epoch, one_state, filing)
+                sets_epoch, one_state, filing, sequential, stock_padding, intent)
 FEEDLINE_RECORD(Hello, protocol, name, version, features)
-FEEDLINE_RECORD(Header, history, name, testee, promises)
-FEEDLINE_RECORD(Request, call, loader, workload, epoch, step, saved)
+FEEDLINE_RECORD(Header, history, name, testee, promises, trial_of)
+FEEDLINE_RECORD(Request, call, loader, workload, epoch, step, saved, restarted, told)
 FEEDLINE_RECORD(Output, dtype, layout, shapes, checksums)
-FEEDLINE_RECORD(Batch, rank, ids, keys, outputs, positions, pad, valid, draws)
+FEEDLINE_RECORD(Batch, rank, ids, keys, outputs, positions, pad, valid, draws, content, generators,
+                worker, shards, members, spans)
 FEEDLINE_RECORD(Usage, descriptors, memory)
 FEEDLINE_RECORD(Reply, outcome, batches, type, message, length, started, workers, survivors,
-                warnings, state, held, skipped, usage, leftovers, gathered)
+                warnings, state, held, skipped, usage, leftovers, gathered, gathered_keys,
+                gathered_rows)
 FEEDLINE_RECORD(Witness, line, loader, epoch, step, ids, file)
 FEEDLINE_RECORD(Picture::Bin, samples, name)
 FEEDLINE_RECORD(Picture::Step, number, rows, filler, names, repeats)
@@ -60,7 +66,8 @@ FEEDLINE_RECORD(Picture::Panel, run, epoch, repeated, absent, whole, ranks, lane
 FEEDLINE_RECORD(Picture, bins, panels)
 FEEDLINE_RECORD(Anomaly, kind, sentence, witness, picture)
 FEEDLINE_RECORD(CaseResult, name, verdict, reason, anomalies, output)
-FEEDLINE_RECORD(Judgement, name, verdict, reason, anomalies, workloads, epochs, stopped, complete)
+FEEDLINE_RECORD(Judgement, name, verdict, reason, anomalies, notes, unjudged, gaps, workloads,
+                epochs, stopped, complete)
 FEEDLINE_RECORD(ScenarioResult, name, summary, verdict, seconds, cases)
 FEEDLINE_RECORD(Report, testee, version, scenarios)
 FEEDLINE_RECORD(Progress, done, total)
@@ -89,6 +96,9 @@ Json json_of(const T& value) {
     return list;
   } else if constexpr (Record<T>) {
     Json object = Json::object();
+    if constexpr (std::same_as<T, Intent>) {
+      if (value == Intent{}) return object;
+    }
     members(value, [&](const char* key, const auto& member) {
       Json json = json_of(member);
       const bool empty = json.is_string() ? json.get_ref<std::string&>().empty() : json.empty();
@@ -134,12 +144,16 @@ void read_into(const Parsed& json, T& value) {
       read_into(item, element);
       value.push_back(std::move(element));
     }
+  } else if constexpr (Dictionary<T>) {
+    for (const auto& [key, item] : json.get_ref<const Parsed::object_t&>()) {
+      read_into(item, value[key]);
+    }
   } else if constexpr (Record<T>) {
     if (!json.is_object()) throw Malformed(fmt::format("{} is not an object", json.type_name()));
     members(value, [&](const char* key, auto& member) {
       if (const auto found = json.find(key); found != json.end()) read_into(*found, member);
     });
-  } else if constexpr (std::same_as<T, Position>) {
+  } else if constexpr (std::same_as<T, Position> || std::same_as<T, Span>) {
     for (std::size_t i = 0; i < value.size(); ++i) read_into(json.at(i), value[i]);
   } else if constexpr (std::integral<T> && !std::same_as<T, bool>) {
     value = integer_in<T>(json);

@@ -32,6 +32,12 @@ struct Judgement {
   /// A line for each file that is cut off or damaged.
   std::string reason;
   std::vector<Anomaly> anomalies;
+  /// What is worth knowing, and fails no run.
+  std::vector<Anomaly> notes;
+  /// Why a pass would mean too little, and what to add. Any of these rules out a pass.
+  std::vector<std::string> unjudged;
+  /// Lesser things that were not judged, which leave the verdict as it is.
+  std::vector<std::string> gaps;
   /// The first that each file opens.
   std::vector<Workload> workloads;
   /// The most that any file has, counting those with a batch.

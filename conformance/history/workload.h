@@ -122,7 +122,7 @@ constexpr auto names(Element) {
 enum class Identity : std::uint8_t {
   kCounted,  ///< The suite's ids, which count from 0.
   // A user's own loader, of which little is known: `size` and `workers` are 0 if nobody has said,
-  // `shuffle` and `policy` are set only if it says so itself, and `batch_size` means nothing.
+  // and `shuffle`, `policy`, `seed` and `batch_size` are set only if it says so itself.
   kIds,      ///< Any integers, or any text as Batch::keys.
   kContent,  ///< A hash of the row, which two samples may share and an augmentation changes.
 };
@@ -134,6 +134,29 @@ struct Field {
   Extents shape = {4};
   /// Whether the first extent grows by the sample's id modulo 3.
   bool ragged = false;
+};
+
+/// How a user's loader is meant to depart from giving each sample once in an epoch.
+struct Intent {
+  bool operator==(const Intent&) const = default;
+
+  /// Whether samples are drawn independently, so that repeats and gaps are meant.
+  bool replacement = false;
+  /// Relative frequencies: of each run of `bucket` ids from 0 on or, with `groups`, of each source.
+  std::vector<double> weights;
+  std::int64_t bucket = 1;
+  /// How many consecutive ids each source of a mixture holds.
+  std::vector<std::int64_t> groups;
+  /// Whether sources are oversampled or cut short, so that repeats and gaps are meant.
+  bool mixture = false;
+  /// Each sample that comes in an epoch comes this many times.
+  std::int64_t repeats = 1;
+  /// If not 0, each rank's epoch has this fixed length, over a longer or endless stream.
+  std::int64_t epoch_steps = 0;
+  std::int64_t epoch_samples = 0;
+  /// Groups of this many ranks, `replica_stride` apart, are model-parallel and get equal batches.
+  int replicas = 1;
+  int replica_stride = 1;
 };
 
 /// The data, and how to load it, in no loader's own terms. A setting that is not at its default is
@@ -229,6 +252,13 @@ struct Workload {
   Policy policy = Policy::kFill;
   /// Whether surplus rows stay in their batch and are counted, rather than cut off.
   bool count_padding = false;
+
+  // Only a user's loader has these.
+  /// Whether it is known not to shuffle, as an evaluation loader is.
+  bool sequential = false;
+  /// Whether a stock sampler evens out the ranks with repeats, as its documentation says.
+  bool stock_padding = false;
+  Intent intent;
 };
 
 /// Whether the source is a function of a position.

@@ -29,6 +29,9 @@ class _Judgement(msgspec.Struct):
     complete: bool
     reason: str = ""
     anomalies: list[dict[str, Any]] = []
+    notes: list[dict[str, Any]] = []
+    unjudged: list[str] = []
+    gaps: list[str] = []
     workloads: list[_Workload] = []
 
 
@@ -47,7 +50,7 @@ def histories_in(folder: Path) -> list[list[Path]]:
 
 
 def judge(subject: str, command: Sequence[str], loaders: Sequence[Sequence[Path]]) -> Audit:
-    anomalies, unjudged, problems, epochs = [], [], [], 0
+    anomalies, notes, unjudged, problems, epochs = [], [], [], [], 0
     for paths in loaders:
         name = paths[0].name.rpartition(".rank")[0]
         prefix = f"{name}: " if len(loaders) > 1 else ""
@@ -64,14 +67,18 @@ def judge(subject: str, command: Sequence[str], loaders: Sequence[Sequence[Path]
         elif found.epochs == 0 and not found.reason:
             problems.append(f"{name} gave no batch, so there is nothing to judge")
         if not odd:
-            anomalies += [
-                each | {"sentence": prefix + each["sentence"]} for each in found.anomalies
-            ]
+            anomalies += _prefixed(prefix, found.anomalies)
+            notes += _prefixed(prefix, found.notes)
+            problems += [prefix + why for why in found.unjudged]
         if found.workloads:
-            unjudged += [prefix + gap for gap in _gaps(found)]
+            unjudged += [prefix + gap for gap in (*found.gaps, *_gaps(found))]
         epochs = max(epochs, found.epochs)
     extent = {"ranks": max(map(len, loaders)), "epochs": epochs}
-    return Audit(subject, command, anomalies, unjudged, "\n".join(problems), extent)
+    return Audit(subject, command, anomalies, unjudged, "\n".join(problems), extent, notes=notes)
+
+
+def _prefixed(prefix: str, findings: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [each | {"sentence": prefix + each["sentence"]} for each in findings]
 
 
 def _run_checker(paths: Sequence[Path]) -> _Judgement:

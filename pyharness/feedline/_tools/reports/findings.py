@@ -203,6 +203,8 @@ class Audit:
     extent: Mapping[str, int] = field(default_factory=dict)
     #: The end of what the loader printed, if that helps to explain the verdict.
     output: str = ""
+    #: What is worth knowing and fails no run, in the shape of anomalies.
+    notes: Sequence[Anomaly] = ()
 
     @property
     def verdict(self) -> Verdict:
