@@ -65,20 +65,6 @@ class History:
             members = {"history": VERSION, "name": name, "promises": promises, **(header or {})}
             self._append(_line(members))
 
-    def open(self, loader: object, *, by_content: bool, **known: object) -> None:
-        """Notes what the loader says of itself, in the attributes of PyTorch's DataLoader."""
-        sampler = getattr(loader, "sampler", None)
-        workers = getattr(loader, "num_workers", 0)
-        workload = {
-            "identity": "content" if by_content else "ids",
-            "rank": self._rank,
-            "workers": workers if isinstance(workers, int) else 0,
-            "shuffle": getattr(sampler, "shuffle", None) is True
-            or type(sampler).__name__ == "RandomSampler",
-            "policy": "drop" if getattr(loader, "drop_last", None) is True else "fill",
-        }
-        self.write("open", workload=workload | known)
-
     def reopen(self, workload: Mapping[str, object]) -> None:
         """Starts over with a new loader, or with one that is being restored."""
         self._restart = None

@@ -1,12 +1,14 @@
 """`feedline audit` and the assertion that does the same."""
 
 import collections
+import itertools
 import json
 import os
 import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -16,12 +18,15 @@ import torch_loaders as loaders
 from torch_loaders import SIZE, set_epoch
 
 import feedline
+from feedline._engine import native
 from feedline._history.batches import BadField, checksum, describe
-from feedline._tools.audit.factory import make_loader, tell_sampler
+from feedline._tools.audit import endless
+from feedline._tools.audit.factory import make_loader, tell_epoch
 from feedline._tools.audit.judging import histories_in, judge
-from feedline._tools.audit.plan import Plan
-from feedline._tools.audit.rank import run_rank
+from feedline._tools.audit.loop import run_rank
+from feedline._tools.audit.plan import Plan, Run, Workspace
 from feedline._tools.common.errors import CommandError
+from feedline._tools.common.intent import declared_intent
 
 HOOK = {"epoch_hook": set_epoch}
 CASES = [
@@ -36,24 +41,34 @@ CASES = [
     (loaders.cloned, {}, []),
     (loaders.padded, HOOK | {"size": SIZE + 1}, ["padding-counted"]),
     (loaders.tail_dropped, HOOK | {"size": SIZE + 1}, []),
-    (loaders.padding_masked, {"size": SIZE + 1, "valid": 2}, []),
 ]
 
 
+def audit_here(folder, factory, **options):
+    """In this process, since importing torch for each rank of each case would take minutes."""
+    plan = Plan(factory, **options)
+    for rank in range(plan.ranks):
+        run_rank(plan, Workspace(folder, folder), Run(plan.ranks), rank)
+    return judge("", [], histories_in(folder))
+
+
+def kinds_in(report):
+    return [anomaly["kind"] for anomaly in report.anomalies]
+
+
+def ids_in(history):
+    events = map(json.loads, history.read_text().splitlines())
+    return [id for event in events for batch in event.get("batches", []) for id in batch["ids"]]
+
+
 @pytest.mark.parametrize("sized", [True, False], ids=["size", "no size"])
-@pytest.mark.parametrize("id", [1, None], ids=["ids", "content"])
+@pytest.mark.parametrize("id", [1, None], ids=["named ids", "found ids"])
 @pytest.mark.parametrize(("factory", "options", "kinds"), CASES)
 def test_names_faults_in_pytorch_code(factory, options, kinds, id, sized, tmp_path):
     settings = {"size": SIZE, "valid": None, "epoch_hook": None} | options
     settings |= {} if sized else {"size": None}
-    plan = Plan(factory, ranks=2, epochs=3, id=id, gloo=False, steps=None, deadline=1, **settings)
-    # In this process, since importing torch for each rank of each case would take minutes.
-    for rank in range(plan.ranks):
-        run_rank(plan, tmp_path, rank)
-    report = judge("", [], histories_in(tmp_path))
-    assert [anomaly["kind"] for anomaly in report.anomalies] == kinds
-    assert not report.inconclusive
-    assert bool(report.unjudged) == (id is None or not sized)
+    report = audit_here(tmp_path, factory, epochs=3, id=id, **settings)
+    assert (kinds_in(report), report.inconclusive) == (kinds, "")
 
 
 class Augmented(torch.utils.data.Dataset):
@@ -70,45 +85,117 @@ class Augmented(torch.utils.data.Dataset):
     ("sampling", "loading", "hook", "steps", "kinds"),
     [
         ({}, {}, None, None, ["padding-counted", "frozen-shuffle"]),
-        ({"drop_last": True}, {}, tell_sampler, None, []),
-        ({}, {"num_workers": 2, "persistent_workers": True}, tell_sampler, 2, []),
+        ({"drop_last": True}, {}, tell_epoch, None, []),
+        ({}, {"num_workers": 2, "persistent_workers": True}, tell_epoch, 2, []),
     ],
 )
-def test_follows_a_dataloaders_indices(sampling, loading, hook, steps, kinds, tmp_path):
+@pytest.mark.parametrize("id", [None, "@index"])
+def test_follows_a_dataloaders_indices(sampling, loading, hook, steps, kinds, id, tmp_path):
     def sampler(rank):
         return torch.utils.data.DistributedSampler(Augmented(), 2, rank, **sampling)
 
     def make(rank):
         return torch.utils.data.DataLoader(Augmented(), 4, sampler=sampler(rank), **loading)
 
-    plan = Plan(make, 2, 2, 41, "@index", None, hook, gloo=False, steps=steps, deadline=1)
-    for rank in range(plan.ranks):
-        run_rank(plan, tmp_path, rank)
-    report = judge("", [], histories_in(tmp_path))
-    assert ([anomaly["kind"] for anomaly in report.anomalies], report.inconclusive) == (kinds, "")
+    report = audit_here(tmp_path, make, id=id, epoch_hook=hook, steps=steps)
+    assert (kinds_in(report), report.inconclusive) == (kinds, "")
 
     expected, wanted = sampler(0), []
-    for epoch in range(plan.epochs):
+    for epoch in range(2):
         expected.set_epoch(epoch if hook else 0)
         wanted += list(expected)[: steps and 4 * steps]
-    events = map(json.loads, (tmp_path / "audit.rank0.jsonl").read_text().splitlines())
-    assert [id for e in events for batch in e.get("batches", []) for id in batch["ids"]] == wanted
+    assert ids_in(tmp_path / "audit.rank0.jsonl") == wanted
+
+
+class Reshuffling(torch.utils.data.IterableDataset):
+    epoch = 0
+
+    def __iter__(self):
+        return iter(np.random.default_rng(self.epoch).permutation(SIZE))
+
+    def set_epoch(self, epoch):
+        self.epoch = epoch
+
+
+@pytest.mark.parametrize("wrap", [lambda data: data, lambda d: torch.utils.data.ChainDataset([d])])
+@pytest.mark.parametrize(("hook", "kinds"), [(None, ["frozen-shuffle"]), (tell_epoch, [])])
+def test_set_epoch_reaches_a_data_set(wrap, hook, kinds, tmp_path):
+    loader = torch.utils.data.DataLoader(wrap(Reshuffling()), 8)
+    assert kinds_in(audit_here(tmp_path, loader, ranks=1, id=".", epoch_hook=hook)) == kinds
+
+
+def test_set_epoch_reaches_a_sampler_and_its_data_set_both():
+    data = Augmented()
+    data.set_epoch = (told := []).append
+    sampler = torch.utils.data.DistributedSampler(data, 2, 0)
+    tell_epoch(torch.utils.data.DataLoader(data, sampler=sampler), 3)
+    assert (told, sampler.epoch) == ([3], 3)
+
+
+def test_keys_that_only_the_first_batch_shows_are_ids(tmp_path):
+    loader = [{"__key__": ["a", "b"], "noise": np.zeros(2)}, {"__key__": ["c", "a"]}]
+    report = audit_here(tmp_path, loader, ranks=1, size=4, epoch_hook=lambda *_: None)
+    assert "sample 'a'" in report.anomalies[0]["sentence"]
+
+
+@pytest.mark.parametrize(("workers", "saves"), [(0, 5), (1, 0)])
+def test_a_streams_own_state_counts_only_without_workers(workers, saves, tmp_path):
+    class Stateful(Reshuffling):
+        state_dict = load_state_dict = dict
+
+    plan = Plan(torch.utils.data.DataLoader(Stateful(), 8, num_workers=workers), ranks=1)
+    outcome = run_rank(plan, Workspace(tmp_path, tmp_path), Run(1), 0)
+    assert len(outcome.saves) == saves
+    assert any("StatefulDataLoader" in each for each in outcome.unjudged) == bool(workers)
+
+
+@pytest.mark.parametrize("text", ["1\n2.5\n0\n", "[1, 2.5, 0]\n"])
+def test_reads_a_file_of_weights(text, tmp_path):
+    (tmp_path / "weights").write_text(text)
+    assert declared_intent(weights=tmp_path / "weights")["weights"] == [1, 2.5, 0]
+
+
+def test_sums_many_weights_over_consecutive_ids():
+    intent = declared_intent(weights=np.ones(70_001))
+    assert (intent["bucket"], intent["weights"]) == (2, [2] * 35_000 + [1])
+
+
+@pytest.mark.parametrize(
+    ("known", "length", "is_ever_new", "most"),
+    [
+        ({}, None, False, 410),
+        ({"workers": 8}, None, False, 1110),
+        ({"size": 100}, None, True, 310),
+        ({}, 100, True, 310),
+        ({}, None, True, 100_001),
+        ({}, sys.maxsize, True, 100_001),
+    ],
+)
+def test_an_endless_epoch_is_told_after_a_few_passes(known, length, is_ever_new, most, monkeypatch):
+    monkeypatch.setattr(endless, "time", SimpleNamespace(monotonic=itertools.count().__next__))
+    guard = endless.EndlessGuard({"ranks": 1} | known, length)
+    batches = ([step if is_ever_new else step % 100] for step in range(most))
+    for batch in itertools.islice(batches, most - 20):
+        guard.take(batch)
+    with pytest.raises(endless.Endless, match="--steps"):
+        list(map(guard.take, batches))
 
 
 @pytest.mark.parametrize(
     ("factory", "id", "hook", "words"),
     [
-        (loaders.split_stream, "@index", None, "needs a DataLoader that batches a map-style"),
-        (lambda: [[1]], "@index", None, "needs a DataLoader"),
-        (loaders.split_stream, None, tell_sampler, "no sampler with set_epoch"),
+        (loaders.split_stream, "@index", None, "cannot be traced"),
+        (lambda: [[1]], "@index", None, "cannot be traced"),
+        (loaders.split_stream, None, tell_epoch, "nor its data set has set_epoch"),
         (lambda: None, None, None, "a NoneType is not a loader"),
         (lambda: (loaders.sampled(0, 1),) * 2, None, None, "a tuple of loaders"),
         (lambda root: [], None, None, "add root=VALUE"),
+        (lambda seed, batch_size: [], None, None, "add seed=VALUE"),
     ],
 )
 def test_refuses_what_it_cannot_audit(factory, id, hook, words, tmp_path):
-    with pytest.raises(CommandError, match=words):
-        run_rank(Plan(factory, 1, 1, None, id, None, hook, False, None, 1), tmp_path, 0)
+    with pytest.raises((CommandError, BadField), match=words):
+        audit_here(tmp_path, factory, ranks=1, id=id, epoch_hook=hook)
 
 
 @pytest.mark.parametrize(
@@ -125,6 +212,15 @@ def test_refuses_what_it_cannot_audit(factory, id, hook, words, tmp_path):
         (lambda root, rank, world_size: [root, rank, world_size], {"root": "a"}, ["a", 1, 4]),
         (lambda root, size: [root, size], {"root": "a", "size": 8}, ["a", 8]),
         (lambda batch_size=8, workers=0: [batch_size, workers], {}, [8, 0]),
+        (lambda seed=0, batch_size=8: [seed, batch_size], {}, [0, 8]),
+        (lambda offset=0, size=8: [offset, size], {}, [0, 8]),
+        (lambda count=100, shards=8: [count, shards], {}, [100, 8]),
+        (lambda rank, batch_size=8: [rank, batch_size], {}, [1, 8]),
+        (lambda rank, seed=1: [rank, seed], {}, [1, 1]),
+        (lambda rank, size=100: [rank, size], {}, [1, 100]),
+        (lambda rank=0, size=1: [rank, size], {}, [1, 4]),
+        (lambda rank, world_size: [rank, world_size], {"world_size": 9}, [1, 9]),
+        (lambda *, rank, world_size: [rank, world_size], {}, [1, 4]),
     ],
 )
 def test_a_factory_gets_its_place_only_if_it_takes_it(factory, keywords, given):
@@ -190,13 +286,18 @@ def audit(folder, source, *options):
     return run.returncode, json.loads((folder / "out.json").read_text())
 
 
-def test_audits_in_a_gloo_group_with_a_hook_and_siblings(tmp_path):
+def test_audits_in_a_group_that_gives_way_with_a_hook_and_siblings(tmp_path):
     source = """
 import os, torch.distributed as dist
 from torch.utils.data import DataLoader, DistributedSampler
 from sibling import DATA
 
+assert dist.get_world_size() == 2
+ours = dist.group.WORLD
+
 def make(rank, world_size):
+    dist.init_process_group("gloo")
+    assert dist.group.WORLD is not ours
     assert (os.environ["RANK"], dist.get_world_size()) == (str(rank), world_size)
     print('{"call": "rubbish"}')
     return DataLoader(DATA, 4, sampler=DistributedSampler(DATA), num_workers=1)
@@ -205,7 +306,7 @@ def hook(loader, epoch):
     loader.sampler.set_epoch(epoch)
 """
     (tmp_path / "sibling.py").write_text("DATA = [{'path': f'{i}.jpg'} for i in range(41)]")
-    options = ["--gloo", "--id", "path", "--epoch-hook", "mý loader.py:hook"]
+    options = ["--id", "path", "--epoch-hook", "mý loader.py:hook"]
     status, report = audit(tmp_path, source, *options)
     assert status == 1
     [anomaly] = report["anomalies"]
@@ -278,6 +379,39 @@ def test_is_inconclusive_if_it_cannot_run(tmp_path, source, words):
     status, report = audit(tmp_path, source, "--ranks", "1")
     assert status == 2
     assert words in report["reason"]
+
+
+def test_epoch_steps_end_the_epochs_of_an_endless_loader(tmp_path):
+    source = """
+import itertools
+make = map(lambda step: range(500 * step, 500 * step + 500), itertools.count())
+"""
+    status, report = audit(tmp_path, source, "--ranks", "1", "--id", ".", "--epoch-steps", "3")
+    assert (status, report["extent"]["epochs"]) == (0, 2)
+
+
+def test_a_file_root_pipeline_has_ids_and_resumes(tmp_path):
+    photographs = native.path("bin/feedline-photographs")
+    subprocess.run([photographs, tmp_path / "train", "--count", "41"], check=True)
+    source = """
+from feedline import fn, pipeline_def
+from feedline.plugin.numpy import DALIGenericIterator
+
+@pipeline_def(batch_size=2, num_threads=1, device_id=None)
+def photos(shard, shards):
+    _, label = fn.readers.file(
+        file_root="train", shard_id=shard, num_shards=shards, shuffle_after_epoch=True, name="r"
+    )
+    return label, fn.random.uniform()
+
+def make(rank, world_size, seed=1):
+    pipeline = photos(rank, world_size, seed=seed)
+    return DALIGenericIterator(pipeline, ["label", "noise"], reader_name="r")
+"""
+    status, report = audit(tmp_path, source, "--set-epoch", "--histories", "kept")
+    assert (status, report["extent"]["restores"]) == (0, 6)
+    ids = [id for rank in range(2) for id in ids_in(tmp_path / f"kept/audit.rank{rank}.jsonl")]
+    assert sorted(ids) == sorted([*range(41)] * 2)
 
 
 def test_audits_a_dali_script_under_feedline_run(tmp_path):

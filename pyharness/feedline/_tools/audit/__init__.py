@@ -1,1 +1,1 @@
-"""Records what a user's own loader gives, in an audit or in a real job. The checker judges it."""
+"""Drives a user's own loader and records what it gives. The checker judges the histories."""

@@ -1,28 +1,29 @@
-"""Runs an audit's ranks, each in a process group of its own and under a deadline."""
+"""An audit from start to end: the unbroken run, the trials that it calls for, and the verdict."""
 
-import os
-import re
-import signal
-import socket
-import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
 
 import cloudpickle
 
-from feedline import _redirect
-from feedline._history import writer
-from feedline._tools.audit.judging import judge
-from feedline._tools.audit.plan import NAME, Plan
-from feedline._tools.common.child import Child
+from feedline._tools.audit import states
+from feedline._tools.audit.forks import ForkServer
+from feedline._tools.audit.judging import histories_in, judge
+from feedline._tools.audit.plan import HISTORIES, Outcome, Plan, Run, Workspace
+from feedline._tools.audit.running import Rank, environment_of, run_ranks
 from feedline._tools.reports import Audit
 
-#: Imports get at least this long, whatever the deadline.
-_START_SECONDS = 120
+#: Takes what is being run, its steps so far, and their total or None.
+OnProgress = Callable[[str, int, int | None], None]
+UNBROKEN = "Auditing"
+
+#: Enough to tell a frozen order of a few shards from chance.
+_EPOCHS_FOR_SHARDS = 16
+#: Far from the first seed, since many loaders add the rank or the epoch to theirs.
+_SEED_DISTANCE = 1009
 
 
 def audit(
@@ -30,126 +31,146 @@ def audit(
     subject: str,
     command: Sequence[str] = (),
     keep: Path | None = None,
-    on_progress: Callable[[int, int | None], None] = lambda steps, total: None,
+    on_progress: OnProgress = lambda what, steps, total: None,
 ) -> Audit:
-    """`keep` is a folder for the histories. The total of steps is None while it is unknown."""
+    """`keep` is a folder for the histories."""
     with tempfile.TemporaryDirectory(prefix="feedline-", ignore_cleanup_errors=True) as name:
         scratch = Path(name)
-        (scratch / "plan").write_bytes(cloudpickle.dumps(plan))
-        folder = keep.resolve() if keep else scratch
-        for earlier in folder.glob(f"{NAME}.rank*.jsonl"):
+        workspace = Workspace(scratch, keep.resolve() if keep else scratch / "histories")
+        result = _Attempt(plan, workspace, Audit(subject, command), on_progress).run()
+    return (
+        result if isinstance(result, Audit) else audit(result, subject, command, keep, on_progress)
+    )
+
+
+class _Attempt:
+    def __init__(
+        self, plan: Plan, workspace: Workspace, blank: Audit, on_progress: OnProgress
+    ) -> None:
+        self._plan = plan
+        self._workspace = workspace
+        self._blank = blank
+        self._on_progress = on_progress
+        self._ranks: dict[Run, list[Rank]] = {}
+        self._gaps: list[str] = []
+
+    def run(self) -> Audit | Plan:
+        """The report, or a better plan if the unbroken run has shown that this one cannot tell."""
+        plan = self._plan
+        self._workspace.plan.write_bytes(cloudpickle.dumps(plan))
+        for earlier in self._workspace.histories.glob(HISTORIES):
             earlier.unlink()
+        started = time.monotonic()
+        # An interpreter for each rank and another for the trials, as a real job and its restart
+        # have. Forks of one would share its hash seed, and so the order of every set of names.
         with ExitStack() as stack:
-            environment = _environment(plan, scratch)
-            ranks = [
-                stack.enter_context(closing(_Rank(rank, scratch, folder, environment)))
-                for rank in range(plan.ranks)
-            ]
-            running = ranks
-            while running and not any(rank.problem for rank in ranks):
-                time.sleep(0.02)
-                running = [rank for rank in running if rank.is_running(plan.deadline)]
-                on_progress(sum(rank.steps for rank in ranks), _total_steps(plan, ranks))
-        if failed := next((rank for rank in ranks if rank.problem), None):
-            return Audit(subject, command, inconclusive=failed.problem, output=failed.output())
-        report = judge(subject, command, [[rank.history for rank in ranks]])
-        for anomaly in report.anomalies:
-            if anomaly["kind"] in ("worker-hang", "loader-crash", "unexpected-error"):
-                return replace(report, output=ranks[anomaly["witness"]["loader"]].output())
-        return report
+            servers = [stack.enter_context(self._server(Outcome())) for _ in range(plan.ranks)]
+            unbroken = self._run(Run(plan.ranks), plan, servers)
+        seconds = time.monotonic() - started
 
+        if failed := next((rank for rank in unbroken if rank.outcome.problem), None):
+            if failed.outcome.is_endless and "epoch_steps" in plan.intent:
+                return replace(plan, steps=plan.intent["epoch_steps"])
+            problem = failed.outcome.problem
+            return replace(self._blank, inconclusive=problem, output=failed.output())
+        report = self._judge()
+        if any(rank.outcome.broke_off for rank in unbroken):
+            return report
+        is_short = unbroken[0].steps <= plan.epochs * plan.trial_steps
+        in_doubt = any(note["kind"] == "same-shard-order" for note in report.notes)
+        if in_doubt and is_short and plan.epochs < _EPOCHS_FOR_SHARDS:
+            return replace(plan, epochs=_EPOCHS_FOR_SHARDS)
+        self._run_trials(unbroken[0].outcome, seconds)
+        return self._judge() if len(self._ranks) > 1 or self._gaps else report
 
-def _total_steps(plan: Plan, ranks: Sequence["_Rank"]) -> int | None:
-    lengths = [min(filter(None, [rank.length, plan.steps]), default=0) for rank in ranks]
-    return plan.epochs * sum(lengths) if all(lengths) else None
+    def _server(self, earlier: Outcome) -> closing[ForkServer]:
+        environment = environment_of(self._workspace)
+        server = ForkServer(self._workspace, environment, earlier.libraries, self._plan.deadline)
+        return closing(server)
 
+    def _run_trials(self, unbroken: Outcome, seconds: float) -> None:
+        # A loader may resume by reading its way back, which takes as long as it did the first time.
+        patient = replace(self._plan, deadline=self._plan.deadline + round(seconds))
+        with ExitStack() as stack:
+            server = None
+            for trial in self._trials(unbroken):
+                server = server or stack.enter_context(self._server(unbroken))
+                ranks = self._run(trial, patient, [server] * trial.ranks)
+                problems = [rank.outcome.problem for rank in ranks if rank.outcome.problem]
+                if trial.seed is not None and (problems or any(r.outcome.broke_off for r in ranks)):
+                    # The user never meant this seed to work. It may be part of a file's name.
+                    self._gaps.append(
+                        f"The seed was not judged: with {trial.seed} the loader fails."
+                    )
+                    _discard(self._ranks.pop(trial))
+                elif problems:
+                    _discard(ranks)
+                # The next trial would most likely fail in the same way, or wait out the deadline.
+                if problems or any(rank.has_hung for rank in ranks):
+                    return
 
-def _environment(plan: Plan, scratch: Path) -> dict[str, str]:
-    """Has the variables that torchrun sets, so that a factory can make its own process group."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    # These ranks are not the tasks of whatever launcher started the audit.
-    outer = ("SLURM_PROCID", "OMPI_COMM_WORLD_", "PMI_", "PMIX_", "NODE_RANK")
-    return {
-        "OMP_NUM_THREADS": "1",
-        **{name: value for name, value in os.environ.items() if not name.startswith(outer)},
-        "WORLD_SIZE": str(plan.ranks),
-        "LOCAL_WORLD_SIZE": str(plan.ranks),
-        "MASTER_ADDR": "127.0.0.1",
-        "MASTER_PORT": str(port),
-        "GLOO_SOCKET_IFNAME": "lo",
-        "PYTHONPATH": os.pathsep.join([*_redirect.inherited(), *map(os.path.abspath, sys.path)]),
-        "PYTHONUNBUFFERED": "1",
-        "TMPDIR": str(scratch),
-    }
+    def _trials(self, unbroken: Outcome) -> Iterator[Run]:
+        """Lazily, since one trial saves the state that another restores."""
+        plan = self._plan
+        if plan.repeat:
+            yield Run(plan.ranks, "repeat")
+        for point in filter(self._is_saved, states.POINTS):
+            yield Run(plan.ranks, f"resume-{point}", restores=point)
+        if plan.resume_ranks not in (None, plan.ranks):
+            for point in filter(self._is_saved, (states.FIRST, states.MIDDLE, states.END)):
+                yield Run(plan.resume_ranks, f"ranks-{point}", restores=point)
+        if unbroken.seed is not None:
+            yield Run(plan.ranks, "seed", seed=unbroken.seed + _SEED_DISTANCE)
 
-
-class _Rank:
-    def __init__(self, rank: int, scratch: Path, folder: Path, environment: dict[str, str]) -> None:
-        self.history = writer.path_of(folder, NAME, rank)
-        #: Why this rank left no history to judge, if it left none.
-        self.problem = ""
-        self.steps = 0
-        #: The steps in an epoch, if the loader has said.
-        self.length: int | None = None
-        self._rank = rank
-        self._size = 0
-        self._grew_at = time.monotonic()
-        self._child = Child(
-            [sys.executable, "-m", "feedline._tools.audit.rank", scratch, folder, str(rank)],
-            {**environment, "RANK": str(rank), "LOCAL_RANK": str(rank)},
+    def _is_saved(self, point: str) -> bool:
+        return any(
+            all(point in rank.outcome.saves for rank in ranks) for ranks in self._ranks.values()
         )
 
-    def is_running(self, deadline: float) -> bool:
-        """After this returns False, the rank has either a complete history or a `problem`."""
-        try:
-            outcome = self._child.receive(0)
-        except TimeoutError:
-            return self._meets(deadline)
-        self.close()
-        self._follow_history()
-        if outcome:
-            self.problem = outcome["problem"]
-        elif (status := self._child.wait()) < 0:
-            self._cut_short("crash", f"it died of signal {-status} ({signal.strsignal(-status)})")
-        else:
-            self._cut_short("crash", f"it exited with status {status}")
-        return False
+    def _run(self, run: Run, plan: Plan, servers: Sequence[ForkServer]) -> list[Rank]:
+        def show(ranks: Sequence[Rank]) -> None:
+            steps = sum(rank.steps for rank in ranks)
+            if run.trial:
+                self._on_progress(f"Trial {run.trial}", steps, None)
+            else:
+                self._on_progress(UNBROKEN, steps, _total_steps(plan, ranks))
 
-    def output(self) -> str:
-        return self._child.output()
+        self._ranks[run] = run_ranks(plan, run, self._workspace, servers, show)
+        return self._ranks[run]
 
-    def close(self) -> None:
-        self._child.close()
+    def _judge(self) -> Audit:
+        blank = self._blank
+        report = judge(blank.subject, blank.command, histories_in(self._workspace.histories))
+        ranks = [(run, rank) for run, each in self._ranks.items() for rank in each]
+        unjudged = [sentence for _, rank in ranks for sentence in rank.outcome.unjudged]
+        reasons = [report.inconclusive, *(rank.outcome.inconclusive for _, rank in ranks)]
+        reasons += [
+            f"in the trial {run.trial}, {rank.outcome.problem}"
+            for run, rank in ranks
+            if rank.outcome.problem
+        ]
+        telling = (rank for _, rank in ranks if rank.outcome.broke_off or rank.outcome.problem)
+        return replace(
+            report,
+            unjudged=list(dict.fromkeys([*report.unjudged, *unjudged, *self._gaps])),
+            inconclusive="\n".join(dict.fromkeys(filter(None, reasons))),
+            extent={**report.extent, **self._count_of_trials()},
+            output=next((rank.output() for rank in telling), ""),
+        )
 
-    def _meets(self, deadline: float) -> bool:
-        """Ends the rank as hung if its history has not grown for `deadline` seconds."""
-        self._follow_history()
-        limit = deadline if self._size else max(deadline, _START_SECONDS)
-        if time.monotonic() - self._grew_at < limit:
-            return True
-        self.close()
-        self._cut_short("hang", f"nothing came in {limit:g} seconds")
-        return False
+    def _count_of_trials(self) -> dict[str, int]:
+        counts = {
+            "restores": sum(bool(run.restores) for run in self._ranks),
+            "reruns": sum(bool(run.trial and not run.restores) for run in self._ranks),
+        }
+        return {name: count for name, count in counts.items() if count}
 
-    def _follow_history(self) -> None:
-        size = self.history.stat().st_size if self.history.exists() else 0
-        if size <= self._size:
-            return
-        with self.history.open("rb") as file:
-            file.seek(self._size)
-            appended = file.read(size - self._size)
-        self._size, self._grew_at = size, time.monotonic()
-        self.steps += appended.count(b'"batches":')
-        if lengths := re.findall(rb'"length":(\d+)}', appended):
-            self.length = int(lengths[-1])
 
-    def _cut_short(self, outcome: str, why: str) -> None:
-        """Ends the history with the crash or hang, so that the checker reports it."""
-        written = self.history.read_bytes() if self.history.exists() else b""
-        whole = written[: written.rfind(b"\n") + 1].removesuffix(writer.END)
-        if whole.count(b"\n") < 2:
-            self.problem = f"rank {self._rank} never made its loader: {why}"
-        else:
-            last = writer.event("next", self._rank, outcome=outcome, message=why)
-            self.history.write_bytes(whole + last + writer.END)
+def _discard(ranks: Sequence[Rank]) -> None:
+    for rank in ranks:
+        rank.history.unlink(missing_ok=True)
+
+
+def _total_steps(plan: Plan, ranks: Sequence[Rank]) -> int | None:
+    lengths = [min(filter(None, [rank.length, plan.steps]), default=0) for rank in ranks]
+    return plan.epochs * sum(lengths) if all(lengths) else None

@@ -66,7 +66,7 @@ class Child:
             self._requests = files.enter_context(self._process.stdin)
             self._replies = files.enter_context(self._process.stdout)
             # A child that exits by itself may be stopped, and must run to see its input end.
-            _signal_on_close(theirs, self.pid, signal.SIGCONT if grace_seconds else signal.SIGKILL)
+            signal_on_close(theirs, self.pid, signal.SIGCONT if grace_seconds else signal.SIGKILL)
             self._files = files.pop_all()
 
     @property
@@ -100,9 +100,7 @@ class Child:
         """The end of what the child has written to standard error, also after `close`."""
         if self._last_output is not None:
             return self._last_output
-        log = self._log.fileno()
-        start = max(0, os.fstat(log).st_size - _OUTPUT_BYTES)
-        return os.pread(log, _OUTPUT_BYTES, start).decode(errors="replace")
+        return end_of(self._log.fileno())
 
     def close(self) -> None:
         if self._last_output is not None:
@@ -144,7 +142,13 @@ class Child:
         return line
 
 
-def _signal_on_close(pipe: int, group: int, number: int) -> None:
+def end_of(log: int) -> str:
+    """As much of an open file's end as a report has room for."""
+    start = max(0, os.fstat(log).st_size - _OUTPUT_BYTES)
+    return os.pread(log, _OUTPUT_BYTES, start).decode(errors="replace")
+
+
+def signal_on_close(pipe: int, group: int, number: int) -> None:
     """Has the kernel signal `group` when the pipe's write end closes, as when its holder dies."""
     fcntl.fcntl(pipe, fcntl.F_SETOWN, -group)
     fcntl.fcntl(pipe, fcntl.F_SETSIG, number)
@@ -168,3 +172,8 @@ class Parent:
 
     def reply(self, **fields: object) -> None:
         print(json.dumps(fields), file=self._replies, flush=True)
+
+    def close(self) -> None:
+        """For a fork of the child, which must leave the pipes to it."""
+        self._requests.close()
+        self._replies.close()
