@@ -229,7 +229,7 @@ def test_histories_give_way_only_to_new_ones():
     [
         ("check --only layouts --only nothing", "no scenario matches 'nothing'"),
         ("check bare.py:Bare --only layouts/ragged --junit out", "Nothing was checked"),
-        ("verify blank", "proves nothing"),
+        ("verify blank", "Too little could be judged"),
         ("bench gate mine.py:pictures --baseline other.json", "Only the baseline or only this run"),
         ("bench gate mine.py:pictures --baseline none.json", "holds no measurement"),
     ],

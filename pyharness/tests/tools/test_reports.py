@@ -28,6 +28,7 @@ ANOMALY = {
     "sentence": "In epoch 1, step 1, loader 0 gave sample 1 again.",
     "witness": {"line": 8, "loader": 0, "epoch": 1, "step": 1, "ids": [1]},
 }
+NOTE = {**ANOMALY, "kind": "padding-counted", "sentence": "The sampler added a row."}
 RESULTS = {
     "pass": {},
     "unsupported": {"reason": "it does not declare workers"},
@@ -72,6 +73,7 @@ def hostile_reports():
     return [
         Check([named, Loader(HOSTILE, HOSTILE, problem=HOSTILE)]),
         Audit(HOSTILE, [HOSTILE], [anomaly], [HOSTILE], HOSTILE, output=HOSTILE),
+        Audit("a", notes=[anomaly]),
     ]
 
 
@@ -94,6 +96,8 @@ def on_terminal(report, width):
         (Check([loader("inconclusive"), loader("fail")]), 1),
         (Check([loader("pass", "inconclusive", expected={"1": BROKEN})]), 2),
         (Check([loader("pass"), Loader("absent", problem="no module")]), 2),
+        (Audit("a", notes=[NOTE]), 0),
+        (Audit("a", notes=[NOTE], inconclusive="rank 1 died"), 2),
         (Audit("a", unjudged=["Order."]), 0),
         (Audit("a", anomalies=[ANOMALY], inconclusive="rank 1 died"), 1),
         (Audit("a", inconclusive="rank 1 died"), 2),
@@ -111,7 +115,19 @@ def test_exit_status(report, status, tmp_path):
 def test_json_is_as_recorded(report, name):
     written = json.loads(as_json(report))
     sample = json.loads((ROOT / f"fixtures/reports/{name}-v1.json").read_text())
-    assert written == {**sample, "feedline": written["feedline"]}
+    added = {"notes": []} if name == "audit" else {}
+    assert written == {**sample, **added, "feedline": written["feedline"]}
+
+
+def test_a_note_is_in_every_format_and_fails_nothing():
+    report = Audit("a", notes=[NOTE])
+    line = "Note: padding-counted: The sampler added a row."
+    assert as_text(report) == f"{line}\na: pass. Found 0 anomalies and 1 note.\n"
+    assert json.loads(as_json(report))["notes"] == [NOTE]
+    [case] = ElementTree.fromstring(as_junit(report)).iter("testcase")
+    assert [(child.tag, child.text) for child in case] == [("system-out", line)]
+    assert NOTE["sentence"] in as_html(report)
+    assert "Notes" not in as_html(AUDIT)
 
 
 def test_the_page_says_when_nothing_was_checked():
@@ -154,7 +170,7 @@ def test_the_command_survives_a_shell():
     assert shlex.split(command) == AUDIT.command
 
 
-@pytest.mark.parametrize("report", hostile_reports(), ids=["check", "audit"])
+@pytest.mark.parametrize("report", hostile_reports(), ids=["check", "audit", "note"])
 def test_hostile_text_stays_text(report):
     shown = r'</pre><script>"x" & [bold]:smile: {{ 7 }} ]]> \x1b[2J\x00\x9b\u202e \udcff é'
     page, text = as_html(report), on_terminal(report, 80)

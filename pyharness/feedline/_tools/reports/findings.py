@@ -197,7 +197,7 @@ class Audit:
     anomalies: Sequence[Anomaly] = ()
     #: A sentence for each thing that could not be judged, with what would allow it.
     unjudged: Sequence[str] = ()
-    #: Why the run proves nothing, if so.
+    #: Why the run cannot pass even with no anomaly, and what to do about it.
     inconclusive: str = ""
     #: The extent of the run, by a plural: {"ranks": 2, "epochs": 3, "samples": 100}.
     extent: Mapping[str, int] = field(default_factory=dict)
@@ -215,8 +215,10 @@ class Audit:
     @property
     def summary(self) -> str:
         if self.verdict is Verdict.INCONCLUSIVE:
-            return "The run proves nothing."
+            return "Too little could be judged for a pass."
         found = counted(len(self.anomalies), "anomaly", "anomalies")
+        if self.notes:
+            found += f" and {counted(len(self.notes), 'note')}"
         extent = [counted(count, name.removesuffix("s")) for name, count in self.extent.items()]
         return f"Found {found}" + (f" ({', '.join(extent)})." if extent else ".")
 

@@ -22,6 +22,7 @@ def _audit(audit: Audit) -> dict[str, Any]:
         "subject": audit.subject,
         "extent": dict(audit.extent),
         "anomalies": [_anomaly(anomaly) for anomaly in audit.anomalies],
+        "notes": [_anomaly(note) for note in audit.notes],
         "unjudged": list(audit.unjudged),
         "reason": audit.inconclusive,
         "output": audit.output,

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from feedline._tools.reports.findings import Audit, Case, Loader, Report, Verdict
-from feedline._tools.reports.terminal import explain
+from feedline._tools.reports.terminal import explain, spell_note
 from feedline._tools.reports.text import printable
 
 _TAGS = {
@@ -34,7 +34,10 @@ def as_junit(report: Report) -> str:
 
 def _audit_suite(audit: Audit) -> Element:
     unjudged = [Case(why, Verdict.UNSUPPORTED, [], why, "", "") for why in audit.unjudged]
-    return _suite("audit", [audit.as_case(), *unjudged])
+    suite = _suite("audit", [audit.as_case(), *unjudged])
+    if audit.notes:
+        SubElement(suite[0], "system-out").text = "\n".join(map(spell_note, audit.notes))
+    return suite
 
 
 def _loader_suites(loader: Loader) -> list[Element]:

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from feedline._tools.reports.advice import ADVICE
-from feedline._tools.reports.findings import Audit, Case, Check, Report, Scenario, Verdict
+from feedline._tools.reports.findings import Anomaly, Audit, Case, Check, Report, Scenario, Verdict
 from feedline._tools.reports.text import printable
 
 _STYLES = {
@@ -55,6 +55,10 @@ def explain(case: Case) -> str:
     return printable("\n".join(lines))
 
 
+def spell_note(note: Anomaly) -> str:
+    return printable(f"Note: {note['kind']}: {note['sentence']}")
+
+
 def _show_check(check: Check, console: Console) -> None:
     if check.matrix():
         table = _matrix(check, brief=False)
@@ -83,6 +87,8 @@ def _show_audit(audit: Audit, console: Console) -> None:
         console.print(table)
     if audit.verdict is not Verdict.PASS:
         _show_case(audit.subject, audit.as_case(), console)
+    for note in audit.notes:
+        _say(spell_note(note), console)
     for sentence in audit.unjudged:
         _say(f"Not judged: {sentence}", console)
     _say(f"{audit.subject}: {audit.verdict.label}. {audit.summary}", console)
