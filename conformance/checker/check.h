@@ -115,6 +115,22 @@ class EachLoader final : public Check {
   std::map<int, State> states_;
 };
 
+/// Several checks of one promise, which see each event in this order.
+class AllOf final : public Check {
+ public:
+  template <typename... Checks>
+  explicit AllOf(Checks... checks) {
+    (checks_.push_back(std::move(checks)), ...);
+  }
+
+  void observe(const Moment& now) override {
+    for (const auto& check : checks_) check->observe(now);
+  }
+
+ private:
+  std::vector<std::unique_ptr<Check>> checks_;
+};
+
 std::unique_ptr<Check> check_payloads();
 std::unique_ptr<Check> check_errors();
 std::unique_ptr<Check> check_workers();
@@ -135,6 +151,15 @@ std::unique_ptr<Check> check_skips();
 std::unique_ptr<Check> check_gathering();
 std::unique_ptr<Check> check_completion();
 std::unique_ptr<Check> check_pairs();
+
+// Parts of check_partition() and check_shuffle() that only a user's loader gives work.
+std::unique_ptr<Check> check_replicas();
+std::unique_ptr<Check> check_sampling();
+std::unique_ptr<Check> check_frequencies();
+std::unique_ptr<Check> check_packing();
+std::unique_ptr<Check> check_gathers();
+std::unique_ptr<Check> check_identification();
+std::unique_ptr<Check> check_generators();
 
 /// Formats ids for a message, such as "[0, 1, 2]". A long list is truncated.
 std::string spell(const Ids& ids);

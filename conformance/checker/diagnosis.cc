@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "checker/intent.h"
+
 namespace feedline::conformance {
 
 Diagnosis::Diagnosis(const Job& job, std::size_t index, std::int64_t size)
@@ -12,13 +14,11 @@ Diagnosis::Diagnosis(const Job& job, std::size_t index, std::int64_t size)
       index_(index),
       epoch_(job.epochs[index]),
       size_(size),
-      ranks_(job.ranks()),
+      ranks_(job.groups()),
       workers_(std::max(workload_.workers, 1)),
       distinct_(std::ssize(epoch_.samples)),
       repeats_(epoch_.rows - distinct_) {
-  for (const Share& share : epoch_.shares) {
-    for (const Share::Step& step : share.steps) batch_ = std::max(batch_, step.rows);
-  }
+  batch_ = std::max({batch_, epoch_.widest_step, epoch_.fullest_step});
   if (workload_.identity == Identity::kCounted) batch_ = workload_.batch_size;
 }
 
@@ -27,6 +27,9 @@ std::optional<Finding> Diagnosis::find() const {
     return Finding{Cause::kStale,
                    fmt::format("rank {} stopped without giving a batch", share->rank), share->last};
   }
+  if (!owes_each_sample(workload_.intent)) return find_despite_intent();
+  // steps.cc names this cause, of which any repeats are only a symptom.
+  if (workers_apply_the_length()) return std::nullopt;
   if (const auto& repeat = epoch_.first_repeat) {
     if (const auto cause = cause_of_repeats(*repeat)) return describe(*cause, *repeat);
   }

@@ -49,6 +49,9 @@ class Diagnosis {
   std::optional<Finding> find() const;
   /// This searches every epoch that is held, so call it only for a finding that may be reported.
   void name_missing(Finding& loss) const;
+  /// If the pattern is plainly that of a legitimate choice, a sentence on how to declare it, to go
+  /// at the end of `what`.
+  std::string hint(const Finding& finding) const;
 
  private:
   bool by_content() const { return workload_.identity == Identity::kContent; }
@@ -58,6 +61,8 @@ class Diagnosis {
 
   // In diagnosis_of_repeats.cc.
   std::optional<Cause> cause_of_repeats(const Epoch::Repeat& repeat) const;
+  std::optional<Cause> cause_in_part_of_epoch(const Epoch::Repeat& repeat) const;
+  bool comes_early(const Epoch::Repeat& repeat) const;
   Finding describe(Cause cause, const Epoch::Repeat& repeat) const;
   bool batches_repeat_one_row() const;
   std::int64_t copies() const;
@@ -73,6 +78,11 @@ class Diagnosis {
   Finding find_loss() const;
   Cause cause_of_loss() const;
   Ids some_missing() const;
+
+  // In diagnosis_of_intent.cc.
+  std::optional<Finding> find_despite_intent() const;
+  bool workers_apply_the_length() const;
+  std::int64_t ranks_alike() const;
 
   const Job& job_;
   const Workload& workload_;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "checker/diagnosis.h"
+#include "checker/packing.h"
 
 namespace feedline::conformance {
 
@@ -21,6 +22,9 @@ Finding Diagnosis::find_surplus() const {
 
 /// Whether the loss is explained by cutting shards to equal length or dropping the last step.
 bool Diagnosis::lacks_only_a_tail() const {
+  if (std::ranges::any_of(epoch_.shares, &Share::packed)) {
+    return lacks_only_a_remainder(job_, index_, size_);
+  }
   return ranks_have(size_ / ranks_) ||
          (batches_are_full() && size_ - epoch_.rows < ranks_ * batch_);
 }

@@ -11,22 +11,43 @@ namespace feedline::conformance {
 
 std::optional<Cause> Diagnosis::cause_of_repeats(const Epoch::Repeat& repeat) const {
   if (batches_repeat_one_row()) return Cause::kReuse;
-  if (!epoch_.whole()) {
-    // An endless loader repeats on its second pass, so only early repeats show replication.
-    const bool at_once = epoch_.shares[repeat.rank].step_of(repeat.row) < workers_;
-    if (at_once && is_replicated()) return Cause::kReplicated;
-    return ranks_overlap() && !repeats_trail() ? std::optional(Cause::kDisagreement) : std::nullopt;
-  }
+  if (!epoch_.whole()) return cause_in_part_of_epoch(repeat);
   // The data may hold duplicates, so equal content suggests padding only beyond its size.
   const bool lacks = by_content() ? epoch_.rows <= workload_.size : distinct_ < size_;
   // A sampler that evens out the ranks adds fewer rows than there are ranks, anywhere.
   const bool evens_out = repeats_ < ranks_ && ranks_have(epoch_.rows / ranks_);
   if (evens_out && !lacks && (!by_content() || repeats_trail())) return Cause::kPadding;
+  // Data that is smaller than a step is padded with whole copies of itself.
+  if (workload_.stock_padding && !lacks && epoch_.rows == ranks_ * batch_) return Cause::kPadding;
   if (is_replicated()) return Cause::kReplicated;
   const bool fills = !by_content() || (batches_are_full() && repeats_ > 1);
   if (repeats_trail() && !lacks && fills && !runs_on()) return Cause::kPadding;
   if (ranks_overlap() && !repeats_trail()) return Cause::kDisagreement;
   return by_content() ? std::nullopt : std::optional(Cause::kBleed);
+}
+
+/// An endless loader repeats on its second pass, so only early repeats show a fault.
+std::optional<Cause> Diagnosis::cause_in_part_of_epoch(const Epoch::Repeat& repeat) const {
+  const bool at_once = epoch_.shares[repeat.rank].step_of(repeat.row) < workers_;
+  if (at_once && is_replicated()) return Cause::kReplicated;
+  if (ranks_overlap() && !repeats_trail()) return Cause::kDisagreement;
+  // A sampler that evens out the ranks may put its few repeats anywhere.
+  if (workload_.identity != Identity::kIds || repeats_ < ranks_) return std::nullopt;
+  const auto any = [&](const auto& holds) { return std::ranges::any_of(epoch_.shares, holds); };
+  const auto ended = [](const Share& share) {
+    return share.stopped || share.length == std::ssize(share.steps);
+  };
+  if (any(&Share::resumed) || (any(ended) && repeats_trail())) return std::nullopt;
+  const bool is_endless =
+      any([](const Share& share) { return share.length.value_or(0) < std::ssize(share.steps); });
+  // An endless loader's later epochs may start anywhere in a pass.
+  if (is_endless && (index_ > 0 || !comes_early(repeat))) return std::nullopt;
+  return is_replicated() ? Cause::kReplicated : Cause::kBleed;
+}
+
+/// Whether half of the samples had yet to come.
+bool Diagnosis::comes_early(const Epoch::Repeat& repeat) const {
+  return 2 * repeat.row * ranks_ < std::max(workload_.size, distinct_);
 }
 
 Finding Diagnosis::describe(Cause cause, const Epoch::Repeat& repeat) const {
@@ -55,13 +76,14 @@ bool Diagnosis::batches_repeat_one_row() const {
   std::int64_t steps = 0;
   std::int64_t runs = 0;
   for (const Share& share : epoch_.shares) {
+    if (share.is_replica) continue;
     steps += std::ssize(share.steps);
     for (std::size_t row = 0; row < share.ids.size(); ++row) {
       runs += row == 0 || share.ids[row] != share.ids[row - 1] ? 1 : 0;
     }
   }
-  return runs == steps && steps > ranks_ && 2 * epoch_.rows > 3 * steps &&
-         distinct_ != workload_.size;
+  return runs == steps && !epoch_.shares[0].packed && steps > ranks_ &&
+         2 * epoch_.rows > 3 * steps && distinct_ != workload_.size;
 }
 
 std::int64_t Diagnosis::copies() const {

@@ -7,6 +7,8 @@
 #include <span>
 #include <tuple>
 
+#include "checker/intent.h"
+#include "checker/packing.h"
 #include "history/json.h"
 
 namespace feedline::conformance {
@@ -34,11 +36,13 @@ void tally_sample(Epoch& epoch, std::span<Row> copies) {
 }
 
 void tally(Epoch& epoch) {
-  for (const Share& share : epoch.shares) epoch.rows += std::ssize(share.ids);
+  for (const Share& share : epoch.shares)
+    epoch.rows += share.is_replica ? 0 : std::ssize(share.ids);
   std::vector<Row> rows;
   rows.reserve(epoch.rows);
   for (Share& share : epoch.shares) {
     share.repeats.resize(share.ids.size());
+    if (share.is_replica) continue;
     for (std::int32_t row = 0; const Id id : share.ids) rows.push_back({id, row++, share.rank});
   }
   std::ranges::sort(rows, [](const Row& a, const Row& b) {
@@ -60,7 +64,10 @@ void summarise(Epoch& epoch) {
   const auto number = [](const Share& share) { return share.last.epoch; };
   epoch.last = std::ranges::max_element(epoch.shares, {}, number)->last;
   for (const Share& share : epoch.shares) {
-    for (const auto& step : share.steps) epoch.widest_step = std::max(epoch.widest_step, step.rows);
+    for (std::int64_t begin = 0; const Share::Step& step : share.steps) {
+      epoch.widest_step = std::max(epoch.widest_step, step.rows);
+      epoch.fullest_step = std::max(epoch.fullest_step, step.end - std::exchange(begin, step.end));
+    }
   }
 }
 
@@ -172,6 +179,11 @@ void Ledger::open(const Moment& now) {
     jobs_.push_back({.number = jobs_.size(), .workload = workload});
     drafts_.push_back({.unopened = workload.ranks});
   }
+  // A rank that is the first of its group cannot tell how far away the others are.
+  Intent& intent = jobs_[jobs[nth]].workload.intent;
+  if (workload.intent.replicas == intent.replicas) {
+    intent.replica_stride = std::max(intent.replica_stride, workload.intent.replica_stride);
+  }
   Draft& draft = drafts_[jobs[nth]];
   --draft.unopened;
   draft.places.insert(0);
@@ -245,7 +257,9 @@ void Ledger::advance(std::size_t number, bool is_over, Budget& budget) {
       auto shown = draft.shares.extract({index, rank});
       Share& share = epoch.shares.emplace_back(shown ? std::move(shown.mapped()) : Share{});
       share.rank = rank;
+      share.is_replica = leader_of(rank, job.workload.intent) != rank;
       trim(share);
+      set_pieces_aside(share);
       if (index == 0) continue;
       const Share& earlier = job.epochs[index - 1].shares[rank];
       share.ran_before = earlier.ran_before || !earlier.steps.empty();

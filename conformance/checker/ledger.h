@@ -30,6 +30,13 @@ struct Share {
     std::optional<int> worker;
   };
 
+  /// A part of a document.
+  struct Piece {
+    Id id;
+    Span span;
+    std::int64_t step;
+  };
+
   /// The step that holds `ids[row]`.
   std::int64_t step_of(std::int64_t row) const;
   /// Locates a step in the history. One past the last step gives the share's last event.
@@ -48,6 +55,8 @@ struct Share {
   std::vector<std::int64_t> content;
   std::vector<std::int32_t> files;
   std::vector<Span> spans;
+  /// Takes the place of `spans` once the epoch is complete, as set_pieces_aside() describes.
+  std::vector<Piece> pieces;
   /// Whether a row may hold several of `ids`, which then lists each row's in turn.
   bool packed = false;
   std::vector<Step> steps;
@@ -66,6 +75,8 @@ struct Share {
   bool peeked = false;
   /// Whether its rank took a step in any earlier epoch.
   bool ran_before = false;
+  /// Whether it is meant to equal a lower rank's share, and so is left out of the epoch's counts.
+  bool is_replica = false;
 };
 
 /// Once it is no longer held, its `shares` and `samples` are empty. The rest stays.
@@ -87,8 +98,9 @@ struct Epoch {
   /// The last event of the first rank that reached it.
   Witness last;
   std::int64_t rows = 0;
-  /// The most rows that any step has.
+  /// The most rows that any step has, and the most samples, which differ if rows are packed.
   std::int64_t widest_step = 0;
+  std::int64_t fullest_step = 0;
   /// The samples given, once each and sorted, and their number.
   Ids samples;
   std::int64_t distinct = 0;
@@ -102,6 +114,8 @@ struct Epoch {
 /// One run over a data set. The nth loader opened for each rank belongs to the nth job.
 struct Job {
   int ranks() const { return workload.ranks * workload.shards; }
+  /// The number of shares that the data is split into, since model-parallel ranks have one.
+  int groups() const { return (ranks() - 1) / workload.intent.replicas + 1; }
   /// Whether it is a user's own job, and not one of a scenario.
   bool is_users() const { return workload.identity != Identity::kCounted; }
   /// The epochs that still have their rows, which are the last few of `epochs`.

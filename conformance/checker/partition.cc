@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "checker/diagnosis.h"
+#include "checker/gathered.h"
+#include "checker/intent.h"
 
 namespace feedline::conformance {
 namespace {
@@ -40,6 +42,18 @@ std::optional<Finding> find_short_batches(const Job& job, const Epoch& epoch) {
   return std::nullopt;
 }
 
+/// Notes padding that does no harm, and returns whether it did.
+bool excuse_padding(const Job& job, const Epoch& epoch, const Finding& padding, const Moment& now) {
+  const bool dropped = gathered_each_once(job, epoch);
+  if (!dropped && (!job.workload.stock_padding || job.workload.sequential)) return false;
+  now.note_epoch(padding.at, name_of(Cause::kPadding),
+                 padding.what + (dropped ? ". The job's gather dropped it"
+                                         : ". The sampler documents this, and it is harmless in "
+                                           "training, but would skew a metric"),
+                 padding.ids);
+  return true;
+}
+
 class Partition final : public JobCheck {
  public:
   void judge_epoch(const Job& job, std::size_t index, const Moment& now) override {
@@ -47,17 +61,22 @@ class Partition final : public JobCheck {
     auto found = diagnosis.find();
     if (!found) found = find_short_batches(job, job.epochs[index]);
     if (!found || (worst_ && found->cause >= worst_cause_)) return;
+    if (found->cause == Cause::kPadding && excuse_padding(job, job.epochs[index], *found, now)) {
+      return;
+    }
     if (found->is_loss) diagnosis.name_missing(*found);
+    found->what += diagnosis.hint(*found);
     worst_cause_ = found->cause;
     worst_ = now.draft(job, found->at, name_of(found->cause), found->what, found->ids);
   }
 
   void finish(const Job& job, const Moment& end) override {
     if (worst_) return end.report(std::move(*worst_));
-    if (job.workload.size > 0) return;
+    if (job.workload.size > 0 || !owes_each_sample(job.workload.intent)) return;
     // Only a much later epoch may have shown how many samples there are.
     for (const Epoch& epoch : std::span(job.epochs).first(job.first_held)) {
-      if (!epoch.whole() || largest_ - epoch.rows < job.ranks() * epoch.widest_step) continue;
+      const std::int64_t tail = job.groups() * std::max(epoch.widest_step, epoch.fullest_step);
+      if (!epoch.whole() || largest_ - epoch.rows < tail) continue;
       if (epoch.rows >= largest_) continue;
       return end.report_epoch(
           epoch.last, name_of(Cause::kLost),
@@ -85,6 +104,10 @@ class Partition final : public JobCheck {
 
 }  // namespace
 
-std::unique_ptr<Check> check_partition() { return std::make_unique<EachJob<Partition>>(); }
+std::unique_ptr<Check> check_partition() {
+  return std::make_unique<AllOf>(std::make_unique<EachJob<Partition>>(), check_replicas(),
+                                 check_sampling(), check_packing(), check_gathers(),
+                                 check_identification());
+}
 
 }  // namespace feedline::conformance

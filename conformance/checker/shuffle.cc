@@ -4,24 +4,30 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
-#include "checker/ledger.h"
+#include "checker/intent.h"
+#include "checker/numbering.h"
+#include "checker/odds.h"
+#include "checker/shard_order.h"
+#include "checker/streams.h"
 
 namespace feedline::conformance {
 namespace {
 
-/// A fair shuffle is falsely reported about once in this many comparisons.
-constexpr double kOdds = 4e8;
-/// The same odds, in standard deviations.
+/// kOdds, in standard deviations.
 constexpr double kDeviations = 6;
 
 using Orders = std::vector<Ids>;
 
 /// Returns each rank's order. Repeats are left out, as filler would distort the statistics.
-Orders orders_of(const Epoch& epoch) {
+Orders orders_of(const Epoch& epoch, const Numbering& numbering) {
   Orders orders;
   orders.reserve(epoch.shares.size());
-  for (const Share& share : epoch.shares) orders.push_back(share.ids_where(/*repeated=*/false));
+  for (const Share& share : epoch.shares) {
+    if (share.is_replica) continue;
+    for (Id& id : orders.emplace_back(share.ids_where(/*repeated=*/false))) id = numbering(id);
+  }
   return orders;
 }
 
@@ -41,6 +47,19 @@ bool is_patterned(const Orders& orders) {
     if (pairs > 0 && std::max(rises, pairs - rises) >= (lag == 1 ? 0.75 : 0.9) * pairs) return true;
   }
   return false;
+}
+
+/// Whether nearly every id comes before the next higher one, as when sorted sources are mixed.
+bool interleaves_sorted_runs(const Orders& orders) {
+  double pairs = 0;
+  double rises = 0;
+  for (const Ids& order : orders) {
+    Ids rows(order.size());
+    std::iota(rows.begin(), rows.end(), 0);
+    std::ranges::sort(rows, {}, [&](Id row) { return order[row]; });
+    for (std::size_t at = 1; at < rows.size(); ++at, ++pairs) rises += rows[at] > rows[at - 1];
+  }
+  return rises >= 0.85 * pairs;
 }
 
 /// Spearman's correlation between id and position within each rank, as a weighted mean over ranks.
@@ -68,62 +87,145 @@ struct Correlation {
   double deviations = 0;
 };
 
+/// The log of how many orders a fair shuffle could have given a share's first `rows`. A user's
+/// loader may shuffle only its shards, and only within each worker's part of them.
+double log_orders_of(const Job& job, const Numbering& numbering, const Share& share,
+                     std::int64_t rows) {
+  const std::int64_t samples =
+      std::count(share.repeats.begin(), share.repeats.begin() + rows, false);
+  if (!job.is_users()) return log_factorial(samples);
+  std::int64_t runs = 0;
+  double log_orders = 0;
+  for (const Stream& stream : streams_of(share, job.workload.workers)) {
+    std::int64_t own = 0;
+    for (std::int64_t place = 0; place < stream.size() && stream.rows[place] < rows; ++place) {
+      own += share.repeats[stream.rows[place]] || stream.continues_at(place, numbering) ? 0 : 1;
+    }
+    runs += own;
+    log_orders += log_factorial(own);
+  }
+  return 2 * runs > samples ? log_factorial(runs) : log_orders;
+}
+
 /// If two epochs agree as far as both went, returns the log odds against a fair shuffle doing that.
-std::optional<double> log_odds_of_same_order(const Epoch& before, const Epoch& after) {
+std::optional<double> log_odds_of_same_order(const Job& job, const Epoch& before,
+                                             const Epoch& after) {
+  for (const Share& share : after.shares) {
+    const Ids& earlier = before.shares[share.rank].ids;
+    const auto [ours, theirs] = std::ranges::mismatch(share.ids, earlier);
+    if (ours != share.ids.end() && theirs != earlier.end()) return std::nullopt;
+  }
+  const Numbering numbering(job);
   double log_odds = 0;
   for (const Share& share : after.shares) {
-    const Share& earlier = before.shares[share.rank];
-    const std::int64_t rows = std::min(std::ssize(share.ids), std::ssize(earlier.ids));
-    if (!std::equal(share.ids.begin(), share.ids.begin() + rows, earlier.ids.begin())) return {};
-    const auto fresh = std::count(share.repeats.begin(), share.repeats.begin() + rows, false);
-    for (std::int64_t choices = 2; choices <= fresh; ++choices) log_odds += std::log(choices);
+    const auto rows = std::min(std::ssize(share.ids), std::ssize(before.shares[share.rank].ids));
+    if (!share.is_replica) log_odds += log_orders_of(job, numbering, share, rows);
   }
   return log_odds;
 }
 
+enum class Shuffled : std::uint8_t { kNo, kYes, kUnknown };
+
 /// A user's loader seldom says whether it shuffles, so that may have to be inferred from the order.
-bool is_shuffled(const Job& job, const Epoch& epoch) {
-  return job.workload.shuffle ||
-         (job.workload.identity == Identity::kIds && !is_patterned(orders_of(epoch)));
+Shuffled is_shuffled(const Job& job, const Epoch& epoch) {
+  if (job.workload.shuffle) return Shuffled::kYes;
+  if (job.workload.identity != Identity::kIds) return Shuffled::kNo;
+  const Numbering numbering(job);
+  const Orders orders = orders_of(epoch, numbering);
+  if (is_patterned(orders) || interleaves_sorted_runs(orders)) return Shuffled::kNo;
+  return numbering.shows_stored_order(job, epoch) ? Shuffled::kYes : Shuffled::kUnknown;
 }
 
-class Shuffle final : public JobCheck {
+/// The epoch that the job told its sampler or data set.
+std::optional<std::int64_t> told_of(const Epoch& epoch) { return epoch.shares[0].told; }
+
+/// Finds epochs that have one order.
+class OrderChanges final : public JobCheck {
  public:
   void judge_epoch(const Job& job, std::size_t index, const Moment& now) override {
-    if (index > 0 && !change_is_settled_) judge_change(job, index, now);
-    if (!is_strong_) judge_strength(job, job.epochs[index], now);
-  }
-
-  void finish(const Job& /*job*/, const Moment& end) override {
-    if (frozen_) end.report(std::move(*frozen_));
-    if (weak_ && !is_strong_) end.report(std::move(*weak_));
-  }
-
- private:
-  void judge_change(const Job& job, std::size_t index, const Moment& now) {
+    if (job.workload.sequential || index == 0 || is_settled_) return;
     const Epoch& before = job.epochs[index - 1];
     const Epoch& after = job.epochs[index];
     if (before.number() == after.number()) return;
-    const auto more = log_odds_of_same_order(before, after);
+    // A job may loop twice in what it calls one epoch, as when it first takes statistics.
+    const bool is_new_epoch = told_of(before).value_or(0) != told_of(after).value_or(0);
+    const bool was_a_preview = !told_of(before) && told_of(after) == 0;
+    if (job.workload.identity == Identity::kIds && !was_a_preview) {
+      shards_.judge_epoch(job, index, now);
+    }
+    const auto more = log_odds_of_same_order(job, before, after);
+    heeds_epochs_ |= is_new_epoch && !more;
     log_odds_ = more ? log_odds_ + *more : 0;
-    if (log_odds_ < std::log(kOdds)) return;
-    change_is_settled_ = true;
-    if (!is_shuffled(job, before.rows > after.rows ? before : after)) return;
-    const Share& share = *std::ranges::max_element(after.shares, {}, [](const Share& candidate) {
-      return std::ranges::count(candidate.repeats, false);
-    });
-    frozen_ = now.draft(
-        job, share.at_step(0), "frozen-shuffle",
-        fmt::format("each rank gave its samples in the same order as in epoch {}: rank {} gave {}",
-                    before.number(), share.rank, job.spell(share.ids)),
-        share.ids);
+    if (log_odds_ < std::log(kOdds) || (found_ && !is_new_epoch && !was_a_preview_)) return;
+    log_odds_ = 0;
+    shuffled_ = is_shuffled(job, before.rows > after.rows ? before : after);
+    is_settled_ = is_new_epoch || shuffled_ == Shuffled::kNo;
+    was_a_preview_ = was_a_preview;
+    if (shuffled_ != Shuffled::kNo) found_ = describe(job, before, after, now);
   }
 
-  void judge_strength(const Job& job, const Epoch& epoch, const Moment& now) {
-    if (job.workload.identity == Identity::kContent || !epoch.whole() || epoch.rows == 0) return;
-    // A few files in a random order can correlate by chance, but not in every epoch.
-    const Correlation found(orders_of(epoch));
-    is_strong_ = found.value < 0.5 || found.deviations < kDeviations || !is_shuffled(job, epoch);
+  void finish(const Job& job, const Moment& end) override {
+    if (found_ && shuffled_ == Shuffled::kUnknown) {
+      note("These ids do not show whether it is meant to shuffle.", *found_, end);
+    } else if (found_ && !is_settled_ && (heeds_epochs_ || was_a_preview_)) {
+      note("That is right if the job loops twice in one epoch.", *found_, end);
+    } else if (found_) {
+      return end.report(std::move(*found_));
+    }
+    shards_.finish(job, end);
+  }
+
+ private:
+  static Anomaly describe(const Job& job, const Epoch& before, const Epoch& after,
+                          const Moment& now) {
+    const Share& share = *std::ranges::max_element(after.shares, {}, [](const Share& candidate) {
+      return candidate.is_replica ? 0 : std::ranges::count(candidate.repeats, false);
+    });
+    std::string what =
+        fmt::format("each rank gave its samples in the same order as in epoch {}: rank {} gave {}",
+                    before.number(), share.rank, job.spell(share.ids));
+    if (const auto told = told_of(after); told && told == told_of(before)) {
+      what += fmt::format(". The job set epoch {} both times", *told);
+    } else if (told && told_of(before).value_or(0) != told) {
+      what += fmt::format(". The job set epoch {}, but that did not reach the shuffle", *told);
+    }
+    return now.draft(job, share.at_step(0), "frozen-shuffle", what, share.ids);
+  }
+
+  static void note(std::string_view why, Anomaly found, const Moment& end) {
+    found.kind = "same-order";
+    found.sentence += fmt::format(" {}", why);
+    end.note(std::move(found));
+  }
+
+  double log_odds_ = 0;
+  bool is_settled_ = false;
+  /// Whether the order has changed when the job set another epoch.
+  bool heeds_epochs_ = false;
+  std::optional<Anomaly> found_;
+  // These describe `found_`.
+  Shuffled shuffled_ = Shuffled::kUnknown;
+  bool was_a_preview_ = false;
+  ShardOrder shards_;
+};
+
+/// Finds a shuffle whose order follows the ids in every epoch.
+class ShuffleStrength final : public JobCheck {
+ public:
+  void judge_epoch(const Job& job, std::size_t index, const Moment& now) override {
+    const Workload& workload = job.workload;
+    const Epoch& epoch = job.epochs[index];
+    if (is_strong_ || workload.sequential || workload.identity == Identity::kContent) return;
+    // Heavy samples and oversampled sources are the first to come.
+    if (!epoch.whole() || epoch.rows == 0 || draws_freely(workload.intent)) return;
+    const Correlation found(orders_of(epoch, Numbering(job)));
+    is_strong_ = found.value < 0.5 || found.deviations < kDeviations ||
+                 is_shuffled(job, epoch) != Shuffled::kYes;
+    if (is_strong_) return;
+    // A few shards in a random order can follow the ids by chance.
+    const auto shards = job.is_users() ? shard_sequence_of(job, epoch) : std::nullopt;
+    is_strong_ = shards && !shards->is_ascending;
+    log_odds_ += shards ? shards->log_odds : std::log(kOdds);
     if (is_strong_ || weak_) return;
     const Share& share = epoch.shares[0];
     weak_ = now.draft(job, share.at_step(0), "weak-shuffle",
@@ -133,16 +235,26 @@ class Shuffle final : public JobCheck {
                       share.ids);
   }
 
-  double log_odds_ = 0;
-  bool change_is_settled_ = false;
-  std::optional<Anomaly> frozen_;
+  void finish(const Job& /*job*/, const Moment& end) override {
+    if (!weak_ || is_strong_) return;
+    if (log_odds_ >= std::log(kOdds)) return end.report(std::move(*weak_));
+    weak_->sentence += " The shards always came in ascending order.";
+    note_few_shards(std::move(*weak_), log_odds_, end);
+  }
+
+ private:
   /// Whether any epoch has shown that the shuffle is not weak, or that there is none.
   bool is_strong_ = false;
+  double log_odds_ = 0;
   std::optional<Anomaly> weak_;
 };
 
 }  // namespace
 
-std::unique_ptr<Check> check_shuffle() { return std::make_unique<EachJob<Shuffle>>(); }
+std::unique_ptr<Check> check_shuffle() {
+  return std::make_unique<AllOf>(std::make_unique<EachJob<OrderChanges>>(),
+                                 std::make_unique<EachJob<ShuffleStrength>>(), check_generators(),
+                                 check_frequencies());
+}
 
 }  // namespace feedline::conformance

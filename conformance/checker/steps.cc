@@ -4,11 +4,37 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <iterator>
 
+#include "checker/intent.h"
 #include "checker/ledger.h"
 
 namespace feedline::conformance {
 namespace {
+
+/// Whether `taken` is `length` times the number of workers, give or take less than a `step` each.
+bool is_once_for_each_worker(const Job& job, std::int64_t taken, std::int64_t length,
+                             std::int64_t step) {
+  const double workers = job.workload.workers;
+  return workers > 1 && std::abs(taken - workers * length) < workers * step;
+}
+
+std::string blame_workers(const Job& job) {
+  return fmt::format(": each of its {} workers applied the length by itself", job.workload.workers);
+}
+
+/// The size of the data, or else the number of samples in the epochs that are held.
+std::int64_t samples_known(const Job& job) {
+  if (job.workload.size > 0) return job.workload.size;
+  Ids seen;
+  for (const Epoch& epoch : job.held()) {
+    Ids merged;
+    std::ranges::set_union(seen, epoch.samples, std::back_inserter(merged));
+    seen = std::move(merged);
+  }
+  return std::ssize(seen);
+}
 
 class Steps final : public JobCheck {
  public:
@@ -22,6 +48,7 @@ class Steps final : public JobCheck {
     for (const Share& share : job.epochs[index].shares) {
       judge_batches(job, share, now);
       judge_end(job, share, now);
+      judge_fixed_length(job, job.epochs[index], share, now);
       judge_length(job, share, now);
       if (job.workload.defaults && !job.is_users()) judge_constancy(job, share, now);
     }
@@ -78,9 +105,39 @@ class Steps final : public JobCheck {
     const std::int64_t steps = std::ssize(share.steps);
     const std::int64_t length = share.length.value_or(steps);
     if (share.resumed || steps == length || (steps < length && !share.stopped)) return;
-    draft(
-        job, now, share.last, "wrong-length",
-        fmt::format("rank {} gave its length as {} steps, and took {}", share.rank, length, steps));
+    const bool by_workers = job.is_users() && is_once_for_each_worker(job, steps, length, 1);
+    draft(job, now, share.last, "wrong-length",
+          fmt::format("rank {} gave its length as {} steps, and took {}{}", share.rank, length,
+                      steps, by_workers ? blame_workers(job) : ""));
+  }
+
+  void judge_fixed_length(const Job& job, const Epoch& epoch, const Share& share,
+                          const Moment& now) {
+    const Intent& intent = job.workload.intent;
+    if (!has_fixed_length(intent) || share.resumed || share.steps.empty()) return;
+    const bool in_steps = intent.epoch_steps > 0;
+    const std::int64_t meant = in_steps ? intent.epoch_steps : intent.epoch_samples;
+    const std::int64_t step = in_steps ? 1 : epoch.widest_step;
+    std::int64_t taken = 0;
+    for (const Share::Step& each : share.steps) taken += in_steps ? 1 : each.rows;
+    // A length in samples may be rounded to whole batches.
+    if (std::abs(taken - meant) < step || (taken < meant && !share.stopped)) return;
+    const bool by_workers = is_once_for_each_worker(job, taken, meant, step);
+    const std::string what =
+        fmt::format("rank {} gave {} {}, where an epoch was to have {}{}", share.rank, taken,
+                    in_steps ? "steps" : "rows", meant, by_workers ? blame_workers(job) : "");
+    // A script that knows of this divides the length by the workers, which leaves a part of the
+    // data.
+    const double rows =
+        static_cast<double>(meant) * job.groups() * (in_steps ? epoch.widest_step : 1);
+    if (by_workers && !is_divided_) {
+      is_divided_ = share.length != meant && rows < 0.9 * samples_known(job);
+    }
+    if (by_workers && is_divided_.value_or(false)) {
+      return now.note_epoch(share.last, "wrong-length",
+                            what + ". That is right if it was divided by their number");
+    }
+    draft(job, now, share.last, "wrong-length", what);
   }
 
   void judge_end(const Job& job, const Share& share, const Moment& now) {
@@ -99,6 +156,8 @@ class Steps final : public JobCheck {
                       share.steps.size(), first.steps.size(), first.last.epoch));
   }
 
+  /// Whether a fixed length seems to have been divided among the workers on purpose.
+  std::optional<bool> is_divided_;
   /// The first of each kind.
   std::vector<Anomaly> drafts_;
 };

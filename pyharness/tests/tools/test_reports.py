@@ -16,7 +16,7 @@ from feedline._tools.cli.inputs import Inputs
 from feedline._tools.cli.reporting import Reporter
 from feedline._tools.common.errors import CommandError
 from feedline._tools.reports import Audit, Check, Expectation, Loader, as_text, terminal
-from feedline._tools.reports.advice import ADVICE
+from feedline._tools.reports.advice import ADVICE, NOTE_ADVICE
 from feedline._tools.reports.json_file import as_json
 from feedline._tools.reports.junit import as_junit
 from feedline._tools.reports.page import as_html
@@ -194,7 +194,7 @@ def test_the_page_needs_nothing_else_and_its_links_lead_somewhere():
 def test_every_kind_that_the_checker_raises_has_advice():
     sources = "".join(file.read_text() for file in (ROOT / "conformance/checker").iterdir())
     kinds = set(re.findall(r'"([a-z]+(?:-[a-z]+)+)"', sources))
-    assert kinds == set(ADVICE)
+    assert kinds == {*ADVICE, *NOTE_ADVICE}
 
 
 def test_the_page_gives_the_cause_and_the_fix():

@@ -52,7 +52,8 @@ ADVICE = {
     "epoch-bleed": Advice(
         "An epoch repeats some samples and misses others",
         "The reader does not stop where its share does, so the last batch takes from the next "
-        "pass and later epochs start late. Sampling with replacement looks the same.",
+        "pass and later epochs start late. Sampling with replacement looks the same, until it is "
+        "declared.",
         "Start each epoch at the start of a pass. In DALI, combine `pad_last_batch=True`, "
         "`reader_name` and `LastBatchPolicy.PARTIAL`; in feedline, leave the policy unset.",
         View.COVERAGE,
@@ -79,10 +80,11 @@ ADVICE = {
         "`feedline.evaluate.parallel_test`.",
     ),
     "lost-in-flight": Advice(
-        "An epoch ends before its last samples",
+        "Samples never come",
         "The first worker to finish ends the epoch for all, or the end mark passes batches that "
-        "are still on their way.",
-        "End the epoch only when every worker has finished and its batches have been delivered.",
+        "are still on their way. With packed rows, a document that does not fit is cut short.",
+        "End the epoch only when every worker has finished and its batches have been delivered. "
+        "When packing, carry the rest of a long document into another row.",
         View.COVERAGE,
     ),
     "padding-counted": Advice(
@@ -108,6 +110,13 @@ ADVICE = {
         "should have a seed for each rank.",
         View.COVERAGE,
     ),
+    "replica-mismatch": Advice(
+        "Model-parallel ranks get different batches",
+        "The data is split, or a generator is seeded, by the global rank, so the ranks that hold "
+        "parts of one model work on different inputs.",
+        "Split the data and seed its augmentations by the data-parallel rank, or load on one rank "
+        "of each group and broadcast the batch.",
+    ),
     "replicated-stream": Advice(
         "Every sample comes several times",
         "Each worker or rank has a copy of the data set and reads all of it, as an "
@@ -115,6 +124,14 @@ ADVICE = {
         "In `__iter__`, take only the share of this rank and of `get_worker_info().id`. Give a "
         "map-style data set a `DistributedSampler`. In an audit, first see that `--id` does not "
         "name class labels, and give a loader meant for one process `--ranks 1`.",
+        View.COVERAGE,
+    ),
+    "wrong-frequency": Advice(
+        "Samples come more or less often than was meant",
+        "The weights never reach the sampler, as when a framework replaces it, or they are listed "
+        "by class or in another order than the samples.",
+        "Give one weight for each sample, in the data set's order, and wrap the sampler for "
+        "several ranks rather than replace it.",
         View.COVERAGE,
     ),
     # Steps.
@@ -151,8 +168,10 @@ ADVICE = {
     "wrong-length": Advice(
         "The length is not the number of steps",
         "`__len__` overlooks the split between ranks or workers, or what happens to the last "
-        "batch. Schedules that rely on it end early or late.",
-        "Work the length out from this rank's share, rounded as the last batch is handled.",
+        "batch. A length that is set on a stream, as by WebDataset's `with_epoch`, applies to each "
+        "worker. Schedules that rely on it end early or late.",
+        "Work the length out from this rank's share, rounded as the last batch is handled. Set a "
+        "fixed length on the loader, or divide it by the number of workers.",
     ),
     "wrong-position": Advice(
         "The source is told the wrong place",
@@ -166,12 +185,14 @@ ADVICE = {
         "Workers inherit one generator's state, or are given the same seeds in every epoch or on "
         "every rank, so augmentations repeat.",
         "Seed every generator that the data set uses from the seed, rank, epoch and worker "
-        "together. In PyTorch, do so in `worker_init_fn`.",
+        "together. In PyTorch, add the rank to `torch.manual_seed`, and seed any generator that "
+        "the data set holds from `get_worker_info().seed` in `worker_init_fn`.",
     ),
     "frozen-shuffle": Advice(
         "Every epoch has the same order",
         "The epoch never reaches the shuffle's seed. `DistributedSampler` learns of it only "
-        "through `set_epoch`, and persistent workers keep an old copy of the data set.",
+        "through `set_epoch`, persistent workers keep an old copy of the data set, and other "
+        "workers lose any count of epochs that they keep themselves.",
         "Call `sampler.set_epoch(epoch)` before each epoch. If the training loop does, give the "
         "audit that call with `--set-epoch`, or any other with `--epoch-hook`.",
         View.ORDER,
@@ -317,4 +338,11 @@ ADVICE = {
         "A pool is started though no source needs it, or each source starts its own.",
         "Start one pool for the loader, and only if a source is parallel.",
     ),
+}
+
+#: What to do about a kind that is only ever a note, in case it is not meant.
+NOTE_ADVICE = {
+    "same-order": "If it should shuffle, let the epoch reach the shuffle's seed.",
+    "same-shard-order": "If it stays so, let the epoch reach the seed of the shards' shuffle.",
+    "shared-seed": "For fresh augmentations everywhere, put the rank and the epoch in the seed.",
 }

@@ -6,7 +6,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from feedline._tools.reports import pictures
-from feedline._tools.reports.advice import ADVICE, View
+from feedline._tools.reports.advice import ADVICE, NOTE_ADVICE, View
 from feedline._tools.reports.findings import Check, Report, Verdict
 from feedline._tools.reports.text import counted, printable
 
@@ -20,7 +20,8 @@ def as_html(report: Report) -> str:
         lstrip_blocks=True,
     )
     environment.filters.update(counted=counted, with_code=_with_code)
-    environment.globals.update(ADVICE=ADVICE, Verdict=Verdict, View=View, pictures=pictures)
+    environment.globals.update(ADVICE=ADVICE, NOTE_ADVICE=NOTE_ADVICE)
+    environment.globals.update(Verdict=Verdict, View=View, pictures=pictures)
     template = environment.get_template("check.html" if isinstance(report, Check) else "audit.html")
     return printable(template.render(report=report, version=version("feedline"))) + "\n"
 

@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from feedline._tools.reports.advice import ADVICE
+from feedline._tools.reports.advice import ADVICE, NOTE_ADVICE
 from feedline._tools.reports.findings import Anomaly, Audit, Case, Check, Report, Scenario, Verdict
 from feedline._tools.reports.text import printable
 
@@ -56,7 +56,8 @@ def explain(case: Case) -> str:
 
 
 def spell_note(note: Anomaly) -> str:
-    return printable(f"Note: {note['kind']}: {note['sentence']}")
+    advice = NOTE_ADVICE.get(note["kind"], "")
+    return printable(f"Note: {note['kind']}: {note['sentence']} {advice}".rstrip())
 
 
 def _show_check(check: Check, console: Console) -> None:
