@@ -53,6 +53,16 @@ void Findings::note(Anomaly anomaly) {
   if (!has(notes, anomaly.kind)) notes.push_back(std::move(anomaly));
 }
 
+void Findings::leave_unjudged(std::string why) { add_once(unjudged, std::move(why)); }
+void Findings::mention_gap(std::string what) { add_once(gaps, std::move(what)); }
+
+void Findings::add(Findings others) {
+  for (Anomaly& anomaly : others.anomalies) report(std::move(anomaly));
+  for (Anomaly& anomaly : others.notes) note(std::move(anomaly));
+  for (std::string& why : others.unjudged) leave_unjudged(std::move(why));
+  for (std::string& what : others.gaps) mention_gap(std::move(what));
+}
+
 void Budget::spend(std::int64_t count, std::string_view what) {
   if (count > left_) {
     throw Malformed(fmt::format("a workload claims far more {} than the history shows", what));
@@ -90,8 +100,8 @@ Anomaly Moment::draft(const Job& job, const Witness& where, std::string_view kin
 
 void Moment::report(Anomaly draft) const { findings.report(std::move(draft)); }
 void Moment::note(Anomaly draft) const { findings.note(std::move(draft)); }
-void Moment::leave_unjudged(std::string why) const { add_once(findings.unjudged, std::move(why)); }
-void Moment::mention_gap(std::string what) const { add_once(findings.gaps, std::move(what)); }
+void Moment::leave_unjudged(std::string why) const { findings.leave_unjudged(std::move(why)); }
+void Moment::mention_gap(std::string what) const { findings.mention_gap(std::move(what)); }
 
 std::string spell(const Ids& ids) { return spell(ids, std::ssize(ids)); }
 

@@ -38,6 +38,10 @@ struct Findings {
   /// Each keeps only the first of a kind.
   void report(Anomaly anomaly);
   void note(Anomaly anomaly);
+  /// As Moment's.
+  void leave_unjudged(std::string why);
+  void mention_gap(std::string what);
+  void add(Findings others);
 
   std::vector<Anomaly> anomalies;
   std::vector<Anomaly> notes;

@@ -12,7 +12,8 @@ namespace feedline::conformance {
 /// line at a time, and uses nothing else. Throws Malformed, naming the line, if that is invalid.
 std::vector<Anomaly> judge(std::istream& history);
 
-/// Judges one job from its files, one for each rank, as far as they go. Each witness names its file
+/// Judges one job from its files, one for each rank and for each rank of an audit's trials, as far
+/// as they go. Each witness names its file
 /// and the line within it. Throws std::runtime_error if a file cannot be opened.
 Judgement judge_files(const std::vector<std::filesystem::path>& files);
 

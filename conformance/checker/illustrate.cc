@@ -65,7 +65,7 @@ class Axis {
 
   std::string name_of(Id id) const {
     if (job_.workload.identity == Identity::kContent) return "";
-    return job_.keys.empty() ? std::to_string(id) : job_.keys[id];
+    return job_.keys.empty() ? std::to_string(job_.own_id(id)) : job_.keys[id];
   }
 
  private:

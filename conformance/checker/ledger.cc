@@ -14,6 +14,9 @@
 namespace feedline::conformance {
 namespace {
 
+/// An index into a list of samples has fewer bits than this.
+constexpr int kIndexBits = 40;
+
 struct Row {
   Id id;
   std::int32_t row;
@@ -57,7 +60,11 @@ void tally(Epoch& epoch) {
   epoch.distinct = std::ssize(epoch.samples);
 }
 
-void summarise(Epoch& epoch) {
+void summarise(Epoch& epoch, const Job& job) {
+  // A job that loads a checkpoint may well begin an epoch, as when it starts from trained weights.
+  if (job.is_users() && job.workload.size > 0 && epoch.distinct >= job.workload.size) {
+    for (Share& share : epoch.shares) share.resumed = false;
+  }
   epoch.is_whole = std::ranges::all_of(epoch.shares, [](const Share& share) {
     return !share.resumed && (share.stopped || share.length == std::ssize(share.steps));
   });
@@ -121,13 +128,19 @@ Ids Share::ids_where(bool repeated) const {
   return chosen;
 }
 
+Id Job::own_id(Id id) const { return listings.size() > 1 ? id & ((Id{1} << kIndexBits) - 1) : id; }
+
 std::string Job::spell(Id id) const {
   if (workload.identity == Identity::kContent) return fmt::format("the row with hash {}", id);
-  return keys.empty() ? fmt::format("sample {}", id) : fmt::format("sample '{}'", keys[id]);
+  return keys.empty() ? fmt::format("sample {}", own_id(id)) : fmt::format("sample '{}'", keys[id]);
 }
 
 std::string Job::spell(const Ids& ids) const {
-  if (keys.empty()) return conformance::spell(ids);
+  if (keys.empty()) {
+    Ids start(ids.begin(), ids.begin() + std::min(std::ssize(ids), kMostSpelled));
+    for (Id& id : start) id = own_id(id);
+    return conformance::spell(start, std::ssize(ids));
+  }
   std::vector<std::string_view> few;
   for (std::size_t i = 0; i < std::min<std::size_t>(ids.size(), 4); ++i) {
     few.push_back(keys[ids[i]]);
@@ -150,7 +163,7 @@ void Ledger::observe(const Moment& now) {
   const auto found = places_by_loader_.find(*now.at.loader);
   if (found == places_by_loader_.end()) return;
   Place& place = found->second;
-  if (now.is(Call::kReset) || now.is(Call::kAbandon) || now.is(Call::kSetEpoch)) {
+  if (starts_an_epoch(now.call) && now.reply.outcome == Outcome::kOk) {
     auto& places = drafts_[place.job].places;
     places.erase(places.find(place.epoch));
     places.insert(++place.epoch);
@@ -185,6 +198,11 @@ void Ledger::open(const Moment& now) {
     intent.replica_stride = std::max(intent.replica_stride, workload.intent.replica_stride);
   }
   Draft& draft = drafts_[jobs[nth]];
+  draft.is_restart |= jobs[nth] > 0 && now.request.restarted.value_or(false);
+  auto& listings = jobs_[jobs[nth]].listings;
+  if (!workload.listing.empty() && std::ranges::count(listings, workload.listing) == 0) {
+    listings.push_back(workload.listing);
+  }
   --draft.unopened;
   draft.places.insert(0);
   places_by_loader_[now.at.loader.value_or(0)] = {.job = jobs[nth], .told = now.request.told};
@@ -258,14 +276,15 @@ void Ledger::advance(std::size_t number, bool is_over, Budget& budget) {
       Share& share = epoch.shares.emplace_back(shown ? std::move(shown.mapped()) : Share{});
       share.rank = rank;
       share.is_replica = leader_of(rank, job.workload.intent) != rank;
+      share.resumed |= index == 0 && draft.is_restart;
       trim(share);
       set_pieces_aside(share);
       if (index == 0) continue;
       const Share& earlier = job.epochs[index - 1].shares[rank];
       share.ran_before = earlier.ran_before || !earlier.steps.empty();
     }
-    summarise(epoch);
     tally(epoch);
+    summarise(epoch, job);
   }
   // An epoch waits for the next, which may explain it.
   const std::size_t end = job.epochs.size() - (is_over || job.epochs.empty() ? 0 : 1);
@@ -324,13 +343,16 @@ void Ledger::add_step(const Moment& now, const Batch& batch, Job& job, Draft& dr
     if (is_new) job.files.push_back(file);
     return entry->second;
   };
+  const auto listing = std::ranges::find(job.listings, now.workload.listing);
+  const Id list =
+      listing == job.listings.end() ? 0 : (listing - job.listings.begin()) << kIndexBits;
   const std::int64_t unpadded = rows - std::clamp<std::int64_t>(batch.pad, 0, rows);
   for (std::int64_t row = 0, end = 0; row < unpadded; ++row) {
     const auto begin = std::exchange(end, end + (batch.members.empty() ? 1 : batch.members[row]));
     if (!batch.valid.empty() && !batch.valid[row]) continue;
     const std::int32_t file = std::ssize(batch.shards) == rows ? place_of(batch.shards[row]) : -1;
     for (std::int64_t at = begin; at < end; ++at) {
-      share.ids.push_back(keyed ? id_of(batch.keys[at], draft) : batch.ids[at]);
+      share.ids.push_back(keyed ? id_of(batch.keys[at], draft) : batch.ids[at] ^ list);
       if (file >= 0) share.files.push_back(file);
       if (std::ssize(batch.content) == rows) share.content.push_back(batch.content[row]);
       if (std::ssize(batch.spans) == samples) share.spans.push_back(batch.spans[at]);

@@ -123,6 +123,8 @@ struct Job {
   /// Names samples for a message as their user knows them: by id, key or hash.
   std::string spell(Id id) const;
   std::string spell(const Ids& ids) const;
+  /// The id as its own rank gave it.
+  Id own_id(Id id) const;
 
   /// Counts the history's jobs, from 0.
   std::size_t number = 0;
@@ -135,6 +137,8 @@ struct Job {
   std::vector<std::string> keys;
   /// The names of the files that rows came from, in the order they were first seen.
   std::vector<std::string> files;
+  /// The ranks' Workload::listing, once each. An id's high bits are the place of its rank's here.
+  std::vector<std::string> listings;
 };
 
 class Ledger {
@@ -171,6 +175,8 @@ class Ledger {
     /// The number of epochs that have been due.
     std::size_t judged = 0;
     bool is_over = false;
+    /// Whether it goes on from an earlier job of the history.
+    bool is_restart = false;
   };
   struct Place {
     std::size_t job = 0;

@@ -101,6 +101,9 @@ constexpr auto names(Call) {
 }
 
 constexpr bool is_the_runners(Call call) { return call >= Call::kMeasure; }
+constexpr bool starts_an_epoch(Call call) {
+  return call == Call::kReset || call == Call::kAbandon || call == Call::kSetEpoch;
+}
 
 struct Request {
   Call call = Call::kEnd;
@@ -123,7 +126,9 @@ struct Request {
 };
 
 /// Stands for the state in "save" and "restore", if a job's checkpoint leaves the loader out.
+/// Further text may follow, which tells one checkpoint from another.
 inline constexpr std::string_view kBareCheckpoint = "checkpoint";
+constexpr bool is_bare(std::string_view state) { return state.starts_with(kBareCheckpoint); }
 
 /// One field of a batch, as it arrived.
 struct Output {

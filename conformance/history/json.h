@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -22,6 +23,15 @@ std::string encode(const Record& record);
 /// Throws Malformed.
 template <typename Record>
 Record decode(std::string_view line);
+
+template <typename Record>
+std::optional<Record> decode_if_valid(std::string_view line) {
+  try {
+    return decode<Record>(line);
+  } catch (const Malformed&) {
+    return std::nullopt;
+  }
+}
 
 /// The settings that are not at their defaults: "start=spawn" for a choice, "workers" for the rest.
 std::vector<std::string> features_of(const Workload& workload);

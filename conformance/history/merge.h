@@ -35,11 +35,16 @@ struct HistorySink {
   std::function<void(const Event&, std::int64_t line, std::string_view text)> on_event;
 };
 
-/// Gives `sink` the files one after another, and holds only one line at a time. A file that is cut
-/// off gives its whole lines, and one without a header gives nothing. `origins` covers each line
-/// before the sink sees it. The result lacks only its verdict and anomalies. Throws
+struct HistoryFile {
+  std::filesystem::path path;
+  /// The events before this line are left out.
+  std::int64_t first_line = 0;
+};
+
+/// Gives `sink` an epoch of each file in turn, and holds only one line at a time. A file that is
+/// cut off gives its whole lines, and one without a header gives nothing. `origins` covers each
+/// line before the sink sees it. The result lacks only its verdict and anomalies. Throws
 /// std::runtime_error if a file cannot be opened.
-Judgement merge(const std::vector<std::filesystem::path>& files, const HistorySink& sink,
-                Origins& origins);
+Judgement merge(const std::vector<HistoryFile>& files, const HistorySink& sink, Origins& origins);
 
 }  // namespace feedline::conformance

@@ -258,6 +258,9 @@ struct Workload {
   bool sequential = false;
   /// Whether a stock sampler evens out the ranks with repeats, as its documentation says.
   bool stock_padding = false;
+  /// If no sampler shares the data out: a fingerprint of this rank's list of samples. Ranks whose
+  /// lists differ hold different samples under the same ids.
+  std::string listing;
   Intent intent;
 };
 

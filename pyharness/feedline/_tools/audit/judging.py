@@ -4,6 +4,7 @@ import re
 import subprocess
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,18 @@ from feedline._engine import native
 from feedline._tools.common.errors import CommandError
 from feedline._tools.reports import Audit
 
+_LONGEST_HEADER = 1 << 16
+
 
 class _Workload(msgspec.Struct):
     identity: str
     size: int
     ranks: int
     hold: bool
+
+
+class _Header(msgspec.Struct):
+    trial_of: str = ""
 
 
 class _Judgement(msgspec.Struct):
@@ -51,17 +58,24 @@ def histories_in(folder: Path) -> list[list[Path]]:
 
 def judge(subject: str, command: Sequence[str], loaders: Sequence[Sequence[Path]]) -> Audit:
     anomalies, notes, unjudged, problems, epochs = [], [], [], [], 0
+    trials: dict[str, list[Path]] = defaultdict(list)
+    for paths in loaders:
+        trials[_trial_of(paths[0])] += paths
+    loaders = [paths for paths in loaders if paths[0] in trials[""]]
+    if not loaders:
+        raise CommandError("these are only an audit's trials; add its audit.rankN.jsonl")
     for paths in loaders:
         name = paths[0].name.rpartition(".rank")[0]
         prefix = f"{name}: " if len(loaders) > 1 else ""
-        found = _run_checker(paths)
+        found = _run_checker([*paths, *trials[name]])
         # Without some ranks' files, their samples would look lost.
-        odd = [each for each in found.workloads if each.ranks != len(paths)]
+        ranks = max((each.ranks for each in found.workloads), default=0)
+        odd = ranks not in (len(paths), len(found.workloads))
         if found.reason:
             problems.append(found.reason)
         if found.complete and odd:
             problems.append(
-                f"{name} has histories of {len(paths)} of its {odd[-1].ranks} ranks; gather "
+                f"{name} has histories of {len(found.workloads)} of its {ranks} ranks; gather "
                 "those of one run, from every node, in one folder"
             )
         elif found.epochs == 0 and not found.reason:
@@ -75,6 +89,13 @@ def judge(subject: str, command: Sequence[str], loaders: Sequence[Sequence[Path]
         epochs = max(epochs, found.epochs)
     extent = {"ranks": max(map(len, loaders)), "epochs": epochs}
     return Audit(subject, command, anomalies, unjudged, "\n".join(problems), extent, notes=notes)
+
+
+def _trial_of(path: Path) -> str:
+    """Empty for a header that is damaged, which the checker reports."""
+    with path.open("rb") as file, suppress(msgspec.DecodeError, UnicodeError, RecursionError):
+        return msgspec.json.decode(file.readline(_LONGEST_HEADER), type=_Header).trial_of
+    return ""
 
 
 def _prefixed(prefix: str, findings: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -342,6 +342,8 @@ ADVICE = {
 
 #: What to do about a kind that is only ever a note, in case it is not meant.
 NOTE_ADVICE = {
+    "resume-refused": "A refusal is safe, but such a job cannot go on from its checkpoint.",
+    "resume-reorder": "For a resume that changes nothing, save the shuffle's state too.",
     "same-order": "If it should shuffle, let the epoch reach the shuffle's seed.",
     "same-shard-order": "If it stays so, let the epoch reach the seed of the shards' shuffle.",
     "shared-seed": "For fresh augmentations everywhere, put the rank and the epoch in the seed.",
