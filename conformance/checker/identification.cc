@@ -71,6 +71,9 @@ class Identification final : public JobCheck {
     if (disagreed_ || 2 * batches_that_drew_ > batches_) {
       give_up(
           "the rows' content is random or changes between epochs, which hides repeats and gaps");
+    } else if (job.number > 0 || end.call != Call::kEnd) {
+      // The check of restarts compares it with the job's other runs.
+      end.mention_gap("A run between restarts had too few epochs to be judged by itself.");
     } else if (!any_whole_) {
       give_up("no epoch was whole", "Run two whole epochs, or name");
     } else if (job.workload.size == 0) {

@@ -5,6 +5,15 @@
 #include "checker/intent.h"
 
 namespace feedline::conformance {
+namespace {
+
+/// The most rows that a run's ranks and workers may rightly drop or add at the end of an epoch.
+std::int64_t tails(const Contents& epoch, const JobRun& run) {
+  const std::int64_t streams = std::ssize(run.ranks) * std::max(run.workload().workers, 1);
+  return streams * epoch.batch - (epoch.is_packed || epoch.batch == 0 ? 0 : 1);
+}
+
+}  // namespace
 
 Contents::Contents(std::span<const Taken> steps) {
   for (const Taken& step : steps) {
@@ -52,12 +61,6 @@ Norm::Norm(const JobRun& saved, std::span<const Stretch> wholes, const Stretch* 
   }
 }
 
-std::int64_t Norm::tails(const Contents& epoch, const JobRun& run) const {
-  const auto ranks = std::max(std::ssize(run.ranks), std::ssize(saved_.ranks));
-  const std::int64_t streams = ranks * std::max(run.workload().workers, 1);
-  return streams * epoch.batch - (epoch.is_packed || epoch.batch == 0 ? 0 : 1);
-}
-
 std::int64_t Norm::excess_repeats(const Contents& epoch, const JobRun& run,
                                   std::int64_t in_last_steps) const {
   const bool by_content = run.workload().identity == Identity::kContent;
@@ -75,7 +78,9 @@ std::int64_t Norm::excess_repeats(const Contents& epoch, const JobRun& run,
 
 std::int64_t Norm::excess_rows(const Contents& epoch, const JobRun& run) const {
   const std::int64_t excess = epoch.rows - most_rows_.value_or(epoch.rows);
-  return excess > (is_steady_ && is_like(run) ? 0 : tails(epoch, run)) ? excess : 0;
+  // The saved run may have dropped a tail that this one keeps.
+  const std::int64_t excused = std::max(tails(epoch, run), tails(epoch, saved_));
+  return excess > (is_steady_ && is_like(run) ? 0 : excused) ? excess : 0;
 }
 
 std::int64_t Norm::shortfall(const Contents& epoch, const JobRun& run) const {

@@ -49,8 +49,6 @@ class Norm {
   std::string name_missing(const Contents& epoch, Witness& witness) const;
 
  private:
-  /// The most rows that ranks and workers may rightly drop or add at the end of an epoch.
-  std::int64_t tails(const Contents& epoch, const JobRun& run) const;
   bool is_like(const JobRun& run) const { return run.ranks.size() == saved_.ranks.size(); }
 
   const JobRun& saved_;

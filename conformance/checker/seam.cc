@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <unordered_map>
 #include <utility>
 
@@ -125,21 +126,22 @@ class Seam {
     const bool is_over = next_.finishes(0, checkpoint_.steps());
     if (!checkpoint_.save || past_.is_uncertain) return judge_unseen_rest(steps, seam, is_over);
     if (judge_place()) return;
-    if (const auto told = undisturbed().outline().told; told && tail.outline().told > told) {
-      const Contents done{std::span(steps).first(seam)};
-      if (judge_loss(done, 0, "the job went on to the next epoch, and left this one")) return;
-    }
-    if (owes_each_sample(next_.workload().intent) && judge_repeats(steps, seam, is_over)) return;
+    const Contents done{std::span(steps).first(seam)};
     const Contents epoch(steps);
-    if (is_over && norm_.excess_rows(epoch, next_) > 0) {
-      return report_replay(end_of_loop(next_.ranks[0], 0, past_.epoch),
-                           norm_.excess_rows(epoch, next_), epoch,
-                           fmt::format("the epoch came to {} samples, where an unbroken one has {}",
-                                       epoch.rows, norm_.rows().value_or(0)));
-    }
-    if (is_over && judge_loss(epoch, epoch.rows - Contents(std::span(steps).first(seam)).rows)) {
+    const std::int64_t excess = is_over ? norm_.excess_rows(epoch, next_) : 0;
+    const auto told = undisturbed().outline().told;
+    const bool has_moved_on = told && tail.outline().told > told && (excess > 0 || !is_over);
+    if (has_moved_on &&
+        judge_loss(done, 0, "the job went on to the next epoch, and left this one")) {
       return;
     }
+    if (owes_each_sample(next_.workload().intent) && judge_repeats(steps, seam, is_over)) return;
+    if (excess > 0) {
+      return report_replay(end_of_loop(next_.ranks[0], 0, past_.epoch), excess, epoch,
+                           fmt::format("the epoch came to {} samples, where an unbroken one has {}",
+                                       epoch.rows, epoch.rows - excess));
+    }
+    if (is_over && judge_loss(epoch, epoch.rows - done.rows)) return;
     if (unbroken_ && !is_resized() && seam < steps.size() && findings_.notes.empty()) {
       findings_.note(finding(steps[seam].witness(past_.epoch, {}), "resume-reorder",
                              "the rest of the epoch differed from the unbroken run's, though "
@@ -166,7 +168,6 @@ class Seam {
   /// Finds the first rank's batches at another place of the saved loop. This needs neither an end
   /// nor samples that come only once. Returns whether it found them.
   bool judge_place() {
-    constexpr std::int64_t kConvincingSteps = 3;
     if (is_resized()) return false;
     TakenSteps known;
     for (const Stretch& part : past_.head) {
@@ -175,20 +176,21 @@ class Seam {
       std::ranges::move(read_steps(part.run->ranks[0], part.loop, most), std::back_inserter(known));
     }
     const TakenSteps tail = read_steps(next_.ranks[0], 0);
-    const auto is_at = [&](std::int64_t place) {
-      const std::int64_t common = std::min(std::ssize(tail), std::ssize(known) - place);
-      if (common < kConvincingSteps) return false;
-      const auto ours = std::span(tail).first(common);
-      return std::equal(ours.begin(), ours.end(), known.begin() + place, have_same_ids) &&
-             Contents(ours).samples.size() >= kSignificantLength;
-    };
+    // It takes a few steps, and enough different samples, to rule out chance.
+    std::int64_t convincing = 0;
+    for (std::set<Id> seen; convincing < 3 || seen.size() < kSignificantLength; ++convincing) {
+      if (convincing == std::ssize(tail)) return false;
+      seen.insert(tail[convincing].ids.begin(), tail[convincing].ids.end());
+    }
     const std::int64_t due = checkpoint_.steps();
-    // A loop that goes round and round passes each place many times.
-    const bool starts_when_due =
-        !tail.empty() && due < std::ssize(known) && have_same_ids(tail[0], known[due]);
-    if (starts_when_due) return false;
-    for (std::int64_t place = std::ssize(known) - 1; place >= 0; --place) {
-      if (place == due || !is_at(place)) continue;
+    if (due == 0 || (due < std::ssize(known) && have_same_ids(tail[0], known[due]))) return false;
+    for (std::int64_t place = std::ssize(known) - convincing; place >= 0; --place) {
+      const auto common = std::min(std::ssize(tail), std::ssize(known) - place);
+      if (!std::equal(tail.begin(), tail.begin() + common, known.begin() + place, have_same_ids)) {
+        continue;
+      }
+      // A loop that goes round and round passes each place many times.
+      if (place > 0 && have_same_ids(known[place - 1], known[due - 1])) return false;
       const Taken& first = tail[0];
       const std::string what = fmt::format(
           "rank 0 {} step {}: it gave {}, as on {}, and went on from there",

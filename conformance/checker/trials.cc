@@ -144,7 +144,9 @@ void judge_restores(const JobRun& run, const Past& past, const JobRun& unbroken,
     // The first restore worked, so it is the state of a restored loader that is wrong.
     if (&run != &unbroken) {
       for (Anomaly& anomaly : found.anomalies) {
-        if (anomaly.kind.starts_with("resume")) anomaly.kind = "resume-poison";
+        if (!anomaly.kind.starts_with("resume")) continue;
+        anomaly.kind = "resume-poison";
+        anomaly.sentence += " The loader that saved that state had itself been restored.";
       }
     }
     // After a restore that went wrong, a second one shows nothing new.
