@@ -1,16 +1,18 @@
 """Measures the CPU time that `feedline watch` adds to a training step of 20 ms.
 
 It times each wait for a batch, in a job that runs once alone and once watched. The steps between
-are real work, which leaves the caches as cold as training does. Batches are ready-made, so that
+are real work, which leaves the caches as cold as training does. Samples are ready-made, so that
 the noise of loading does not drown the difference. It fails if any loader's cost is over 2%.
 """
 
+import itertools
 import json
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
@@ -21,25 +23,26 @@ STEP_SECONDS, LIMIT = 0.020, 0.02
 
 
 class Stream(IterableDataset[object]):
-    def __init__(self, batch: object) -> None:
-        self._batch = batch
+    def __init__(self, item: object, count: int) -> None:
+        self._item, self._count = item, count
 
     def __iter__(self) -> Iterator[object]:
-        return (self._batch for _ in range(STEPS))
+        return itertools.repeat(self._item, self._count)
 
 
 def loaders() -> dict[str, DataLoader[Any]]:
     images = torch.rand(BATCH, 3, 224, 224), torch.arange(BATCH)
-    tokens = {name: torch.randint(50_000, (BATCH, 512)) for name in ("input_ids", "labels")}
-    data: Any = range(BATCH * STEPS)
+    text = {"input_ids": torch.randint(50_000, (512,)), "label": 1}
+    texts: Any = [text] * (BATCH * STEPS)
+    streamed = Stream(text, BATCH * STEPS)
+    worker: dict[str, Any] = {"num_workers": 1, "persistent_workers": True}
     return {
-        "images by index": DataLoader(data, BATCH, True, collate_fn=lambda _: images),
-        "tokens by index": DataLoader(data, BATCH, True, collate_fn=lambda _: tokens),
-        "images by content": DataLoader(Stream(images), None),
-        "tokens by content": DataLoader(Stream(tokens), None),
-        "tokens by index, from a worker": DataLoader(
-            data, BATCH, True, collate_fn=lambda _: tokens, num_workers=1, persistent_workers=True
-        ),
+        "images by index": DataLoader(texts, BATCH, True, collate_fn=lambda _: images),
+        "tokens by index": DataLoader(texts, BATCH, True),
+        "tokens by index, from a worker": DataLoader(texts, BATCH, True, **worker),
+        "tokens by content, from a worker": DataLoader(streamed, BATCH, **worker),
+        "tokens by content": DataLoader(streamed, BATCH),
+        "images by content": DataLoader(Stream(images, STEPS), None),
     }
 
 
@@ -64,7 +67,7 @@ def job() -> None:
     print(json.dumps(waits), flush=True)
 
 
-def run_job(*before: str) -> dict[str, float]:
+def run_job(before: list[str]) -> dict[str, float]:
     """The verdict of `watch` is of no interest, as every batch is the same."""
     command = [sys.executable, *before, __file__, "job"]
     done = subprocess.run(command, capture_output=True, text=True)
@@ -74,7 +77,8 @@ def run_job(*before: str) -> dict[str, float]:
 
 
 def main() -> None:
-    alone, watched = run_job(), run_job("-m", "feedline", "watch")
+    with ThreadPoolExecutor() as pool:  # Side by side, so that both meet the same noise.
+        alone, watched = pool.map(run_job, [[], ["-m", "feedline", "watch"]])
     costs = {name: watched[name] - alone[name] for name in alone}
     for name, cost in costs.items():
         print(f"{name}: {cost * 1e6:.0f} us a step, {cost / STEP_SECONDS:.2%}")

@@ -3,9 +3,8 @@
 import hashlib
 import marshal
 import zlib
-from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -18,9 +17,9 @@ _DEEPEST = 8
 SKIM, GLANCE = 61, 13
 _STRIPE_BYTES = 64
 #: Rows up to this size are hashed whole, and all at once.
-_SMALL_ROW_BYTES = 4 * SKIM * _STRIPE_BYTES
+_SMALL_ROW_BYTES = 16_384
 _WEIGHTS = np.frombuffer(hashlib.shake_128().digest(2 * _SMALL_ROW_BYTES), "<u8")
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+_ODD, _SPARE_BITS = np.uint64(0x9E3779B97F4A7C15), np.uint64(16)
 
 _Hashes = np.ndarray[Any, np.dtype[np.uint64]]
 
@@ -34,17 +33,16 @@ def describe(
     id: Field | list[Any] | None,
     valid: Field | None,
     *,
-    skim: bool = False,
     packed: bool = False,
     spans: Field | None = None,
 ) -> dict[str, Any]:
     """The batch's record in a history. `id` may be the ids themselves.
 
-    `skim` hashes only stripes of large rows. With `packed`, each row has a list of ids, which
-    negative numbers may pad. `spans` then has a (start, end) or (start, end, length) for each.
+    With `packed`, each row has a list of ids, which negative numbers may pad. `spans` then has a
+    (start, end) or (start, end, length) for each.
     """
     if id is None:
-        rows: list[Any] = row_hashes(batch, SKIM if skim else 0)
+        rows: list[Any] = row_hashes(batch, 0)
     else:
         rows = values(id) if isinstance(id, list) else _column(batch, id)
     mask = None if valid is None else _column(batch, valid)
@@ -90,7 +88,15 @@ def _spans_of(row: Any, places: list[int]) -> list[list[int]]:
 
 def row_hashes(batch: object, stripes: int) -> list[int]:
     """48 bits for each row. Of a large row only `stripes` stripes count, or with 0 all of it."""
-    return list((_mixed(_row_hashes(batch, stripes)) >> np.uint64(16)).tolist())
+    return list((_row_hashes(batch, stripes) >> _SPARE_BITS).tolist())
+
+
+def contents_of(batch: object, rows: int | None, stripes: int) -> list[int] | None:
+    """`row_hashes`, if the batch can be divided into that many rows."""
+    hashes = row_hashes(batch, stripes)
+    if rows in (None, len(hashes)):
+        return hashes
+    return [hash_of(batch, stripes)] if rows == 1 else None
 
 
 def hash_of(node: object, stripes: int) -> int:
@@ -106,7 +112,7 @@ def checksum(batch: object) -> int:
 
 
 def identify(rows: list[Any]) -> dict[str, Any]:
-    if all(type(row) is int and -(2**63) <= row < 2**63 for row in rows):
+    if set(map(type, rows)) == {int} and min(rows) >= -(2**63) and max(rows) < 2**63:
         return {"ids": rows}
     if all(isinstance(row, float) and row.is_integer() and abs(row) <= 2**53 for row in rows):
         return {"ids": [int(row) for row in rows]}
@@ -181,15 +187,23 @@ def _from_pipeline(node: Any) -> np.ndarray[Any, Any]:
     return np.fromiter(map(np.asarray, on_host), object)
 
 
+def _from_torch(tensor: Any) -> np.ndarray[Any, Any]:
+    """Not by `numpy()` of the job's own tensor, after which that could not be resized."""
+    try:
+        if tensor.is_cpu:
+            return np.from_dlpack(tensor)
+    except (BufferError, RuntimeError, TypeError):  # It is sparse, say, or NumPy lacks its type.
+        pass
+    dense = (tensor.to_padded_tensor(0) if tensor.is_nested else tensor.to_dense()).detach()
+    copy = dense.to("cpu", copy=True)
+    return np.asarray((copy.float() if copy.is_floating_point() else copy).numpy())
+
+
 def _array(node: Any) -> np.ndarray[Any, Any] | None:
+    if hasattr(type(node), "is_nested"):
+        return _from_torch(node)
     if hasattr(node, "as_cpu"):
         return _from_pipeline(node)
-    if hasattr(node, "detach") and hasattr(node, "is_nested"):  # A tensor of PyTorch's.
-        dense = (node.to_padded_tensor(0) if node.is_nested else node.to_dense()).detach().cpu()
-        try:
-            return np.asarray(dense.numpy())
-        except TypeError:  # NumPy has no bfloat16.
-            return np.asarray(dense.float().numpy())
     if hasattr(node, "__array__") or hasattr(node, "__array_interface__"):
         return np.asarray(node)
     return None
@@ -221,7 +235,7 @@ def _chunks(node: object, depth: int = 0) -> Iterator[bytes | memoryview]:
 def _digest(node: object, stripes: int) -> int:
     digest = hashlib.sha1(usedforsecurity=False)
     for chunk in _chunks(node):
-        if stripes and len(chunk) > 4 * stripes * _STRIPE_BYTES:
+        if stripes and len(chunk) > _SMALL_ROW_BYTES:
             digest.update(_skimmed(np.frombuffer(chunk, np.uint8)[None], stripes).tobytes())
         else:
             digest.update(chunk)
@@ -235,52 +249,50 @@ def _digests(rows: Any, stripes: int) -> _Hashes:
 def _skimmed(rows: Any, stripes: int) -> Any:
     """Takes and gives a matrix, of NumPy's or of PyTorch's."""
     count, width = rows.shape
-    if not stripes or width * rows.itemsize <= 4 * stripes * _STRIPE_BYTES:
+    if not stripes or width * rows.itemsize <= _SMALL_ROW_BYTES:
         return rows
     gap = width // stripes
     taken = rows[:, : gap * stripes].reshape(count, stripes, gap)
     return taken[:, :, : _STRIPE_BYTES // rows.itemsize].reshape(count, -1)
 
 
-def _mixed(hashes: _Hashes) -> _Hashes:
-    return (hashes ^ (hashes >> np.uint64(29))) * _ODD
-
-
 def _array_hashes(array: np.ndarray[Any, Any], stripes: int) -> _Hashes:
     if array.dtype.hasobject or not array.size:
         return _digests(array, stripes)
+    if stripes == SKIM and array.ndim == 2 and array.dtype.kind == "i":
+        stripes = 0  # Rows of tokens may differ only in a few, between a prompt and the padding.
     if not array.flags.c_contiguous:  # In the order of memory, so that it need not be copied.
         array = array.transpose(0, *sorted(range(1, array.ndim), key=lambda a: -array.strides[a]))
-    rows = _skimmed(np.ascontiguousarray(array).reshape(len(array), -1).view(np.uint8), stripes)
+    rows = _skimmed(array.ravel().view(np.uint8).reshape(len(array), -1), stripes)
     if rows.shape[1] > _SMALL_ROW_BYTES:
         return _digests(rows, stripes)
     if spare := -rows.shape[1] % 4:
         rows = np.concatenate([rows, np.zeros((len(rows), spare), np.uint8)], axis=1)
     words = rows.view("<u4")
-    return np.asarray(words.astype(np.uint64) @ _WEIGHTS[: words.shape[1]])
+    return cast(_Hashes, words.dot(_WEIGHTS[: words.shape[1]]))
 
 
 def _row_hashes(node: Any, stripes: int, depth: int = 0) -> _Hashes:
     """Rows lie along the first axis of each field. Failing that, a list is a list of rows."""
     if isinstance(node, _SCALARS) or depth == _DEEPEST:
         return _digests([node], stripes)
-    if getattr(node, "is_cuda", False) is True and not node.is_nested and node.ndim > 1:
+    if getattr(node, "is_cuda", False) is True and not node.is_nested and node.ndim > 2:
         node = _skimmed(node.detach().to_dense().flatten(1), stripes)  # Before it is copied here.
     if (array := _array(node)) is not None:
-        return _array_hashes(np.atleast_1d(array), stripes)
+        return _array_hashes(array if array.ndim else array[None], stripes)
     members = _members(node)
     fields = [_row_hashes(m, stripes, depth + 1) for m in members if not isinstance(m, _SCALARS)]
-    lengths = Counter(map(len, fields))
+    lengths = list(map(len, fields))
     if isinstance(node, list | tuple) and (
-        len(lengths) != 1 or len(fields) < len(members) or _are_samples(members)
+        len(set(lengths)) != 1 or len(fields) < len(members) or _are_samples(members)
     ):
         return _digests(members, stripes)
     if not fields:
         return _digests([node], stripes)
-    rows = lengths.most_common(1)[0][0]
+    rows = max(lengths, key=lengths.count)
     hashes, *others = (field for field in fields if len(field) == rows)
     for field in others:
-        hashes = _mixed(hashes) + field
+        hashes = hashes * _ODD + field
     return hashes
 
 

@@ -1,6 +1,7 @@
 """Reads what a data set stores, without running any of its code but `len`."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,8 @@ from .patching import descends_from
 _DEEPEST, _MOST_MEMBERS, _MOST_ITEMS = 3, 64, 1000
 #: Their data sets have an epoch whether or not they shuffle, and say which they do.
 _LIBRARIES = ("accelerate", "datasets", "litdata", "streaming", "torch", "webdataset")
+_EPOCH = re.compile(r"_*(cur_|current_)?epoch(_id|_idx|_index)?")
+_SHUFFLES = frozenset({"shuffle", "permutation", "randperm"})
 
 
 def is_map_style(dataset: object) -> bool:
@@ -39,13 +42,20 @@ def subset_indices(dataset: Any) -> np.ndarray[Any, Any] | None:
     return indices
 
 
-def has_own_epoch(dataset: object) -> bool:
-    """Whether a data set of the user's keeps an epoch, as one does that shuffles itself."""
+def shuffles_itself(dataset: object) -> bool:
+    """Whether a data set of the user's says so, keeps an epoch, or plainly calls a shuffle."""
     for layer in layers_of(dataset):
-        if type(layer).__module__.partition(".")[0] not in _LIBRARIES:
-            stored = _stored(layer)
-            if hasattr(type(layer), "set_epoch") or "epoch" in stored:
-                return stored.get("shuffle") is not False
+        if type(layer).__module__.partition(".")[0] in _LIBRARIES:
+            continue
+        stored = _stored(layer)
+        if type(said := stored.get("shuffle", stored.get("_shuffle"))) is bool:
+            return said
+        if hasattr(type(layer), "set_epoch") or any(map(_EPOCH.fullmatch, stored)):
+            return True
+        code = getattr(getattr(type(layer), "__iter__", None), "__code__", None)
+        has_a_switch = any(value is False for value in stored.values())
+        if code and not _SHUFFLES.isdisjoint(code.co_names) and not has_a_switch:
+            return True
     return False
 
 

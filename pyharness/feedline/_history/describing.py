@@ -1,5 +1,6 @@
 """Turns one loader's batches into records, in the same way for `audit`, `record` and `watch`."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +30,8 @@ class Describer:
     def __init__(self, loader: Any, fields: Fields, *, skim: bool) -> None:
         self._fields = fields
         self._skim = skim
+        #: It costs a job's step too much, so a job does it only in workers and for replicas.
+        self.hashes_beside_ids = not skim
         self._tap = taps.attach(loader)
         self._finds_ids = fields.id in (None, INDEX)
         self._ignores_indices = False
@@ -53,25 +56,27 @@ class Describer:
         """The record of the batch that has just been delivered. Raises BadField."""
         if not (self._is_settled or self._finds_ids or self._fields.are_required):
             self._try_fields_on(batch)
-        facts, fields = self._tap.take(batch), self._fields
-        found, content = facts.pop("ids", facts.pop("keys", None)), facts.pop("content", None)
-        mask = facts.pop("valid", None)
+        facts = self._tap.take(batch)
+        found = {name: facts.pop(name) for name in ("ids", "keys") if name in facts}
+        content = facts.pop("content", None)
         if not self._finds_ids:
             record = self._read_fields(batch)
-        elif self._settle(found is not None and not self._ignores_indices):
+        elif self._settle(bool(found) and not self._ignores_indices):
             if self._whole_indices is not None:
-                found = self._whole_indices[found].tolist()
+                found = {"ids": self._whole_indices[found["ids"]].tolist()}
             record = self._with_mask(batch, found)
         else:
-            # Beside ids, the tap took only a glance at the content.
-            rows = content if found is None and self._skim else None
-            record, content = self._with_mask(batch, rows), None
-        count = len(record.get("members", record.get("ids", record.get("keys", ()))))
-        if mask and fields.valid is None and len(mask) == count and "members" not in record:
-            record["valid"] = mask
-        for name, column in ("content", content), ("shards", facts.pop("shards", None)):
-            if column and len(column) == count and "members" not in record:
-                record[name] = column
+            if found or not content or not self._skim:  # Beside ids, the tap takes only a glance.
+                content = batches.row_hashes(batch, batches.SKIM if self._skim else 0)
+            record, content = self._with_mask(batch, {"ids": content}), None
+        rows = rows_in(record)
+        if not content and self.hashes_beside_ids and not self.by_content:
+            with suppress(Exception):
+                content = batches.contents_of(batch, rows, batches.GLANCE)
+        columns = {"valid": facts.pop("valid", None), "shards": facts.pop("shards", None)}
+        for name, column in (*columns.items(), ("content", content)):
+            if column and len(column) == rows and "members" not in record:
+                record.setdefault(name, column)
         return record | facts
 
     def workload(self, loader: Any, rank: int, ranks: int) -> dict[str, Any]:
@@ -106,10 +111,10 @@ class Describer:
             self._fields = Fields()
             self._finds_ids = self._ignores_indices = True
 
-    def _with_mask(self, batch: object, rows: list[Any] | None) -> dict[str, Any]:
-        if rows is not None and self._fields.valid is None:
-            return batches.identify(rows)
-        return batches.describe(batch, rows, self._fields.valid, skim=self._skim)
+    def _with_mask(self, batch: object, record: dict[str, Any]) -> dict[str, Any]:
+        if self._fields.valid is None:
+            return record
+        return batches.describe(batch, next(iter(record.values())), self._fields.valid)
 
     def _settle(self, has_ids: bool) -> bool:
         """The first batch decides how samples are told apart. Returns whether that is by ids."""
@@ -121,6 +126,10 @@ class Describer:
                 "name the field that holds ids"
             )
         return not self.by_content
+
+
+def rows_in(record: dict[str, Any]) -> int:
+    return len(record.get("members") or record.get("ids") or record.get("keys") or ())
 
 
 def reads_everything(dataloader: Any) -> bool:
@@ -137,8 +146,8 @@ def reads_everything(dataloader: Any) -> bool:
 
 
 def orders_itself(dataloader: Any, declared: dict[str, Any]) -> bool:
-    """Whether its data set has an epoch of its own, and nothing else is there to shuffle."""
-    if declared.get("shuffle") or not datasets.has_own_epoch(dataloader.dataset):
+    """Whether its data set shuffles, and no sampler does."""
+    if declared.get("shuffle") or not datasets.shuffles_itself(dataloader.dataset):
         return False
     sampler = dataloader.sampler if dataloader.batch_sampler is None else dataloader.batch_sampler
     for name in "batch_sampler", "batch_sampler", "sampler":

@@ -20,32 +20,44 @@ from .patching import Notes, wrap_method
 
 #: More than any loader reads ahead of the job. Facts that nobody takes are dropped.
 _MOST_PENDING = 64
+#: Of each worker's epoch. The checker looks no further: see `Batch::generators`.
+_FINGERPRINTED_BATCHES = 8
 _SHARD = re.compile(r"(?:[\w.+=-]+/)?[\w.+=-]+\.(?:tar|tgz)\b[\w.]*")
 
 
-class Fetch:
+class Fetch(NamedTuple):
     """The facts of one batch, and what is needed to recognise that batch later."""
 
-    def __init__(self, facts: dict[str, Any], batch: object) -> None:
-        self.facts = facts
-        array = first_array(batch)
-        self.rows = rows_of(array)
-        self._array = None if array is None else weakref.ref(array)
-
-    def is_of(self, array: object) -> bool:
-        return array is not None and self._array is not None and self._array() is array
+    facts: dict[str, Any]
+    rows: int | None = None
+    array: Callable[[], object] = lambda: None
 
 
-_pending: Notes[deque[Fetch]] = Notes()
-_pending_by_iterator: Notes[deque[Fetch]] = Notes()
+class Pending(deque[Fetch]):
+    """The batches that a loader's iterator has handed out, and that have not been described."""
+
+    #: Whether other code may reorder or drop them on their way to the job.
+    must_recognise = False
+
+    def add(self, facts: dict[str, Any], batch: object) -> None:
+        fetch = Fetch(facts)
+        if self.must_recognise:
+            with suppress(Exception):
+                array = first_array(batch)
+                fetch = Fetch(facts, rows_of(array), weakref.ref(array))
+        self.append(fetch)
+
+
+_pending: Notes[Pending] = Notes()
+_pending_by_iterator: Notes[Pending] = Notes()
 _taps_all = False
 
 
-def tap(loader: object) -> deque[Fetch]:
-    """Each batch of the loader's later iterators is appended to this, as it is handed out."""
+def tap(loader: object) -> Pending:
+    """It gets each batch of the loader's later iterators."""
     _patch()
     known = _pending.get(loader)
-    return _pending.set(loader, deque(maxlen=_MOST_PENDING)) if known is None else known
+    return _pending.set(loader, Pending(maxlen=_MOST_PENDING)) if known is None else known
 
 
 def tap_all() -> None:
@@ -141,38 +153,70 @@ def _receive(receive: Callable[..., Any], iterator: Any, data: Any, *rest: Any) 
     if type(data) is not _Reply:
         return receive(iterator, data, *rest)
     batch = receive(iterator, data.batch, *rest)
-    with suppress(Exception):
-        if (pending := _pending_by_iterator.get(iterator)) is not None:
-            pending.append(Fetch(data.sealed.facts, batch))
+    if (pending := _pending_by_iterator.get(iterator)) is not None:
+        pending.add(data.sealed.facts, batch)
     return batch
 
 
 class _Probe:
     """Stands in for a `collate_fn`. `pending` is None if it is to run in workers."""
 
-    def __init__(self, collate: Callable[[Any], Any], pending: deque[Fetch] | None) -> None:
+    def __init__(self, collate: Callable[[Any], Any], pending: Pending | None) -> None:
         self.pending = pending
-        self.generators: draws.Generators | None = None
         self.facts: dict[str, Any] = {}
-        self.sees_stream = self.sees_lists = False
-        self.rows: int | None = None
-        self.collate = collate
+        self._collate = collate
+        #: Each epoch has a new one, even in a persistent worker.
+        self._fetcher: Callable[[], object] = lambda: None
+        self._fetches = 0
+        self._generators: draws.Generators | None = None
+        self._states: dict[str, int] = {}
+        self._sees_stream = self._sees_lists = False
+        self._rows: int | None = None
+
+    def before(self, fetcher: Any, index: Any) -> None:
+        if self._fetcher() is not fetcher:
+            self._fetcher, self._fetches = weakref.ref(fetcher), 0
+            self._sees_stream = hasattr(fetcher, "dataset_iter")
+            self._sees_lists = fetcher.auto_collation
+        self.facts = {} if self._sees_stream else _ids_in(index)
+        self._fetches += 1
+        self._states = {}
+        if self._fetches <= _FINGERPRINTED_BATCHES:
+            with suppress(Exception):
+                self._generators = self._generators or draws.Generators(fetcher.dataset)
+                self._states = self._generators.snapshot()
 
     def __call__(self, samples: Any) -> Any:
-        with suppress(Exception):
-            self.rows = len(samples) if self.sees_lists else None
-            if self.sees_stream:
-                self.facts |= keys_in(samples)
-                # A collate_fn of the user's may pad a sample to fit whatever is batched with it.
-                is_stock = getattr(self.collate, "__name__", "") == "default_collate"
-                if self.sees_lists and not is_stock:
-                    self.facts["content"] = [batches.hash_of(s, batches.SKIM) for s in samples]
-        return self.collate(samples)
+        if self._sees_stream:
+            with suppress(Exception):
+                self._read_samples(samples)
+        return self._collate(samples)
+
+    def after(self, batch: object) -> None:
+        facts, is_worker = self.facts, self.pending is None
+        if is_worker:
+            facts["worker"] = sys.modules["torch.utils.data"].get_worker_info().id
+        if self._states and self._generators:
+            facts["generators"] = draws.used(self._states, self._generators.snapshot())
+        # Here the batch is still on the CPU. Only a worker can spare the time if there are ids.
+        ids = facts.get("ids") or facts.get("keys")
+        if ids and is_worker:
+            facts["content"] = batches.contents_of(batch, len(ids), batches.GLANCE)
+        elif not ids and "content" not in facts:
+            facts["content"] = batches.contents_of(batch, self._rows, batches.SKIM)
+
+    def _read_samples(self, samples: Any) -> None:
+        self._rows = len(samples) if self._sees_lists else None
+        self.facts |= (keys := keys_in(samples))
+        # A collate_fn of the user's may pad a sample to fit whatever is batched with it.
+        is_stock = getattr(self._collate, "__name__", "") == "default_collate"
+        if self._sees_lists and not is_stock and not keys:
+            self.facts["content"] = [batches.hash_of(each, batches.SKIM) for each in samples]
 
     def __reduce__(self) -> tuple[Any, ...]:
         if __name__.startswith("feedline.") or _children_have_the_hook():
-            return _arrive, (self.collate,)
-        return operator.getitem, ((self.collate,), 0)  # The worker could not import this module.
+            return _arrive, (self._collate,)
+        return operator.getitem, ((self._collate,), 0)  # The worker could not import this module.
 
 
 def _children_have_the_hook() -> bool:
@@ -192,45 +236,23 @@ def _fetch(fetch: Callable[..., Any], fetcher: Any, index: Any) -> Any:
     probe = fetcher.collate_fn
     if type(probe) is not _Probe:
         return fetch(fetcher, index)
-    facts = probe.facts = {}
-    before: dict[str, int] = {}
-    with suppress(Exception):
-        probe.sees_stream = hasattr(fetcher, "dataset_iter")
-        probe.sees_lists = fetcher.auto_collation
-        if not probe.sees_stream:
-            facts |= _ids_in(index)
-        probe.generators = probe.generators or draws.Generators(fetcher.dataset)
-        before = probe.generators.snapshot()
+    try:
+        probe.before(fetcher, index)
+    except Exception:  # The batch then has to speak for itself.
+        probe.facts = {}
     batch = fetch(fetcher, index)
     with suppress(Exception):
-        if probe.generators and (moved := draws.used(before, probe.generators.snapshot())):
-            facts["generators"] = moved
-        if probe.pending is None:
-            facts["worker"] = sys.modules["torch.utils.data"].get_worker_info().id
-        if "content" not in facts:
-            _add_content(facts, batch, probe.rows)
+        probe.after(batch)
     if probe.pending is None:
-        return _Reply(batch, _Sealed(facts))
-    with suppress(Exception):
-        probe.pending.append(Fetch(facts, batch))
+        return _Reply(batch, _Sealed(probe.facts))
+    probe.pending.add(probe.facts, batch)
     return batch
-
-
-def _add_content(facts: dict[str, Any], batch: object, rows: int | None) -> None:
-    """Here the batch is still on the CPU, and a worker can spare the time."""
-    ids = facts.get("ids", facts.get("keys"))
-    content = batches.row_hashes(batch, batches.GLANCE if ids else batches.SKIM)
-    expected = rows if ids is None else len(ids)
-    if expected in (None, len(content)):
-        facts["content"] = content
-    elif expected == 1:
-        facts["content"] = [batches.hash_of(batch, batches.SKIM)]
 
 
 def _ids_in(index: Any) -> dict[str, Any]:
     """Nothing if the sampler gives objects of its own, which need not name a sample."""
-    rows = [index] if type(index) is tuple else index
-    if type(rows) is not list or set(map(type, rows)) != {int}:
-        rows = batches.values(rows)
+    if type(index) is list and set(map(type, index)) == {int}:
+        return {"ids": index.copy()}
+    rows = batches.values([index] if type(index) is tuple else index)
     parts = (part for row in rows for part in (row if type(row) is list else [row]))
-    return batches.identify(list(rows)) if set(map(type, parts)) <= {int, str} else {}
+    return batches.identify(rows) if set(map(type, parts)) <= {int, str} else {}

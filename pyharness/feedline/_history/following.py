@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from . import datasets, purpose
 from .batches import BadField
-from .describing import Describer, Fields
+from .describing import Describer, Fields, rows_in
 from .patching import Notes, descends_from, warn
 from .writer import length_of
 
@@ -143,7 +143,7 @@ class Follower:
         self._has_described = True
         self._start(loop)
         loop.steps += 1
-        loop.last_rows = len(record.get("members", record.get("ids", record.get("keys", ()))))
+        loop.last_rows = rows_in(record)
         for listener in self.listeners:
             listener.step(loop, record)
 

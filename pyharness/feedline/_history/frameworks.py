@@ -14,9 +14,9 @@ Function = Callable[..., Any]
 
 #: Each takes a loader, and returns the one that the job then loops over.
 _COPIERS = {
-    "accelerate.data_loader": ["prepare_data_loader", "skip_first_batches"],
-    "lightning.fabric.utilities.data": ["_reinstantiate_wrapped_cls"],
-    "lightning_fabric.utilities.data": ["_reinstantiate_wrapped_cls"],
+    "accelerate.data_loader": "prepare_data_loader",
+    "lightning.fabric.utilities.data": "_reinstantiate_wrapped_cls",
+    "lightning_fabric.utilities.data": "_reinstantiate_wrapped_cls",
 }
 
 #: Whether this process has read a checkpoint.
@@ -25,16 +25,16 @@ has_loaded_checkpoint = False
 
 @functools.cache
 def patch() -> None:
-    for name, copiers in _COPIERS.items():
-        after_import(name, functools.partial(_patch_copiers, copiers))
+    for module, name in _COPIERS.items():
+        after_import(module, functools.partial(wrap_function, name=name, around=_copy))
+    after_import("accelerate.data_loader", _patch_skipping)
     after_import("accelerate.accelerator", _patch_accelerator)
     after_import("torch.serialization", _patch_serialization)
     after_import("torch.utils.data.distributed", _patch_sampler)
 
 
-def _patch_copiers(names: list[str], module: ModuleType) -> None:
-    for name in names:
-        wrap_function(module, name, _copy)
+def _patch_skipping(module: ModuleType) -> None:
+    wrap_function(module, "skip_first_batches", _skip)
 
 
 def _patch_accelerator(module: ModuleType) -> None:
@@ -58,6 +58,12 @@ def _copy(make: Function, *arguments: Any, **keywords: Any) -> Any:
             loops.patch(type(copy))
             follower.copy_to(copy)
     return copy
+
+
+def _skip(skip: Function, dataloader: Any, *arguments: Any, **keywords: Any) -> Any:
+    """The copy ends the resumed epoch, and the original then goes on in the same history."""
+    loops.follower_of(dataloader)
+    return _copy(skip, dataloader, *arguments, **keywords)
 
 
 def _save(save: Function, *arguments: Any, **keywords: Any) -> Any:

@@ -49,7 +49,7 @@ def note_epoch(set_epoch: Method, owner: Any, *arguments: Any, **keywords: Any) 
     return set_epoch(owner, *arguments, **keywords)
 
 
-def _follower_of(loader: Any) -> Follower | None:
+def follower_of(loader: Any) -> Follower | None:
     follower = adopt(loader) if adopt and not _nesting.is_inside else followers.get(loader)
     return follower if follower and not follower.is_busy else None
 
@@ -72,7 +72,7 @@ def _init(init: Method, loader: Any, *arguments: Any, **keywords: Any) -> None:
 
 
 def _iter(make: Method, loader: Any) -> Any:
-    if (follower := _follower_of(loader)) is None:
+    if (follower := follower_of(loader)) is None:
         return make(loader)
     iterator = _call(follower, make, loader)
     if (loop := follower.begin(loader, is_explicit=True)) is None or iterator is loader:
@@ -123,7 +123,7 @@ def _next_of_iterator(advance: Method, iterator: Any) -> Any:
 
 
 def _next(advance: Method, loader: Any) -> Any:
-    follower = _follower_of(loader)
+    follower = follower_of(loader)
     loop = follower and (follower.loop or follower.begin(loader, is_explicit=False))
     return _take(loop, advance, loader) if loop else advance(loader)
 

@@ -82,6 +82,7 @@ def record_gather(loader: object, ids: Any) -> None:
 def workload_of(follower: Follower, loader: Any, rank: int, ranks: int) -> dict[str, Any]:
     """What the loader says of itself, and what the user has said of it."""
     workload = with_intent(follower.describer.workload(loader, rank, ranks), follower.intent)
+    follower.describer.hashes_beside_ids |= "replicas" in workload.get("intent", {})
     return workload | ({"size": follower.size} if follower.size else {})
 
 

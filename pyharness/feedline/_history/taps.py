@@ -6,7 +6,6 @@ alive.
 
 import json
 import weakref
-from collections import deque
 from collections.abc import Callable
 from types import ModuleType
 from typing import Any
@@ -82,8 +81,11 @@ class _DataLoaderTap(Tap):
         self.expects_ids = not descends_from(inner.dataset, "IterableDataset")
         self._is_subclass = loader is inner
         home = type(loader).__iter__.__module__
-        self._is_stock = self._is_subclass and home.startswith(("torch.", "torchdata."))
-        self._accelerates = weakref.ref(loader) if descends_from(loader, *_ACCELERATES) else None
+        is_stock = self._is_subclass and home.startswith(("torch.", "torchdata."))
+        self._reads_ahead = (
+            weakref.ref(loader) if descends_from(loader, "DataLoaderShard") else None
+        )
+        self._pending.must_recognise |= not (is_stock or descends_from(loader, *_ACCELERATES))
 
     def take(self, batch: object) -> dict[str, Any]:
         fetch = self._find(self._pending, batch)
@@ -92,16 +94,19 @@ class _DataLoaderTap(Tap):
             return facts
         return facts | super().take(batch)
 
-    def _find(self, pending: deque[fetching.Fetch], batch: object) -> fetching.Fetch | None:
-        if self._is_stock or self._accelerates:
+    def _find(self, pending: fetching.Pending, batch: object) -> fetching.Fetch | None:
+        if not pending.must_recognise:
             # Accelerate keeps a batch in hand, and may have passed over others.
-            loader = self._accelerates and self._accelerates()
-            ahead = descends_from(loader, "DataLoaderShard") and not loader.end_of_dataloader  # type: ignore[union-attr]
-            while len(pending) > 1 + ahead:
+            loader = self._reads_ahead and self._reads_ahead()
+            in_hand = loader is not None and not loader.end_of_dataloader
+            while len(pending) > 1 + in_hand:
                 pending.popleft()
             return pending.popleft() if pending else None
         array = fetching.first_array(batch)
-        place = next((n for n, fetch in enumerate(pending) if fetch.is_of(array)), None)
+        places = (
+            n for n, each in enumerate(pending) if array is not None and each.array() is array
+        )
+        place = next(places, None)
         if place is None:
             # A subclass may copy its batches, as to a GPU. A wrapper may also mix their rows.
             if not (self._is_subclass and pending and pending[0].rows == fetching.rows_of(array)):

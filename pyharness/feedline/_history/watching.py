@@ -115,6 +115,7 @@ class _Watcher:
 
     def prepare(self, loop: Loop, loader: Any) -> None:
         workload = workload_of(loop.follower, loader, *launchers.rank_and_size())
+        loop.follower.describer.hashes_beside_ids |= "replicas" in self._job.intent
         if intent.pads_as_documented(loader):
             workload["stock_padding"] = True
         inner = taps.dataloader_in(loader)

@@ -1,11 +1,12 @@
-"""Trains on two ranks under a framework, first with a frozen shuffle and then mended.
+"""Trains on two ranks under some frameworks, first with a frozen shuffle and then mended.
 
-`watched_job.py FRAMEWORK` prints a hash of the final weights of each. Both run in one process, as
-starting PyTorch costs more than all the training. They differ in the class of their data set, and
-so each gets its own histories.
+`watched_job.py FRAMEWORK...` prints a hash of the final weights of each. All run in one process, as
+starting PyTorch costs more than all the training. Each has its own classes of data set, such as
+`FrozenUnderLightning`, after which its histories are named.
 """
 
 import hashlib
+import os
 import random
 import sys
 
@@ -18,16 +19,16 @@ SIZE, BATCH, EPOCHS = 64, 8, 3
 FEATURES = torch.arange(SIZE * 2.0).reshape(SIZE, 2) / SIZE
 
 
-class Frozen(Dataset):
+def order_of(epoch):
+    return random.Random(epoch).sample(range(SIZE), SIZE)
+
+
+class Augmented(Dataset):
     def __len__(self):
         return SIZE
 
     def __getitem__(self, index):
         return FEATURES[index] + torch.rand(2) + random.random() + np.random.rand()
-
-
-class Mended(Frozen):
-    pass
 
 
 class Held(Dataset):
@@ -40,28 +41,34 @@ class Held(Dataset):
         return FEATURES[index]
 
 
-class FrozenStream(IterableDataset):
-    """No framework knows of `reshuffle`."""
+class Stream(IterableDataset):
+    epoch = 0
 
-    def __init__(self, shards_itself):
-        self.epoch = 0
-        self.shards_itself = shards_itself
-
-    def reshuffle(self, epoch):
+    def set_epoch(self, epoch):
         self.epoch = epoch
 
     def __iter__(self):
-        order = random.Random(self.epoch).sample(range(SIZE), SIZE)
-        own = order[distributed.get_rank() :: 2] if self.shards_itself else order
-        return (FEATURES[index] for index in own)
+        return (FEATURES[index] for index in order_of(self.epoch)[distributed.get_rank() :: 2])
 
 
-class MendedStream(FrozenStream):
-    pass
+class Permuted(Dataset):
+    def __init__(self):
+        self.reshuffle(0)
+
+    def reshuffle(self, epoch):
+        self.epoch, self.order = epoch, order_of(epoch)
+
+    def __len__(self):
+        return SIZE
+
+    def __getitem__(self, index):
+        return FEATURES[self.order[index]]
 
 
-def under_torchrun(is_mended):
-    data = Mended() if is_mended else Frozen()
+def under_torchrun(make, is_mended):
+    if not distributed.is_initialized():
+        distributed.init_process_group("gloo")
+    data = make(Augmented)
     sampler = DistributedSampler(data)
     train_loader = DataLoader(data, BATCH, sampler=sampler, num_workers=int(is_mended))
     model = nn.parallel.DistributedDataParallel(nn.Linear(2, 1))
@@ -81,10 +88,11 @@ def under_torchrun(is_mended):
     return model
 
 
-def under_lightning(is_mended):
+def under_lightning(make, is_mended):
+    """It tells the epoch to samplers only."""
     import lightning
 
-    data = (MendedStream if is_mended else FrozenStream)(shards_itself=True)
+    data = make(Stream)
 
     class Model(lightning.LightningModule):
         def __init__(self):
@@ -93,7 +101,7 @@ def under_lightning(is_mended):
 
         def on_train_epoch_end(self):
             if is_mended:
-                data.reshuffle(self.current_epoch + 1)
+                data.set_epoch(self.current_epoch + 1)
 
         def training_step(self, batch):
             return self.layer(batch).square().mean()
@@ -113,12 +121,12 @@ def under_lightning(is_mended):
     return model
 
 
-def under_accelerate(is_mended):
+def under_accelerate(make, is_mended):
+    """It knows only of `set_epoch`."""
     from accelerate import Accelerator
 
     accelerator = Accelerator(cpu=True)
-    data = (MendedStream if is_mended else FrozenStream)(shards_itself=False)
-    model = nn.Linear(2, 1)
+    data, model = make(Permuted), nn.Linear(2, 1)
     model, optimizer, train_loader, val_loader = accelerator.prepare(
         model,
         torch.optim.SGD(model.parameters(), 0.01),
@@ -138,19 +146,55 @@ def under_accelerate(is_mended):
     return model
 
 
-def main(framework):
-    if framework == "torchrun":
-        distributed.init_process_group("gloo")
-    for is_mended in False, True:
-        random.seed(0)
-        np.random.seed(0)
-        torch.manual_seed(0)
-        model = globals()[f"under_{framework}"](is_mended)
-        weights = b"".join(each.detach().numpy().tobytes() for each in model.parameters())
-        if distributed.get_rank() == 0:
-            print("weights", hashlib.sha1(weights).hexdigest(), flush=True)
+def under_transformers(make, is_mended):
+    """Its dispatcher calls a stream's `set_epoch`, but not that of one that the stream wraps."""
+    from transformers import Trainer, TrainingArguments
+
+    class Rows(IterableDataset):
+        epoch = 0
+
+        def set_epoch(self, epoch):
+            if is_mended:
+                self.epoch = epoch
+
+        def __iter__(self):
+            return ({"x": FEATURES[index]} for index in order_of(self.epoch))
+
+    class Model(nn.Linear):
+        def forward(self, x, return_loss=True):
+            return {"loss": super().forward(x).square().mean(), "logits": x}
+
+    arguments = TrainingArguments(
+        use_cpu=True,
+        ddp_backend="gloo",
+        per_device_train_batch_size=BATCH,
+        per_device_eval_batch_size=5,
+        max_steps=EPOCHS * SIZE // BATCH // 2,
+        gradient_accumulation_steps=2,
+        eval_strategy="epoch",
+        save_strategy="no",
+        disable_tqdm=True,
+    )
+    held = type("Held", (list,), {})({"x": row} for row in FEATURES[:47])
+    Trainer(model := Model(2, 1), arguments, train_dataset=make(Rows), eval_dataset=held).train()
+    return model
+
+
+def main(frameworks):
+    for framework in frameworks:
+        for state in "Frozen", "Mended":
+            rank = int(os.environ.get("LOCAL_RANK", os.environ.get("SLURM_PROCID", "0")))
+            for seed in random.seed, np.random.seed, torch.manual_seed:
+                seed(rank)
+            name = f"{state}Under{framework.title()}"
+            train = globals()[f"under_{framework}"]
+            model = train(lambda base, name=name: type(name, (base,), {})(), state == "Mended")
+            weights = b"".join(each.detach().numpy().tobytes() for each in model.parameters())
+            if distributed.get_rank() == 0:
+                print("weights", name, hashlib.sha1(weights).hexdigest(), flush=True)
     distributed.barrier()
+    distributed.destroy_process_group()
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1:])

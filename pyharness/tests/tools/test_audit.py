@@ -19,7 +19,7 @@ from torch_loaders import SIZE, set_epoch
 
 import feedline
 from feedline._engine import native
-from feedline._history.batches import BadField, checksum, describe
+from feedline._history.batches import SKIM, BadField, checksum, describe, row_hashes
 from feedline._tools.audit import endless
 from feedline._tools.audit.factory import make_loader, tell_epoch
 from feedline._tools.audit.judging import histories_in, judge
@@ -439,6 +439,6 @@ def test_the_assertion():
 def test_skimming_tells_large_rows_apart_and_still_finds_a_repeat():
     images = np.zeros((4, 3, 256, 256), np.float32)
     images[:, :, 100:140, 100:140] = np.array([1, 2, 3, 1]).reshape(4, 1, 1, 1)
-    ids = describe(images, None, None, skim=True)["ids"]
+    ids = row_hashes(images, SKIM)
     assert len(set(ids)) == 3
     assert ids[0] == ids[3]
