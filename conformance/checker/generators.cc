@@ -88,11 +88,13 @@ class Generators final : public JobCheck {
     for (const Batch& batch : now.reply.batches) {
       if (now.workload.identity == Identity::kCounted) return;
       Worker& worker = workers_[now.at.epoch][{rank, batch.worker}];
+      if (worker.batches == kFingerprintedBatches) continue;
       for (const auto& [name, state] : batch.generators) {
         const auto [entry, is_new] = worker.trails.try_emplace(name);
         Trail& trail = entry->second;
         if (is_new) trail = {rank, batch.worker, now.at, {}, worker.batches == 0};
-        if (trail.batches++ < kMarks) trail.marks.push_back({state, last_sample_of(batch)});
+        ++trail.batches;
+        trail.marks.push_back({state, last_sample_of(batch)});
       }
       ++worker.batches;
     }
@@ -137,7 +139,6 @@ class Generators final : public JobCheck {
   }
 
  private:
-  static constexpr std::int64_t kMarks = 8;
   static constexpr std::int64_t kContentMarks = 64;
   using Drafts = std::array<std::optional<Anomaly>, kScopes>;
 

@@ -35,6 +35,7 @@ bool contents_agree(const Job& job, const Epoch& before, const Epoch& after) {
 class Identification final : public JobCheck {
  public:
   void observe(const Moment& now) override {
+    if (now.at.step >= kFingerprintedBatches) return;
     for (const Batch& batch : now.reply.batches) batches_that_drew_ += !batch.generators.empty();
     batches_ += std::ssize(now.reply.batches);
   }

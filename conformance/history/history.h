@@ -146,6 +146,9 @@ using Position = std::array<std::int64_t, 4>;
 /// A part of a document: its first token, the one after its last, and the document's length or -1.
 using Span = std::array<std::int64_t, 3>;
 
+/// Only so many batches of each worker's epoch have Batch::generators, which are slow to read.
+inline constexpr std::int64_t kFingerprintedBatches = 8;
+
 /// One rank's share of a step.
 struct Batch {
   /// Which of the workload's `shards`. It stays 0 for a loader that serves one `rank`.

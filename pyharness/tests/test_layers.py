@@ -17,7 +17,7 @@ from feedline._tools.audit.judging import histories_in, judge
 PACKAGE = Path(feedline.__file__).parent
 
 RECORD_WITHOUT_FEEDLINE = """
-import importlib.util, sys, numpy
+import importlib.util, multiprocessing, sys, numpy.random
 before = set(sys.modules)
 spec = importlib.util.spec_from_file_location("history", sys.argv[1])
 sys.modules["history"] = importlib.util.module_from_spec(spec)

@@ -20,7 +20,7 @@ from .patching import Notes, wrap_method
 
 #: More than any loader reads ahead of the job. Facts that nobody takes are dropped.
 _MOST_PENDING = 64
-#: Of each worker's epoch. The checker looks no further: see `Batch::generators`.
+#: Of each worker's epoch. It is the checker's `kFingerprintedBatches`.
 _FINGERPRINTED_BATCHES = 8
 _SHARD = re.compile(r"(?:[\w.+=-]+/)?[\w.+=-]+\.(?:tar|tgz)\b[\w.]*")
 

@@ -89,14 +89,14 @@ def _gather(gather: Function, accelerator: Any, *arguments: Any, **keywords: Any
     with suppress(Exception):
         follower = followers.get(accelerator.gradient_state.active_dataloader)
         loop = follower.loop if follower else None
-        given = _rows_in(arguments[0] if arguments else keywords["input_data"])
-        if loop and loop.gathered_steps == loop.steps - 1 and given == loop.last_rows:
-            loop.gathered_rows += _rows_in(gathered)
+        given = arguments[0] if arguments else keywords["input_data"]
+        # Arrays are joined along their rows, and lists of other objects from end to end.
+        count = len if fetching.first_array(given) is None and type(given) is list else _rows_in
+        if loop and loop.gathered_steps == loop.steps - 1 and count(given) == loop.last_rows:
+            loop.gathered_rows += count(gathered)
             loop.gathered_steps += 1
     return gathered
 
 
 def _rows_in(results: Any) -> int:
-    if (array := fetching.first_array(results)) is None:
-        raise TypeError("objects are gathered by the list, not by the row")
-    return len(array)
+    return len(fetching.first_array(results))

@@ -85,6 +85,12 @@ class Recorder:
     def gather(self, members: dict[str, Any]) -> None:
         self._write("gather", **members)
 
+    def withdraw(self) -> None:
+        """Takes back all that it has written. It must not be used again."""
+        history, self._history = self._history, None
+        if history:
+            history.withdraw()
+
     def give_up(self) -> None:
         with suppress(OSError):
             if not self._has_given_up:

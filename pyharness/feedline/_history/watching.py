@@ -20,7 +20,7 @@ from .following import Follower, Loop, followers
 from .patching import warn
 from .recorder import Recorder
 from .recording import shuffles_itself, workload_of
-from .writer import History
+from .writer import History, path_of
 
 #: A loop that has not trained by this step does not. A job may fetch a few batches ahead.
 _TRIAL_STEPS = 4
@@ -41,7 +41,7 @@ class _Sight:
     shuffles_itself: bool
 
 
-@dataclass
+@dataclass(eq=False)
 class _Track:
     """One history."""
 
@@ -50,6 +50,8 @@ class _Track:
     key: tuple[object, ...]
     last_loop: Loop
     dataset: Callable[[], object]
+    #: Whether it was taken for training, though the job had no gradients during any of its loops.
+    is_presumed: bool = True
 
 
 class _Job:
@@ -60,7 +62,7 @@ class _Job:
         self._fields = Fields(**declared["fields"], are_required=False)
         self.tracks: list[_Track] = []
         self._folder = settings.parent
-        self._names: set[str] = set()
+        self._histories: list[History] = []
         os.register_at_fork(after_in_child=self._forget)
 
     def adopt(self, loader: Any) -> Follower | None:
@@ -80,15 +82,23 @@ class _Job:
         """Under the first such name that neither this process nor another is using."""
         for number in itertools.count(1):
             name = f"{stem}-{number}" if number > 1 else stem
-            if name not in self._names:
-                self._names.add(name)
+            path = path_of(self._folder, name, rank)
+            if not any(each.path == path and each.is_open for each in self._histories):
                 with suppress(FileExistsError):
-                    return History(self._folder, name, rank, continues=True)
+                    self._histories.append(History(self._folder, name, rank, continues=True))
+                    return self._histories[-1]
         raise AssertionError
+
+    def withdraw_preparations(self) -> None:
+        """Training has begun, so the loops before it only prepared, as by computing a mean."""
+        for track in self.tracks[:]:
+            if track.is_presumed and track.recorder.loop is None:
+                track.recorder.withdraw()
+                self.tracks.remove(track)
 
     def _forget(self) -> None:
         """A rank that is forked keeps histories of its own."""
-        self.tracks, self._names = [], set()
+        self.tracks, self._histories = [], []
 
 
 @functools.cache
@@ -98,10 +108,7 @@ def begin(settings: str) -> None:
 
 
 class _Watcher:
-    """The listener for one loader. It holds a loop's first steps back until it knows their purpose.
-
-    So a loader that serves both training and evaluation gets a history for each.
-    """
+    """One loader's listener. It holds a loop's first steps back until it knows their purpose."""
 
     def __init__(self, job: _Job) -> None:
         self._job = job
@@ -158,6 +165,8 @@ class _Watcher:
             self._undecided = None
         elif self._recorder:
             self._recorder.end(loop)
+        for track in self._tracks.values():
+            track.is_presumed &= track.last_loop is not loop or not self._has_trained()
 
     def pause(self) -> None:
         """The histories are judged only once the job is over."""
@@ -220,6 +229,11 @@ class _Watcher:
         if role is None or evaluates == (role == "train"):
             role = "eval" if evaluates else "train"
         stem = f"{role}-{sight.label}"
+        if self._has_trained() and not evaluates:
+            self._job.withdraw_preparations()
+        self._tracks = {key: each for key, each in self._tracks.items() if each in self._job.tracks}
+        if evaluates and (False, sight.data) in self._tracks:
+            return  # A pass over the training loader, as for batch norm, owes nothing of its own.
         if evaluates and sight.reads_everything and workload["ranks"] > 1:
             # Each rank evaluates all by itself, or only rank 0 does. Neither is a fault.
             if workload["rank"]:
@@ -237,6 +251,7 @@ class _Watcher:
                 self._job.tracks.append(track)
             self._tracks[evaluates, sight.data] = track
         track.last_loop, track.dataset = loop, sight.dataset
+        track.is_presumed &= not (evaluates or self._has_trained())
         self._recorder = track.recorder
         track.recorder.start(loop, workload)
         for record in held:

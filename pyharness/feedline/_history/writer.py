@@ -47,8 +47,9 @@ class History:
         continues: bool = False,
     ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        path = path_of(folder, name, rank)
+        path = self.path = path_of(folder, name, rank)
         self._file = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+        self.is_open = True
         self._process = os.getpid()
         self._rank = rank
         #: The call that would start the next epoch. None before the first.
@@ -57,6 +58,7 @@ class History:
             os.close(self._file)
             raise FileExistsError(f"another process is writing {path}; give each its own rank")
         self._size = _whole_lines(self._file) if continues else 0
+        self._inherited_size = self._size
         #: Whether an earlier process's events come first.
         self.is_continued = self._size > 0
         self.remove_end()
@@ -99,6 +101,16 @@ class History:
         """Takes back all that was written since then."""
         self._size, self._restart = place
         self.remove_end()
+
+    def withdraw(self) -> None:
+        """Takes back all that this process has written, and closes the file."""
+        self.rewind((self._inherited_size, None))
+        if self.is_continued:
+            self.mark_end()
+        else:
+            self.path.unlink()
+        os.close(self._file)
+        self.is_open = False
 
     def mark_end(self) -> None:
         """Makes the history whole as it stands. Any later line is longer, and covers the mark."""

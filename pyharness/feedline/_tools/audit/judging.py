@@ -57,7 +57,8 @@ def histories_in(folder: Path) -> list[list[Path]]:
 
 
 def judge(subject: str, command: Sequence[str], loaders: Sequence[Sequence[Path]]) -> Audit:
-    anomalies, notes, unjudged, problems, epochs = [], [], [], [], 0
+    anomalies, notes, problems, epochs = [], [], [], 0
+    names_by_gap = defaultdict(list)
     trials: dict[str, list[Path]] = defaultdict(list)
     for paths in loaders:
         trials[_trial_of(paths[0])] += paths
@@ -85,8 +86,13 @@ def judge(subject: str, command: Sequence[str], loaders: Sequence[Sequence[Path]
             notes += _prefixed(prefix, found.notes)
             problems += [prefix + why for why in found.unjudged]
         if found.workloads:
-            unjudged += [prefix + gap for gap in (*found.gaps, *_gaps(found))]
+            for gap in (*found.gaps, *_gaps(found)):
+                names_by_gap[gap].append(name)
         epochs = max(epochs, found.epochs)
+    unjudged = [
+        gap if len(names) == len(loaders) else f"{', '.join(names)}: {gap}"
+        for gap, names in names_by_gap.items()
+    ]
     extent = {"ranks": max(map(len, loaders)), "epochs": epochs}
     return Audit(subject, command, anomalies, unjudged, "\n".join(problems), extent, notes=notes)
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -18,6 +19,7 @@ from feedline import _redirect
 from feedline._tools.audit.judging import histories_in, judge
 from feedline._tools.cli import inputs, programs
 from feedline._tools.cli.intent import EpochSteps, Mixture, Repeats, Replacement, Replicas, Weights
+from feedline._tools.cli.outputs import writing
 from feedline._tools.cli.reporting import HtmlFile, JsonFile, JunitFile, Reporter
 from feedline._tools.common.errors import CommandError
 from feedline._tools.common.intent import declared_intent
@@ -181,4 +183,16 @@ def _judge(folder: Path, command: list[str]) -> Audit:
     subject, again = shlex.join(command), ["feedline", *sys.argv[1:]]
     if not any(folder.glob("*.rank*.jsonl")):
         return Audit(subject, again, inconclusive=_NOTHING_RECORDED)
+    _set_lone_evaluations_apart(histories_in(folder))
     return judge(subject, again, histories_in(folder))
+
+
+def _set_lone_evaluations_apart(loaders: list[list[Path]]) -> None:
+    """Many jobs evaluate on rank 0 only, which that rank cannot tell while it records."""
+    for path, *others in loaders if any(len(paths) > 1 for paths in loaders) else ():
+        name = path.name.removesuffix(".rank0.jsonl")
+        if others or name == path.name or name.startswith("train-") or "-alone" in name:
+            continue
+        with writing(path.with_name(f"{name}-alone.rank0.jsonl")) as file, path.open("rb") as lines:
+            file.writelines(re.sub(rb'"ranks":\d+', b'"ranks":1', line) for line in lines)
+        path.unlink()
