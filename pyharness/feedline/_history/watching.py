@@ -50,7 +50,7 @@ class _Track:
     key: tuple[object, ...]
     last_loop: Loop
     dataset: Callable[[], object]
-    #: Whether it was taken for training, though the job had no gradients during any of its loops.
+    #: Whether none of its loops has trained, nor is said to evaluate.
     is_presumed: bool = True
 
 
@@ -232,7 +232,8 @@ class _Watcher:
         if self._has_trained() and not evaluates:
             self._job.withdraw_preparations()
         self._tracks = {key: each for key, each in self._tracks.items() if each in self._job.tracks}
-        if evaluates and (False, sight.data) in self._tracks:
+        training = self._tracks.get((False, sight.data))
+        if evaluates and training and not training.is_presumed:
             return  # A pass over the training loader, as for batch norm, owes nothing of its own.
         if evaluates and sight.reads_everything and workload["ranks"] > 1:
             # Each rank evaluates all by itself, or only rank 0 does. Neither is a fault.
@@ -251,7 +252,7 @@ class _Watcher:
                 self._job.tracks.append(track)
             self._tracks[evaluates, sight.data] = track
         track.last_loop, track.dataset = loop, sight.dataset
-        track.is_presumed &= not (evaluates or self._has_trained())
+        track.is_presumed &= not self._has_trained() and loop.caller.role in (None, "train")
         self._recorder = track.recorder
         track.recorder.start(loop, workload)
         for record in held:

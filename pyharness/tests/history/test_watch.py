@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from textwrap import dedent
 
@@ -15,6 +16,16 @@ WATCH = [sys.executable, "-m", "feedline", "watch"]
 JOB = Path(__file__).with_name("watched_job.py")
 TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--standalone"]
 TORCHRUN += ["--local-addr=127.0.0.1", "--nproc-per-node=2"]
+ACCELERATE = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu"]
+ACCELERATE += ["--num_processes=2", "--main_process_ip=127.0.0.1", "--main_process_port=29617"]
+TRAINER = pytest.mark.skipif(not find_spec("transformers"), reason="pip install transformers")
+
+#: Starts two tasks with the variables that Slurm gives them.
+SRUN = """#!/bin/sh
+export SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_NTASKS=2 SLURM_STEP_NUM_TASKS=2
+for task in 0 1; do SLURM_PROCID=$task SLURM_LOCALID=$task "$@" & done
+wait
+"""
 
 #: It starts in a fraction of the time that PyTorch does.
 ENGINE_JOB = """
@@ -41,6 +52,10 @@ class Watched:
         self.status = self.done.returncode
         self.histories = sorted(path.name.removesuffix(".jsonl") for path in folder.glob("kept/*"))
         self.kinds = [each["kind"] for each in self.report["anomalies"]]
+        self.found = {
+            each["witness"]["file"].partition(".")[0]: each["kind"]
+            for each in self.report["anomalies"]
+        }
 
 
 def script(folder, *parts):
@@ -52,19 +67,27 @@ def weights(done):
     return [line for line in done.stdout.splitlines() if line.startswith("weights")]
 
 
-@pytest.mark.parametrize("framework", ["torchrun", "lightning", "accelerate"])
-def test_names_a_frozen_shuffle_and_passes_the_mended_job_with_equal_weights(tmp_path, framework):
-    command = [*([sys.executable] if framework == "lightning" else TORCHRUN), JOB, framework]
-    watched = Watched(tmp_path, *command)
-    assert watched.status == 1, watched.done.stderr
-    assert (watched.kinds, watched.report["reason"]) == (["frozen-shuffle"], "")
-    assert watched.report["anomalies"][0]["witness"]["file"].startswith("train-Frozen")
-    assert sum(name.startswith("train-Mended") for name in watched.histories) == 2
+@pytest.mark.parametrize(
+    ("launcher", "frameworks"),
+    [
+        pytest.param(TORCHRUN, ["torchrun", "lightning", "accelerate"], id="torchrun"),
+        pytest.param([sys.executable], ["lightning"], marks=pytest.mark.full, id="lightning"),
+        pytest.param(ACCELERATE, ["accelerate"], marks=pytest.mark.full, id="accelerate"),
+        pytest.param(TORCHRUN, ["transformers"], marks=[pytest.mark.full, TRAINER], id="trainer"),
+    ],
+)
+def test_names_a_frozen_shuffle_and_passes_the_mended_job_with_equal_weights(
+    tmp_path, launcher, frameworks
+):
+    watched = Watched(tmp_path, *launcher, JOB, *frameworks)
+    assert (watched.status, watched.report["reason"]) == (1, ""), watched.done.stderr
+    assert watched.found == {f"train-FrozenUnder{f.title()}": "frozen-shuffle" for f in frameworks}
+    assert sum(name.startswith("train-Mended") for name in watched.histories) == 2 * len(frameworks)
     assert any("-Held" in name for name in watched.histories)
     assert "feedline" not in watched.done.stderr
 
-    assert len(weights(watched.done)) == 2
-    assert weights(watched.done) == weights(call(tmp_path, *command))
+    assert len(weights(watched.done)) == 2 * len(frameworks)
+    assert weights(watched.done) == weights(call(tmp_path, *launcher, JOB, *frameworks))
 
     for history in tmp_path.glob("kept/train-Frozen*"):
         history.unlink()
@@ -117,16 +140,85 @@ def test_a_new_loader_for_each_epoch_continues_one_history(tmp_path):
     assert (watched.status, watched.kinds) == (1, ["frozen-shuffle"])
 
 
+@pytest.fixture
+def srun(tmp_path):
+    (path := tmp_path / "srun").write_text(SRUN)
+    path.chmod(0o755)
+    return [path, sys.executable]
+
+
 @pytest.mark.parametrize(
     ("options", "kinds"), [([], ["replicated-stream"]), (["--replicas=2"], [])]
 )
-def test_each_task_of_a_launcher_is_a_rank(tmp_path, options, kinds):
-    job = script(tmp_path, ENGINE_JOB, "list(loader(random_shuffle=True, seed=1))")
-    step = "SLURM_STEP_ID=0 SLURM_STEP_NUM_TASKS=2"
-    launch = f"for r in 0 1; do {step} SLURM_PROCID=$r python {job}; done"
-    launch = launch.replace("python", sys.executable)
-    watched = Watched(tmp_path, *options, "sh", "-c", launch)
-    assert (len(watched.histories), watched.kinds) == (2, kinds)
+def test_each_task_of_srun_is_a_rank(tmp_path, srun, options, kinds):
+    loops = """
+        list(feedline.record(loader(random_shuffle=True, seed=1), "own"))
+        if os.environ["SLURM_PROCID"] == "0":
+            for batch in (val_loader := loader(8)):
+                pass
+        """
+    watched = Watched(tmp_path, *options, *srun, script(tmp_path, ENGINE_JOB, loops))
+    assert (watched.kinds, watched.report["reason"]) == (kinds, "")
+    assert [name.rpartition("Iterator")[2] for name in watched.histories] == [
+        *(".rank0", ".rank1"),
+        "-alone.rank0",
+    ]
+    assert len(list(tmp_path.glob("own/loader.rank[01].jsonl"))) == 2
+
+
+def test_a_clusters_histories_go_where_its_machines_see_them_and_are_removed(tmp_path, srun):
+    loops = """
+        list(loader(**feedline.distributed.shard()))
+        print("here", sum(name.startswith(".feedline-") for name in os.listdir()))
+        """
+    done = call(tmp_path, *WATCH, *srun, script(tmp_path, ENGINE_JOB, loops))
+    assert (done.returncode, done.stdout.count("here 1")) == (0, 2), done
+    assert not list(tmp_path.glob(".feedline-*"))
+
+
+def test_tells_training_from_its_preparation_and_from_evaluation(tmp_path, srun):
+    job = """
+        import os, torch
+        from torch.utils.data import DataLoader, DistributedSampler, IterableDataset
+
+        class Right(list): ...
+        class Padded(list): ...
+        class Noisy(IterableDataset):
+            def __iter__(self):  # Always in one order.
+                order = torch.randperm(40, generator=torch.Generator().manual_seed(0))
+                return ({"n": n, "x": torch.rand(2)} for n in order[RANK::2])
+
+        def sharded(data):
+            return DataLoader(data, 4, sampler=DistributedSampler(data, 2, RANK), collate_fn=rows)
+
+        def rows(samples):
+            return {"n": torch.tensor(samples)}
+
+        RANK = int(os.environ["SLURM_PROCID"])
+        weight = torch.ones(1, requires_grad=True)
+        first, second = sharded(Right(range(41))), DataLoader(Noisy(), 4)
+        mean = sum(batch["n"].sum() for batch in DataLoader(first.dataset, 4, collate_fn=rows))
+        largest = max(batch["n"].max() for batch in first)
+        for epoch in range(2):
+            first.sampler.set_epoch(epoch)
+            for loader in first, second:
+                for batch in loader:
+                    (weight * batch["n"]).sum().backward()
+                    batch["n"].resize_(100)
+        with torch.no_grad():
+            list(first), list(sharded(Padded(range(41))))
+        """
+    watched = Watched(tmp_path, "--id=n", *srun, script(tmp_path, job))
+    assert watched.found == {"train-Noisy": "frozen-shuffle", "eval-Padded": "padding-counted"}
+    assert "padding-counted" in [note["kind"] for note in watched.report["notes"]]
+    assert (len(watched.histories), watched.report["reason"]) == (6, "")
+
+
+def test_a_loader_that_lacks_the_named_field_is_known_by_content(tmp_path):
+    job = script(tmp_path, ENGINE_JOB, "list(loader())")
+    watched = Watched(tmp_path, "--id=0.path", job)
+    assert "the batch has no field '0.path'" in watched.done.stderr
+    assert '"identity":"content"' in next(tmp_path.glob("kept/*")).read_text()
 
 
 def test_loaders_that_run_side_by_side_and_a_recorded_one(tmp_path):
