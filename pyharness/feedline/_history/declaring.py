@@ -42,6 +42,12 @@ def with_intent(workload: dict[str, Any], declared: dict[str, Any]) -> dict[str,
     return workload | {"intent": intent | declared} if declared else workload
 
 
+def alone(workload: dict[str, Any]) -> dict[str, Any]:
+    """For rank 0, to be judged as if it were the whole job."""
+    intent = {k: v for k, v in workload.get("intent", {}).items() if not k.startswith("replica")}
+    return workload | {"ranks": 1, "intent": intent}
+
+
 def _checked(weights: Iterable[Any], source: str) -> list[float]:
     fix = "give one number for each sample, in the order of their ids"
     try:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from . import datasets, frameworks, intent, launchers, loops, purpose, taps
-from .declaring import with_intent
+from .declaring import alone, with_intent
 from .describing import Fields, reads_everything
 from .following import Follower, Loop, followers
 from .patching import warn
@@ -239,7 +239,7 @@ class _Watcher:
             # Each rank evaluates all by itself, or only rank 0 does. Neither is a fault.
             if workload["rank"]:
                 return
-            stem, workload["ranks"] = f"{stem}-alone", 1
+            stem, workload = f"{stem}-alone", alone(workload)
         track = self._tracks.get((evaluates, sight.data))
         if track is None:
             key = stem, loop.caller.lines, sight.data

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shlex
 import signal
 import subprocess
@@ -16,6 +15,7 @@ from typing import Annotated, Any
 import typer
 
 from feedline import _redirect
+from feedline._history.declaring import alone
 from feedline._tools.audit.judging import histories_in, judge
 from feedline._tools.cli import inputs, programs
 from feedline._tools.cli.intent import EpochSteps, Mixture, Repeats, Replacement, Replicas, Weights
@@ -194,5 +194,12 @@ def _set_lone_evaluations_apart(loaders: list[list[Path]]) -> None:
         if others or name == path.name or name.startswith("train-") or "-alone" in name:
             continue
         with writing(path.with_name(f"{name}-alone.rank0.jsonl")) as file, path.open("rb") as lines:
-            file.writelines(re.sub(rb'"ranks":\d+', b'"ranks":1', line) for line in lines)
+            file.writelines(map(_as_if_alone, lines))
         path.unlink()
+
+
+def _as_if_alone(line: bytes) -> bytes:
+    if not (line.startswith(b'{"call":"open"') and line.endswith(b"\n")):
+        return line
+    event = json.loads(line)
+    return json.dumps(event | {"workload": alone(event["workload"])}).encode() + b"\n"
