@@ -5,6 +5,7 @@ import importlib
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,7 +16,10 @@ from feedline._tools.common.targets import is_installed
 
 #: Libraries that are slow to import, and that a process may import before it forks, as every
 #: DataLoader with workers does. None of them starts CUDA or settles on a rank on import.
-_LIBRARIES = {"torch", "torchvision", "torchdata", "pandas", "datasets", "webdataset", "litdata"}
+_LIBRARIES = {
+    *("torch", "torchvision", "torchdata", "pandas", "datasets", "transformers", "accelerate"),
+    *("webdataset", "litdata", "streaming"),
+}
 
 
 def follow_libraries() -> dict[str, dict[str, str]]:
@@ -35,11 +39,20 @@ def follow_libraries() -> dict[str, dict[str, str]]:
     return libraries
 
 
+def with_their_modules(libraries: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+    """Adds the parts of them that have been imported since, which may take as long again."""
+    parts = (name for name in list(sys.modules) if name.partition(".")[0] in libraries)
+    return libraries | {name: {} for name in parts if name not in libraries}
+
+
 def preload(libraries: Mapping[str, Mapping[str, str]]) -> None:
     """Imports what `follow_libraries` gave, as it was imported then."""
+    # Otherwise a library that asks whether there is a GPU leaves the forks unable to use it.
+    os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"
     for name, variables in libraries.items():
         os.environ.update(variables)
-        importlib.import_module(name)
+        with suppress(Exception):  # Some modules are made at run time, and have no file.
+            importlib.import_module(name)
 
 
 def reseed_libraries() -> None:

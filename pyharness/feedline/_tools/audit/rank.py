@@ -3,7 +3,6 @@
 import atexit
 import pickle
 import time
-from dataclasses import replace
 
 from feedline._history.batches import BadField
 from feedline._tools.audit import imports
@@ -30,7 +29,8 @@ def serve_rank(workspace: Workspace, run: Run, rank: int, gloo: bool | None) -> 
         outcome = Outcome(problem, is_endless=isinstance(error, Endless))
     report = workspace.of_rank(run, rank, "outcome")
     draft = workspace.of_rank(run, rank, "draft")
-    draft.write_bytes(pickle.dumps(replace(outcome, libraries=libraries)))
+    outcome.libraries = imports.with_their_modules(libraries)
+    draft.write_bytes(pickle.dumps(outcome))
     draft.rename(report)
 
     while not workspace.of_run(run, "over").exists():
