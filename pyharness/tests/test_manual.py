@@ -22,10 +22,7 @@ BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.S | re.M)
 # The conformance tests run these pages' scripts.
 RUN_ELSEWHERE = {"checking.md", "loaders.md"}
 # What a page's fragments take for granted.
-CONTEXT = {
-    "auditing.md": "import feedline; from loader import *\n"
-    "loader = make(0, 1); dataset = loader.dataset\n"
-}
+CONTEXT = {"auditing.md": "import feedline; from loader import *\n"}
 
 
 def name_of(page):

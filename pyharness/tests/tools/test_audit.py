@@ -1,24 +1,17 @@
-"""`feedline audit` and the assertion that does the same."""
+"""What one rank of an audit does with a loader, and how that is judged."""
 
 import collections
 import itertools
 import json
-import os
-import signal
-import subprocess
 import sys
-import time
 from types import SimpleNamespace
 
 import numpy as np
-import psutil
 import pytest
 import torch
 import torch_loaders as loaders
 from torch_loaders import SIZE, set_epoch
 
-import feedline
-from feedline._engine import native
 from feedline._history.batches import SKIM, BadField, checksum, describe, row_hashes
 from feedline._tools.audit import endless
 from feedline._tools.audit.factory import make_loader, tell_epoch
@@ -41,6 +34,7 @@ CASES = [
     (loaders.cloned, {}, []),
     (loaders.padded, HOOK | {"size": SIZE + 1}, ["padding-counted"]),
     (loaders.tail_dropped, HOOK | {"size": SIZE + 1}, []),
+    (loaders.padding_masked, {"size": SIZE + 1, "valid": 2}, []),
 ]
 
 
@@ -149,6 +143,54 @@ def test_a_streams_own_state_counts_only_without_workers(workers, saves, tmp_pat
     assert any("StatefulDataLoader" in each for each in outcome.unjudged) == bool(workers)
 
 
+class Noisy(Augmented):
+    def __init__(self):
+        self.rng = np.random.default_rng(0)
+
+    def __getitem__(self, index):
+        return self.rng.random(3)
+
+
+def seed_the_copy(worker):
+    about = torch.utils.data.get_worker_info()
+    about.dataset.rng = np.random.default_rng(about.seed)
+
+
+@pytest.mark.parametrize(("mend", "kinds"), [(None, ["cloned-rng"]), (seed_the_copy, [])])
+def test_names_a_generator_that_is_copied_into_every_worker(mend, kinds, tmp_path):
+    loader = torch.utils.data.DataLoader(Noisy(), 4, True, num_workers=2, worker_init_fn=mend)
+    report = audit_here(tmp_path, loader, ranks=1)
+    assert (kinds_in(report), report.inconclusive) == (kinds, "")
+
+
+def drawn(weights):
+    return lambda rank: np.random.default_rng(rank).choice(8, (250, 8), p=weights)
+
+
+def repeated(rank, world_size):
+    return np.repeat(np.arange(rank, SIZE, world_size), 3).reshape(-1, 8)
+
+
+@pytest.mark.parametrize(
+    ("factory", "declared", "is_kept"),
+    [
+        (drawn(None), {"replacement": True}, True),
+        (drawn(np.arange(1, 9) / 36), {"weights": range(1, 9)}, True),
+        (drawn(None), {"weights": range(1, 9)}, False),
+        (lambda rank: [[rank, 2 + rank], [4 + rank, rank]] * 3, {"mixture": True}, True),
+        (repeated, {"repeats": 3}, True),
+        (repeated, {"repeats": 2}, False),
+        (lambda: np.arange(SIZE).reshape(-1, 8), {"replicas": 2}, True),
+        (lambda rank: np.arange(rank, SIZE, 2).reshape(-1, 8), {"replicas": 2}, False),
+    ],
+)
+def test_judges_what_is_declared(factory, declared, is_kept, tmp_path):
+    report = audit_here(tmp_path, factory, id=".", epochs=1, intent=declared_intent(**declared))
+    assert bool(report.anomalies) != is_kept
+    if is_kept:
+        assert audit_here(tmp_path, factory, id=".", epochs=1).anomalies
+
+
 @pytest.mark.parametrize("text", ["1\n2.5\n0\n", "[1, 2.5, 0]\n"])
 def test_reads_a_file_of_weights(text, tmp_path):
     (tmp_path / "weights").write_text(text)
@@ -158,6 +200,26 @@ def test_reads_a_file_of_weights(text, tmp_path):
 def test_sums_many_weights_over_consecutive_ids():
     intent = declared_intent(weights=np.ones(70_001))
     assert (intent["bucket"], intent["weights"]) == (2, [2] * 35_000 + [1])
+
+
+@pytest.mark.parametrize(("end", "passes"), [(4, True), (3, False)])
+def test_follows_the_spans_of_packed_rows(end, passes, tmp_path):
+    batch = {"docs": [[0, 1], [2, -1]], "at": [[[0, end, 4], [0, 1, 1]], [[0, 4, 4], [0, 0, 0]]]}
+    report = audit_here(tmp_path, [batch], ranks=1, id="docs", spans="at", size=3)
+    assert report.verdict.status == (0 if passes else 1)
+
+
+@pytest.mark.parametrize(("kept", "passes"), [(None, True), (-1, False)])
+def test_compares_a_gather_with_what_was_delivered(kept, passes, tmp_path):
+    loader = torch.arange(SIZE).reshape(-1, 8)
+    options = {"ranks": 1, "id": ".", "gather_hook": lambda _, batches: list(batches)[:kept]}
+    assert audit_here(tmp_path, loader, **options).verdict.status == (0 if passes else 1)
+
+
+def test_steps_hide_no_repeat(tmp_path):
+    loader = np.arange(1000).reshape(-1, 8)
+    loader[5] = loader[2]
+    assert kinds_in(audit_here(tmp_path, loader, ranks=1, id=".", size=1000, steps=10))
 
 
 @pytest.mark.parametrize(
@@ -273,167 +335,6 @@ def test_knows_rows_by_their_content(make):
     assert len({*first, *second}) == 4
     assert first[::2] == second[::-2]
     assert checksum(make([1, 2])) == checksum(make([1, 2])) != checksum(make([1, 3]))
-
-
-def command(folder, source, *options):
-    (folder / "mý loader.py").write_text(source)
-    target = "mý loader.py:make"
-    return [sys.executable, "-m", "feedline", "audit", target, "--json", "out.json", *options]
-
-
-def audit(folder, source, *options):
-    run = subprocess.run(command(folder, source, *options), cwd=folder, capture_output=True)
-    return run.returncode, json.loads((folder / "out.json").read_text())
-
-
-def test_audits_in_a_group_that_gives_way_with_a_hook_and_siblings(tmp_path):
-    source = """
-import os, torch.distributed as dist
-from torch.utils.data import DataLoader, DistributedSampler
-from sibling import DATA
-
-assert dist.get_world_size() == 2
-ours = dist.group.WORLD
-
-def make(rank, world_size):
-    dist.init_process_group("gloo")
-    assert dist.group.WORLD is not ours
-    assert (os.environ["RANK"], dist.get_world_size()) == (str(rank), world_size)
-    print('{"call": "rubbish"}')
-    return DataLoader(DATA, 4, sampler=DistributedSampler(DATA), num_workers=1)
-
-def hook(loader, epoch):
-    loader.sampler.set_epoch(epoch)
-"""
-    (tmp_path / "sibling.py").write_text("DATA = [{'path': f'{i}.jpg'} for i in range(41)]")
-    options = ["--id", "path", "--epoch-hook", "mý loader.py:hook"]
-    status, report = audit(tmp_path, source, *options)
-    assert status == 1
-    [anomaly] = report["anomalies"]
-    assert anomaly["kind"] == "padding-counted"
-    assert ".jpg'" in anomaly["sentence"]
-    assert anomaly["witness"]["file"] == "audit.rank1.jsonl"
-
-
-MISBEHAVING = """
-import os, subprocess, time
-def make(rank, world_size):
-    child = subprocess.Popen(["sleep", "600"])
-    with open("pids", "a") as pids:
-        print(os.getpid(), child.pid, file=pids)
-    yield [rank]
-    {}
-"""
-
-
-def wait_until(condition):
-    give_up = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < give_up
-        time.sleep(0.05)
-
-
-def all_gone(folder):
-    def is_gone(pid):
-        try:
-            return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return all(is_gone(int(pid)) for pid in (folder / "pids").read_text().split())
-
-
-@pytest.mark.parametrize(
-    ("ending", "deadline", "kind"),
-    [
-        ("time.sleep(600)", "3", "worker-hang"),
-        ("os.kill(os.getpid(), 9)", "120", "loader-crash"),
-        ("raise OSError('bad disk')", "120", "unexpected-error"),
-    ],
-)
-def test_a_misbehaving_loader_is_a_finding(tmp_path, ending, deadline, kind):
-    source = MISBEHAVING.format(ending)
-    status, report = audit(tmp_path, source, "--ranks", "1", "--deadline", deadline)
-    assert (status, [anomaly["kind"] for anomaly in report["anomalies"]]) == (1, [kind])
-    wait_until(lambda: all_gone(tmp_path))
-
-
-def test_ranks_die_with_the_audit(tmp_path):
-    arguments = command(tmp_path, MISBEHAVING.format("time.sleep(600)"), "--ranks", "1")
-    pids = tmp_path / "pids"
-    with subprocess.Popen(arguments, cwd=tmp_path, env=os.environ | {"TMPDIR": tmp_path}) as run:
-        wait_until(lambda: pids.exists() and pids.read_text())
-        run.send_signal(signal.SIGKILL)
-    wait_until(lambda: all_gone(tmp_path))
-
-
-@pytest.mark.parametrize(
-    ("source", "words"),
-    [
-        ("", "has no function 'make'"),
-        ("def make(rank, world_size): 1 / 0", "ZeroDivisionError"),
-        ("import itertools\ndef make(*_): return itertools.repeat([1] * 99)", "--steps"),
-    ],
-)
-def test_is_inconclusive_if_it_cannot_run(tmp_path, source, words):
-    status, report = audit(tmp_path, source, "--ranks", "1")
-    assert status == 2
-    assert words in report["reason"]
-
-
-def test_epoch_steps_end_the_epochs_of_an_endless_loader(tmp_path):
-    source = """
-import itertools
-make = map(lambda step: range(500 * step, 500 * step + 500), itertools.count())
-"""
-    status, report = audit(tmp_path, source, "--ranks", "1", "--id", ".", "--epoch-steps", "3")
-    assert (status, report["extent"]["epochs"]) == (0, 2)
-
-
-def test_a_file_root_pipeline_has_ids_and_resumes(tmp_path):
-    photographs = native.path("bin/feedline-photographs")
-    subprocess.run([photographs, tmp_path / "train", "--count", "41"], check=True)
-    source = """
-from feedline import fn, pipeline_def
-from feedline.plugin.numpy import DALIGenericIterator
-
-@pipeline_def(batch_size=2, num_threads=1, device_id=None)
-def photos(shard, shards):
-    _, label = fn.readers.file(
-        file_root="train", shard_id=shard, num_shards=shards, shuffle_after_epoch=True, name="r"
-    )
-    return label, fn.random.uniform()
-
-def make(rank, world_size, seed=1):
-    pipeline = photos(rank, world_size, seed=seed)
-    return DALIGenericIterator(pipeline, ["label", "noise"], reader_name="r")
-"""
-    status, report = audit(tmp_path, source, "--set-epoch", "--histories", "kept")
-    assert (status, report["extent"]["restores"]) == (0, 6)
-    ids = [id for rank in range(2) for id in ids_in(tmp_path / f"kept/audit.rank{rank}.jsonl")]
-    assert sorted(ids) == sorted([*range(41)] * 2)
-
-
-def test_audits_a_dali_script_under_feedline_run(tmp_path):
-    source = """
-import nvidia.dali
-make = [[1, 2], [3]]
-def hook(loader, epoch):
-    loader.reverse()
-"""
-    options = ["--ranks", "1", "--id", ".", "--epoch-hook", "hook"]
-    run = [sys.executable, "-m", "feedline", "run", *command(tmp_path, source, *options)[1:]]
-    done = subprocess.run(run, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
-
-
-def test_the_assertion():
-    ids = list(range(8))
-    feedline.assert_audit_passes(lambda rank, ranks: [ids[rank::ranks]], id=".", size=8)
-    with pytest.raises(AssertionError, match="double-sharding: In epoch 0, only 16 samples"):
-        feedline.assert_audit_passes(
-            lambda rank, ranks: [range(32)[rank::ranks][rank::ranks]], id=".", size=32
-        )
 
 
 def test_skimming_tells_large_rows_apart_and_still_finds_a_repeat():
