@@ -132,15 +132,14 @@ def test_keys_that_only_the_first_batch_shows_are_ids(tmp_path):
     assert "sample 'a'" in report.anomalies[0]["sentence"]
 
 
-@pytest.mark.parametrize(("workers", "saves"), [(0, 5), (1, 0)])
-def test_a_streams_own_state_counts_only_without_workers(workers, saves, tmp_path):
+def test_a_data_sets_own_state_is_only_mentioned(tmp_path):
     class Stateful(Reshuffling):
         state_dict = load_state_dict = dict
 
-    plan = Plan(torch.utils.data.DataLoader(Stateful(), 8, num_workers=workers), ranks=1)
+    plan = Plan(torch.utils.data.DataLoader(Stateful(), 8), ranks=1)
     outcome = run_rank(plan, Workspace(tmp_path, tmp_path), Run(1), 0)
-    assert len(outcome.saves) == saves
-    assert any("StatefulDataLoader" in each for each in outcome.unjudged) == bool(workers)
+    [gap] = outcome.unjudged
+    assert (outcome.saves, "--save-hook" in gap) == ([], True)
 
 
 class Noisy(Augmented):

@@ -1,7 +1,6 @@
 """Saves a loader's state at the points where resumes go wrong, and hands it to another process."""
 
 import pickle
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -39,19 +38,16 @@ class Checkpointing:
 
     @classmethod
     def of(cls, loader: Any) -> "Checkpointing | None":
-        holder = loader if _has_state(loader) else _stateful_stream_in(loader)
-        if holder is None or (holder is not loader and loader.num_workers):
-            return None
-        return cls(holder.state_dict, holder.load_state_dict)
+        return cls(loader.state_dict, loader.load_state_dict) if _has_state(loader) else None
 
 
 def why_not_resumable(loader: Any) -> str:
-    """For a loader that looks as if it could resume. Empty for any other."""
-    if _stateful_stream_in(loader) is None:
+    """For a loader without a state whose data set has one, which most jobs never save."""
+    if not _has_state(getattr(loader, "dataset", None)):
         return ""
     return (
-        "Resume was not judged: the data set has a state, but it moves in the workers, where a "
-        "plain DataLoader cannot save it. Use torchdata's StatefulDataLoader."
+        "Resume was not judged: the data set has state_dict, but the loader has not. If your job "
+        "saves that state, say how with --save-hook and --restore-hook."
     )
 
 
@@ -81,12 +77,7 @@ def pickled(state: object) -> bytes:
 
 
 def _has_state(holder: object) -> bool:
-    return all(callable(getattr(holder, name, None)) for name in ("state_dict", "load_state_dict"))
-
-
-def _stateful_stream_in(loader: Any) -> Any:
-    """A map-style data set is not told its place, so its state cannot be the loader's."""
-    data = sys.modules.get("torch.utils.data")
-    if data and isinstance(loader, data.DataLoader) and _has_state(loader.dataset):
-        return loader.dataset if isinstance(loader.dataset, data.IterableDataset) else None
-    return None
+    # Accelerate's loaders always have both methods, which work only with this setting.
+    return getattr(holder, "use_stateful_dataloader", True) and all(
+        callable(getattr(holder, name, None)) for name in ("state_dict", "load_state_dict")
+    )
