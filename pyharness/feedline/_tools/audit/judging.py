@@ -123,7 +123,7 @@ def _gaps(found: _Judgement) -> list[str]:
     gaps = {
         "Without ids, rows are known by their content. An augmentation hides their repeats, "
         "and stray ones pass for duplicates in the data. Name the field that holds ids (--id, "
-        "or id= in Python), or audit a DataLoader with --id @index.": by_content,
+        "or id= in Python).": by_content,
         "Without ids, a weak shuffle cannot be seen, nor a frozen one told from no shuffle "
         "unless the sampler says that it shuffles.": by_content,
         "Without the size of the data, samples that every epoch lacks go unnoticed, as in "

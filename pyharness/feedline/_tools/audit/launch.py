@@ -159,9 +159,10 @@ class _Attempt:
         )
 
     def _count_of_trials(self) -> dict[str, int]:
+        judged = [run for run, ranks in self._ranks.items() if ranks[0].history.exists()]
         counts = {
-            "restores": sum(bool(run.restores) for run in self._ranks),
-            "reruns": sum(bool(run.trial and not run.restores) for run in self._ranks),
+            "restores": sum(bool(run.restores) for run in judged),
+            "reruns": sum(bool(run.trial and not run.restores) for run in judged),
         }
         return {name: count for name, count in counts.items() if count}
 

@@ -133,6 +133,8 @@ def is_installed(file: Path) -> bool:
 
 
 def _is_users(frame: traceback.FrameSummary) -> bool:
+    if frame.filename == "<dynamic-code>":  # A function that cloudpickle has brought here.
+        return True
     path = Path(frame.filename)
     not_theirs = (Path(__file__).parents[2], Path(sysconfig.get_path("stdlib")))
     return not (
