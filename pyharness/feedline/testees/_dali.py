@@ -1,5 +1,7 @@
 """NVIDIA DALI."""
 
+import inspect
+
 import nvidia.dali
 
 from ._dali_api import DaliApi
@@ -11,3 +13,6 @@ class Dali(DaliApi):
     api = nvidia.dali
     plugin = "pytorch"
     exact_policy = "partial"
+    seeds_each_shuffle = (
+        "shuffle_after_epoch_seed" in inspect.signature(nvidia.dali.fn.readers.file).parameters
+    )

@@ -54,6 +54,8 @@ class DaliApi(Adapter):
     exact_policy: ClassVar[str]
     #: What `external_source` needs to drop a short last batch.
     dropping: ClassVar[Record] = {}
+    #: Whether its docs say to give `shuffle_after_epoch` the job's seed in an argument of its own.
+    seeds_each_shuffle: ClassVar[bool] = False
 
     def __init__(self, workload: Workload) -> None:
         super().__init__(workload)
@@ -161,7 +163,7 @@ class DaliApi(Adapter):
             **options,
         )
         with pipeline:
-            graph = Graph(self.api.fn, workload, self.dropping)
+            graph = Graph(self.api.fn, workload, self.dropping, self.seeds_each_shuffle)
             pipeline.set_outputs(*graph.outputs(workload.rank + shard))
         return pipeline
 

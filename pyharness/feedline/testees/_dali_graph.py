@@ -15,12 +15,13 @@ _SHARED_SEED = 5
 
 
 class Graph:
-    """`fn` is DALI's or feedline's. `dropping` has it drop a source's short last batch."""
+    """`fn` is DALI's or feedline's. `DaliApi` defines the last two arguments."""
 
-    def __init__(self, fn: Any, workload: Workload, dropping: Record) -> None:
+    def __init__(self, fn: Any, workload: Workload, dropping: Record, seeds_each_shuffle: bool) -> None:
         self._fn = fn
         self._workload = workload
         self._dropping = dropping
+        self._seeds_each_shuffle = seeds_each_shuffle
 
     def outputs(self, shard: int) -> list[Any]:
         """The fields, and then any echo, draws or second copy."""
@@ -68,6 +69,8 @@ class Graph:
             "pad_last_batch": workload.pad_last_batch,
         }
         order: Record = {name: True for name, is_set in flags.items() if is_set}
+        if self._seeds_each_shuffle and flags["shuffle_after_epoch"] and not workload.defaults:
+            order["shuffle_after_epoch_seed"] = workload.seed
         if workload.pairing == "readers" and not workload.shuffle_all:
             order["seed"] = _SHARED_SEED
         return {**order, "shard_id": shard, "num_shards": workload.shards * workload.ranks}
