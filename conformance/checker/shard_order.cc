@@ -3,187 +3,146 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <limits>
 #include <map>
-#include <numeric>
 #include <span>
 #include <utility>
 
-#include "checker/numbering.h"
 #include "checker/odds.h"
+#include "checker/shards.h"
 #include "checker/streams.h"
 
 namespace feedline::conformance {
 namespace {
 
-constexpr double kOddsWorthANote = 3;
+/// Two workers that each keep the order of two shards for one epoch just reach this.
+constexpr double kOddsWorthANote = 2.5;
 
-/// A rank and, if its batches say so, a worker.
-using Reader = std::pair<int, std::optional<int>>;
+/// The places that a shard's samples had in an epoch.
+struct Stretch {
+  void add(std::int32_t place) {
+    first = std::min(first, place);
+    last = std::max(last, place);
+    mean += (place - mean) / ++samples;
+  }
 
-/// Where a sample came in an epoch.
-struct Seat {
-  Id number;
-  Id id;
-  Reader reader;
-  std::int32_t place;
-  /// In Job::files, or -1.
-  std::int32_t file;
+  std::int32_t first = std::numeric_limits<std::int32_t>::max();
+  std::int32_t last = 0;
+  double mean = 0;
+  std::int32_t samples = 0;
 };
-
-/// Sorted by number, with each sample's first copy only.
-std::vector<Seat> seats_in(const Epoch& epoch, const Numbering& numbering) {
-  std::vector<Seat> seats;
-  seats.reserve(epoch.distinct);
-  for (const Stream& stream : streams_of(epoch, /*workers=*/0)) {
-    const Share& share = *stream.share;
-    for (std::int32_t place = 0; place < stream.size(); ++place) {
-      const std::int32_t row = stream.rows[place];
-      if (share.repeats[row]) continue;
-      seats.push_back({numbering(share.ids[row]), share.ids[row], Reader(share.rank, stream.worker),
-                       place, share.files.empty() ? -1 : share.files[row]});
-    }
-  }
-  std::ranges::sort(seats, {}, &Seat::number);
-  return seats;
-}
-
-/// Each shard's seats, as indices. The shards are in the order of their names or ids.
-using ShardSeats = std::vector<std::vector<std::int32_t>>;
-
-ShardSeats named_shards(const Job& job, const std::vector<Seat>& seats) {
-  std::map<std::int32_t, std::vector<std::int32_t>> by_file;
-  for (std::int32_t index = 0; index < std::ssize(seats); ++index) {
-    by_file[seats[index].file].push_back(index);
-  }
-  ShardSeats shards;
-  for (auto& [file, indices] : by_file) shards.push_back(std::move(indices));
-  std::ranges::sort(shards, precedes_naturally, [&](const auto& indices) {
-    return std::string_view(job.files[seats[indices[0]].file]);
-  });
-  return shards;
-}
-
-/// Cuts the ids wherever their reader changes, or their place jumps by more than a shuffle buffer
-/// explains. A cut that is missed only weakens the evidence, so this errs towards too few.
-ShardSeats inferred_shards(const std::vector<Seat>& seats) {
-  constexpr std::int32_t kLeastShard = 5;
-  const auto count = static_cast<std::int32_t>(seats.size());
-  std::vector<std::int32_t> strides;
-  for (std::int32_t index = 1; index < count; ++index) {
-    if (seats[index].reader != seats[index - 1].reader) continue;
-    strides.push_back(std::abs(seats[index].place - seats[index - 1].place));
-  }
-  if (strides.empty()) return {};
-  const auto middle = strides.begin() + std::ssize(strides) / 2;
-  std::ranges::nth_element(strides, middle);
-  // A buffer's delays are geometric, so the longest grows with the logarithm of their number.
-  const double jump = *middle * (2 + 0.75 * std::log(count));
-
-  // The median of a few neighbours keeps a shard's edge, and ignores a sample that was held back.
-  const auto smoothed = [&](std::int32_t index) {
-    std::array<std::int32_t, kLeastShard> places{};
-    const std::int32_t first = std::clamp(index - kLeastShard / 2, 0, count - kLeastShard);
-    std::ranges::transform(std::span(seats).subspan(first, kLeastShard), places.begin(),
-                           &Seat::place);
-    std::ranges::sort(places);
-    return places[kLeastShard / 2];
-  };
-  ShardSeats shards;
-  std::int32_t covered = 0;
-  for (std::int32_t first = 0, index = 1; index <= count; ++index) {
-    if (index < count && seats[index].reader == seats[index - 1].reader &&
-        std::abs(smoothed(index) - smoothed(index - 1)) <= jump) {
-      continue;
-    }
-    if (index - first >= kLeastShard) {
-      std::vector<std::int32_t>& indices = shards.emplace_back(index - first);
-      std::iota(indices.begin(), indices.end(), first);
-      covered += index - first;
-    }
-    first = index;
-  }
-  return covered >= count - count / 4 ? shards : ShardSeats();
-}
-
-ShardSeats shards_among(const Job& job, const std::vector<Seat>& seats) {
-  const bool named = std::ranges::all_of(seats, [](const Seat& seat) { return seat.file >= 0; });
-  return named ? named_shards(job, seats) : inferred_shards(seats);
-}
 
 /// A shard that one reader read in both epochs.
 struct KeptShard {
   /// Its place among the shards' names or ids.
-  std::int64_t number;
-  const Seat* first;
-  /// The mean place of its samples.
-  double before, after;
+  std::int32_t number;
+  const Arrival* first;
+  Stretch before, after;
 };
+using KeptShards = std::vector<KeptShard>;
 
 struct ShardComparison {
-  ShardComparison(const ShardSeats& shards, const std::vector<Seat>& before,
-                  const std::vector<Seat>& after) {
-    for (std::int64_t number = 0; number < std::ssize(shards); ++number) {
-      KeptShard shard{number, &before[shards[number][0]], 0, 0};
-      std::int64_t kept = 0;
+  ShardComparison(const Shards& shards, const std::vector<Arrival>& before,
+                  const std::vector<Arrival>& after) {
+    for (std::int32_t number = 0; number < std::ssize(shards); ++number) {
+      KeptShard shard{number, &before[shards[number][0]]};
       std::pair<int, int> last;
       for (const std::int32_t index : shards[number]) {
-        const Seat& was = before[index];
-        const auto is = std::ranges::lower_bound(after, was.number, {}, &Seat::number);
+        const Arrival& was = before[index];
+        const auto is = std::ranges::lower_bound(after, was.number, {}, &Arrival::number);
         if (is == after.end() || is->number != was.number) continue;
         if (is->reader != was.reader || was.reader != shard.first->reader) continue;
-        shard.before += was.place;
-        shard.after += is->place;
-        if (kept++ > 0) {
+        if (shard.before.samples > 0) {
           ++neighbours;
           neighbours_swapped += (was.place > last.first) != (is->place > last.second) ? 1 : 0;
         }
+        shard.before.add(was.place);
+        shard.after.add(is->place);
         last = {was.place, is->place};
       }
-      if (kept == 0) continue;
-      stayed += kept;
-      shard.before /= kept;
-      shard.after /= kept;
-      by_reader[shard.first->reader].push_back(shard);
+      stayed += shard.before.samples;
+      if (shard.before.samples > 0) by_reader[shard.first->reader].push_back(shard);
     }
-    for (auto& [reader, kept] : by_reader) std::ranges::sort(kept, {}, &KeptShard::before);
+    for (auto& [reader, kept] : by_reader) {
+      std::ranges::sort(kept, {}, [](const KeptShard& shard) { return shard.before.mean; });
+    }
   }
 
   /// In the earlier epoch's order.
-  std::map<Reader, std::vector<KeptShard>> by_reader;
+  std::map<Reader, KeptShards> by_reader;
   std::int64_t stayed = 0;
   std::int64_t neighbours = 0;
   std::int64_t neighbours_swapped = 0;
 };
 
-/// Counts the pairs that the later epoch has the other way round, stopping soon after `most`.
-std::int64_t count_swaps(std::vector<KeptShard> shards, std::int64_t most) {
-  std::int64_t swaps = 0;
-  for (std::size_t next = 1; next < shards.size() && swaps <= most; ++next) {
-    for (auto at = next; at > 0 && shards[at].after < shards[at - 1].after; --at, ++swaps) {
-      std::swap(shards[at], shards[at - 1]);
-    }
-  }
+/// Sorts the values, and returns how many pairs were out of order.
+std::int64_t sort_counting_swaps(std::span<double> values) {
+  if (values.size() < 2) return 0;
+  const auto low = values.first(values.size() / 2);
+  const auto high = values.subspan(low.size());
+  std::int64_t swaps = sort_counting_swaps(low) + sort_counting_swaps(high);
+  for (const double value : high) swaps += low.end() - std::ranges::upper_bound(low, value);
+  std::ranges::inplace_merge(values, values.begin() + std::ssize(low));
   return swaps;
 }
 
-std::int64_t count_descents(const std::vector<KeptShard>& shards) {
-  std::int64_t descents = 0;
-  for (std::size_t at = 1; at < shards.size(); ++at) {
-    descents += shards[at].number < shards[at - 1].number ? 1 : 0;
+/// Counts the pairs of shards that `key` puts the other way round.
+std::int64_t count_swaps(const KeptShards& shards, const auto& key) {
+  std::vector<double> values(shards.size());
+  std::ranges::transform(shards, values.begin(), key);
+  return sort_counting_swaps(values);
+}
+
+/// Whether one shard was wholly before another and is now wholly after it, which no shuffle of
+/// samples explains.
+bool any_changed_places(KeptShards shards) {
+  KeptShards by_end = shards;
+  std::ranges::sort(shards, {}, [](const KeptShard& shard) { return shard.before.first; });
+  std::ranges::sort(by_end, {}, [](const KeptShard& shard) { return shard.before.last; });
+  auto ended = by_end.begin();
+  std::int32_t latest_start = 0;
+  for (const KeptShard& shard : shards) {
+    for (; ended->before.last < shard.before.first; ++ended) {
+      latest_start = std::max(latest_start, ended->after.first);
+    }
+    if (latest_start > shard.after.last) return true;
   }
-  return descents;
+  return false;
+}
+
+/// Whether a shuffle buffer holds so much of each reader's data that no order of shards is left.
+bool are_mixed_through(const ShardComparison& found) {
+  const auto end = [](const KeptShard& shard) { return shard.before.last; };
+  double spread = 0;
+  double rows = 0;
+  for (const auto& [reader, shards] : found.by_reader) {
+    spread += shards.back().before.mean - shards.front().before.mean;
+    rows += end(std::ranges::max(shards, {}, end));
+  }
+  return 5 * spread <= rows;
 }
 
 /// A fair loader may shuffle only within each worker's fixed part of the shards.
-double log_orders_of_shards(const Job& job, const Reader& reader, std::int64_t shards) {
-  const std::int64_t parts =
-      reader.second ? 1 : std::clamp<std::int64_t>(job.workload.workers, 1, shards);
-  return parts * log_factorial(shards / parts);
+void weigh(const Job& job, const Reader& reader, const KeptShards& shards, std::int64_t swaps,
+           Resemblance& resemblance) {
+  const std::int64_t count = std::ssize(shards);
+  const auto parts = reader.second ? 1 : std::clamp<std::int64_t>(job.workload.workers, 1, count);
+  resemblance.add(parts, count / parts, swaps);
 }
 
-std::string spell_shards(const Job& job, const std::vector<KeptShard>& shards) {
+/// Notes what would be an anomaly, if chance could not explain it with so few shards.
+void note_few_shards(Anomaly found, double log_odds, const Moment& end) {
+  if (log_odds < std::log(kOddsWorthANote)) return;
+  found.kind = "same-shard-order";
+  found.sentence += fmt::format(
+      " A fair shuffle of so few shards could do that once in {:.0f} tries; run more epochs to "
+      "tell.",
+      std::exp(log_odds));
+  end.note(std::move(found));
+}
+
+std::string spell_shards(const Job& job, const KeptShards& shards) {
   Ids firsts;
   std::vector<std::string_view> names;
   for (const KeptShard& shard : shards) {
@@ -197,6 +156,26 @@ std::string spell_shards(const Job& job, const std::vector<KeptShard>& shards) {
 
 }  // namespace
 
+void Resemblance::add(std::int64_t parts, std::int64_t length, std::int64_t swaps) {
+  for (std::size_t model = 0; model < kDecays.size(); ++model) {
+    const double decay = kDecays[model];
+    if (swaps > 0) log_ratios_[model] += swaps * std::log(decay);
+    for (std::int64_t item = 2; item <= length; ++item) {
+      log_ratios_[model] += parts * std::log(item * (1 - decay) / (1 - std::pow(decay, item)));
+    }
+  }
+}
+
+double Resemblance::log_odds() const {
+  const double most = std::ranges::max(log_ratios_);
+  double sum = 0;
+  // Exactly equal orders get half of the weight, and the other models share the rest.
+  for (std::size_t model = 0; model < kDecays.size(); ++model) {
+    sum += std::exp(log_ratios_[model] - most) / (model == 0 ? 2 : 2 * (kDecays.size() - 1));
+  }
+  return most + std::log(sum);
+}
+
 void ShardOrder::judge_epoch(const Job& job, std::size_t index, const Moment& now) {
   const Epoch& earlier = job.epochs[index - 1];
   const Epoch& later = job.epochs[index];
@@ -205,34 +184,27 @@ void ShardOrder::judge_epoch(const Job& job, std::size_t index, const Moment& no
   if (job.workload.intent.mixture) return;
   if (is_settled_ || std::cmp_less(samples, kSignificantLength)) return;
   const Numbering numbering(job);
-  const std::vector<Seat> before = seats_in(earlier, numbering);
-  const ShardSeats shards = shards_among(job, before);
-  is_settled_ = shards.size() < 2;
-  if (is_settled_) return;
+  const std::vector<Arrival> before = arrivals_in(earlier, numbering);
+  const Shards shards = shards_among(job, before);
+  // Shards that happened to ascend cannot be told apart, unless they are named.
+  is_settled_ = shards.size() < 2 && !frozen_;
+  if (shards.size() < 2) return;
 
-  const ShardComparison found(shards, before, seats_in(later, numbering));
-  std::int64_t pairs = 0;
-  std::int64_t swaps = 0;
-  std::int64_t choices = 0;
-  std::int64_t descents = 0;
+  const ShardComparison found(shards, before, arrivals_in(later, numbering));
+  is_settled_ = 2 * found.stayed < samples || (!frozen_ && are_mixed_through(found)) ||
+                std::ranges::any_of(found.by_reader, [](const auto& entry) {
+                  return any_changed_places(entry.second);
+                });
+  if (is_settled_) return;
   for (const auto& [reader, kept] : found.by_reader) {
-    const std::int64_t count = std::ssize(kept);
-    pairs += count * (count - 1) / 2;
-    choices += count - 1;
-    // A sample shuffle swaps only shards that are near each other.
-    constexpr std::int64_t kFarthest = 64;
-    const std::int64_t own = count_swaps(kept, kFarthest * count);
-    swaps += own > kFarthest * count ? count * (count - 1) / 2 : own;
-    descents += count_descents(kept);
-    log_orders_ += log_orders_of_shards(job, reader, count);
+    const auto swaps = count_swaps(kept, [](const KeptShard& shard) { return shard.after.mean; });
+    weigh(job, reader, kept, swaps, resemblance_);
+    swaps_ += swaps;
+    inversions_ += count_swaps(kept, &KeptShard::number);
+    successors_ += std::ssize(kept) - 1;
   }
-  choices_ += choices;
-  swaps_ += swaps;
   mixes_samples_ |= 10 * found.neighbours_swapped > found.neighbours;
-  const bool changes = 2 * found.stayed < samples || 6 * swaps > pairs;
-  // Shards in the order of their names were never shuffled, which at worst is a weak shuffle.
-  is_settled_ = changes || 10 * descents <= choices;
-  if (is_settled_ || frozen_) return;
+  if (frozen_) return;
 
   const auto count = [](const auto& entry) { return entry.second.size(); };
   const auto& [reader, kept] = *std::ranges::max_element(found.by_reader, {}, count);
@@ -243,8 +215,11 @@ void ShardOrder::judge_epoch(const Job& job, std::size_t index, const Moment& no
 }
 
 void ShardOrder::finish(const Job& job, const Moment& end) {
-  const double odds = log_odds();
+  const double odds = resemblance_.log_odds();
   if (is_settled_ || !frozen_ || odds < std::log(kOddsWorthANote)) return;
+  // Shards that are about as near the order of their names were never shuffled, which at worst is a
+  // weak shuffle.
+  if (4 * swaps_ >= 3 * inversions_ || 4 * inversions_ < successors_) return;
   if (!mixes_samples_ && !job.workload.shuffle) {
     frozen_->kind = "same-order";
     frozen_->sentence += " That is right for an unsorted list of files that is never shuffled.";
@@ -255,40 +230,23 @@ void ShardOrder::finish(const Job& job, const Moment& end) {
   note_few_shards(std::move(*frozen_), odds, end);
 }
 
-/// Of the orders of n shards, at most C(n - 1 + k, k) lie within k swaps of a given one.
-double ShardOrder::log_odds() const {
-  double log_near = 0;
-  for (std::int64_t swap = 1; swap <= swaps_ && !is_settled_; ++swap) {
-    log_near += std::log(static_cast<double>(choices_ + swap) / swap);
+void ShardAscent::add(const Job& job, const Epoch& epoch) {
+  const std::vector<Arrival> arrivals = arrivals_in(epoch, Numbering(job));
+  ShardComparison found(shards_among(job, arrivals), arrivals, arrivals);
+  for (auto& [reader, shards] : found.by_reader) {
+    for (KeptShard& shard : shards) shard.after = {shard.number, shard.number};
+    has_shards_ |= shards.size() > 1;
+    was_shuffled_ |= any_changed_places(shards);
+    weigh(job, reader, shards, count_swaps(shards, &KeptShard::number), resemblance_);
   }
-  return log_orders_ - log_near;
 }
 
-std::optional<ShardSequence> shard_sequence_of(const Job& job, const Epoch& epoch) {
-  const std::vector<Seat> seats = seats_in(epoch, Numbering(job));
-  const ShardComparison found(shards_among(job, seats), seats, seats);
-  std::int64_t choices = 0;
-  std::int64_t descents = 0;
-  double log_odds = 0;
-  for (const auto& [reader, shards] : found.by_reader) {
-    const std::int64_t count = std::ssize(shards);
-    const std::int64_t own = count_descents(shards);
-    choices += count - 1;
-    descents += own;
-    // At most (d + 1)^n orders of n shards have d descents or fewer.
-    log_odds += std::max(log_orders_of_shards(job, reader, count) - count * std::log(own + 1), 0.0);
-  }
-  if (choices == 0) return std::nullopt;
-  return ShardSequence{10 * descents <= choices, log_odds};
-}
-
-void note_few_shards(Anomaly found, double log_odds, const Moment& end) {
-  found.kind = "same-shard-order";
-  found.sentence += fmt::format(
-      " A fair shuffle of so few shards could do that once in {:.0f} tries; run more epochs to "
-      "tell.",
-      std::exp(log_odds));
-  end.note(std::move(found));
+void ShardAscent::finish(Anomaly weak, const Moment& end) const {
+  const double odds = resemblance_.log_odds();
+  if (!has_shards_ || odds >= std::log(kOdds)) return end.report(std::move(weak));
+  if (was_shuffled_) return;
+  weak.sentence += " The shards came in ascending order.";
+  note_few_shards(std::move(weak), odds, end);
 }
 
 }  // namespace feedline::conformance

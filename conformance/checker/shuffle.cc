@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "checker/intent.h"
 #include "checker/numbering.h"
@@ -87,6 +88,19 @@ struct Correlation {
   double deviations = 0;
 };
 
+/// If a stream read several files, one after another, returns how many of them its share's first
+/// `rows` hold. Their samples may have come just as they are stored, whatever their ids.
+std::optional<std::int64_t> count_whole_files(const Stream& stream, std::int64_t rows) {
+  const auto& files = stream.share->files;
+  if (files.empty()) return std::nullopt;
+  std::set<std::int32_t> seen;
+  for (std::int32_t current = -1; const std::int32_t row : stream.rows) {
+    if (row >= rows || files[row] == current) continue;
+    if (!seen.insert(current = files[row]).second) return std::nullopt;
+  }
+  return seen.size() > 1 ? std::optional(std::ssize(seen)) : std::nullopt;
+}
+
 /// The log of how many orders a fair shuffle could have given a share's first `rows`. A user's
 /// loader may shuffle only its shards, and only within each worker's part of them.
 double log_orders_of(const Job& job, const Numbering& numbering, const Share& share,
@@ -101,6 +115,7 @@ double log_orders_of(const Job& job, const Numbering& numbering, const Share& sh
     for (std::int64_t place = 0; place < stream.size() && stream.rows[place] < rows; ++place) {
       own += share.repeats[stream.rows[place]] || stream.continues_at(place, numbering) ? 0 : 1;
     }
+    own = std::min(own, count_whole_files(stream, rows).value_or(own));
     runs += own;
     log_orders += log_factorial(own);
   }
@@ -222,11 +237,8 @@ class ShuffleStrength final : public JobCheck {
     is_strong_ = found.value < 0.5 || found.deviations < kDeviations ||
                  is_shuffled(job, epoch) != Shuffled::kYes;
     if (is_strong_) return;
-    // A few shards in a random order can follow the ids by chance.
-    const auto shards = job.is_users() ? shard_sequence_of(job, epoch) : std::nullopt;
-    is_strong_ = shards && !shards->is_ascending;
-    log_odds_ += shards ? shards->log_odds : std::log(kOdds);
-    if (is_strong_ || weak_) return;
+    if (job.is_users()) shards_.add(job, epoch);
+    if (weak_) return;
     const Share& share = epoch.shares[0];
     weak_ = now.draft(job, share.at_step(0), "weak-shuffle",
                       fmt::format("id and position had a rank correlation of {:.2f}, where a "
@@ -236,16 +248,13 @@ class ShuffleStrength final : public JobCheck {
   }
 
   void finish(const Job& /*job*/, const Moment& end) override {
-    if (!weak_ || is_strong_) return;
-    if (log_odds_ >= std::log(kOdds)) return end.report(std::move(*weak_));
-    weak_->sentence += " The shards always came in ascending order.";
-    note_few_shards(std::move(*weak_), log_odds_, end);
+    if (weak_ && !is_strong_) shards_.finish(std::move(*weak_), end);
   }
 
  private:
   /// Whether any epoch has shown that the shuffle is not weak, or that there is none.
   bool is_strong_ = false;
-  double log_odds_ = 0;
+  ShardAscent shards_;
   std::optional<Anomaly> weak_;
 };
 

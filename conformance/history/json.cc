@@ -40,8 +40,8 @@ concept Dictionary = std::same_as<T, std::map<std::string, typename T::mapped_ty
   }
 
 FEEDLINE_RECORD(Field, dtype, shape, ragged)
-FEEDLINE_RECORD(Intent, replacement, weights, bucket, groups, mixture, repeats, epoch_steps,
-                epoch_samples, replicas, replica_stride)
+FEEDLINE_RECORD(Intent, replacement, weights, bucket, mixture, repeats, epoch_steps, epoch_samples,
+                replicas, replica_stride)
 FEEDLINE_RECORD(Workload, source, size, fields, layouts, shuffle, seed, echo, mishap, mishap_at,
                 batch_size, batched, uneven, cycle, workers, force_parallel, start, depth,
                 source_depth, on_gpu, file_list, shards, stick_to_shard, pad_last_batch, epoch_end,

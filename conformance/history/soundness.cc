@@ -29,10 +29,6 @@ void require_sound(const Intent& intent) {
   require_within("epoch_samples", intent.epoch_samples, 0, kMostSamples);
   require_within("replicas", intent.replicas, 1, kMostRanks);
   require_within("replica_stride", intent.replica_stride, 1, kMostRanks / intent.replicas);
-  for (std::int64_t room = kMostSamples; const std::int64_t group : intent.groups) {
-    require_within("a group's size", group, 0, room);
-    room -= group;
-  }
   for (const double weight : intent.weights) {
     if (weight >= 0 && std::isfinite(weight)) continue;
     throw Malformed(fmt::format("a weight must be 0 or more, not {}", weight));

@@ -142,11 +142,9 @@ struct Intent {
 
   /// Whether samples are drawn independently, so that repeats and gaps are meant.
   bool replacement = false;
-  /// Relative frequencies: of each run of `bucket` ids from 0 on or, with `groups`, of each source.
+  /// Relative frequencies: one for each run of `bucket` ids, from 0 on.
   std::vector<double> weights;
   std::int64_t bucket = 1;
-  /// How many consecutive ids each source of a mixture holds.
-  std::vector<std::int64_t> groups;
   /// Whether sources are oversampled or cut short, so that repeats and gaps are meant.
   bool mixture = false;
   /// Each sample that comes in an epoch comes this many times.

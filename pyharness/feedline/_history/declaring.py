@@ -8,7 +8,7 @@ from typing import Any
 _MOST_WEIGHTS = 65_536
 #: Members of an intent that are void once the user has declared the one that they qualify.
 _QUALIFIERS = {
-    "weights": ("bucket", "groups"),
+    "weights": ("bucket",),
     "replicas": ("replica_stride",),
     "epoch_steps": ("epoch_samples",),
 }
