@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "checker/diagnosis.h"
+#include "checker/numbering.h"
 
 namespace feedline::conformance {
 
@@ -121,8 +123,10 @@ bool Diagnosis::repeats_trail() const {
 /// Whether the apparent padding is really the start of a new pass, which the next epoch continues.
 bool Diagnosis::runs_on() const {
   if (index_ + 1 == job_.epochs.size()) return false;
+  const Numbering numbering(job_);
   return std::ranges::any_of(epoch_.shares, [&](const Share& share) {
-    const Ids& ids = share.ids;
+    Ids ids = share.ids;
+    std::ranges::transform(ids, ids.begin(), std::cref(numbering));
     const Ids& next = job_.epochs[index_ + 1].shares[share.rank].ids;
     if (ids.size() < 2 || next.empty() || !share.repeats.back()) return false;
     const auto fresh = std::ranges::find(share.repeats, true) - share.repeats.begin();
@@ -132,7 +136,7 @@ bool Diagnosis::runs_on() const {
     };
     return fresh > 1 && rise(ids[0], ids[fresh - 1]) == fresh - 1 &&
            std::is_sorted(ids.begin(), ids.begin() + fresh) && ids.back() != ids[ids.size() - 2] &&
-           rise(ids.back(), next[0]) == 1 && next[0] != ids[0];
+           rise(ids.back(), numbering(next[0])) == 1 && next[0] != share.ids[0];
   });
 }
 

@@ -5,8 +5,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
-#include <set>
 #include <tuple>
 
 #include "checker/intent.h"
@@ -157,17 +157,19 @@ class Packing final : public JobCheck {
 
 /// Whether the first id that is missing from a counted run lies before where any packer stopped.
 bool has_inner_gap(const Job& job, const Epoch& epoch, std::int64_t size, double remainder) {
-  const Ids& samples = epoch.samples;
-  if (!job.keys.empty() || static_cast<double>(samples.back()) - samples.front() >= size) {
-    return false;
-  }
+  const Numbering numbering(job);
+  Ids samples = epoch.samples;
+  std::ranges::transform(samples, samples.begin(), std::cref(numbering));
+  std::ranges::sort(samples);
+  const double span = static_cast<double>(samples.back()) - samples.front();
+  if (!numbering.is_given() || span >= size) return false;
   const auto gap = std::ranges::adjacent_find(samples, [](Id a, Id b) { return b - a > 1; });
   if (gap == samples.end()) return false;
   return std::ranges::none_of(streams_of(epoch, job.workload.workers), [&](const Stream& stream) {
     const Ids ids = stream.ids();
-    const bool ended_near =
-        ids.back() == std::ranges::max(ids) && ids.back() <= *gap && *gap - ids.back() < remainder;
-    return ids.back() == *gap || ended_near;
+    const Id last = numbering(ids.back());
+    const bool is_highest = ids.back() == std::ranges::max(ids, {}, std::cref(numbering));
+    return last == *gap || (is_highest && last <= *gap && *gap - last < remainder);
   });
 }
 

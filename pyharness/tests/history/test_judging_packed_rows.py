@@ -84,6 +84,15 @@ def test_tokens_that_identify_themselves(size):
     assert found(judged([[0, 1, 2], [3, 4, 5], [6, 7, 8]])) == ""
 
 
+def test_tokens_that_identify_themselves_by_text():
+    def judged(rows):
+        named = [[f"token-{id}" for id in row] for row in rows]
+        return kinds(lambda *_: packed(named), ranks=1, size=13)
+
+    assert judged([[0, 1, 2], [4, 5, 6], [7, 8, 9], [10, 11, 12]]) == "lost-in-flight"
+    assert judged([[0, 1, 2], [3, 4, 5], [6, 7, 8], [9, 10, 11]]) == ""
+
+
 def test_each_rank_may_drop_the_remainder_of_its_own_tokens():
     def loop(_, rank):
         return packed([list(range(20 * rank + at, 20 * rank + at + 3)) for at in range(0, 18, 3)])

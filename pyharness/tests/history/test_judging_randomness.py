@@ -241,3 +241,18 @@ def test_a_few_shards_may_ascend_by_chance():
     loop = sharded(lambda _: range(4), named=True, workers=1)
     assert kinds(loop, ranks=1, shuffle=True) == "(same-shard-order)"
     assert kinds(loop, ranks=1, shuffle=True, epochs=7) == "weak-shuffle"
+
+
+def test_whole_shards_of_unordered_keys_may_keep_their_order_by_chance():
+    loop = sharded(lambda _: [1, 0], named=True, workers=1, buffer=1, name=UNORDERED[0])
+    assert not verdict(loop, ranks=1, shuffle=True).anomalies
+
+
+def test_a_buffer_of_several_shards_does_not_hide_their_frozen_order():
+    loop = sharded(lambda _: shuffled(16), named=True, length=8, buffer=20)
+    assert kinds(loop, ranks=1, workers=2, epochs=16) == "frozen-shuffle"
+
+
+def test_a_window_over_an_unsorted_list_of_shards_is_not_frozen():
+    loop = sharded(lambda e: list(buffered(shuffled(300), 10, e)), named=True, length=6, buffer=3)
+    assert kinds(loop, ranks=1, workers=2, shuffle=True) == ""

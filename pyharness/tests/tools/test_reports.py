@@ -1,5 +1,6 @@
 """Reports in the terminal, JSON, JUnit XML and HTML, and their exit status."""
 
+import dataclasses
 import io
 import json
 import re
@@ -111,11 +112,17 @@ def test_exit_status(report, status, tmp_path):
     assert [file.read_text()[:2] for file in files] == ["{\n", "<?", "<!"]
 
 
-@pytest.mark.parametrize(("report", "name"), [(CHECK, "check"), (AUDIT, "audit")])
-def test_json_is_as_recorded(report, name):
+@pytest.mark.parametrize(
+    ("report", "name", "added"),
+    [
+        (CHECK, "check-v1", {}),
+        (AUDIT, "audit-v1", {"notes": []}),
+        (dataclasses.replace(AUDIT, notes=[NOTE]), "audit-v1-notes", {}),
+    ],
+)
+def test_json_is_as_recorded(report, name, added):
     written = json.loads(as_json(report))
-    sample = json.loads((ROOT / f"fixtures/reports/{name}-v1.json").read_text())
-    added = {"notes": []} if name == "audit" else {}
+    sample = json.loads((ROOT / f"fixtures/reports/{name}.json").read_text())
     assert written == {**sample, **added, "feedline": written["feedline"]}
 
 
