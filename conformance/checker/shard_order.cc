@@ -20,7 +20,7 @@ namespace {
 constexpr double kOddsWorthANote = 2.5;
 
 /// The places that a shard's samples had in an epoch.
-struct Stretch {
+struct Places {
   void add(std::int32_t place) {
     first = std::min(first, place);
     last = std::max(last, place);
@@ -38,7 +38,7 @@ struct KeptShard {
   /// Its place among the shards' names or ids.
   std::int32_t number;
   const Arrival* first;
-  Stretch before, after;
+  Places before, after;
 };
 using KeptShards = std::vector<KeptShard>;
 
