@@ -70,6 +70,7 @@ MISSING = {
     "check": ["'{}.py:A'", "--expect '{}'", "--json '{}/a'", "--histories 'mine.py/{}'"],
     "run": ["'{}.py'"],
     "audit": ["'{}.py:f'", "mine.py:make --html '{}/a'", "mine.py:make --histories 'mine.py/{}'"],
+    "watch": ["'{}.py'", "--json '{}/a' mine.py", "--weights '{}' mine.py"],
     "verify": ["'{}'", "train --junit '{}/a'"],
     "preview": ["mine.py:make -o '{}/a'"],
     "scan": ["'{}'", "train --json '{}/a'", "train --clean-list '{}/a'"],
