@@ -239,7 +239,7 @@ class _Watcher:
             # Each rank evaluates all by itself, or only rank 0 does. Neither is a fault.
             if workload["rank"]:
                 return
-            stem, workload = f"{stem}-alone", alone(workload)
+            stem, workload = f"{stem}-alone", {"size": sight.data[0]} | alone(workload)
         track = self._tracks.get((evaluates, sight.data))
         if track is None:
             key = stem, loop.caller.lines, sight.data
