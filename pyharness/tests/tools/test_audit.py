@@ -4,6 +4,7 @@ import collections
 import itertools
 import json
 import sys
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import numpy as np
@@ -240,6 +241,39 @@ def test_an_endless_epoch_is_told_after_a_few_passes(known, length, is_ever_new,
         guard.take(batch)
     with pytest.raises(endless.Endless, match="--steps"):
         list(map(guard.take, batches))
+
+
+class Counting(torch.utils.data.IterableDataset):
+    def __iter__(self):
+        count = 0
+        while True:
+            yield (count := count + 1)
+
+
+class CountingToTen(Counting):
+    def __iter__(self):
+        count = 0
+        while True:
+            yield (count := count + 1)
+            if count == 10:
+                break
+
+
+@pytest.mark.parametrize(("source", "is_endless"), [(Counting(), True), (CountingToTen(), False)])
+@pytest.mark.parametrize(
+    "load",
+    [
+        lambda source: source,
+        lambda source: torch.utils.data.DataLoader(source, 2),
+        lambda source: torch.utils.data.DataLoader(range(99), 2, sampler=source),
+    ],
+)
+def test_a_loop_with_no_way_out_is_endless_though_all_is_new(
+    load, source, is_endless, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(endless, "time", SimpleNamespace(monotonic=itertools.count().__next__))
+    with pytest.raises(endless.Endless, match="no way out") if is_endless else nullcontext():
+        assert audit_here(tmp_path, load(source), ranks=1, id=".").extent["epochs"] == 2
 
 
 @pytest.mark.parametrize(

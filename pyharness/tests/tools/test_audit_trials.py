@@ -91,6 +91,7 @@ def test_a_state_that_cannot_be_pickled_rules_out_a_pass():
 def test_a_refusal_is_a_note():
     report = run(loaders.Refuses)
     assert (report.verdict.status, kinds(report.notes)) == (0, {"resume-refused"})
+    assert not report.output
 
 
 def test_resume_can_be_turned_off():

@@ -1,9 +1,13 @@
 """Tells an epoch that will never end from one that is only long, or that repeats its samples."""
 
+import dis
+import inspect
+import itertools
 import time
 from collections.abc import Collection, Hashable, Mapping
 from typing import Any
 
+from feedline._history.datasets import is_map_style
 from feedline._tools.common.errors import CommandError
 
 #: How long an epoch may go on once it is overdue. A finite one with more copies of each sample
@@ -23,10 +27,33 @@ class Endless(CommandError):
         )
 
 
+def cannot_stop(loader: Any, batches: object) -> bool:
+    """Whether the code that gives the batches, or their samples, has no way out of its loop."""
+    if isinstance(batches, itertools.cycle | itertools.count):
+        return True
+    if inspect.isgenerator(batches):
+        code = batches.gi_code
+    elif type(batches).__module__.startswith(("torch.utils.data.", "torchdata.stateful_")):
+        source = getattr(loader, "dataset", None)
+        if is_map_style(source):
+            source = loader.sampler if loader.batch_sampler is None else loader.batch_sampler
+            source = source.sampler if type(source).__name__ == "BatchSampler" else source
+        if not inspect.isgeneratorfunction(method := getattr(type(source), "__iter__", None)):
+            return False
+        code = method.__code__
+    else:
+        return False
+    # The compiler leaves out a `return` that nothing leads to, as after a plain `while True`.
+    return {"RETURN_VALUE", "RETURN_CONST"}.isdisjoint(i.opname for i in dis.get_instructions(code))
+
+
 class EndlessGuard:
     """Follows one epoch of one rank."""
 
-    def __init__(self, workload: Mapping[str, Any], length: int | None) -> None:
+    def __init__(
+        self, workload: Mapping[str, Any], length: int | None, *, cannot_stop: bool = False
+    ) -> None:
+        self._cannot_stop = cannot_stop
         intent = workload.get("intent", {})
         self._length = length if length and length <= _LONGEST else intent.get("epoch_steps", 0)
         self._size = workload.get("size") or intent.get("epoch_samples", 0)
@@ -65,7 +92,7 @@ class EndlessGuard:
             return f"{self._rows} rows of only {self._size} samples"
         if self._rows - self._rows_at_last_new_sample >= self._copies * len(self._samples):
             return f"{self._rows} rows of only {len(self._samples)} samples"
-        return ""
+        return f"{self._rows} rows from a loop with no way out" if self._cannot_stop else ""
 
     def _is_beyond_doubt(self) -> bool:
         usual = self._size or self._length * self._rows // self._steps or len(self._samples)

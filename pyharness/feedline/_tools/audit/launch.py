@@ -149,7 +149,14 @@ class _Attempt:
             for run, rank in ranks
             if rank.outcome.problem
         ]
-        telling = (rank for _, rank in ranks if rank.outcome.broke_off or rank.outcome.problem)
+        blamed = {anomaly["witness"]["file"] for anomaly in report.anomalies}
+        telling = (
+            rank
+            for run, rank in ranks
+            # A trial also breaks off at a refusal, which fails nothing.
+            if rank.outcome.problem
+            or (rank.outcome.broke_off and (not run.trial or rank.history.name in blamed))
+        )
         return replace(
             report,
             unjudged=list(dict.fromkeys([*report.unjudged, *unjudged, *self._gaps])),

@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from feedline._history import taps
 from feedline._history.writer import History, length_of
 from feedline._tools.audit import states
-from feedline._tools.audit.endless import EndlessGuard
+from feedline._tools.audit.endless import EndlessGuard, cannot_stop
 from feedline._tools.audit.factory import make_loader, seed_of
 from feedline._tools.audit.plan import NAME, Outcome, Plan, Run, Workspace
 from feedline._tools.audit.recorder import Recorder
@@ -145,8 +145,10 @@ class _Loop:
     def _take(
         self, batches: Iterator[Any], epoch: int, points: Mapping[int, str], length: int | None
     ) -> Iterator[Any]:
-        is_bounded = self._plan.steps or self._run.trial
-        guard = None if is_bounded else EndlessGuard(self._recorder.workload, self._claimed)
+        guard = None
+        if not (self._plan.steps or self._run.trial):
+            is_certain = cannot_stop(self._loader, batches)
+            guard = EndlessGuard(self._recorder.workload, self._claimed, cannot_stop=is_certain)
         while self._steps < (self._plan.steps or math.inf):
             if self._steps_left <= 0:
                 if self._run.seed is None:
