@@ -17,7 +17,9 @@ _SHARED_SEED = 5
 class Graph:
     """`fn` is DALI's or feedline's. `DaliApi` defines the last two arguments."""
 
-    def __init__(self, fn: Any, workload: Workload, dropping: Record, seeds_each_shuffle: bool) -> None:
+    def __init__(
+        self, fn: Any, workload: Workload, dropping: Record, seeds_each_shuffle: bool
+    ) -> None:
         self._fn = fn
         self._workload = workload
         self._dropping = dropping
