@@ -5,6 +5,7 @@ recognised is left unsaid, since a wrong guess would accuse a correct loader.
 """
 
 import contextlib
+import itertools
 import math
 import os
 import sys
@@ -32,8 +33,8 @@ _BATCHING = {"BatchSampler", "_IndexBatchSamplerWrapper", "_RepeatSampler"}
 def declared_by(loader: Any, *, ranks: int | None = None, indexed: bool = True) -> dict[str, Any]:
     """The members of a history's workload that the loader says of itself. It never raises.
 
-    `ranks` is the job's by default. `indexed` says that the history's ids are the sampler's
-    indices, which are what its weights refer to.
+    `ranks` is the job's by default. `indexed` says that the history's ids are the loader's own:
+    a sampler's indices, which are what its weights refer to, or WebDataset's keys.
     """
     declared = _Declaration(indexed)
     # A subclass or a new release may lack any attribute. What was read until then still holds.
@@ -174,7 +175,8 @@ class _Declaration:
             self._read_order(dataset.shuffle, dataset.seed)
             if dataset.drop_last:
                 self._workload["policy"] = "drop"
-            if getattr(dataset, "subsample", 1) > 1:
+            chunks = dataset.subsampled_files  # `subsample` above 1 lists them several times.
+            if len(set(chunks)) < len(chunks):
                 self._intent["mixture"] = True
         elif _is(dataset, "CombinedStreamingDataset", "ParallelStreamingDataset"):
             if not getattr(dataset, "_iterate_over_all", False):
@@ -205,14 +207,19 @@ class _Declaration:
             elif not self._intent.keys() & {"epoch_steps", "epoch_samples"}:
                 self._intent["mixture"] = True
         source, *stages = pipeline.pipeline
-        if any(map(_shuffles, stages)):
+        # A few shards may keep their order by chance, and only keys show where a shard ends.
+        of_samples = stages
+        if not self._indexed and not _is(source, "DataLoader"):
+            of_samples = list(itertools.dropwhile(lambda stage: not _unpacks(stage), stages))
+        if any(map(_shuffles, of_samples)):
             self._workload["shuffle"] = True
         if _is(source, "ResampledShards"):
             self._intent["replacement"] = True
         elif _is(source, "RandomMix", "RoundRobin", "MultiShardSample"):
             self._intent["mixture"] = True
         elif _is(source, "SimpleShardList") and source.seed is None:
-            self._workload["sequential"] = all(map(_is_webdatasets_own, stages))
+            if all(_is_webdatasets_own(stage) and not _shuffles(stage) for stage in stages):
+                self._workload["sequential"] = True
         elif _is(source, "DataLoader"):
             self._note("workers", source.num_workers, least=0)
             if source.drop_last:
@@ -224,7 +231,7 @@ class _Declaration:
 
     def _read_mosaic(self, dataset: Any) -> None:
         self._read_order(dataset.shuffle, dataset.shuffle_seed)
-        if any(stream.choose != stream.samples for stream in dataset.streams):
+        if [stream.choose for stream in dataset.streams] != dataset.samples_per_stream.tolist():
             self._intent["mixture"] = True
         self._note("size", int(dataset.num_samples))
         self._note_intent("replicas", dataset.replication, least=2)
@@ -343,6 +350,12 @@ def _shuffles(stage: Any) -> bool:
     if getattr(getattr(stage, "f", None), "__name__", None) != "_shuffle":
         return False
     return bool((stage.args[0] if stage.args else stage.kw.get("bufsize", 2)) > 1)
+
+
+def _unpacks(stage: Any) -> bool:
+    """Whether it turns shards into samples, as `tarfile_to_samples` and its variants do."""
+    name = getattr(getattr(stage, "f", stage), "__name__", "")
+    return "tarfile" in name or "tar_file" in name
 
 
 def _is_webdatasets_own(stage: Any) -> bool:
