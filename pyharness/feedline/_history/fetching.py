@@ -15,7 +15,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from . import batches, draws
+from . import batches, draws, tar_samples
 from .patching import Notes, wrap_method
 
 #: More than any loader reads ahead of the job. Facts that nobody takes are dropped.
@@ -207,6 +207,9 @@ class _Probe:
 
     def _read_samples(self, samples: Any) -> None:
         self._rows = len(samples) if self._sees_lists else None
+        if self._rows and type(samples[0]) is dict and "__SAMPLES__" in samples[0]:
+            # LitData's mixtures send counts beside each sample, which the job never sees.
+            samples = [each["__SAMPLES__"] for each in samples]
         self.facts |= (keys := keys_in(samples))
         # A collate_fn of the user's may pad a sample to fit whatever is batched with it.
         is_stock = getattr(self._collate, "__name__", "") == "default_collate"
@@ -240,7 +243,9 @@ def _fetch(fetch: Callable[..., Any], fetcher: Any, index: Any) -> Any:
         probe.before(fetcher, index)
     except Exception:  # The batch then has to speak for itself.
         probe.facts = {}
-    batch = fetch(fetcher, index)
+    batch, origins = tar_samples.traced(fetch, fetcher, index)
+    if origins and not probe.facts.keys() & {"ids", "keys"}:
+        probe.facts |= keys_in(origins)
     with suppress(Exception):
         probe.after(batch)
     if probe.pending is None:

@@ -82,6 +82,8 @@ class _DataLoaderTap(Tap):
         self._is_subclass = loader is inner
         home = type(loader).__iter__.__module__
         is_stock = self._is_subclass and home.startswith(("torch.", "torchdata."))
+        # With no stages of its own, it hands on its DataLoader's batches as they come.
+        is_stock |= descends_from(loader, "WebLoader") and len(loader.pipeline) == 1
         self._reads_ahead = (
             weakref.ref(loader) if descends_from(loader, "DataLoaderShard") else None
         )
@@ -98,7 +100,7 @@ class _DataLoaderTap(Tap):
         if not pending.must_recognise:
             # Accelerate keeps a batch in hand, and may have passed over others.
             loader = self._reads_ahead and self._reads_ahead()
-            in_hand = loader is not None and not loader.end_of_dataloader
+            in_hand = loader is not None and not _is_at_its_end(loader)
             while len(pending) > 1 + in_hand:
                 pending.popleft()
             return pending.popleft() if pending else None
@@ -115,6 +117,12 @@ class _DataLoaderTap(Tap):
         for _ in range(place):
             pending.popleft()
         return pending.popleft()
+
+
+def _is_at_its_end(loader: Any) -> bool:
+    # Early releases of Accelerate keep this for all loaders together.
+    keeper = loader if hasattr(loader, "end_of_dataloader") else loader.gradient_state
+    return bool(keeper.end_of_dataloader)
 
 
 class _EngineTap(Tap):
