@@ -19,8 +19,8 @@ _COPIERS = {
     "lightning_fabric.utilities.data": "_reinstantiate_wrapped_cls",
 }
 
-#: Whether this process has read a checkpoint.
-has_loaded_checkpoint = False
+#: The name of the last checkpoint that this process has read, if any.
+loaded_checkpoint = ""
 
 
 @functools.cache
@@ -69,17 +69,19 @@ def _skip(skip: Function, dataloader: Any, *arguments: Any, **keywords: Any) -> 
 def _save(save: Function, *arguments: Any, **keywords: Any) -> Any:
     result = save(*arguments, **keywords)
     with suppress(Exception):
-        if states.is_checkpoint(arguments[0] if arguments else keywords["obj"]):
+        if states.is_checkpoint(saved := arguments[0] if arguments else keywords["obj"]):
+            name = states.name_of_checkpoint(saved)
             for follower in followers.values():
-                follower.tell("save", states.CHECKPOINT)
+                follower.tell("save", name)
     return result
 
 
 def _load(load: Function, *arguments: Any, **keywords: Any) -> Any:
-    global has_loaded_checkpoint
+    global loaded_checkpoint
     loaded = load(*arguments, **keywords)
     with suppress(Exception):
-        has_loaded_checkpoint = has_loaded_checkpoint or states.is_checkpoint(loaded)
+        if states.is_checkpoint(loaded):
+            loaded_checkpoint = states.name_of_checkpoint(loaded)
     return loaded
 
 

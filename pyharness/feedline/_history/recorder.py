@@ -26,7 +26,7 @@ class Recorder:
         self._identity = ""
         self._loop_start: tuple[Place, str] = ((0, None), "")
         self._restored: str | None = None
-        self._was_peeked = self._is_saved = self._has_given_up = False
+        self._was_peeked = self._is_saved = self._has_given_state = self._has_given_up = False
 
     def start(self, loop: Loop, workload: dict[str, Any]) -> None:
         if self.loop:
@@ -36,8 +36,8 @@ class Recorder:
         history = self._history = self._history or self._make_history()
         self.loop, self._loop_start = loop, (history.place(), self._identity)
         restored = self._restored = loop.restored or self._restored
-        if not self._identity and frameworks.has_loaded_checkpoint and not self._evaluates:
-            restored = restored or CHECKPOINT
+        if not self._identity and not self._evaluates:
+            restored = restored or frameworks.loaded_checkpoint
         if not self._identity and not history.is_continued:
             history.write("open", workload=workload)
         elif not self._identity or restored:
@@ -46,14 +46,14 @@ class Recorder:
         if restored:
             history.write("restore", saved=restored)
         history.start_epoch(loop.length, loop.told, peeked=self._was_peeked)
-        self._was_peeked = self._is_saved = False
+        self._was_peeked = self._is_saved = self._has_given_state = False
 
     def step(self, loop: Loop, record: dict[str, Any]) -> None:
         if loop is self.loop and self._history:
             if loop.follower.describer.identity()["identity"] != self._identity:
                 raise ValueError("some batches of one history have ids and others have none")
             self._history.write("next", batches=[record])
-            self._is_saved = False
+            self._is_saved = self._has_given_state = False
 
     def end(self, loop: Loop) -> None:
         if loop is not self.loop or not self._history:
@@ -78,9 +78,10 @@ class Recorder:
 
     def save(self, state: str) -> None:
         """A checkpoint that follows state_dict() is taken to hold that state."""
-        if state != CHECKPOINT or not (self._is_saved or self._evaluates):
+        is_bare = state.startswith(CHECKPOINT)
+        if not (is_bare and (self._has_given_state or self._evaluates)):
             self._write("save", state=state)
-            self._is_saved = True
+            self._is_saved, self._has_given_state = True, not is_bare
 
     def gather(self, members: dict[str, Any]) -> None:
         self._write("gather", **members)

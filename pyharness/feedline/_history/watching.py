@@ -194,7 +194,7 @@ class _Watcher:
     def _may_be_skipping(self, loop: Loop) -> bool:
         """A resumed job may reach its place by taking batches and leaving them unused."""
         is_first = not self._tracks and not loop.restored
-        return is_first and frameworks.has_loaded_checkpoint and not self._has_no_gradients
+        return is_first and bool(frameworks.loaded_checkpoint) and not self._has_no_gradients
 
     def _pass_over_skipped(self) -> None:
         """Keeps only the batch that was trained on, unless the others may have been read ahead."""

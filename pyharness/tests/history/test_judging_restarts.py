@@ -2,9 +2,11 @@
 
 import json
 
+import numpy as np
 import pytest
 from written_histories import batched, found, shuffled
 
+from feedline._history import states
 from feedline._tools.audit.judging import histories_in, judge
 
 SIZE, STEPS = 96, 12
@@ -280,3 +282,12 @@ def test_ranks_with_their_own_lists_hold_other_samples_under_the_same_ids(tmp_pa
 
     assert found(job("ab").verify(tmp_path)) == ""
     assert found(job("aa").verify(tmp_path)) == "replicated-stream"
+
+
+def test_checkpoints_are_named_by_their_counters_alone():
+    def name(step, loss):
+        optimizer = {"param_groups": [], "state": {0: {"step": np.float32(step)}}}
+        return states.name_of_checkpoint({"epoch": 1, "loss": loss, "optimizer": optimizer})
+
+    assert name(5, 0.1) == name(5, 0.2) != name(6, 0.1)
+    assert states.name_of_checkpoint({"param_groups": [], "state": {}}) == states.CHECKPOINT

@@ -100,7 +100,8 @@ def judge(subject: str, command: Sequence[str], loaders: Sequence[Sequence[Path]
 def _trial_of(path: Path) -> str:
     """Empty for a header that is damaged, which the checker reports."""
     with path.open("rb") as file, suppress(msgspec.DecodeError, UnicodeError, RecursionError):
-        return msgspec.json.decode(file.readline(_LONGEST_HEADER), type=_Header).trial_of
+        header = file.readline(_LONGEST_HEADER).decode("utf-8-sig")
+        return msgspec.json.decode(header, type=_Header).trial_of
     return ""
 
 
