@@ -191,7 +191,7 @@ def test_judges_what_is_declared(factory, declared, is_kept, tmp_path):
         assert audit_here(tmp_path, factory, id=".", epochs=1).anomalies
 
 
-@pytest.mark.parametrize("text", ["1\n2.5\n0\n", "[1, 2.5, 0]\n"])
+@pytest.mark.parametrize("text", ["1\n2.5\n0\n", "[1, 2.5, 0]\n", "\ufeff1\r\n2.5\r\n\r\n0"])
 def test_reads_a_file_of_weights(text, tmp_path):
     (tmp_path / "weights").write_text(text)
     assert declared_intent(weights=tmp_path / "weights")["weights"] == [1, 2.5, 0]

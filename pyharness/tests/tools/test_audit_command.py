@@ -1,17 +1,22 @@
 """`feedline audit` and the assertion that does the same, with ranks in processes of their own."""
 
+import itertools
 import json
 import os
 import signal
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 import feedline
 from feedline._engine import native
+from feedline._engine.progress import progress_bar
+from feedline._tools.audit.launch import UNBROKEN
+from feedline._tools.cli.commands import audit as audit_command
 
 
 def command(folder, source, *options):
@@ -118,6 +123,19 @@ def test_is_inconclusive_if_it_cannot_run(tmp_path, source, words):
     status, report = audit(tmp_path, source, "--ranks", "1")
     assert status == 2
     assert words in report["reason"]
+
+
+@pytest.mark.parametrize(
+    ("has_extent", "total", "hints"), [(False, None, 1), (True, None, 0), (False, 99, 0)]
+)
+def test_hints_once_that_a_loader_may_be_endless(has_extent, total, hints, monkeypatch, capsys):
+    monkeypatch.setattr(
+        audit_command, "time", SimpleNamespace(monotonic=itertools.count().__next__)
+    )
+    display = audit_command._Display(progress_bar(), has_extent=has_extent)
+    for step in range(20):
+        display.show(UNBROKEN, step, total)
+    assert capsys.readouterr().err.count("--steps") == hints
 
 
 def test_epoch_steps_end_the_epochs_of_an_endless_loader(tmp_path):

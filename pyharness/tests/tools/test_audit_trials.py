@@ -94,6 +94,12 @@ def test_a_refusal_is_a_note():
     assert not report.output
 
 
+def test_one_epoch_of_unknown_length_has_only_its_first_point():
+    report = run(loaders.Exact, epochs=1)
+    assert (report.verdict.status, report.extent["restores"]) == (0, 1)
+    assert any("only after the first step" in sentence for sentence in report.unjudged)
+
+
 def test_resume_can_be_turned_off():
     feedline.assert_audit_passes(loaders.StartsOver, id=".", ranks=1, resume=False)
 

@@ -50,7 +50,7 @@ def tell_epoch(loader: Any, epoch: int) -> None:
     """The hook that most training loops have. It reaches sampler, loader and data set."""
     batches = getattr(loader, "batch_sampler", None)
     samplers = (getattr(loader, "sampler", None), batches, getattr(batches, "sampler", None))
-    listeners = [each for each in samplers if hasattr(each, "set_epoch")][:1]
+    listeners: list[Any] = [each for each in samplers if hasattr(each, "set_epoch")][:1]
     listeners += [loader] if hasattr(loader, "set_epoch") else []
     inner = dataloader_in(loader)
     listeners += _data_sets_with_epochs(loader if inner is None else inner, _DEEPEST)

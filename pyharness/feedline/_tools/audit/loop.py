@@ -206,8 +206,8 @@ class _Loop:
         except Exception as error:
             self._break_off("restore", error, **place)
         self._recorder.write("restore", **place)
-        is_rest = self._plan.restore_hook and isinstance(result, Iterator)
-        return result if is_rest and result is not self._loader else None
+        is_rest = self._plan.restore_hook and result is not self._loader
+        return result if is_rest and isinstance(result, Iterator) else None
 
     def _break_off(self, call: str, error: Exception, **members: object) -> NoReturn:
         traceback.print_exc()
@@ -225,6 +225,11 @@ class _Loop:
             )
         elif plan.resume and not self._checkpointing:
             outcome.unjudged += filter(None, [states.why_not_resumable(self._loader)])
+        elif outcome.saves == [states.FIRST] and plan.epochs == 1:
+            outcome.unjudged.append(
+                "Resume was judged only after the first step. Without a length, it takes a second "
+                "epoch to find the middle and the end."
+            )
         if plan.repeat and outcome.seed is None:
             outcome.unjudged.append(
                 "No other seed was tried. Give the factory a parameter `seed`, with a whole number."

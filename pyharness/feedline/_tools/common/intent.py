@@ -17,7 +17,8 @@ def declared_intent(
         if not isinstance(weights, Path):
             return intent_of(weights=weights, **others)
         # Lines of numbers and a JSON list both come apart at blanks and commas.
-        words = read_bytes(weights).strip().strip(b"[]").replace(b",", b" ").split()
+        text = read_bytes(weights).decode("utf-8-sig", errors="replace")
+        words = text.strip().strip("[]").replace(",", " ").split()
         return intent_of(weights=words, source=str(weights), **others)
     except ValueError as error:
         raise CommandError(str(error)) from None
