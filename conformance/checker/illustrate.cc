@@ -48,8 +48,11 @@ class Axis {
     return bins;
   }
 
-  /// Returns false for an id that is not in the data set.
-  bool holds(Id id) const { return known_ || (id >= 0 && id < length_); }
+  /// Returns false for an id that is not in the data set, or that only a replica gave.
+  bool holds(Id id) const {
+    if (!known_) return id >= 0 && id < length_;
+    return job_.workload.intent.replicas == 1 || std::ranges::binary_search(*known_, id);
+  }
 
   std::int64_t place_of(Id id) const {
     return known_ ? std::ranges::lower_bound(*known_, id) - known_->begin() : id;

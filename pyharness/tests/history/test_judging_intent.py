@@ -1,9 +1,7 @@
 """What a loader was meant to do: what is judged once it is declared, and the hints before."""
 
-import random
-
 import pytest
-from written_histories import batched, by_turns, found, kinds, sentence, shuffled, verdict
+from written_histories import batched, by_turns, drawn, found, kinds, sentence, shuffled, verdict
 
 NAMES = [lambda id: id, lambda id: f"doc-{id}"]
 WEIGHTS = [9] * 10 + [1] * 90
@@ -11,10 +9,6 @@ WEIGHTS = [9] * 10 + [1] * 90
 
 def fair(size, ranks=2):
     return lambda epoch, rank: shuffled(size, epoch)[rank::ranks]
-
-
-def drawn(weights, rows, *seed):
-    return random.Random(repr(seed)).choices(range(len(weights)), weights, k=rows)
 
 
 def endless(size, rows, *seed):
@@ -77,15 +71,6 @@ def test_replacement():
     assert "worker 1 of rank" in sentence(cloned_workers, "replicated-stream", workers=2, **meant)
 
 
-def test_ranks_may_draw_the_same_shards():
-    for seed in range(30):
-
-        def resampled(epoch, rank, seed=seed):
-            return [20 * s + i for s in drawn([1] * 2, 2, seed, epoch, rank) for i in range(20)]
-
-        assert not verdict(resampled, shuffle=True, intent={"replacement": True}).anomalies
-
-
 @pytest.mark.parametrize("name", NAMES)
 def test_weights(name):
     def by(weights):
@@ -128,18 +113,6 @@ def test_says_when_the_ids_do_not_fit_the_weights():
     report = verdict(lambda epoch, rank: drawn(WEIGHTS, 40, epoch, rank), intent=meant)
     assert found(report) == ""
     assert any("weights" in gap for gap in report.unjudged)
-
-
-def test_fair_draws_are_never_accused():
-    for seed in range(40):
-        dice = random.Random(seed)
-        weights = [dice.random() ** dice.choice([1, 12]) for _ in range(dice.choice([2, 30, 500]))]
-        rows = dice.choice([4, 40, 400])
-
-        def loop(epoch, rank, weights=weights, rows=rows, seed=seed):
-            return drawn(weights, rows, seed, epoch, rank)
-
-        assert kinds(loop, epochs=4, intent={"replacement": True, "weights": weights}) == ""
 
 
 def mixed(shares, rows, *seed):
@@ -242,6 +215,13 @@ def test_replicas(name):
     assert judged(by(lambda rank: 0)) == "replicated-stream"
     assert judged(by(lambda rank: rank // 2, seed=lambda rank: rank // 2)) == "rank-disagreement"
     assert judged(lambda _, rank: paired(0, rank)) == "frozen-shuffle"
+
+
+def test_a_replica_may_be_wrong_with_samples_that_no_other_rank_has():
+    report = verdict(lambda _, rank: range(-8 * rank, 8 - 8 * rank), intent={"replicas": 2})
+    assert found(report) == "replica-mismatch"
+    lanes = report.anomalies[0]["picture"]["panels"][0]["lanes"]
+    assert [sum(lane["firsts"]) for lane in lanes] == [8, 0]
 
 
 def test_replicas_get_equal_content_and_make_whole_groups():

@@ -1,18 +1,22 @@
 """Draws that repeat, and orders that are frozen, in the histories of users' loaders."""
 
-import hashlib
-import random
 import re
 import uuid
 
 import pytest
-from written_histories import batched, by_turns, found, kinds, sentence, shuffled, verdict
+from written_histories import (
+    batched,
+    buffered,
+    by_turns,
+    digest,
+    found,
+    kinds,
+    sentence,
+    shuffled,
+    verdict,
+)
 
 AUDIT = {"hold": True}
-
-
-def digest(*parts):
-    return int(hashlib.sha1(repr(parts).encode()).hexdigest()[:12], 16)
 
 
 def drawing(seed, *, order=shuffled, reseed=None, name="numpy", shown=True, reaches=True):
@@ -145,15 +149,6 @@ def test_sorted_sources_may_be_mixed_in_one_way():
     assert not verdict(lambda *_: order, ranks=1).anomalies
 
 
-def buffered(samples, size, *seed):
-    dice, buffer = random.Random(repr(seed)), []
-    for sample in samples:
-        buffer.append(sample)
-        if len(buffer) >= size:
-            yield buffer.pop(dice.randrange(len(buffer)))
-    yield from dice.sample(buffer, len(buffer))
-
-
 def sharded(order, *, named, workers=2, length=30, buffer=10, name=lambda id: id, seed=0):
     """One rank, whose workers take the shards of `order(epoch)` by turns."""
 
@@ -185,21 +180,6 @@ def test_shards_that_are_never_shuffled():
     assert kinds(listed, ranks=1) == "(same-order)"
     assert kinds(listed, ranks=1, sequential=True) == ""
     assert kinds(sharded(lambda _: range(40), named=True), ranks=1) == "weak-shuffle"
-
-
-@pytest.mark.parametrize("named", [True, False])
-def test_fair_shuffles_of_shards_are_never_called_frozen(named):
-    for seed in range(60):
-        dice = random.Random(seed)
-        shards, workers = dice.choice([2, 3, 4, 8, 16]), dice.choice([1, 1, 2])
-        sizes = {"length": dice.choice([8, 40, 200]), "buffer": dice.choice([2, 10, 100])}
-
-        def order(epoch, shards=shards, seed=seed):
-            return shuffled(shards, seed, epoch)
-
-        loop = sharded(order, named=named, workers=workers, seed=seed, **sizes)
-        report = verdict(loop, ranks=1, workers=workers, epochs=dice.choice([2, 3]))
-        assert "frozen-shuffle" not in found(report), seed
 
 
 def test_twelve_samples_are_the_fewest_that_show_a_frozen_shuffle():

@@ -1,5 +1,6 @@
 """Writes small histories of imagined loaders, and has the checker judge them."""
 
+import hashlib
 import json
 import random
 import tempfile
@@ -11,6 +12,23 @@ from feedline._tools.audit.judging import histories_in, judge
 def shuffled(items, *seed):
     items = list(range(items) if isinstance(items, int) else items)
     return random.Random(repr(seed)).sample(items, len(items))
+
+
+def drawn(weights, rows, *seed):
+    return random.Random(repr(seed)).choices(range(len(weights)), weights, k=rows)
+
+
+def buffered(samples, size, *seed):
+    dice, buffer = random.Random(repr(seed)), []
+    for sample in samples:
+        buffer.append(sample)
+        if len(buffer) >= size:
+            yield buffer.pop(dice.randrange(len(buffer)))
+    yield from dice.sample(buffer, len(buffer))
+
+
+def digest(*parts):
+    return int(hashlib.sha1(repr(parts).encode()).hexdigest()[:12], 16)
 
 
 def batched(samples, size=4, **members):
