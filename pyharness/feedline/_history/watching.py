@@ -118,7 +118,7 @@ class _Watcher:
         self._held: list[dict[str, Any]] = []
         self._nodes_before = 0
         self._has_no_gradients = False
-        self._others: dict[int, tuple[Loop, int]] = {}
+        self._others: dict[_Track, tuple[Loop, int]] = {}
 
     def prepare(self, loop: Loop, loader: Any) -> None:
         workload = workload_of(loop.follower, loader, *launchers.rank_and_size())
@@ -146,7 +146,7 @@ class _Watcher:
         self._undecided = loop if is_wanted else None
         self._nodes_before = purpose.autograd_nodes()
         self._has_no_gradients = purpose.gradients_are_off()
-        self._others = {id(t): (t.last_loop, t.last_loop.steps) for t in self._job.tracks}
+        self._others = {t: (t.last_loop, t.last_loop.steps) for t in self._job.tracks}
 
     def step(self, loop: Loop, record: dict[str, Any]) -> None:
         if loop is self._undecided:
@@ -242,9 +242,9 @@ class _Watcher:
             stem, workload = f"{stem}-alone", {"size": sight.data[0]} | alone(workload)
         track = self._tracks.get((evaluates, sight.data))
         if track is None:
-            key = stem, loop.caller.lines, sight.data
+            key = stem, sight.data
             make_history = functools.partial(self._job.make_history, stem, workload["rank"])
-            track = self._predecessor(key, sight, evaluates)
+            track = self._predecessor(loop, key, evaluates)
             if track is None:
                 track = _Track(
                     Recorder(make_history, evaluates=evaluates), key, loop, sight.dataset
@@ -270,16 +270,16 @@ class _Watcher:
             workload |= {"size": self._job.size} if self._job.size else {}
         return with_intent(workload, declared)
 
-    def _predecessor(
-        self, key: tuple[object, ...], sight: _Sight, evaluates: bool
-    ) -> _Track | None:
+    def _predecessor(self, loop: Loop, key: tuple[object, ...], evaluates: bool) -> _Track | None:
         """The history of the loader that this one replaces, as when each epoch makes its own."""
+        sight: _Sight = loop.notes[self]
         for track in self._job.tracks:
-            loop, steps = self._others.get(id(track), (None, 0))
-            runs_beside = loop is not track.last_loop or track.last_loop.steps != steps
+            last = track.last_loop
+            runs_beside = self._others.get(track) != (last, last.steps)
             # Streams have no size to tell one set of evaluation data from the next.
             other = track.dataset() if evaluates and sight.is_stream else None
             is_another = other is not None and other is not sight.dataset()
-            if track.key == key and not runs_beside and not is_another:
+            follows = loop.restored or loop.caller.lines == last.caller.lines
+            if track.key == key and follows and not runs_beside and not is_another:
                 return track
         return None
