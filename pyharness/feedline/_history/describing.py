@@ -57,7 +57,7 @@ class Describer:
         if not (self._is_settled or self._finds_ids or self._fields.are_required):
             self._try_fields_on(batch)
         facts = self._tap.take(batch)
-        found = {name: facts.pop(name) for name in ("ids", "keys") if name in facts}
+        found: dict[str, Any] = {name: facts.pop(name) for name in ("ids", "keys") if name in facts}
         content = facts.pop("content", None)
         if not self._finds_ids:
             record = self._read_fields(batch)

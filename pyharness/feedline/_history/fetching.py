@@ -88,7 +88,7 @@ def rows_of(array: Any) -> int | None:
 
 def keys_in(node: object) -> dict[str, Any]:
     """WebDataset's keys and shards, of a batch, a sample or a list of samples."""
-    samples = node if isinstance(node, list) else [node]
+    samples: list[Any] = node if isinstance(node, list) else [node]
     if not samples or not all(isinstance(each, dict) and "__key__" in each for each in samples):
         return {}
     keys = [key for each in samples for key in batches.values(each["__key__"])]
@@ -244,9 +244,9 @@ def _fetch(fetch: Callable[..., Any], fetcher: Any, index: Any) -> Any:
     except Exception:  # The batch then has to speak for itself.
         probe.facts = {}
     batch, origins = tar_samples.traced(fetch, fetcher, index)
-    if origins and not probe.facts.keys() & {"ids", "keys"}:
-        probe.facts |= keys_in(origins)
     with suppress(Exception):
+        if origins and not probe.facts.keys() & {"ids", "keys"}:
+            probe.facts |= keys_in(origins)
         probe.after(batch)
     if probe.pending is None:
         return _Reply(batch, _Sealed(probe.facts))

@@ -61,7 +61,7 @@ def wrap_method(kind: type, name: str, around: Around, *, in_super: bool = False
         return
 
     def inherited(self: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        return getattr(super(kind, self), name)(*arguments, **keywords)  # type: ignore[arg-type]
+        return getattr(super(kind, self), name)(*arguments, **keywords)
 
     original: Any = method if name in vars(kind) else inherited
 

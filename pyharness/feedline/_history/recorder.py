@@ -28,7 +28,8 @@ class Recorder:
         self._restored: str | None = None
         self._was_peeked = self._is_saved = self._has_given_state = self._has_given_up = False
 
-    def start(self, loop: Loop, workload: dict[str, Any]) -> None:
+    def start(self, loop: Loop, workload: dict[str, Any], *, is_whole: bool = False) -> None:
+        """`is_whole` says that the loop cannot be the rest of an epoch."""
         if self.loop:
             self.end(self.loop)
         if self._has_given_up:
@@ -36,7 +37,8 @@ class Recorder:
         history = self._history = self._history or self._make_history()
         self.loop, self._loop_start = loop, (history.place(), self._identity)
         restored = self._restored = loop.restored or self._restored
-        if not self._identity and not self._evaluates:
+        # With no earlier run, a checkpoint before a whole epoch may hold only trained weights.
+        if not (self._identity or self._evaluates) and (history.is_continued or not is_whole):
             restored = restored or frameworks.loaded_checkpoint
         if not self._identity and not history.is_continued:
             history.write("open", workload=workload)

@@ -134,7 +134,7 @@ class _StandIn:
         vars(self).update(__wrapped__=loader)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.__wrapped__)
+        return cast(Iterator[Any], iter(self.__wrapped__))
 
     def __getattr__(self, name: str) -> Any:
         # Not self.__wrapped__, which would recurse in the empty object that copy starts from.

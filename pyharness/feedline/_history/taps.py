@@ -99,7 +99,7 @@ class _DataLoaderTap(Tap):
     def _find(self, pending: fetching.Pending, batch: object) -> fetching.Fetch | None:
         if not pending.must_recognise:
             # Accelerate keeps a batch in hand, and may have passed over others.
-            loader = self._reads_ahead and self._reads_ahead()
+            loader = self._reads_ahead() if self._reads_ahead else None
             in_hand = loader is not None and not _is_at_its_end(loader)
             while len(pending) > 1 + in_hand:
                 pending.popleft()
@@ -137,7 +137,8 @@ class _EngineTap(Tap):
     def take(self, batch: object) -> dict[str, Any]:
         if not self.expects_ids:
             return {}
-        ids, valid = [], []
+        ids: list[int] = []
+        valid: list[bool] = []
         for samples, mask, data_rows in self._parts:
             ids += (own := np.asarray(samples).tolist())
             is_data = (row < data_rows for row in range(len(own)))

@@ -254,7 +254,9 @@ class _Watcher:
         track.last_loop, track.dataset = loop, sight.dataset
         track.is_presumed &= not self._has_trained() and loop.caller.role in (None, "train")
         self._recorder = track.recorder
-        track.recorder.start(loop, workload)
+        # Only a stock sampler says its size, and none can start in the middle.
+        is_stock = "size" in sight.workload and not (sight.is_stream or loop.follower.size)
+        track.recorder.start(loop, workload, is_whole=is_stock and len(held) == loop.steps)
         for record in held:
             track.recorder.step(loop, record)
 

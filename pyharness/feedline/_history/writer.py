@@ -137,10 +137,16 @@ class History:
             done += os.pwrite(self._file, line[done:], offset + done)
 
 
-def _lock(file: int) -> bool:
+def is_being_written(path: Path) -> bool:
+    """Whether a job's process that is still alive has it open."""
+    with path.open("rb") as file:
+        return not _lock(file.fileno(), fcntl.LOCK_SH)
+
+
+def _lock(file: int, kind: int = fcntl.LOCK_EX) -> bool:
     """False if another process has it. Forked workers do not inherit this kind of lock."""
     try:
-        fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.lockf(file, kind | fcntl.LOCK_NB)
     except OSError as error:  # Some network file systems have no locks.
         return error.errno not in (errno.EACCES, errno.EAGAIN)
     return True

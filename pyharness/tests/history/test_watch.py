@@ -94,6 +94,7 @@ def test_names_a_frozen_shuffle_and_passes_the_mended_job_with_equal_weights(
     assert call(tmp_path, *WATCH[:-1], "verify", "kept").returncode == 0
 
 
+@pytest.mark.full
 def test_a_resumed_torch_job_that_skips_to_its_place_passes_and_one_that_replays_fails(tmp_path):
     job = script(
         tmp_path,
@@ -195,6 +196,8 @@ def test_tells_training_from_its_preparation_and_from_evaluation(tmp_path, srun)
             return {"n": torch.tensor(samples)}
 
         RANK = int(os.environ["SLURM_PROCID"])
+        torch.save({"epoch": 90}, f"trained{RANK}")
+        torch.load(f"trained{RANK}")
         weight = torch.ones(1, requires_grad=True)
         first, second = sharded(Right(range(41))), DataLoader(Noisy(), 4)
         mean = sum(batch["n"].sum() for batch in DataLoader(first.dataset, 4, collate_fn=rows))
@@ -212,6 +215,7 @@ def test_tells_training_from_its_preparation_and_from_evaluation(tmp_path, srun)
     assert watched.found == {"train-Noisy": "frozen-shuffle", "eval-Padded": "padding-counted"}
     assert "padding-counted" in [note["kind"] for note in watched.report["notes"]]
     assert (len(watched.histories), watched.report["reason"]) == (6, "")
+    assert '"restore"' not in (tmp_path / "kept/train-Right.rank0.jsonl").read_text()
 
 
 def test_a_loader_that_lacks_the_named_field_is_known_by_content(tmp_path):
@@ -221,6 +225,7 @@ def test_a_loader_that_lacks_the_named_field_is_known_by_content(tmp_path):
     assert '"identity":"content"' in next(tmp_path.glob("kept/*")).read_text()
 
 
+@pytest.mark.full
 def test_loaders_that_run_side_by_side_and_a_recorded_one(tmp_path):
     loops = """
         first = feedline.record(loader(), "own", id="0.id")
@@ -250,6 +255,36 @@ def test_a_failed_jobs_status_wins_and_its_data_is_still_judged(tmp_path):
     assert (watched.status, watched.report["verdict"]) == (7, "pass")
 
 
+@pytest.mark.full
+def test_a_rank_that_outlives_the_command_is_waited_for(tmp_path):
+    loops = """
+        import time
+        ready = os.pipe()
+        if os.fork():
+            os.read(ready[0], 1)
+            sys.exit()
+        for steps, batch in enumerate(loader()):
+            if steps == 4:
+                os.write(ready[1], b".")
+                time.sleep(2)
+        """
+    watched = Watched(tmp_path, script(tmp_path, ENGINE_JOB, loops))
+    assert (watched.status, watched.report["reason"]) == (0, "")
+
+
+@pytest.mark.full
+def test_a_pipeline_that_cannot_be_resumed_is_known_by_content(tmp_path):
+    loops = """
+        import numpy
+        rows = (numpy.arange(n, n + 4).reshape(4, 1) for n in range(0, 24, 4))
+        pipe = feedline.Pipeline(4, 1, None)
+        pipe.set_outputs(feedline.fn.external_source(rows))
+        list(DALIGenericIterator(pipe, ["x"]))
+        """
+    watched = Watched(tmp_path, "--size=24", script(tmp_path, ENGINE_JOB, loops))
+    assert (watched.status, watched.done.stderr) == (0, "")
+
+
 def test_a_job_without_loaders_loads_nothing_and_proves_nothing(tmp_path):
     job = "import sys; print(sys.argv[1:], 'numpy' in sys.modules)"
     watched = Watched(tmp_path, sys.executable, "-c", job, "--json", "--help")
@@ -275,6 +310,7 @@ def test_a_report_may_not_replace_what_the_job_is_given(tmp_path):
 
 
 @pytest.mark.peers
+@pytest.mark.full
 def test_dali_and_torchdata_in_a_python_without_feedline(tmp_path):
     job = script(
         tmp_path,

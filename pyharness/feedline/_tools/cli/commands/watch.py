@@ -7,8 +7,9 @@ import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +17,7 @@ import typer
 
 from feedline import _redirect
 from feedline._history.declaring import alone
+from feedline._history.writer import is_being_written
 from feedline._tools.audit.judging import histories_in, judge
 from feedline._tools.cli import inputs, programs
 from feedline._tools.cli.intent import EpochSteps, Mixture, Repeats, Replacement, Replicas, Weights
@@ -30,6 +32,7 @@ SETTINGS = {"allow_interspersed_args": False}
 
 _FROM_KEYBOARD = signal.SIGINT, signal.SIGQUIT
 _PASSED_ON = *_FROM_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGUSR2
+_SECONDS_FOR_RANKS = 60
 _CLUSTER_LAUNCHERS = "srun", "mpirun", "mpiexec"
 _NOTHING_RECORDED = (
     "No loader was recorded. It follows loops over the loaders of PyTorch, DALI and feedline, in "
@@ -104,6 +107,8 @@ def watch(
         with _settings_in(folder.resolve(), declared) as settings:
             _redirect.watch_new_interpreters(settings)
             status = _run(job)
+        if not status:
+            _wait_for_ranks(folder)
         try:
             reporter.finish(_judge(folder, command))
         except (typer.Exit, CommandError, OSError) as ending:
@@ -168,6 +173,15 @@ def _run(job: list[str]) -> int:
         for number, handler in handlers.items():
             signal.signal(number, handler)
     return status if status >= 0 else 128 - status
+
+
+def _wait_for_ranks(folder: Path) -> None:
+    """Under Lightning's launcher the job is rank 0, which does not wait for the others."""
+    give_up = time.monotonic() + _SECONDS_FOR_RANKS
+    for path in folder.glob("*.rank*.jsonl"):
+        with suppress(FileNotFoundError):
+            while is_being_written(path) and time.monotonic() < give_up:
+                time.sleep(0.05)
 
 
 def _has_the_keyboard() -> bool:
