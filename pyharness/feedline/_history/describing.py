@@ -92,7 +92,8 @@ class Describer:
             is_whole = inner is not None and reads_everything(inner)
             if listing := datasets.listing_of(inner.dataset) if is_whole else self._tap.listing:
                 workload["listing"] = listing
-                workload.pop("size", None)
+                if "weights" not in workload.get("intent", {}):
+                    workload.pop("size", None)
         return workload | self.identity()
 
     def identity(self) -> dict[str, str]:

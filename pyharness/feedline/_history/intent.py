@@ -117,7 +117,9 @@ class _Declaration:
         # Unless a sampler shares the data out, each rank may have a data set of its own.
         is_shared = self.ranks == 1 or any(_shares(sampler) > 1 for sampler in samplers)
         is_stock = names <= _WHOLE | _SHARDING | _BATCHING | {"WeightedRandomSampler"}
-        if is_shared and is_stock and loader.batch_sampler is not None:
+        # Weights must cover the rank's data set, whether or not it is shared.
+        is_known = is_shared or "weights" in self._intent
+        if is_known and is_stock and loader.batch_sampler is not None:
             subset = _is(samplers[-1], "SubsetRandomSampler")
             self._note("size", len(set(samplers[-1].indices)) if subset else len(loader.dataset))
 

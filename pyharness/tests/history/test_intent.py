@@ -64,6 +64,10 @@ def test_reads_the_intent_and_draws_nothing(sampler, ranks, intent):
     assert torch.equal(torch.get_rng_state(), state)
 
 
+def test_weights_come_with_the_size_that_they_must_cover():
+    assert declared(WeightedRandomSampler([1, 3], 4), ranks=2)["size"] == 8
+
+
 def test_weights_are_only_for_indices_and_are_summed_when_many():
     assert "weights" not in declared(WeightedRandomSampler(WEIGHTS, 4), indexed=False)["intent"]
     intent = declared(WeightedRandomSampler(torch.ones(65_537), 4))["intent"]

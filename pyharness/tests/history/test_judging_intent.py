@@ -62,6 +62,7 @@ def test_replacement():
     meant = {"intent": {"replacement": True}, "size": 100}
     assert "--replacement" in sentence(independent, "epoch-bleed", size=100)
     assert kinds(independent, **meant) == ""
+    assert not any("--size" in gap for gap in verdict(independent, intent=meant["intent"]).unjudged)
     assert kinds(lambda epoch, _: independent(epoch, 0), **meant) == "replicated-stream"
     assert kinds(lambda _, rank: independent(0, rank), **meant) == "frozen-shuffle"
 

@@ -17,11 +17,17 @@ from feedline._tools.reports import Audit
 _LONGEST_HEADER = 1 << 16
 
 
+class _Intent(msgspec.Struct):
+    replacement: bool = False
+    mixture: bool = False
+
+
 class _Workload(msgspec.Struct):
     identity: str
     size: int
     ranks: int
     hold: bool
+    intent: _Intent = msgspec.field(default_factory=_Intent)
 
 
 class _Header(msgspec.Struct):
@@ -121,6 +127,7 @@ def _run_checker(paths: Sequence[Path]) -> _Judgement:
 def _gaps(found: _Judgement) -> list[str]:
     workload = found.workloads[0]
     by_content = workload.identity == "content"
+    may_leave_out = workload.intent.replacement or workload.intent.mixture
     gaps = {
         "Without ids, rows are known by their content. An augmentation hides their repeats, "
         "and stray ones pass for duplicates in the data. Name the field that holds ids (--id, "
@@ -128,7 +135,9 @@ def _gaps(found: _Judgement) -> list[str]:
         "Without ids, a weak shuffle cannot be seen, nor a frozen one told from no shuffle "
         "unless the sampler says that it shuffles.": by_content,
         "Without the size of the data, samples that every epoch lacks go unnoticed, as in "
-        "double sharding. Give the size (--size, or size= in Python).": not workload.size,
+        "double sharding. Give the size (--size, or size= in Python).": not (
+            workload.size or may_leave_out
+        ),
         "One epoch cannot show a frozen shuffle or a stale iterator.": found.epochs == 1,
         "No epoch ran to its stop, so lost samples and uneven ranks may not show.": (
             not found.stopped

@@ -122,8 +122,9 @@ ADVICE = {
         "Each worker or rank has a copy of the data set and reads all of it, as an "
         "`IterableDataset` does unless it splits itself.",
         "In `__iter__`, take only the share of this rank and of `get_worker_info().id`. Give a "
-        "map-style data set a `DistributedSampler`. In an audit, first see that `--id` does not "
-        "name class labels, and give a loader meant for one process `--ranks 1`.",
+        "map-style data set a `DistributedSampler`, or a sampler that draws with replacement a "
+        "seed for each rank. In an audit, first see that `--id` does not name class labels, and "
+        "give a loader meant for one process `--ranks 1`.",
         View.COVERAGE,
     ),
     "wrong-frequency": Advice(
