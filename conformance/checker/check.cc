@@ -111,6 +111,10 @@ std::string spell(const Ids& start, std::int64_t length) {
   return fmt::format("[{}{}]", fmt::join(few, ", "), rest);
 }
 
+std::string spell_count(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 Ids ids_of(const Reply& reply) {
   Ids ids;
   for (const Batch& batch : reply.batches)

@@ -169,6 +169,8 @@ std::unique_ptr<Check> check_generators();
 std::string spell(const Ids& ids);
 /// Formats a list of `length` ids, given only its first kMostSpelled.
 std::string spell(const Ids& start, std::int64_t length);
+/// Such as "1 step" or "2 steps".
+std::string spell_count(std::int64_t count, std::string_view noun);
 /// Returns the ids in all the ranks' batches, in order.
 Ids ids_of(const Reply& reply);
 /// Reports an epoch that stopped though `owed` was still to come.

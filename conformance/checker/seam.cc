@@ -73,7 +73,7 @@ class Seam {
     if (save == nullptr) return "after a restart";
     const std::string point = checkpoint_.is_at_end
                                   ? fmt::format("at the end of epoch {}", past_.epoch)
-                                  : fmt::format("after {} steps", checkpoint_.steps());
+                                  : "after " + spell_count(checkpoint_.steps(), "step");
     return fmt::format(
         "after {}{} the {} saved {} (line {} of {})",
         is_resized() ? fmt::format("going to {} ranks and ", next_.ranks.size()) : "",
@@ -240,11 +240,12 @@ class Seam {
     if (!norm_.is_measured() && Contents(steps.first(seam)).repeats() > 0) return false;
     const std::int64_t excess = norm_.excess_repeats(epoch, next_, in_last_steps);
     if (culprit == nullptr || excess == 0) return false;
-    report_replay(culprit->witness(past_.epoch, again), excess, epoch,
-                  fmt::format("{} samples came again: rank {} gave {} at its step {}, the first of "
-                              "which had come before the save, on {}",
-                              excess, culprit->rank->workload.rank, culprit->spell(again),
-                              culprit->number, firsts.at(again[0])->where()));
+    report_replay(
+        culprit->witness(past_.epoch, again), excess, epoch,
+        fmt::format("{} came again: rank {} gave {} at its step {}, the first of "
+                    "which had come before the save, on {}",
+                    spell_count(excess, "sample"), culprit->rank->workload.rank,
+                    culprit->spell(again), culprit->number, firsts.at(again[0])->where()));
     return true;
   }
 
@@ -273,10 +274,11 @@ class Seam {
     if (lacking == 0 || (adds_up && !norm_.is_measured())) return false;
     Witness at = end_of_loop(next_.ranks[0], 0, past_.epoch);
     const std::string missing = norm_.name_missing(epoch, at);
-    findings_.report(finding(at, kSkip,
-                             fmt::format("{} {} samples short: {} had come before and "
-                                         "{} came after{}",
-                                         how, lacking, epoch.rows - since, since, missing)));
+    findings_.report(finding(
+        at, kSkip,
+        fmt::format("{} {} short: {} had come before and "
+                    "{} came after{}",
+                    how, spell_count(lacking, "sample"), epoch.rows - since, since, missing)));
     return true;
   }
 

@@ -87,9 +87,10 @@ class Steps final : public JobCheck {
     const Share& longest = *std::ranges::max_element(epoch.shares, {}, steps);
     for (const Share& share : epoch.shares) {
       if (!share.stopped || share.resumed || steps(share) == steps(longest)) continue;
-      return draft(job, now, share.last, "uneven-ranks",
-                   fmt::format("rank {} stopped after {} steps, and rank {} took {}", share.rank,
-                               steps(share), longest.rank, steps(longest)));
+      return draft(
+          job, now, share.last, "uneven-ranks",
+          fmt::format("rank {} stopped after {}, and rank {} took {}", share.rank,
+                      spell_count(std::ssize(share.steps), "step"), longest.rank, steps(longest)));
     }
   }
 

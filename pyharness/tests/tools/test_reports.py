@@ -126,6 +126,13 @@ def test_json_is_as_recorded(report, name, added):
     assert written == {**sample, **added, "feedline": written["feedline"]}
 
 
+def test_a_kind_that_several_loaders_have_is_explained_once():
+    text = as_text(Audit("a", anomalies=[ANOMALY, {**ANOMALY, "sentence": "So did another."}]))
+    advice = ADVICE[ANOMALY["kind"]]
+    assert [text.count(words) for words in (advice.headline, advice.fix)] == [1, 1]
+    assert text.index(ANOMALY["sentence"]) < text.index("So did another.") < text.index(advice.fix)
+
+
 def test_a_note_is_in_every_format_and_fails_nothing():
     report = Audit("a", notes=[NOTE])
     line = "Note: padding-counted: The sampler added a row."

@@ -26,7 +26,6 @@ class _Workload(msgspec.Struct):
     identity: str
     size: int
     ranks: int
-    hold: bool
     intent: _Intent = msgspec.field(default_factory=_Intent)
 
 
@@ -126,22 +125,20 @@ def _run_checker(paths: Sequence[Path]) -> _Judgement:
 
 def _gaps(found: _Judgement) -> list[str]:
     workload = found.workloads[0]
-    by_content = workload.identity == "content"
-    may_leave_out = workload.intent.replacement or workload.intent.mixture
+    intent = workload.intent
+    needs_size = not (workload.size or intent.replacement or intent.mixture)
+    # An inconclusive verdict has already asked for ids.
+    needs_ids = workload.identity == "content" and not found.unjudged
     gaps = {
-        "Without ids, rows are known by their content. An augmentation hides their repeats, "
-        "and stray ones pass for duplicates in the data. Name the field that holds ids (--id, "
-        "or id= in Python).": by_content,
-        "Without ids, a weak shuffle cannot be seen, nor a frozen one told from no shuffle "
-        "unless the sampler says that it shuffles.": by_content,
-        "Without the size of the data, samples that every epoch lacks go unnoticed, as in "
-        "double sharding. Give the size (--size, or size= in Python).": not (
-            workload.size or may_leave_out
+        "Without ids (--id, or id= in Python), stray repeats and a poor shuffle may not show.": (
+            needs_ids
+        ),
+        "Without a size (--size, or size= in Python), a loss in every epoch does not show.": (
+            needs_size
         ),
         "One epoch cannot show a frozen shuffle or a stale iterator.": found.epochs == 1,
         "No epoch ran to its stop, so lost samples and uneven ranks may not show.": (
             not found.stopped
         ),
-        "A recording holds no batches, so buffer reuse needs an audit.": not workload.hold,
     }
     return [gap for gap, applies in gaps.items() if applies]

@@ -193,9 +193,11 @@ ADVICE = {
         "Every epoch has the same order",
         "The epoch never reaches the shuffle's seed. `DistributedSampler` learns of it only "
         "through `set_epoch`, persistent workers keep an old copy of the data set, and other "
-        "workers lose any count of epochs that they keep themselves.",
-        "Call `sampler.set_epoch(epoch)` before each epoch. If the training loop does, give the "
-        "audit that call with `--set-epoch`, or any other with `--epoch-hook`.",
+        "workers lose any count of epochs that they keep themselves. Or the loop sets one seed "
+        "again in each epoch, as with `torch.manual_seed(0)`.",
+        "Call `sampler.set_epoch(epoch)` before each epoch, and seed only once or by the epoch. "
+        "An audit does not run the training loop, so give it that call with `--set-epoch`, or any "
+        "other with `--epoch-hook`.",
         View.ORDER,
     ),
     "seed-ignored": Advice(

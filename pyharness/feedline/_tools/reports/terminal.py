@@ -41,10 +41,10 @@ def as_text(report: Report) -> str:
 
 def explain(case: Case) -> str:
     lines = []
-    for anomaly in case.anomalies:
-        lines.append(f"{anomaly['kind']}: {anomaly['sentence']}")
+    for kind in dict.fromkeys(anomaly["kind"] for anomaly in case.anomalies):
+        lines += [f"{kind}: {each['sentence']}" for each in case.anomalies if each["kind"] == kind]
         if case.verdict is Verdict.FAIL:
-            advice = ADVICE[anomaly["kind"]]
+            advice = ADVICE[kind]
             lines += [f"  Usual cause: {advice.cause}", f"  Fix: {advice.fix}"]
     if case.reason:
         lines.append(case.reason)
@@ -82,8 +82,7 @@ def _show_check(check: Check, console: Console) -> None:
 def _show_audit(audit: Audit, console: Console) -> None:
     if audit.anomalies:
         table = Table("Anomaly", "Meaning", box=box.SIMPLE_HEAD, pad_edge=False)
-        for anomaly in audit.anomalies:
-            kind = anomaly["kind"]
+        for kind in dict.fromkeys(anomaly["kind"] for anomaly in audit.anomalies):
             table.add_row(Text(kind, _STYLES[Verdict.FAIL]), ADVICE[kind].headline)
         console.print(table)
     if audit.verdict is not Verdict.PASS:
