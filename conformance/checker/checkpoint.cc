@@ -24,10 +24,10 @@ std::vector<std::int64_t> steps_at(const JobRun& run, const SavePoint& save, con
 
 /// The steps in an epoch, if a loop has shown them by its end or its length.
 std::optional<std::int64_t> steps_in_epoch(const Past& past) {
-  for (auto start = past.starts.rbegin(); start != past.starts.rend(); ++start) {
-    const LoopOutline& loop = start->outline();
-    if (loop.stopped || start->loop + 1 < start->run->loops().size()) return loop.steps;
-  }
+  const auto ended = std::find_if(past.starts.rbegin(), past.starts.rend(), [](const Stretch& s) {
+    return s.outline().stopped || s.loop + 1 < s.run->loops().size();
+  });
+  if (ended != past.starts.rend()) return ended->outline().steps;
   return past.head.front().outline().length;
 }
 

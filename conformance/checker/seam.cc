@@ -32,9 +32,8 @@ Norm norm_for(const Checkpoint& checkpoint, const JobRun& next, const JobRun* un
     }
   };
   const auto& starts = checkpoint.past.starts;
-  for (auto start = starts.rbegin(); start != starts.rend(); ++start) {
-    consider(start->run, start->loop);
-  }
+  std::for_each(starts.rbegin(), starts.rend(),
+                [&](auto& start) { consider(start.run, start.loop); });
   for (std::size_t loop = 0; unbroken && loop < unbroken->loops().size(); ++loop) {
     consider(unbroken, loop);
   }

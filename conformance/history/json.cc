@@ -150,8 +150,13 @@ void read_into(const Parsed& json, T& value) {
     }
   } else if constexpr (Record<T>) {
     if (!json.is_object()) throw Malformed(fmt::format("{} is not an object", json.type_name()));
-    members(value, [&](const char* key, auto& member) {
-      if (const auto found = json.find(key); found != json.end()) read_into(*found, member);
+    // Most lines have only a record's first few members.
+    std::size_t unread = json.size();
+    members(value, [&](std::string_view key, auto& member) {
+      const auto found = unread == 0 ? json.end() : json.find(key);
+      if (found == json.end()) return;
+      read_into(*found, member);
+      --unread;
     });
   } else if constexpr (std::same_as<T, Position> || std::same_as<T, Span>) {
     for (std::size_t i = 0; i < value.size(); ++i) read_into(json.at(i), value[i]);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
+#include <iterator>
 #include <set>
 #include <system_error>
 
@@ -55,7 +56,7 @@ class Merger {
       deliver(cursors.back(), [&] { sink_.on_event(Event{}, cursors.back().line, ""); });
     merged_.complete = started_ && refusal_.empty();
     std::vector<std::string> problems;
-    for (const Cursor& cursor : cursors) problems.push_back(cursor.problem);
+    std::ranges::transform(cursors, std::back_inserter(problems), &Cursor::problem);
     problems.push_back(refusal_);
     std::erase(problems, "");
     merged_.reason = fmt::to_string(fmt::join(problems, "\n"));
