@@ -9,6 +9,19 @@ from ._adapter import Adapter
 from ._workload import Workload
 
 
+def loader_options(workload: Workload) -> dict[str, Any]:
+    """The arguments of a DataLoader, or of any loader that is built on it."""
+    return {
+        "batch_size": workload.batch_size,
+        "drop_last": workload.drops_last,
+        "collate_fn": workload.collate,
+        "generator": torch.Generator().manual_seed(workload.process_seed),
+        "num_workers": workload.workers,
+        "prefetch_factor": workload.depth if workload.workers else None,
+        "multiprocessing_context": "fork" if workload.workers else None,
+    }
+
+
 class Torch(Adapter):
     name = "torch"
     version = torch.__version__
@@ -27,17 +40,7 @@ class Torch(Adapter):
         self.sampler = self.sampler_type(
             workload, workload.ranks, workload.rank, shuffle=workload.shuffle, seed=workload.seed
         )
-        self.loader = self.loader_type(
-            workload,
-            batch_size=workload.batch_size,
-            sampler=self.sampler,
-            drop_last=workload.drops_last,
-            collate_fn=workload.collate,
-            generator=torch.Generator().manual_seed(workload.process_seed),
-            num_workers=workload.workers,
-            prefetch_factor=workload.depth if workload.workers else None,
-            multiprocessing_context="fork" if workload.workers else None,
-        )
+        self.loader = self.loader_type(workload, sampler=self.sampler, **loader_options(workload))
 
     def batches(self, epoch: int) -> Any:
         self.sampler.set_epoch(epoch)
