@@ -164,6 +164,7 @@ std::unique_ptr<Check> check_packing();
 std::unique_ptr<Check> check_gathers();
 std::unique_ptr<Check> check_identification();
 std::unique_ptr<Check> check_generators();
+std::unique_ptr<Check> check_use();
 
 /// Formats ids for a message, such as "[0, 1, 2]". A long list is truncated.
 std::string spell(const Ids& ids);

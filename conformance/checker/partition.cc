@@ -54,12 +54,24 @@ bool excuse_padding(const Job& job, const Epoch& epoch, const Finding& padding, 
   return true;
 }
 
+/// A dropped tail is meant in training, where it differs in each epoch, but not in an evaluation.
+void note_dropped_tail(const Job& job, const Epoch& epoch, const Moment& now) {
+  const Workload& workload = job.workload;
+  if (!workload.sequential || workload.policy != Policy::kDrop || !epoch.whole()) return;
+  if (epoch.rows >= workload.size || !owes_each_sample(workload.intent)) return;
+  now.note_epoch(epoch.last, name_of(Cause::kDroppedTail),
+                 fmt::format("drop_last left out {} of the data's {} samples. The loader evaluates "
+                             "or does not shuffle, so they never count",
+                             workload.size - epoch.rows, workload.size));
+}
+
 class Partition final : public JobCheck {
  public:
   void judge_epoch(const Job& job, std::size_t index, const Moment& now) override {
     const Diagnosis diagnosis(job, index, size_of(job));
     auto found = diagnosis.find();
     if (!found) found = find_short_batches(job, job.epochs[index]);
+    if (!found) note_dropped_tail(job, job.epochs[index], now);
     if (!found || (worst_ && found->cause >= worst_cause_)) return;
     if (found->cause == Cause::kPadding && excuse_padding(job, job.epochs[index], *found, now)) {
       return;

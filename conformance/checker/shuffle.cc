@@ -263,7 +263,7 @@ class ShuffleStrength final : public JobCheck {
 std::unique_ptr<Check> check_shuffle() {
   return std::make_unique<AllOf>(std::make_unique<EachJob<OrderChanges>>(),
                                  std::make_unique<EachJob<ShuffleStrength>>(), check_generators(),
-                                 check_frequencies());
+                                 check_frequencies(), check_use());
 }
 
 }  // namespace feedline::conformance

@@ -128,6 +128,14 @@ enum class Identity : std::uint8_t {
 };
 constexpr auto names(Identity) { return std::array{"counted", "ids", "content"}; }
 
+/// How a watched job takes a loader's batches.
+enum class Use : std::uint8_t {
+  kLoops,
+  kLooks,   ///< It takes one batch and starts anew, at each step. Each "epoch" is one such look.
+  kCycled,  ///< Through itertools.cycle, whose replays of the first pass are not recorded.
+};
+constexpr auto names(Use) { return std::array{"loops", "looks", "cycled"}; }
+
 /// One array of every sample.
 struct Field {
   Element dtype = Element::kInt64;
@@ -259,6 +267,7 @@ struct Workload {
   /// If no sampler shares the data out: a fingerprint of this rank's list of samples. Ranks whose
   /// lists differ hold different samples under the same ids.
   std::string listing;
+  Use use = Use::kLoops;
   Intent intent;
 };
 

@@ -85,7 +85,7 @@ class Describer:
         declared = intent.declared_by(loader, ranks=ranks, indexed=indexed)
         if self._fields.packed or self._fields.spans is not None:
             declared.pop("size", None)  # It counts rows.
-        workload = {"rank": rank, "ranks": ranks, "workers": 0, "policy": "fill"} | declared
+        workload = {"rank": rank, "ranks": ranks, "workers": 0, "policy": "fill", **declared}
         inner = taps.dataloader_in(loader)
         by_index = indexed and self._fields.id is None and self._whole_indices is None
         if by_index and ranks > 1:

@@ -39,6 +39,8 @@ class Loop:
     is_explicit: bool
     #: What each listener has noted in `prepare`.
     notes: dict[object, Any] = field(default_factory=dict)
+    #: What iter() gave the job, while that is alive.
+    iterator: Callable[[], object] = lambda: None
     has_started: bool = False
     length: int | None = None
     told: int | None = None

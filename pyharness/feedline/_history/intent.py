@@ -290,7 +290,7 @@ def _layers(outermost: Any, *names: str) -> Iterator[Any]:
         yield layer
         stored = getattr(layer, "__dict__", {})
         for name in names:
-            inner = stored.get(name)
+            inner: Any = stored.get(name)
             is_several = name.endswith("s") and type(inner) in (list, tuple)
             for each in inner[:_MOST_LAYERS] if is_several else [inner]:
                 is_new = each is not None and not any(each is old for old in layers)

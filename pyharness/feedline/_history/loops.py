@@ -75,13 +75,21 @@ def _iter(make: Method, loader: Any) -> Any:
     if (follower := follower_of(loader)) is None:
         return make(loader)
     iterator = _call(follower, make, loader)
-    if (loop := follower.begin(loader, is_explicit=True)) is None or iterator is loader:
+    if (loop := follower.begin(loader, is_explicit=True)) is None:
         return iterator
+    if iterator is not loader:
+        iterator = _follow(iterator, loader, loop)
+    loop.iterator = weakref.ref(iterator)
+    return iterator
+
+
+def _follow(iterator: Any, loader: Any, loop: Loop) -> Any:
+    """Returns the iterator itself, or a stand-in if its class cannot be patched."""
     if isinstance(iterator, GeneratorType) or not can_patch(type(iterator)):
         return _relay(iterator, loop)
     if getattr(iterator, "__dict__", {}).get("_iterator") is loader:
         # feedline's own, which passes each step on to the loader.
-        weakref.finalize(iterator, follower.tell, "pause").atexit = False
+        weakref.finalize(iterator, loop.follower.tell, "pause").atexit = False
     else:
         wrap_method(type(iterator), "__next__", _next_of_iterator)
         _loops_by_iterator.set(iterator, loop)

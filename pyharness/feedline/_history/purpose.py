@@ -1,5 +1,7 @@
 """Guesses what a loop is for, from the code that runs it and from what autograd does meanwhile."""
 
+import gc
+import itertools
 import linecache
 import os
 import re
@@ -52,6 +54,13 @@ def caller() -> Caller:
 def role_in(text: str) -> str | None:
     words = _WORD.findall(text.partition("#")[0])
     return next(filter(None, (_ROLES.get(word.lower()) for word in words)), None)
+
+
+def is_cycled(iterator: object, made_by: Caller) -> bool:
+    """Whether `itertools.cycle` holds it. Searching the heap is slow, so the line must say so."""
+    if iterator is None or not any("cycle(" in linecache.getline(*at) for at in made_by.lines[:1]):
+        return False
+    return any(type(holder) is itertools.cycle for holder in gc.get_referrers(iterator))
 
 
 def gradients_are_off() -> bool:

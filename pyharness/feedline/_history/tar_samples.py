@@ -51,7 +51,8 @@ def traced(fetch: Callable[..., Any], fetcher: Any, index: Any) -> tuple[Any, li
 
 
 def _iterate(iterate: Callable[[Any], Any], pipeline: Any) -> Any:
-    if pipeline is _listening.dataset and (stages := _Trail().among(pipeline.pipeline)):
+    is_heard = pipeline is _listening.dataset
+    if is_heard and (stages := _Trail().among(pipeline.pipeline)):
         pipeline = copy.copy(pipeline)
         pipeline.pipeline = stages
     return iterate(pipeline)

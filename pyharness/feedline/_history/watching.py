@@ -17,6 +17,7 @@ from . import datasets, frameworks, intent, launchers, loops, purpose, taps
 from .declaring import alone, with_intent
 from .describing import Fields, reads_everything
 from .following import Follower, Loop, followers
+from .looks import Looks
 from .patching import warn
 from .recorder import Recorder
 from .recording import shuffles_itself, workload_of
@@ -50,7 +51,7 @@ class _Track:
     key: tuple[object, ...]
     last_loop: Loop
     dataset: Callable[[], object]
-    #: Whether none of its loops has trained, nor is said to evaluate.
+    #: Whether all its loops may only have prepared for training.
     is_presumed: bool = True
 
 
@@ -61,6 +62,10 @@ class _Job:
         self.size: int | None = declared["size"]
         self._fields = Fields(**declared["fields"], are_required=False)
         self.tracks: list[_Track] = []
+        self.looks = Looks(settings.parent)
+        #: Those of all its loaders.
+        self.steps = 0
+        self.has_trained = False
         self._folder = settings.parent
         self._histories: list[History] = []
         os.register_at_fork(after_in_child=self._forget)
@@ -89,8 +94,9 @@ class _Job:
                     return self._histories[-1]
         raise AssertionError
 
-    def withdraw_preparations(self) -> None:
-        """Training has begun, so the loops before it only prepared, as by computing a mean."""
+    def note_training(self) -> None:
+        """Takes back the loops that only prepared for it, as by computing a mean."""
+        self.has_trained = True
         for track in self.tracks[:]:
             if track.is_presumed and track.recorder.loop is None:
                 track.recorder.withdraw()
@@ -149,6 +155,7 @@ class _Watcher:
         self._others = {t: (t.last_loop, t.last_loop.steps) for t in self._job.tracks}
 
     def step(self, loop: Loop, record: dict[str, Any]) -> None:
+        self._job.steps += 1
         if loop is self._undecided:
             if self._has_trained() and self._may_be_skipping(loop):
                 self._pass_over_skipped()
@@ -163,6 +170,7 @@ class _Watcher:
             self._decide(loop)
         if loop is self._undecided:
             self._undecided = None
+            self._note_look(loop)
         elif self._recorder:
             self._recorder.end(loop)
         for track in self._tracks.values():
@@ -188,8 +196,21 @@ class _Watcher:
         make_history = functools.partial(self._job.make_history, "unrecorded", rank)
         (self._recorder or Recorder(make_history, evaluates=False)).give_up()
 
+    def _note_look(self, loop: Loop) -> None:
+        sight: _Sight = loop.notes[self]
+        may_train = not self._has_no_gradients and loop.caller.role in (None, "train")
+        if may_train and self._held and sight.workload["rank"] == 0:
+            workload = self._workload(loop, sight, evaluates=False)
+            self._job.looks.add(loop, sight.label, workload, self._held[0], self._job.steps)
+
     def _has_trained(self) -> bool:
         return not self._has_no_gradients and purpose.autograd_nodes() > self._nodes_before
+
+    def _may_only_prepare(self, loop: Loop) -> bool:
+        """Once the job has trained, a loop that has no name and does not train is an evaluation."""
+        role = loop.caller.role
+        is_early = role is None and not self._job.has_trained
+        return not self._has_trained() and (is_early or role == "train")
 
     def _may_be_skipping(self, loop: Loop) -> bool:
         """A resumed job may reach its place by taking batches and leaving them unused."""
@@ -216,6 +237,8 @@ class _Watcher:
         if self._has_trained():  # Or it evaluates, and has left gradients on.
             is_in_order = loop.notes[self].workload.get("sequential", False)
             return is_in_order and loop.caller.role not in (None, "train")
+        if loop.steps <= 1 and (False, loop.notes[self].data) in self._tracks:
+            return self._has_no_gradients  # It had no chance to train, as in its earlier loops.
         if loop.caller.role is None:  # If so, the job has a model, and this loop does not train it.
             return self._has_no_gradients or self._nodes_before > 0
         return self._has_no_gradients or loop.caller.role != "train"
@@ -230,7 +253,7 @@ class _Watcher:
             role = "eval" if evaluates else "train"
         stem = f"{role}-{sight.label}"
         if self._has_trained() and not evaluates:
-            self._job.withdraw_preparations()
+            self._job.note_training()
         self._tracks = {key: each for key, each in self._tracks.items() if each in self._job.tracks}
         training = self._tracks.get((False, sight.data))
         if evaluates and training and not training.is_presumed:
@@ -252,7 +275,7 @@ class _Watcher:
                 self._job.tracks.append(track)
             self._tracks[evaluates, sight.data] = track
         track.last_loop, track.dataset = loop, sight.dataset
-        track.is_presumed &= not self._has_trained() and loop.caller.role in (None, "train")
+        track.is_presumed &= self._may_only_prepare(loop)
         self._recorder = track.recorder
         # Only a stock sampler says its size, and none can start in the middle.
         is_stock = "size" in sight.workload and not (sight.is_stream or loop.follower.size)
@@ -262,6 +285,8 @@ class _Watcher:
 
     def _workload(self, loop: Loop, sight: _Sight, evaluates: bool) -> dict[str, Any]:
         workload = sight.workload | loop.follower.describer.identity()
+        if purpose.is_cycled(loop.iterator(), loop.caller):
+            workload["use"] = "cycled"
         declared = self._job.intent | loop.follower.intent
         if evaluates:
             # Its order matters to nobody, and the options describe the training data.

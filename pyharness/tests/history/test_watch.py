@@ -218,6 +218,66 @@ def test_tells_training_from_its_preparation_and_from_evaluation(tmp_path, srun)
     assert '"restore"' not in (tmp_path / "kept/train-Right.rank0.jsonl").read_text()
 
 
+def test_names_the_faults_of_the_loop_itself_and_spares_their_lookalikes(tmp_path):
+    job = """
+        import itertools, torch
+        from torch.utils.data import DataLoader, IterableDataset, SubsetRandomSampler
+
+        def loader(name, size=40, **options):
+            return DataLoader(type(name, (list,), {})(range(size)), 4, **options)
+
+        def learn(batch):
+            (weight * batch).sum().backward()
+
+        class Spent(IterableDataset):
+            rows = iter(range(40))
+
+            def __iter__(self):
+                return self.rows
+
+        weight = torch.ones(1, requires_grad=True)
+        stuck, drawn = loader("Stuck"), loader("Drawn", shuffle=True)
+        for _ in range(40):
+            learn(next(iter(stuck)))
+            learn(next(iter(drawn)))
+
+        long, shown = loader("Long", shuffle=True), loader("Shown")
+        short, cut = loader("Short", 16, shuffle=True), loader("Cut", 42, drop_last=True)
+        for epoch in range(32):
+            for a, b in zip(long, itertools.cycle(short)):
+                learn(a + b)
+            learn(next(iter(shown)))
+            with torch.no_grad():
+                list(cut)
+
+        for batch in itertools.islice(itertools.cycle(loader("Cycled", shuffle=True)), 25):
+            learn(batch)
+
+        spent = DataLoader(Spent(), 4)
+        for epoch in range(2):
+            for batch in spent:
+                learn(batch)
+
+        for fold in range(4):
+            rows = SubsetRandomSampler([n for n in range(40) if n % 4 != fold])
+            for batch in loader("Folded", sampler=rows):
+                learn(batch)
+        """
+    watched = Watched(tmp_path, script(tmp_path, job))
+    assert watched.found == {
+        "train-Stuck-looks": "stuck-iterator",
+        "train-Cycled": "replayed-pass",
+        "train-Spent": "stale-iterator",
+    }
+    notes = {(note["witness"]["file"], note["kind"]) for note in watched.report["notes"]}
+    assert notes == {
+        ("eval-Cut.rank0.jsonl", "dropped-tail"),
+        ("train-Short.rank0.jsonl", "replayed-pass"),
+    }
+    assert not any("Shown" in name for name in watched.histories)
+    assert (tmp_path / "kept/eval-Cut.rank0.jsonl").read_text().count('"stop"') == 32
+
+
 def test_a_loader_that_lacks_the_named_field_is_known_by_content(tmp_path):
     job = script(tmp_path, ENGINE_JOB, "list(loader())")
     watched = Watched(tmp_path, "--id=0.path", job)

@@ -148,6 +148,18 @@ ADVICE = {
         "Build fresh state in `__iter__`, and keep the loader rather than `iter(loader)`.",
         View.COVERAGE,
     ),
+    "stuck-iterator": Advice(
+        "Every step trains on the same batch",
+        "The loop calls `next(iter(loader))`, and each `iter` starts a new pass.",
+        "Make the iterator once, outside the loop, and make another only when it stops.",
+    ),
+    "replayed-pass": Advice(
+        "The first epoch's batches are used again and again",
+        "`itertools.cycle` keeps every batch of the first pass in memory and replays them, so "
+        "neither the order nor the augmentations ever change.",
+        "Loop with a generator of your own, such as `while True: yield from loader`, and call "
+        "`set_epoch` in it if the sampler has one.",
+    ),
     "uneven-epochs": Advice(
         "Epochs have different numbers of steps",
         "What one epoch reads beyond its end is taken off the next. Schedules that multiply one "
