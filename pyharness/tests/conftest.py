@@ -10,6 +10,12 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "full: a slow variant of another test, run if FULL=1")
 
 
+@pytest.fixture(autouse=True)
+def no_earlier_checkpoint(monkeypatch):
+    """Each test is a job of its own, which has not loaded what another test's did."""
+    monkeypatch.setattr("feedline._history.frameworks.loaded_checkpoint", "")
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("peers") and not PEERS.exists():
         pytest.skip("ci/peers installs the peers")

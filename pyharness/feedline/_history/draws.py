@@ -17,7 +17,6 @@ _DEEPEST, _MOST_OBJECTS, _MOST_ITEMS, _MOST_GENERATORS = 8, 2000, 32, 8
 #: How far along a stream to look for a later state of it, in words.
 _REACH = 1 << 17
 _LEAVES = (str, bytes, int, float, type(None), np.ndarray, np.generic, types.ModuleType)
-_NUMPY = (np.random.RandomState, np.random.Generator, np.random.BitGenerator)
 _LOADING_METHODS = ("__getitem__", "__getitems__", "__iter__", "__call__", "forward")
 
 
@@ -77,7 +76,7 @@ def _is_generator(value: Any) -> bool:
         return not issubclass(kind, random.SystemRandom)
     if kind is getattr(sys.modules.get("torch"), "Generator", None):
         return bool(value.device.type == "cpu")
-    return issubclass(kind, _NUMPY)
+    return issubclass(kind, np.random.RandomState | np.random.Generator | np.random.BitGenerator)
 
 
 def _state_of(generator: Any) -> Any:

@@ -19,7 +19,7 @@ def rank_and_size() -> tuple[int, int]:
         _claim("RANK", "WORLD_SIZE"),
         _lightnings_claim(),
         _claim("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
-        _claim("PMI_RANK", "PMI_SIZE"),
+        None if _pmi_repeats_slurm() else _claim("PMI_RANK", "PMI_SIZE"),
         _slurms_claim(),
     )
     return next(filter(None, claims), (0, 1))
@@ -33,6 +33,11 @@ def _number(variable: str) -> int | None:
 def _claim(rank_variable: str, size_variable: str) -> tuple[int, int] | None:
     rank, size = _number(rank_variable), _number(size_variable)
     return (rank, size) if rank is not None and size is not None and rank < size else None
+
+
+def _pmi_repeats_slurm() -> bool:
+    """As under `srun --mpi=pmi2`. Only Slurm's variables tell whether the task is a shell."""
+    return _claim("PMI_RANK", "PMI_SIZE") == _claim("SLURM_PROCID", "SLURM_STEP_NUM_TASKS")
 
 
 def _lightnings_claim() -> tuple[int, int] | None:

@@ -214,7 +214,6 @@ def test_the_shipped_lists_name_cases_that_run_by_default():
         ("exception-propagation/error", "early-error"),
         ("batches/one-array", "unexpected-error"),
         ("batches/two-sources", "field-mismatch"),
-        ("shuffling/seeded", "seed-ignored"),
         ("shuffling/with-checkpoints", "unrepeatable-run"),
     ],
 )

@@ -124,7 +124,7 @@ def audit(
     junit_file: JunitFile = None,
     html_file: HtmlFile = None,
 ) -> None:
-    """Name what your own loader loses, repeats or overwrites, in a run and after a resume.
+    """Name what your own loader loses or repeats, also after a resume.
 
     Each rank calls the function in a process of its own, with rank and world_size if it takes them.
 
