@@ -10,8 +10,8 @@ ROOT = Path(__file__).resolve().parent.parent
 #: A folder may include itself and those before it in its own list.
 LAYERS = {
     "core": """
-        include/feedline base storage image/memory image/jpeg image/codecs image readers/shared
-        gpu gpu/cuda tensors engine/order engine/workers engine/graph engine/sources
+        include/feedline base sampling storage image/memory image/jpeg image/codecs image
+        readers/shared gpu gpu/cuda tensors engine/order engine/workers engine/graph engine/sources
         engine/checkpoint engine/executor engine/iterators readers operators/shared operators
     """,
     "conformance": "history checker scenarios runner planted native soak",

@@ -27,6 +27,7 @@ IMPORTS = {
     "feedline._engine": ["operators"],
     "feedline._core": ["DALIDataType", "DALIImageType", "DALIInterpType"],
     "feedline._engine.graph": ["DataNode"],
+    "feedline._engine.order": ["Order"],
     "feedline._engine.typing": [
         "FilePath",
         "Floats",
@@ -34,6 +35,7 @@ IMPORTS = {
         "Ints",
         "Nodes",
         "Numbers",
+        "Readers",
         "Strings",
     ],
 }
@@ -68,7 +70,7 @@ def result_of(name: str) -> tuple[str, dict[str, str]]:
     if name == "external_source":
         return "DataNode", {"num_outputs": "None"}
     schema = SCHEMAS[name]
-    if count_outputs(schema) > 1:
+    if schema.takes_readers or count_outputs(schema) > 1:
         return "list[DataNode]", {}
     flags = [argument.name for argument in schema.arguments if argument.type == "bool"]
     more = [flag for flag in flags if count_outputs(schema, **{flag: True}) > 1]

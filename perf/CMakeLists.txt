@@ -34,6 +34,9 @@ set_tests_properties(ScalingBenchmark.SeesTheLocks PROPERTIES FIXTURES_REQUIRED 
 add_executable(resume_benchmark resume_benchmark.cc)
 target_link_libraries(resume_benchmark PRIVATE benchmark::benchmark_main feedline fmt::fmt)
 
+add_executable(order_benchmark order_benchmark.cc)
+target_link_libraries(order_benchmark PRIVATE feedline_internals)
+
 add_executable(jpeg_index_benchmark jpeg_index_benchmark.cc)
 target_link_libraries(jpeg_index_benchmark PRIVATE feedline_parts)
 add_test(NAME JpegIndexBenchmark.HitsOnlyWhenShared COMMAND jpeg_index_benchmark 8000)

@@ -27,12 +27,6 @@ constexpr std::uint64_t kMaxIdleBatches = 16;
 /// A block of this size always contains a whole huge page, however it is aligned.
 constexpr std::size_t kSmallestHuge = std::size_t{4} << 20;
 
-/// Asks for huge pages, so that first use takes a page fault per 2 MiB instead of per 4 KiB.
-void prefer_huge_pages(void* memory, std::size_t bytes) {
-  const std::size_t lead = reinterpret_cast<std::uintptr_t>(memory) % getpagesize();
-  madvise(static_cast<std::byte*>(memory) - lead, lead + bytes, MADV_HUGEPAGE);
-}
-
 struct Free {
   void operator()(std::byte* memory) const { std::free(memory); }
 };
@@ -47,7 +41,7 @@ Block allocate_block(std::size_t bytes) {
     memory = std::aligned_alloc(kAlignment, round_up(bytes, kAlignment));
   }
   if (memory == nullptr) fail("out of memory: cannot allocate {} bytes", bytes);
-  if (bytes >= kSmallestHuge) prefer_huge_pages(memory, bytes);
+  prefer_huge_pages(memory, bytes);
   return Block(static_cast<std::byte*>(memory));
 }
 
@@ -66,6 +60,12 @@ class Spare {
 };
 
 }  // namespace
+
+void prefer_huge_pages(void* memory, std::size_t bytes) {
+  if (bytes < kSmallestHuge) return;
+  const std::size_t lead = reinterpret_cast<std::uintptr_t>(memory) % getpagesize();
+  madvise(static_cast<std::byte*>(memory) - lead, lead + bytes, MADV_HUGEPAGE);
+}
 
 std::shared_ptr<std::byte> allocate_bytes(std::size_t bytes) { return allocate_block(bytes); }
 

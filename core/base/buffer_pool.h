@@ -5,6 +5,10 @@
 
 namespace feedline {
 
+/// Asks for huge pages if the block is large, so that its first use takes a page fault per 2 MiB
+/// instead of per 4 KiB.
+void prefer_huge_pages(void* memory, std::size_t bytes);
+
 /// Allocates uninitialised memory, aligned for any vector unit, without using a pool.
 std::shared_ptr<std::byte> allocate_bytes(std::size_t bytes);
 

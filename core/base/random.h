@@ -4,12 +4,18 @@
 #include <cstdint>
 #include <initializer_list>
 #include <string_view>
+#include <vector>
 
 namespace feedline {
 
 /// Hashes a tuple. Seeds and epochs are hashed, never added, so nearby seeds give unrelated orders.
 std::uint64_t hash_of(std::initializer_list<std::uint64_t> values);
 std::uint64_t hash_of_text(std::string_view bytes);
+template <typename T>
+std::uint64_t hash_of_elements(const std::vector<T>& elements) {
+  return hash_of_text(
+      {reinterpret_cast<const char*>(elements.data()), elements.size() * sizeof(T)});
+}
 
 /// A counter-based stream (Philox): the draws are a pure function of the key. The distributions
 /// are our own because those of `std::` differ between libraries.

@@ -16,12 +16,6 @@ namespace {
 
 using Strings = std::vector<std::string>;
 
-template <typename T>
-std::uint64_t hash_of_elements(const std::vector<T>& elements) {
-  return hash_of_text(
-      {reinterpret_cast<const char*>(elements.data()), elements.size() * sizeof(T)});
-}
-
 class CocoReader : public Reader {
  public:
   explicit CocoReader(const Arguments& arguments)

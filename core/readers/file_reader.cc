@@ -89,6 +89,10 @@ class FileReader : public Reader {
 
   std::uint64_t fingerprint() const override { return listing_.fingerprint(); }
 
+  std::unique_ptr<Sequence> sequence(const Order& order) const override {
+    return sequence_of(order, size(), [this](std::int64_t index) { return listing_.label(index); });
+  }
+
   std::unique_ptr<Reader> as_listed_by_format_1() const override {
     if (!filters_) return nullptr;
     Listing older = list_as_format_1(root_, *filters_);

@@ -1,4 +1,4 @@
-#include "engine/order/order.h"
+#include "engine/order/shards.h"
 
 #include <algorithm>
 #include <numeric>
@@ -9,11 +9,11 @@
 namespace feedline::test {
 namespace {
 
-Ids first_samples(const Order& order, std::int64_t epoch, std::int64_t count,
+Ids first_samples(const ShardOrder& order, std::int64_t epoch, std::int64_t count,
                   std::uint64_t seed = 0) {
   Ids ids;
   for (std::int64_t row = 0; row < count; ++row) {
-    ids.push_back(order.sample_at(order.locate(epoch, row), seed));
+    ids.push_back(order.sample_at(order.position_of(epoch, row), seed));
   }
   return ids;
 }
@@ -38,7 +38,7 @@ Ids obvious_order(const ReaderMeta& meta, std::int64_t batch, std::int64_t epoch
   return ids;
 }
 
-TEST(Order, AgreesWithTheObviousModel) {
+TEST(ShardOrder, AgreesWithTheObviousModel) {
   Random random(1);
   const auto below = [&](std::int64_t n) { return static_cast<std::int64_t>(random.below(n)); };
   for (int trial = 0; trial < 2000; ++trial) {
@@ -49,24 +49,25 @@ TEST(Order, AgreesWithTheObviousModel) {
     meta.stick_to_shard = below(2) == 1;
     const std::int64_t batch = 1 + below(9);
     const std::int64_t epoch = below(8);
-    ASSERT_EQ(first_samples(Order({.meta = meta, .batch_size = batch}), epoch, 100),
+    ASSERT_EQ(first_samples(ShardOrder({.meta = meta, .batch_size = batch}), epoch, 100),
               obvious_order(meta, batch, epoch, 100))
         << "trial " << trial;
   }
 }
 
-Ids shuffled_shard(Order::Shuffle shuffle, std::int64_t rank, std::uint64_t seed,
+Ids shuffled_shard(ShardOrder::Shuffle shuffle, std::int64_t rank, std::uint64_t seed,
                    std::int64_t epoch) {
   const ReaderMeta meta{
       .epoch_size = 101, .number_of_shards = 3, .shard_id = rank, .stick_to_shard = true};
-  return first_samples(Order({.meta = meta, .shuffle = shuffle}), epoch, shard_length(meta, epoch),
-                       seed);
+  return first_samples(ShardOrder({.meta = meta, .shuffle = shuffle}), epoch,
+                       shard_length(meta, epoch), seed);
 }
 
-TEST(Order, RanksWithDifferentSeedsAreDisjointAndComplete) {
+TEST(ShardOrder, RanksWithDifferentSeedsAreDisjointAndComplete) {
   Ids everything(101);
   std::iota(everything.begin(), everything.end(), 0);
-  for (const auto shuffle : {Order::Shuffle::kWithinShards, Order::Shuffle::kAcrossShards}) {
+  for (const auto shuffle :
+       {ShardOrder::Shuffle::kWithinShards, ShardOrder::Shuffle::kAcrossShards}) {
     Ids all;
     for (std::int64_t rank = 0; rank < 3; ++rank) {
       for (const auto id : shuffled_shard(shuffle, rank, 10 + rank, 4)) all.push_back(id);
@@ -76,8 +77,8 @@ TEST(Order, RanksWithDifferentSeedsAreDisjointAndComplete) {
   }
 }
 
-TEST(Order, SeedAndEpochReorderAShardButOnlyRedealingChangesItsMembers) {
-  using enum Order::Shuffle;
+TEST(ShardOrder, SeedAndEpochReorderAShardButOnlyRedealingChangesItsMembers) {
+  using enum ShardOrder::Shuffle;
   const auto same_members = [](const Ids& a, const Ids& b) {
     return std::is_permutation(a.begin(), a.end(), b.begin(), b.end());
   };

@@ -5,7 +5,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include "engine/order/order.h"
+#include "engine/order/shards.h"
 #include "feedline/pipeline.h"
 #include "feedline/source.h"
 #include "suite/case.h"
@@ -50,13 +50,13 @@ Step transport(int samples, std::int64_t bytes) {
 Step shuffling() {
   constexpr std::int64_t kImageNet = 1'281'167;
   constexpr std::int64_t kSamples = 256;
-  const Order order(
+  const ShardOrder order(
       {.meta = {.epoch_size = kImageNet, .epoch_size_padded = kImageNet, .number_of_shards = 8},
-       .shuffle = Order::Shuffle::kAcrossShards,
+       .shuffle = ShardOrder::Shuffle::kAcrossShards,
        .shared_key = 1});
   return [order, rows = std::int64_t{0}]() mutable {
     for (std::int64_t row = 0; row < kSamples; ++row) {
-      benchmark::DoNotOptimize(order.sample_at(order.locate(0, rows++), 2));
+      benchmark::DoNotOptimize(order.sample_at(order.position_of(0, rows++), 2));
     }
     return kSamples;
   };

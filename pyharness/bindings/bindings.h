@@ -21,6 +21,7 @@ namespace py = pybind11;
 
 void bind_enums(py::module_& module);
 void bind_tensors(py::module_& module);
+void bind_order(py::module_& module);
 void bind_graph(py::module_& module);
 void bind_sources(py::module_& module);
 void bind_infos(py::module_& module);

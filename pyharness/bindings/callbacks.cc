@@ -206,15 +206,16 @@ void bind_sources(py::module_& module) {
   module.def(
       "external_source",
       [](py::handle source, std::string name, std::size_t num_outputs, bool parallel, int depth,
-         std::optional<bool> drop_last, bool blocking, bool on_gpu,
-         std::vector<SampleSpec> outputs) {
+         std::optional<bool> drop_last, bool blocking, bool on_gpu, std::vector<SampleSpec> outputs,
+         std::optional<Order> order, std::int64_t samples) {
         return external_source(source_from(source),
                                {std::move(name), num_outputs, parallel, depth, drop_last, blocking,
-                                on_gpu, std::move(outputs)});
+                                on_gpu, std::move(outputs), std::move(order), samples});
       },
       py::arg("source"), py::kw_only(), py::arg("name"), py::arg("num_outputs"),
       py::arg("parallel"), py::arg("prefetch_queue_depth"), py::arg("drop_last"),
-      py::arg("blocking"), py::arg("on_gpu"), py::arg("outputs"));
+      py::arg("blocking"), py::arg("on_gpu"), py::arg("outputs"), py::arg("order"),
+      py::arg("samples"));
 
   module.def("serve_sources", [](int socket, py::handle find) {
     const WeakObject finder(find);

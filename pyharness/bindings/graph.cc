@@ -17,6 +17,7 @@ bool is_enum(py::handle object, const char* name) {
 Value value_from(py::handle object) {
   if (object.is_none()) return {};
   if (py::isinstance<Node>(object)) return object.cast<Node>();
+  if (py::isinstance<Order>(object)) return object.cast<Order>();
   if (py::isinstance<Tensor>(object)) return object.cast<Tensor>();
   if (is_enum(object, "DALIDataType")) return object.cast<DType>();
   if (is_enum(object, "DALIImageType")) return object.cast<ColorSpace>();
@@ -59,7 +60,8 @@ void bind_graph(py::module_& module) {
       .def_readonly("arguments", &Schema::arguments)
       .def_readonly("hints", &Schema::hints)
       .def_readonly("min_inputs", &Schema::min_inputs)
-      .def_readonly("max_inputs", &Schema::max_inputs);
+      .def_readonly("max_inputs", &Schema::max_inputs)
+      .def_readonly("takes_readers", &Schema::takes_readers);
 
   module.def("schemas", &schemas, py::return_value_policy::reference);
   module.def("call_each", [](std::string_view name, std::vector<std::vector<Node>> input_sets,

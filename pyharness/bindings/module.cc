@@ -43,6 +43,7 @@ PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(translate_engine_error);
   bind_enums(module);
   bind_tensors(module);
+  bind_order(module);
   bind_graph(module);
   bind_infos(module);
   bind_sources(module);

@@ -94,6 +94,13 @@ std::int64_t find_rank() {
   return py::module_::import("feedline._engine.ranks").attr("likely_rank")().cast<std::int64_t>();
 }
 
+JobRank find_job() {
+  const auto [rank, world_size] = py::module_::import("feedline._engine.ranks")
+                                      .attr("claim_share")()
+                                      .cast<std::pair<std::int64_t, std::int64_t>>();
+  return {rank, world_size};
+}
+
 std::shared_ptr<Pipeline> create_pipeline(std::vector<Node> nodes, py::handle settings,
                                           std::vector<SampleSpec> outputs, py::handle launcher,
                                           py::handle before_batch) {
@@ -102,6 +109,7 @@ std::shared_ptr<Pipeline> create_pipeline(std::vector<Node> nodes, py::handle se
   options.hooks = {.around_wait = wait_without_gil,
                    .warn = warn,
                    .find_rank = find_rank,
+                   .find_job = find_job,
                    .launcher = launcher_from(launcher)};
   if (!before_batch.is_none()) {
     options.hooks.before_batch = [callback = WeakObject(before_batch)] {
@@ -174,6 +182,8 @@ void bind_pipeline(py::module_& module) {
            })
       .def("reader",
            [](const Pipeline& self, std::string_view name) { return as_dict(self.reader(name)); })
+      .def("order", &Pipeline::order)
+      .def("shared_settings", &Pipeline::shared_settings)
       .def("seed", &Pipeline::seed)
       .def("worker_pids", &Pipeline::worker_pids)
       .def("stop_workers", &Pipeline::stop_workers);

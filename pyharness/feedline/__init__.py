@@ -16,6 +16,7 @@ from feedline import (
     types,
 )
 from feedline._engine import ranks as _ranks
+from feedline._engine.order import Order
 from feedline._history import declaring as _declaring
 from feedline._history import recording as _recording
 from feedline._history.batches import Field as _Field
@@ -25,6 +26,7 @@ from feedline.pipeline import Pipeline, pipeline_def
 __version__ = "1.53.0+feedline"
 
 __all__ = [
+    "Order",
     "Pipeline",
     "assert_audit_passes",
     "distributed",

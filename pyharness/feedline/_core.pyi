@@ -3,6 +3,7 @@ from collections.abc import Callable
 from collections.abc import Iterator as _Iterator
 from typing import Any, Generic, NoReturn, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
 
 _Tensor = TypeVar("_Tensor")
@@ -129,11 +130,40 @@ class Schema:
     hints: list[str]
     min_inputs: int
     max_inputs: int
+    takes_readers: bool
 
 def schemas() -> list[Schema]: ...
 def call_each(
     name: str, input_sets: list[list[Node]], arguments: dict[str, object]
 ) -> list[list[Node]]: ...
+
+class Order:
+    seed: int | None
+    shuffle: bool
+    balanced: bool
+    epoch_size: int | None
+    rank: int | None
+    world_size: int | None
+    def __init__(
+        self,
+        *,
+        seed: int | None,
+        shuffle: bool,
+        weights: NDArray[np.float64] | None,
+        balanced: bool,
+        epoch_size: int | None,
+        rank: int | None,
+        world_size: int | None,
+    ) -> None: ...
+    def copy_weights(self) -> NDArray[np.float64]: ...
+
+class OrderMeta:
+    samples: int
+    epoch_size: int
+    rank: int
+    world_size: int
+    shuffle: bool
+    each_once: bool
 
 class JobRank:
     rank: int
@@ -171,6 +201,8 @@ def external_source(
     blocking: bool,
     on_gpu: bool,
     outputs: list[SampleSpec],
+    order: Order | None,
+    samples: int,
 ) -> list[Node]: ...
 def serve_sources(socket: int, find: object) -> None: ...
 def gather(
@@ -202,6 +234,8 @@ class Pipeline:
     def feed_input(self, name: str, batch: object, layout: str, stream: int | None) -> None: ...
     def reader_names(self) -> list[str]: ...
     def reader(self, name: str) -> dict[str, int]: ...
+    def order(self) -> OrderMeta | None: ...
+    def shared_settings(self, ranks: int) -> dict[str, str]: ...
     def seed(self) -> int: ...
     def worker_pids(self) -> list[int]: ...
     def stop_workers(self) -> None: ...

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from feedline._engine.ranks import note_shards, rank_and_size
+from feedline._engine.ranks import claim_share
 
 __all__ = ["shard"]
 
@@ -22,6 +22,5 @@ def shard(group: object = None) -> _Shard:
     Raises:
         ValueError: The variables contradict each other, or give only a rank or only a size.
     """
-    rank, world_size = rank_and_size(group)
-    note_shards(world_size)
+    rank, world_size = claim_share(group)
     return {"shard_id": rank, "num_shards": world_size}

@@ -14,6 +14,7 @@ from feedline import _core
 from feedline._engine import gpu as _gpu
 from feedline._engine import graph as _graph
 from feedline._engine import workers as _workers
+from feedline._engine.agreement import Agreement
 from feedline._engine.callbacks import Callback
 from feedline._engine.checks import integer, text
 from feedline._engine.files import write_whole
@@ -128,6 +129,7 @@ class Pipeline:
         self.__checkpoint = checkpoint
         self.__outputs: list[DataNode] | None = None
         self.__engine: _core.Pipeline | None = None
+        self.__agreement: Agreement | None = None
         # The engine refers to these only weakly.
         self.__helpers: tuple[object, ...] = ()
 
@@ -308,6 +310,8 @@ class Pipeline:
     def _get_built_engine(self) -> _core.Pipeline:
         engine = self._get_engine()
         engine.build()
+        self.__agreement = self.__agreement or Agreement()
+        self.__agreement.check(engine)
         if self.__checkpoint is not None:
             self._require_checkpointing()
             if not isinstance(self.__checkpoint, (bytes, str)):
@@ -317,6 +321,11 @@ class Pipeline:
             engine.restore(self.__checkpoint)
             self.__checkpoint = None
         return engine
+
+    def _heed_other_ranks(self) -> None:
+        self._get_built_engine()
+        if self.__agreement:
+            self.__agreement.heed_later_ranks()
 
     def _define_with(self, function: Callable[[], Any]) -> None:
         with self:

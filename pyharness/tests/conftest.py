@@ -16,6 +16,13 @@ def no_earlier_checkpoint(monkeypatch):
     monkeypatch.setattr("feedline._history.frameworks.loaded_checkpoint", "")
 
 
+@pytest.fixture(autouse=True)
+def chosen_checker(monkeypatch):
+    """ci/sanitize names its own build of the checker in CHECKER."""
+    if checker := os.environ.get("CHECKER"):
+        monkeypatch.setattr("feedline._tools.audit.judging.native.path", lambda _: checker)
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("peers") and not PEERS.exists():
         pytest.skip("ci/peers installs the peers")

@@ -40,7 +40,7 @@ def test_help_explains_each_keyword_of_the_signature():
         shown = pydoc.render_doc(operator, renderer=pydoc.plaintext)
         explained = re.findall(r"^[ |]+(\w+)(?: \([^)]*\))?:(?=[\s|]+\S)", shown, re.MULTILINE)
         ignored = re.search(r"Accepted and ignored:([^.]*)", shown)[1]
-        keywords = inspect.signature(operator).parameters.keys() - {"input", "inputs"}
+        keywords = inspect.signature(operator).parameters.keys() - {"input", "inputs", "readers"}
         assert keywords >= {"device", "name", "seed"}
         assert keywords - {*explained, *re.findall(r"\w+", ignored)} == set(), operator
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,9 @@ struct Identity {
   std::uint64_t graph = 0;
   /// A hash of the readers' lists of samples.
   std::uint64_t data = 0;
+  /// The fingerprint of the job's order, or 0 if there is none. With one, `samples` is the only
+  /// later member that is set, since any ranks may restore the checkpoint.
+  std::uint64_t order = 0;
   std::int64_t batch_size = 0;
   // The first reader's size and shard count, or 0. They give a better message than the hashes.
   std::int64_t samples = 0;
@@ -41,7 +45,8 @@ struct IteratorPlace {
   std::int64_t epoch = 0;
   /// The last epoch that began at its first row. Later ones may have had rows read in advance.
   std::int64_t origin = 0;
-  /// Steps taken in this epoch, and the rows of data that they held in all.
+  /// Steps taken in this epoch, and the rows of data that they held in all. Under the job's order,
+  /// that counts all ranks' rows.
   std::int64_t step = 0;
   std::int64_t counted = 0;
   /// Whether the epoch began in the middle of the external sources' data.
@@ -62,6 +67,10 @@ Identity identity_of(const Plan& plan, const PipelineOptions& options, bool unse
 /// The cursor at which the pipeline whose own checkpoint is `current` resumes from `saved`. Throws
 /// Error with the reason if it cannot.
 Cursor resume_point(const Plan& plan, const Checkpoint& current, const Checkpoint& saved);
+
+/// Pipeline::shared_settings().
+std::map<std::string, std::string> shared_settings_of(const Plan& plan, std::int64_t batch_size,
+                                                      std::int64_t ranks);
 
 std::string encode(const Checkpoint& checkpoint);
 /// Migrates older formats. Throws Error for anything but a whole checkpoint of a known version.

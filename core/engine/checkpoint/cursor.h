@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 
 #include "base/fail.h"
 #include "engine/order/order.h"
@@ -22,7 +21,8 @@ struct Cursor {
   BatchInfo batch;
   /// Whether a source has ended the epoch.
   bool ended = false;
-  /// Readers never stop: they are `rows` rows past the start of this pass.
+  /// Readers never stop: they are `rows` rows past the start of this pass. Under the job's order,
+  /// that counts all ranks' rows.
   std::int64_t reader_epoch = 0;
   std::int64_t rows = 0;
   /// Rows of this batch that an iterator has already delivered.
@@ -33,12 +33,6 @@ struct Cursor {
   /// pass of the reader of this index if there is one.
   std::int64_t epoch_rows = 0;
   std::int64_t epoch_reader = -1;
-
-  /// What overrides the readers' `pad_last_batch`, if anything does.
-  std::optional<bool> padding() const {
-    if (tail == Tail::kPadded || tail == Tail::kShort) return tail == Tail::kPadded;
-    return std::nullopt;
-  }
 };
 
 /// The start of pass `epoch` of the readers and the sources. Throws Error if it is out of range.

@@ -6,7 +6,7 @@
 // One JSON object. Its checksum is of the rest of it, dumped with sorted keys and no white space.
 namespace feedline {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, graph, data, batch_size, samples, shards,
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Identity, graph, data, order, batch_size, samples, shards,
                                    listed_as_format_1, shard, rank, unseeded, reader_seeds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BatchInfo, iteration, epoch_idx)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cursor, seed, batch, ended, reader_epoch, rows, rows_taken, tail,
@@ -17,7 +17,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(IteratorPlace, rules, inherited_rules, epoch,
 namespace {
 
 constexpr const char* kVersionKey = "feedline_checkpoint";
-constexpr int kVersion = 2;
+constexpr int kVersion = 3;
 constexpr std::size_t kMostBytes = 4096;
 
 bool in_range(const Checkpoint& checkpoint) {
@@ -30,10 +30,10 @@ bool in_range(const Checkpoint& checkpoint) {
       kMostRows / std::max<std::int64_t>(checkpoint.identity.batch_size, 1);
   return within(cursor.batch.iteration, most_steps) && within(cursor.batch.epoch_idx, kLastEpoch) &&
          within(cursor.reader_epoch, kLastEpoch) && within(cursor.rows, kMostRows) &&
-         within(cursor.rows_taken, checkpoint.identity.batch_size) && cursor.tail <= Tail::kShort &&
-         within(cursor.epoch_rows, kMostRows) && within(place.epoch, kLastEpoch) &&
-         within(place.origin, place.epoch) && within(place.step, most_steps) &&
-         within(place.counted, kMostRows);
+         within(cursor.rows_taken, checkpoint.identity.batch_size) &&
+         cursor.tail <= Tail::kDropped && within(cursor.epoch_rows, kMostRows) &&
+         within(place.epoch, kLastEpoch) && within(place.origin, place.epoch) &&
+         within(place.step, most_steps) && within(place.counted, kMostRows);
 }
 
 /// The iterator finishes the migration, in iterators/migration.cc, as only it knows its rules.
@@ -83,6 +83,7 @@ Checkpoint decode(std::string_view text) try {
   json.erase("checksum");
   if (checksum != hash_of_text(json.dump())) fail("it is damaged");
   if (version == 1) migrate_from_format_1(json);
+  if (version <= 2) json.at("identity")["order"] = 0;
   Checkpoint checkpoint{json.at("identity").get<Identity>(), json.at("cursor").get<Cursor>()};
   if (json.contains("iterator")) checkpoint.iterator = json["iterator"].get<IteratorPlace>();
   if (!in_range(checkpoint)) fail("it is damaged");

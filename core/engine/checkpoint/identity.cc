@@ -41,6 +41,7 @@ std::string spell(const OperatorCall& call) {
       text += fmt::format(" {}={}", name, given);
     }
   }
+  for (const Node& reader : call.readers) text += fmt::format(" ({})", spell(reader.call()));
   return text;
 }
 
@@ -74,15 +75,43 @@ void require_same(std::int64_t saved, std::int64_t own, std::string_view what) {
     refuse(fmt::format("its {} is {}, but this pipeline's is {}", what, saved, own));
 }
 
+void require_same_graph_and_data(const Identity& saved, const Identity& own) {
+  if (saved.graph != own.graph) refuse("it is of a graph with other operators or arguments");
+  if (saved.data != own.data)
+    refuse("it is of other data: the files, their order or labels differ");
+}
+
+/// All ranks take the saved seed, so that they go on with the saved sequence.
+Cursor resume_order(const JobOrder& order, const Identity& own, const Checkpoint& saved) {
+  require_same(saved.identity.samples, own.samples, "number of samples in the data");
+  require_same_graph_and_data(saved.identity, own);
+  if (saved.identity.order != own.order) {
+    refuse("its order had another `shuffle`, other `weights` or another `epoch_size`");
+  }
+  if (saved.cursor.rows > order.facts().length) refuse("it is damaged");
+  Cursor cursor = start_of(saved.cursor.reader_epoch, Tail::kAsGiven);
+  cursor.seed = saved.cursor.seed;
+  cursor.batch.iteration = saved.cursor.batch.iteration;
+  cursor.rows = saved.cursor.rows;
+  return cursor;
+}
+
 }  // namespace
 
 Identity identity_of(const Plan& plan, const PipelineOptions& options, bool unseeded) {
-  Identity identity{.graph = graph_hash(plan),
-                    .batch_size = options.batch_size,
-                    .rank = options.rank,
-                    .unseeded = unseeded};
+  Identity identity{.graph = graph_hash(plan)};
   for (const PlannedCall* planned : plan.readers) {
     identity.data = hash_of({identity.data, planned->reader->fingerprint()});
+  }
+  if (plan.order) {
+    identity.order = plan.order->facts().fingerprint;
+    identity.samples = plan.order->facts().samples;
+    return identity;
+  }
+  identity.batch_size = options.batch_size;
+  identity.rank = options.rank;
+  identity.unseeded = unseeded;
+  for (const PlannedCall* planned : plan.readers) {
     identity.reader_seeds = hash_of(
         {identity.reader_seeds, static_cast<std::uint64_t>(planned->call->seed.value_or(-1))});
   }
@@ -104,14 +133,18 @@ Cursor resume_point(const Plan& plan, const Checkpoint& current, const Checkpoin
   }
   const Identity& own = current.identity;
   const Identity& theirs = saved.identity;
+  if ((theirs.order != 0) != (own.order != 0)) {
+    refuse(own.order != 0 ? "it was saved without an `order`. Finish its epoch with the arguments "
+                            "that it had, or load only the model and call set_epoch"
+                          : "it was saved with an `order`; give the same one here");
+  }
+  if (plan.order) return resume_order(*plan.order, own, saved);
   require_same(theirs.batch_size, own.batch_size, "batch size");
   if (theirs.samples != 0 && own.samples != 0) {
     require_same(theirs.samples, own.samples, "number of samples in the data");
     require_same(theirs.shards, own.shards, "number of shards");
   }
-  if (theirs.graph != own.graph) refuse("it is of a graph with other operators or arguments");
-  if (theirs.data != own.data)
-    refuse("it is of other data: the files, their order or labels differ");
+  require_same_graph_and_data(theirs, own);
 
   const bool same_rank = own.samples != 0 && theirs.shard == own.shard && theirs.rank == own.rank;
   if (same_rank && theirs.reader_seeds != own.reader_seeds) refuse("a reader's `seed` has changed");
@@ -122,7 +155,7 @@ Cursor resume_point(const Plan& plan, const Checkpoint& current, const Checkpoin
   // The other ranks cannot tell from this checkpoint that their own seeds have changed too, and
   // would finish the epoch in another order.
   const bool follows_seed = std::ranges::any_of(plan.readers, [](const PlannedCall* reader) {
-    return reader->order->shuffle() != Order::Shuffle::kNone && !reader->call->seed;
+    return reader->order->shuffle() != SampleOrder::Shuffle::kNone && !reader->call->seed;
   });
   if (same_rank && own.shards > 1 && follows_seed && !own.unseeded &&
       saved.cursor.seed != current.cursor.seed) {

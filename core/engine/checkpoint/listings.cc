@@ -5,12 +5,13 @@
 namespace feedline {
 
 void Listings::swap() {
+  if (plan_.order) return;  // Format 1 had none.
   if (spares_.empty()) {
     std::vector<Spare> found;
     for (PlannedCall& planned : plan_.operators) {
       auto reader = planned.reader != nullptr ? planned.reader->as_listed_by_format_1() : nullptr;
       if (!reader) continue;
-      const Order order = order_of(Arguments(*planned.call), reader->size(), batch_size_);
+      const auto order = shard_order_of(Arguments(*planned.call), reader->size(), batch_size_);
       found.push_back({&planned, std::move(reader), order});
     }
     spares_ = std::move(found);

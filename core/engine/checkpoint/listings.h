@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "engine/graph/plan.h"
@@ -24,7 +23,7 @@ class Listings {
   struct Spare {
     PlannedCall* planned;
     std::unique_ptr<Operator> reader;
-    std::optional<Order> order;
+    std::shared_ptr<const SampleOrder> order;
   };
 
   Plan& plan_;

@@ -19,7 +19,8 @@ struct Delivery {
   Outputs outputs;
   std::size_t rows = 0;
   std::vector<Skip> skips;
-  /// By row: the index of the sample that the first reader was asked for. Empty without a reader.
+  /// By row: the index of the sample that the first reader was asked for, or that the job's order
+  /// chose. Empty with neither.
   std::vector<std::int64_t> samples;
 };
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "engine/sources/limits.h"
+#include "base/limits.h"
 #include "engine/sources/parallel_feed.h"
 #include "engine/sources/remote.h"
 #include "engine/workers/launchers.h"
@@ -34,6 +34,22 @@ PipelineOptions validated(PipelineOptions options) {
     fail<ErrorKind::kValue>("`max_skipped` and `max_skipped_fraction` must not be negative");
   }
   return options;
+}
+
+/// Fills in the defaults of a pipeline's order.
+Order settled(Order order, const PipelineOptions& options, bool unseeded) {
+  if (!order.seed) order.seed = unseeded ? 0 : options.seed;
+  if (order.world_size == 1) order.rank = 0;
+  if (!order.rank || !order.world_size) {
+    const JobRank job = options.hooks.find_job ? options.hooks.find_job() : job_rank();
+    order.rank = order.rank.value_or(job.rank);
+    order.world_size = order.world_size.value_or(job.world_size);
+  }
+  if (order.rank >= order.world_size) {
+    fail<ErrorKind::kValue>("the order's rank is {} of {}; give it both `rank` and `world_size`",
+                            *order.rank, *order.world_size);
+  }
+  return order;
 }
 
 }  // namespace
@@ -156,7 +172,9 @@ std::vector<Feed*> Pipeline::Impl::create_feeds() {
     feeds.push_back(feeds_.emplace_back(hook_feed(options_.hooks.before_batch)).get());
   }
   // As for the operators, a reader's shard tells the ranks apart if there is one.
-  const ReaderMeta data = plan_.readers.empty() ? ReaderMeta() : plan_.readers[0]->order->meta();
+  const SampleOrder* order =
+      plan_.readers.empty() ? plan_.order.get() : plan_.readers[0]->order.get();
+  const ReaderMeta data = order != nullptr ? order->meta() : ReaderMeta();
   const auto rank =
       static_cast<std::uint64_t>(data.number_of_shards > 1 ? data.shard_id : options_.rank);
   std::size_t iterables = 0;
@@ -165,7 +183,7 @@ std::vector<Feed*> Pipeline::Impl::create_feeds() {
     if (runs_in_workers(source)) {
       ParallelSetup setup{
           .settings = context_.feed_settings(), .source = i, .key = [this, &source, rank] {
-            return hash_of({source.key(seed_), rank});
+            return source.order ? source.key(seed_) : hash_of({source.key(seed_), rank});
           }};
       if (source.call->source->iterable() != nullptr) setup.worker = iterables++;
       feeds_[i] = parallel_feed(*source.call, setup, *workers_);
@@ -189,7 +207,10 @@ void Pipeline::Impl::build() {
     if (device && plan_.delivers_on_gpu)
       context_.gpu = std::make_shared<gpu::Pool>(std::move(device));
   }
-  monitor_.block_on([&] { plan_.instantiate(options_.batch_size, options_.fuse); });
+  std::optional<Order> order;
+  if (const Order* given = given_order(plan_)) order = settled(*given, options_, unseeded_);
+  monitor_.block_on([&] { plan_.instantiate(options_.batch_size, options_.fuse, order); });
+  if (plan_.order) seed_ = options_.seed = plan_.order->seed();
   prefetcher_ =
       std::make_unique<Prefetcher>(context_, create_feeds(), workers_.get(), skips_, monitor_);
   built_ = true;

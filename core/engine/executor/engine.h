@@ -108,7 +108,7 @@ class Pipeline::Impl {
 
   ProcessTag tag_;
   const bool unseeded_;
-  /// Only `rank` ever changes, before the threads start.
+  /// Only `rank` and `seed` ever change, before the threads start.
   PipelineOptions options_;
   /// The options' seed, unless a checkpoint has replaced it.
   std::atomic<std::int64_t> seed_;

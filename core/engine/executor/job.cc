@@ -79,7 +79,10 @@ Job::Job(JobContext& context, const Cursor& cursor, std::size_t rows,
       failures_(rows),
       delivery_{.rows = rows} {
   if (context.gpu) upload_.emplace(*context.gpu);
-  if (!plan_.readers.empty()) delivery_.samples.resize(rows);
+  if (!plan_.readers.empty() || plan_.order) delivery_.samples.resize(rows);
+  for (std::size_t row = 0; plan_.readers.empty() && row < delivery_.samples.size(); ++row) {
+    delivery_.samples[row] = locator_.chosen_sample(row);
+  }
   auto input = inputs.begin();
   for (const PlannedCall& source : plan_.sources) {
     for (std::size_t output = 0; output < source.call->num_outputs; ++output, ++input) {

@@ -21,6 +21,8 @@ class Locator {
   /// The row's own sample or, if `stand_in` is not 0, one that may take its place.
   std::int64_t sample_of(const PlannedCall& reader, std::size_t row,
                          std::uint64_t stand_in = 0) const;
+  /// The row's sample in the job's order, which the plan must have.
+  std::int64_t chosen_sample(std::size_t row) const;
   Random random_for(const PlannedCall& planned, const Position& position) const;
   /// For messages: the row's files, or else its place.
   std::string describe(std::size_t row) const;

@@ -113,6 +113,16 @@ ReaderMeta Pipeline::reader(std::string_view name) const {
   return plan.readers[plan.find_reader(name)]->order->meta();
 }
 
+std::optional<OrderMeta> Pipeline::order() const {
+  const auto& order = impl_->built_plan().order;
+  return order ? std::optional(order->describe()) : std::nullopt;
+}
+
+std::map<std::string, std::string> Pipeline::shared_settings(std::int64_t ranks) const {
+  const Impl::Lock lock(*impl_, Impl::Lock::kEvenInCallback);
+  return shared_settings_of(impl_->built_plan(), batch_size(), ranks);
+}
+
 int Pipeline::batch_size() const { return impl_->options().batch_size; }
 
 std::int64_t Pipeline::seed() const { return impl_->seed(); }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/fail.h"
+#include "engine/order/shards.h"
 #include "engine/workers/pool.h"
 
 namespace feedline {
@@ -21,19 +22,56 @@ bool known_to_be_final(const std::shared_ptr<Fetch>& fetch) {
 
 /// The rows that the readers give for this batch: fewer than its size at the end of an epoch.
 std::int64_t readers_rows(const Cursor& cursor, const JobContext& context) {
+  // Under MASK, a rank whose share is empty needs a row to pad with.
+  if (const auto& order = context.plan.order) {
+    return std::max<std::int64_t>(order->rows_at(cursor.rows, cursor.tail).count, 1);
+  }
   std::int64_t left = context.options.batch_size;
   if (cursor.epoch_rows > 0) {
     left = cursor.epoch_rows - cursor.rows % cursor.epoch_rows;
   } else if (cursor.epoch_reader >= 0) {
-    const Order& order = *context.plan.readers[cursor.epoch_reader]->order;
-    const Position position = order.locate(cursor.reader_epoch, cursor.rows, false);
+    const SampleOrder& order = *context.plan.readers[cursor.epoch_reader]->order;
+    const Position position = order.position_of(cursor.reader_epoch, cursor.rows, 0, Tail::kShort);
     left = shard_length(order.meta(), position.epoch) - position.index;
   }
   return std::min<std::int64_t>(left, context.options.batch_size);
 }
 
-bool readers_pad(const Cursor& cursor, const JobContext& context) {
-  return cursor.padding().value_or(context.plan.readers.front()->order->meta().pad_last_batch);
+/// Whether readers whose batch was cut to match a source's go on from there, and so lose no sample.
+bool readers_follow_a_cut(const Cursor& cursor, const Plan& plan) {
+  if (plan.readers.empty() || plan.order) return false;
+  return !padding_of(cursor.tail).value_or(plan.readers.front()->order->meta().pad_last_batch);
+}
+
+/// Whether the job's order has no step left in this epoch.
+bool is_spent(const Cursor& cursor, const Plan& plan) {
+  return plan.order && plan.order->steps_left(cursor.rows, cursor.tail) == 0;
+}
+
+/// What a source is to give for the batch that is `later` steps after the cursor's.
+Wanted wanted_of(const Feed& feed, Cursor cursor, std::int64_t later, const JobContext& context) {
+  cursor.batch.iteration += later;
+  Wanted wanted{cursor.batch};
+  if (!feed.follows_order()) return wanted;
+  auto& samples = wanted.samples.emplace();
+  cursor.rows = context.plan.order->consumed_after(cursor.rows, later, cursor.tail);
+  if (is_spent(cursor, context.plan)) return wanted;
+  const Locator locator(context, cursor);
+  wanted.first_place = locator.position_of(0).index;
+  samples.resize(readers_rows(cursor, context));
+  for (std::size_t row = 0; row < samples.size(); ++row) samples[row] = locator.chosen_sample(row);
+  return wanted;
+}
+
+/// The start of the sources' next epoch, and of the job's order's. DALI's readers carry on.
+Cursor in_next_epoch(Cursor cursor, const Plan& plan) {
+  cursor.batch = {.iteration = 0, .epoch_idx = cursor.batch.epoch_idx + 1};
+  cursor.ended = false;
+  if (plan.order) {
+    cursor.reader_epoch = cursor.batch.epoch_idx;
+    cursor.rows = 0;
+  }
+  return cursor;
 }
 
 /// The size of the batch, or nothing if the sources disagree with each other or with a reader.
@@ -81,11 +119,11 @@ Prefetcher::Prefetcher(JobContext& context, std::vector<Feed*> feeds, WorkerPool
       skips_(skips),
       monitor_(monitor),
       cursor_{.seed = static_cast<std::uint64_t>(context.options.seed),
-              .seed_orders_pairs = !context.unseeded},
+              .seed_orders_pairs = !context.unseeded || context.plan.order},
       scheduler_(static_cast<std::size_t>(context.options.num_threads)) {}
 
 void Prefetcher::fill() {
-  while (!cursor_.ended && pending_.size() < depth_) {
+  while (!cursor_.ended && !is_spent(cursor_, context_.plan) && pending_.size() < depth_) {
     if (!pending_.empty() && std::ranges::any_of(pending_.back().fetches, known_to_be_final))
       return;
     if (start_batch() != nullptr) return;
@@ -96,11 +134,15 @@ void Prefetcher::fill() {
 Feed* Prefetcher::start_batch() {
   const gpu::Range range(context_.device(), "feedline: sources");
   const Meter::Span span(context_.meters.sources);
+  if (const auto& order = context_.plan.order; order && cursor_.tail == Tail::kAsGiven) {
+    order->require_a_row_each(cursor_.rows, cursor_.tail);  // An iterator has made sure of it.
+  }
   PendingBatch pending{.cursor = cursor_};
   bool usable = true;
   try {
     for (auto feed = feeds_.begin(); usable && feed != feeds_.end(); ++feed) {
-      auto fetch = (*feed)->take(cursor_.batch);
+      auto fetch = (*feed)->take(
+          [&](std::int64_t later) { return wanted_of(**feed, cursor_, later, context_); });
       if (!fetch) {
         give_back(pending);
         return *feed;
@@ -116,8 +158,16 @@ Feed* Prefetcher::start_batch() {
   if (usable) launch(pending, static_cast<std::size_t>(rows));
   pending_.push_back(std::move(pending));
   ++cursor_.batch.iteration;
-  cursor_.rows += rows;
+  const auto& order = context_.plan.order;
+  cursor_.rows = order ? order->consumed_after(cursor_.rows, 1, cursor_.tail) : cursor_.rows + rows;
+  run_into_next_epoch();
   return nullptr;
+}
+
+/// Readers never stop, so the next epoch is prefetched too. Sources must be rewound first.
+void Prefetcher::run_into_next_epoch() {
+  if (feeds_.empty() && is_spent(cursor_, context_.plan))
+    cursor_ = in_next_epoch(cursor_, context_.plan);
 }
 
 /// Starts the operators as soon as the last source has answered, on whichever thread that happens.
@@ -247,7 +297,7 @@ Delivery* Prefetcher::settle(const PendingBatch& pending) {
 }
 
 const Delivery* Prefetcher::peek() {
-  if (cursor_.ended) return nullptr;
+  if (cursor_.ended || is_spent(cursor(), context_.plan)) return nullptr;
   while (pending_.empty()) {
     const Feed* dry = start_batch();
     if (dry == nullptr) break;
@@ -281,8 +331,7 @@ Outputs Prefetcher::pop() {
   if (last) {
     undo_pending();
     cursor_.ended = true;
-    // A reader whose batch was cut to match a source's goes on from there, and so loses no sample.
-    if (!context_.plan.readers.empty() && !readers_pad(cursor_, context_)) cursor_.rows = rows_read;
+    if (readers_follow_a_cut(cursor_, context_.plan)) cursor_.rows = rows_read;
   }
   context_.buffers.trim();
   if (context_.gpu) context_.gpu->trim();
@@ -290,7 +339,7 @@ Outputs Prefetcher::pop() {
 }
 
 bool Prefetcher::epoch_delivered() {
-  if (cursor_.ended) return true;
+  if (cursor_.ended || is_spent(cursor(), context_.plan)) return true;
   if (feeds_.empty() || cursor().batch.iteration == 0) return false;
   if (pending_.empty() && start_batch() != nullptr) return false;
   for (const auto& fetch : await_front().fetches) {
@@ -299,12 +348,7 @@ bool Prefetcher::epoch_delivered() {
   return false;
 }
 
-void Prefetcher::next_epoch() {
-  Cursor next = cursor();
-  next.batch = {.iteration = 0, .epoch_idx = next.batch.epoch_idx + 1};
-  next.ended = false;
-  seek(next);
-}
+void Prefetcher::next_epoch() { seek(in_next_epoch(cursor(), context_.plan)); }
 
 Cursor Prefetcher::cursor() const { return pending_.empty() ? cursor_ : pending_.front().cursor; }
 
@@ -316,6 +360,7 @@ void Prefetcher::seek(const Cursor& cursor) {
   }
   cursor_ = cursor;
   cursor_.rows_taken = 0;
+  run_into_next_epoch();
 }
 
 void Prefetcher::seek_epoch(Cursor start) {

@@ -59,6 +59,7 @@ class Prefetcher {
   };
 
   Feed* start_batch();
+  void run_into_next_epoch();
   void launch(PendingBatch& pending, std::size_t readers_rows);
   void give_back(PendingBatch& pending);
   void undo_pending();

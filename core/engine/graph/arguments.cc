@@ -33,6 +33,13 @@ bool Arguments::has(std::string_view name) const {
 
 std::size_t Arguments::num_inputs() const { return call_.inputs.size(); }
 
+std::vector<const OperatorCall*> Arguments::readers() const {
+  std::vector<const OperatorCall*> calls;
+  calls.reserve(call_.readers.size());
+  for (const Node& node : call_.readers) calls.push_back(&node.call());
+  return calls;
+}
+
 bool Arguments::on_gpu() const { return call_.on_gpu; }
 
 const Value& Arguments::value(std::string_view name) const {

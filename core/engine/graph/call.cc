@@ -1,6 +1,7 @@
 #include "engine/graph/call.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/context.h"
 #include "base/fail.h"
@@ -30,6 +31,7 @@ void set_argument(OperatorCall& call, const std::string& name, Value value) {
     if (!argument->per_sample || !std::holds_alternative<Node>(value)) {
       value = convert(std::move(value), argument->type, name);
     }
+    if (const Order* order = std::get_if<Order>(&value)) validate(call.order.emplace(*order));
     if (!call.arguments.emplace(argument->name, std::move(value)).second) {
       fail<ErrorKind::kType>("`{}` is an older name of `{}`: give only one", argument->alias,
                              argument->name);
@@ -58,6 +60,25 @@ void check_complete(const OperatorCall& call) {
   }
 }
 
+/// Takes the readers out of the graph's inputs, so that they do not run by themselves.
+void take_readers(OperatorCall& call) {
+  const std::vector<Node> inputs = std::exchange(call.inputs, {});
+  for (std::size_t at = 0; at < inputs.size();) {
+    const OperatorCall& reader = call.readers.emplace_back(inputs[at]).call();
+    const bool is_reader = reader.schema != nullptr && find_argument(*reader.schema, "order");
+    for (std::size_t output = 0; output < reader.num_outputs; ++output, ++at) {
+      if (is_reader && at < inputs.size() && &inputs[at].call() == &reader &&
+          inputs[at].output() == output) {
+        continue;
+      }
+      fail<ErrorKind::kValue>(
+          "its source {} is not what a reader returned. Give all of each reader's outputs, and "
+          "decode them after they are mixed",
+          call.readers.size() - 1);
+    }
+  }
+}
+
 OperatorCall validated_call(std::string_view name, std::vector<Node> inputs,
                             ArgumentMap arguments) {
   const Schema& schema = find_schema(name);
@@ -70,6 +91,8 @@ OperatorCall validated_call(std::string_view name, std::vector<Node> inputs,
       }
     }
     check_complete(result);
+    if (result.order) refuse_shard_arguments(result);
+    if (schema.takes_readers) take_readers(result);
     if (schema.count_outputs != nullptr) {
       result.num_outputs = schema.count_outputs(Arguments(result));
     }
@@ -104,6 +127,19 @@ std::vector<Node> outputs_of(OperatorCall call) {
     outputs.emplace_back(shared, i, shared->on_gpu);
   }
   return outputs;
+}
+
+void refuse_shard_arguments(const OperatorCall& reader) {
+  for (const std::string_view name :
+       {"shard_id", "num_shards", "stick_to_shard", "pad_last_batch", "random_shuffle",
+        "initial_fill", "shuffle_after_epoch", "shuffle_after_epoch_seed", "seed"}) {
+    if (name == "seed" ? reader.seed.has_value() : reader.arguments.contains(name)) {
+      fail<ErrorKind::kValue>(
+          "`{}` cannot be combined with an `order`, which shards and shuffles by itself; leave it "
+          "out",
+          name);
+    }
+  }
 }
 
 const ArgumentSchema* find_argument(const Schema& schema, std::string_view name) {

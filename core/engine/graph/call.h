@@ -22,8 +22,13 @@ struct OperatorCall {
   std::shared_ptr<const SourceDefinition> source;
   std::string name;
   std::vector<Node> inputs;
+  /// In place of `inputs`, under Schema::takes_readers: the first output of each reader.
+  std::vector<Node> readers;
   /// The arguments that were given, except hints, under the schema's names and in its types.
   ArgumentMap arguments;
+  /// That of a reader or of a source, and in a source's case the number of its samples.
+  std::optional<Order> order;
+  std::int64_t samples = 0;
   std::optional<std::int64_t> seed;
   /// A negative `seed` argument. Such calls follow the pipeline's seed; equal ones share draws.
   std::optional<std::int64_t> negative_seed;
@@ -39,6 +44,9 @@ struct OperatorCall {
 };
 
 std::vector<Node> outputs_of(OperatorCall call);
+
+/// Throws Error if a reader was given any of DALI's arguments that an Order takes the place of.
+void refuse_shard_arguments(const OperatorCall& reader);
 
 /// The argument of this name or alias, or null.
 const ArgumentSchema* find_argument(const Schema& schema, std::string_view name);

@@ -99,6 +99,8 @@ class Arguments {
   /// For numeric arguments, and the only way to read a per-sample one.
   Parameter parameter(std::string_view name) const;
   std::size_t num_inputs() const;
+  /// Under Schema::takes_readers. They live as long as the call.
+  std::vector<const OperatorCall*> readers() const;
   /// Whether its device is "gpu" or "mixed".
   bool on_gpu() const;
 

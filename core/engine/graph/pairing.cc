@@ -21,9 +21,9 @@ bool draw_alike(const OperatorCall& a, const OperatorCall& b) {
 /// DALI shuffles the list in one fixed way. Its seeds act only in the buffer of `initial_fill`
 /// samples, which `shuffle_after_epoch` does not use.
 bool ignores_seeds_in_dali(const PlannedCall& reader) {
-  const Order::Shuffle shuffle = reader.order->shuffle();
-  return shuffle == Order::Shuffle::kAcrossShards ||
-         (shuffle == Order::Shuffle::kWithinShards &&
+  const SampleOrder::Shuffle shuffle = reader.order->shuffle();
+  return shuffle == SampleOrder::Shuffle::kAcrossShards ||
+         (shuffle == SampleOrder::Shuffle::kWithinShards &&
           Arguments(*reader.call).get<std::int64_t>("initial_fill") == 1);
 }
 

@@ -49,8 +49,8 @@ void create(PlannedCall& planned, std::int64_t batch_size) try {
   const Arguments arguments(call);
   planned.op = call.schema->create(arguments);
   planned.reader = dynamic_cast<const Reader*>(planned.op.get());
-  if (planned.reader != nullptr) {
-    planned.order = order_of(arguments, planned.reader->size(), batch_size);
+  if (planned.reader != nullptr && !call.order) {
+    planned.order = shard_order_of(arguments, planned.reader->size(), batch_size);
   }
 } catch (const Error& error) {
   throw with_context(error, planned.label);
@@ -91,9 +91,10 @@ Plan::Plan(std::vector<Node> graph) : nodes(std::move(graph)) {
   pair_draws(*this);
 }
 
-void Plan::instantiate(std::int64_t batch_size, bool fuse) {
+void Plan::instantiate(std::int64_t batch_size, bool fuse, const std::optional<Order>& settled) {
   if (!stages.empty()) return;
   for (PlannedCall& planned : operators) create(planned, batch_size);
+  if (settled) follow_order(*this, *settled, batch_size);
   for (const PlannedCall& planned : operators) {
     if (planned.reader != nullptr) readers.push_back(&planned);
   }

@@ -11,6 +11,7 @@
 #include "engine/graph/call.h"
 #include "engine/graph/operator.h"
 #include "engine/graph/reader.h"
+#include "engine/order/job_order.h"
 
 namespace feedline {
 
@@ -30,7 +31,8 @@ struct PlannedCall {
   // Set by Plan::instantiate.
   std::unique_ptr<Operator> op;
   const Reader* reader = nullptr;
-  std::optional<Order> order;
+  /// Set for a reader, and for a source that follows the job's order.
+  std::shared_ptr<const SampleOrder> order;
   /// Set for readers whose order in DALI ignores seeds, since scripts expect those to stay in step.
   /// It points to the first such reader, whose order they all take.
   const PlannedCall* in_step_with = nullptr;
@@ -61,7 +63,8 @@ struct Plan {
   explicit Plan(std::vector<Node> graph);
 
   /// Creates the operators, which opens the readers, and arranges them in stages. Repeatable.
-  void instantiate(std::int64_t batch_size, bool fuse);
+  /// `settled` is the given_order(), if any, with its seed, its rank and its world size.
+  void instantiate(std::int64_t batch_size, bool fuse, const std::optional<Order>& settled);
 
   /// Requires one of `operators`.
   std::size_t index_of(const PlannedCall& planned) const { return &planned - operators.data(); }
@@ -81,7 +84,15 @@ struct Plan {
 
   std::vector<Stage> stages;
   std::vector<const PlannedCall*> readers;
+  /// Null unless the graph was given an Order.
+  std::shared_ptr<const JobOrder> order;
 };
+
+/// The Order of the graph's readers and sources, or null. Throws Error if they have several.
+const Order* given_order(const Plan& plan);
+/// Sets the `order` of the plan and of the calls that follow it. Requires the readers. Throws Error
+/// if one of those was not given it, or if their numbers of samples differ.
+void follow_order(Plan& plan, const Order& order, std::int64_t batch_size);
 
 /// Sets each call's `stream`. Requires the ids.
 void pair_draws(Plan& plan);

@@ -2,6 +2,8 @@
 
 #include "base/arithmetic.h"
 #include "base/fail.h"
+#include "engine/graph/call.h"
+#include "engine/order/shards.h"
 
 namespace feedline {
 
@@ -10,7 +12,12 @@ Schema reader_schema(Schema schema) {
   schema.random = true;
   schema.arguments.insert(
       schema.arguments.end(),
-      {{.name = "shard_id",
+      {{.name = "order",
+        .type = ArgumentType::kOrder,
+        .doc = "A `feedline.Order`, which shards, shuffles and weights the samples for the whole "
+               "job. It takes the place of `seed`, and of the arguments from `shard_id` on.",
+        .locates = true},
+       {.name = "shard_id",
         .type = ArgumentType::kInt,
         .doc = "The shard to read first; usually the rank.",
         .default_value = 0,
@@ -54,7 +61,13 @@ Schema reader_schema(Schema schema) {
   return schema;
 }
 
-Order order_of(const Arguments& arguments, std::int64_t size, std::int64_t batch_size) {
+std::unique_ptr<Reader> open_reader(const OperatorCall& call) {
+  return std::unique_ptr<Reader>(
+      static_cast<Reader*>(call.schema->create(Arguments(call)).release()));
+}
+
+std::shared_ptr<const SampleOrder> shard_order_of(const Arguments& arguments, std::int64_t size,
+                                                  std::int64_t batch_size) {
   const auto shards = arguments.get<std::int64_t>("num_shards");
   const auto shard = arguments.get<std::int64_t>("shard_id");
   const bool pad = arguments.get<bool>("pad_last_batch");
@@ -69,19 +82,20 @@ Order order_of(const Arguments& arguments, std::int64_t size, std::int64_t batch
     fail("`shuffle_after_epoch` cannot be combined with `{}`; give one of them",
          within ? "random_shuffle" : "stick_to_shard");
   }
-  using enum Order::Shuffle;
-  return Order({.meta = {.epoch_size = size,
-                         .epoch_size_padded = pad ? ceil_div(size, shards) * shards : size,
-                         .number_of_shards = shards,
-                         .shard_id = shard,
-                         .pad_last_batch = pad,
-                         .stick_to_shard = stick || across},
-                .batch_size = batch_size,
-                .shuffle = across   ? kAcrossShards
-                           : within ? kWithinShards
-                                    : kNone,
-                .shared_key = static_cast<std::uint64_t>(
-                    arguments.get<std::int64_t>("shuffle_after_epoch_seed"))});
+  using enum SampleOrder::Shuffle;
+  return std::make_shared<ShardOrder>(ShardOrder::Options{
+      .meta = {.epoch_size = size,
+               .epoch_size_padded = pad ? ceil_div(size, shards) * shards : size,
+               .number_of_shards = shards,
+               .shard_id = shard,
+               .pad_last_batch = pad,
+               .stick_to_shard = stick || across},
+      .batch_size = batch_size,
+      .shuffle = across   ? kAcrossShards
+                 : within ? kWithinShards
+                          : kNone,
+      .shared_key =
+          static_cast<std::uint64_t>(arguments.get<std::int64_t>("shuffle_after_epoch_seed"))});
 }
 
 }  // namespace feedline

@@ -6,11 +6,12 @@
 
 #include "engine/graph/operator.h"
 #include "engine/order/order.h"
+#include "sampling/sequence.h"
 
 namespace feedline {
 
 /// An operator that serves a fixed list of samples. It only reads the sample it is told to:
-/// sharding, shuffling and padding are the same for all readers, and are Order's.
+/// sharding, shuffling and padding are the same for all readers, and are SampleOrder's.
 class Reader : public Operator {
  public:
   virtual std::int64_t size() const = 0;
@@ -21,6 +22,10 @@ class Reader : public Operator {
   /// A hash of the list of samples that stays the same when the data moves to another folder.
   /// Checkpoints keep it, so it must never change between releases.
   virtual std::uint64_t fingerprint() const = 0;
+  /// The sequence that an Order makes of its samples. Throws Error if they do not suit it.
+  virtual std::unique_ptr<Sequence> sequence(const Order& order) const {
+    return sequence_of(order, size());
+  }
   /// A reader over the list that these arguments gave when checkpoints had format 1, for restoring
   /// one. Null if that list is this one, or is empty. It may list the data again.
   virtual std::unique_ptr<Reader> as_listed_by_format_1() const { return nullptr; }
@@ -32,7 +37,11 @@ class Reader : public Operator {
 /// Adds what all readers share to a reader's schema.
 Schema reader_schema(Schema schema);
 
-/// The order that a reader's arguments ask for. Throws Error if they contradict each other.
-Order order_of(const Arguments& arguments, std::int64_t size, std::int64_t batch_size);
+/// Requires a reader's call. Throws Error if its data cannot be listed.
+std::unique_ptr<Reader> open_reader(const OperatorCall& call);
+
+/// The order that DALI's arguments ask for. Throws Error if they contradict each other.
+std::shared_ptr<const SampleOrder> shard_order_of(const Arguments& arguments, std::int64_t size,
+                                                  std::int64_t batch_size);
 
 }  // namespace feedline

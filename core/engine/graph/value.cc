@@ -69,6 +69,8 @@ Value converted(Value& value, ArgumentType type) {
       return same<ColorSpace>(value);
     case ArgumentType::kInterpolation:
       return same<Interpolation>(value);
+    case ArgumentType::kOrder:
+      return same<Order>(value);
     case ArgumentType::kTensor:
       break;
   }
@@ -95,17 +97,18 @@ std::string describe(const Value& value) {
       "an image type",
       "an interpolation type",
       "an array",
-      "a node (it cannot vary by sample)"};
+      "a node (it cannot vary by sample)",
+      "an Order"};
   return kKinds.at(value.index());
 }
 
 }  // namespace
 
 std::string_view name_of(ArgumentType type) {
-  static constexpr std::array<std::string_view, 11> kNames = {
+  static constexpr std::array<std::string_view, 12> kNames = {
       "bool",          "int",         "float",        "str",           "list of int",
       "list of float", "list of str", "DALIDataType", "DALIImageType", "DALIInterpType",
-      "array"};
+      "array",         "Order"};
   return kNames.at(static_cast<std::size_t>(type));
 }
 

@@ -40,6 +40,7 @@ void EpochPlan::move_to(const IteratorPlace& place) {
 
 std::unique_ptr<EpochPlan> plan_epochs(const EpochRules& rules) {
   if (rules.extent == EpochRules::Extent::kSource) return std::make_unique<EpochPlan>(rules);
+  if (rules.extent == EpochRules::Extent::kOrder) return plan_ordered_epochs(rules);
   return rules.exact() ? plan_exact_epochs(rules) : plan_full_batches(rules);
 }
 

@@ -33,6 +33,8 @@ class EpochPlan {
   virtual std::int64_t data_rows(const IteratorPlace& /*place*/, std::size_t /*pipeline*/) const {
     return rules_.batch_size;
   }
+  /// The `counted` to save, given the rows that this iterator's own pipelines have given.
+  virtual std::int64_t counted(const IteratorPlace& place) const { return place.counted; }
   /// Whether a batch's other rows are kept for later steps. If not, they are filler.
   virtual bool regroups() const { return false; }
 
@@ -62,6 +64,7 @@ class EpochPlan {
   /// Moves to the start of an epoch, with none of its rows read in advance.
   virtual void restart(std::int64_t /*epoch*/) {}
   /// Moves to the epoch of `place`. The time that this takes is bounded however late the epoch is.
+  /// Throws Error if the rest of that epoch cannot keep the rules.
   virtual void move_to(const IteratorPlace& place);
 
  protected:
@@ -78,6 +81,8 @@ class EpochPlan {
 /// Throws Error if no plan can keep the rules.
 std::unique_ptr<EpochPlan> plan_epochs(const EpochRules& rules);
 
+/// The plan of the job's order, under any policy.
+std::unique_ptr<EpochPlan> plan_ordered_epochs(const EpochRules& rules);
 /// The plans of kFill and kDrop, whose epochs are DALI's.
 std::unique_ptr<EpochPlan> plan_full_batches(const EpochRules& rules);
 /// The plans of kPartial and kMask. With `cuts` false, the pipelines give whole batches, and their

@@ -28,7 +28,7 @@ std::optional<std::vector<Epochs::Portion>> Epochs::peek_step() {
   for (RowStream& stream : streams_) stream.fill();
 
   // Only the exact policies go on when one pipeline of several has no data left.
-  const bool needs_all = !rules().exact();
+  const bool needs_all = !rules().exact() && rules().extent != EpochRules::Extent::kOrder;
   std::vector<Portion> portions(streams_.size());
   IteratorPlace counting{.step = place_.step, .counted = place_.counted};
   bool any = false;
@@ -52,7 +52,14 @@ std::optional<std::vector<Epochs::Portion>> Epochs::peek_step() {
 }
 
 void Epochs::check(const Portion& portion, std::int64_t wanted) const {
-  if (portion.data_rows == wanted) return;
+  const bool is_ordered = rules().extent == EpochRules::Extent::kOrder;
+  if (portion.data_rows == wanted && (portion.delivery != nullptr || !is_ordered)) return;
+  if (is_ordered) {
+    fail(
+        "an external source that has no `order` has ended at step {} of the order's {}, so the "
+        "other samples would be lost; give it the same order, or enough data for every step",
+        place_.step, current_plan().steps());
+  }
   if (rules().exact() && rules().extent == EpochRules::Extent::kShard) {
     fail(
         "an external source has ended at step {} of the {} that the reader's shard takes, so the "
@@ -104,6 +111,7 @@ std::optional<Step> Epochs::take_step() {
     place_.counted += data_rows;
   }
   ++place_.step;
+  place_.counted = current_plan().counted(place_);
   return step;
 }
 
@@ -121,10 +129,12 @@ void Epochs::leave() { rules().over_sources() ? leave_sources_epoch() : leave_re
 void Epochs::leave_readers_epoch() {
   // An epoch of FILL or DROP runs into the next only once its end has been reported.
   const bool complete = rules().exact() ? current_plan().finished(place_) : place_.ended;
-  // Sources start over with the reader that they are paired with. MASK pads it, so all must.
+  // Sources start over with the reader that they are paired with. MASK pads it, and the job's order
+  // stops it, so then all must.
   const bool masks = rules().policy == LastBatchPolicy::kMask;
+  const bool all_restart = masks || rules().extent == EpochRules::Extent::kOrder;
   const bool sources_restart =
-      rules().sources.any && (masks || (rules().exact() && rules().sources.restarts));
+      rules().sources.any && (all_restart || (rules().exact() && rules().sources.restarts));
   if (!complete || sources_restart || inherited_) return enter(place_.epoch + 1);
 
   drop_surplus_batches();
@@ -205,7 +215,7 @@ void Epochs::resume(const Bookmark& bookmark, const EpochRules& rules) {
   const IteratorPlace& place = bookmark.place;
   auto inherited = inherited_plan(place, rules);
   auto plan = plan_epochs(rules);
-  plan->move_to({.epoch = place.epoch, .origin = inherited ? place.epoch : place.origin});
+  plan->move_to(inherited ? IteratorPlace{.epoch = place.epoch, .origin = place.epoch} : place);
   std::vector<Cursor> cursors = bookmark.cursors;
   for (std::size_t i = 0; i < cursors.size(); ++i) {
     // An epoch that had not been begun has no old ids to finish with.

@@ -5,7 +5,7 @@
 #include "base/arithmetic.h"
 #include "base/fail.h"
 #include "engine/iterators/epoch_plan.h"
-#include "engine/order/order.h"
+#include "engine/order/shards.h"
 
 namespace feedline {
 namespace {

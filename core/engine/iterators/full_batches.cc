@@ -4,7 +4,7 @@
 
 #include "base/arithmetic.h"
 #include "engine/iterators/epoch_plan.h"
-#include "engine/order/order.h"
+#include "engine/order/shards.h"
 
 namespace feedline {
 namespace {

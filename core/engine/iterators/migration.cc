@@ -1,7 +1,7 @@
 #include "engine/iterators/migration.h"
 
 #include "base/arithmetic.h"
-#include "engine/order/order.h"
+#include "engine/order/shards.h"
 
 namespace feedline {
 namespace {
@@ -18,8 +18,8 @@ bool same_script(const EpochRules& saved, const EpochRules& rules) {
 void end_with_the_pass(IteratorPlace& place, const Cursor& cursor, EpochRules saved) {
   ReaderMeta first = saved.readers.front();
   first.shard_id = 0;
-  const Position position = Order({.meta = first, .batch_size = saved.batch_size})
-                                .locate(cursor.reader_epoch, cursor.rows);
+  const Position position = ShardOrder({.meta = first, .batch_size = saved.batch_size})
+                                .position_of(cursor.reader_epoch, cursor.rows);
   const std::int64_t rows_left = shard_length(first, position.epoch) - position.index;
   place.epoch = place.origin = position.epoch;
   place.step = ceil_div(position.index, saved.batch_size);

@@ -4,10 +4,12 @@
 #include <array>
 #include <cinttypes>
 #include <cstdio>
+#include <tuple>
+#include <utility>
 
 #include "base/arithmetic.h"
 #include "base/fail.h"
-#include "engine/order/order.h"
+#include "engine/order/shards.h"
 #include "engine/sources/definition.h"
 
 namespace feedline {
@@ -86,6 +88,24 @@ bool counts_one_pass(const EpochRules& rules) {
          batches_per_pass(reader, rules.batch_size);
 }
 
+/// Pipelines of one iterator are either ranks or paired, and both need one sequence.
+EpochRules ordered(EpochRules rules, const std::vector<const Plan*>& plans) {
+  const auto traits = [](const JobOrder& order) {
+    return std::tuple(order.seed(), order.facts().fingerprint, order.meta().number_of_shards);
+  };
+  for (const Plan* plan : plans) {
+    require(plan->order && plans[0]->order && traits(*plan->order) == traits(*plans[0]->order),
+            "an iterator's pipelines must have equally many samples, and orders that differ only "
+            "in `rank`. An order without a `seed` takes its pipeline's");
+    rules.orders.push_back(plan->order);
+  }
+  require(rules.size < 0 || means_whole_shard(rules.size, rules.orders[0]->meta(), rules),
+          "the order sets the length of an epoch; in place of `size`, give it an `epoch_size`");
+  rules.extent = Extent::kOrder;
+  rules.whole_shard = true;
+  return rules;
+}
+
 }  // namespace
 
 void validate(const Pipelines& pipelines, const IteratorOptions& options) {
@@ -124,6 +144,10 @@ EpochRules rules_for(const IteratorOptions& options, const std::vector<const Pla
                    .pipelines = std::ssize(plans),
                    .sources = sources_of(plans, has_hook)};
   const bool named = !options.reader_name.empty();
+  if (std::ranges::any_of(plans, [](const Plan* plan) { return plan->order != nullptr; })) {
+    if (named) plans[0]->find_reader(options.reader_name);
+    return ordered(std::move(rules), plans);
+  }
   if (!named &&
       std::ranges::any_of(plans, [](const Plan* plan) { return plan->readers.empty(); })) {
     require(options.size > 0 || plans.size() == 1 || options.policy == LastBatchPolicy::kMask,
@@ -149,6 +173,7 @@ EpochRules rules_for(const IteratorOptions& options, const std::vector<const Pla
 }
 
 std::string describe(const EpochRules& rules) {
+  if (rules.extent == Extent::kOrder) return "by order";  // A restore may change the policy.
   const std::string_view policy = kPolicyNames.at(static_cast<std::size_t>(rules.policy));
   if (rules.extent == Extent::kShard) return fmt::format("{} by reader", policy);
   if (rules.extent == Extent::kSource) return fmt::format("{} by source", policy);

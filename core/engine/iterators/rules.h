@@ -29,6 +29,7 @@ struct EpochRules {
     kSource,  ///< An epoch lasts until a source ends.
     kShard,   ///< It is one pass over each pipeline's shard.
     kSize,    ///< It has `size` rows.
+    kOrder,   ///< It is the sequence of the job's order.
   };
 
   LastBatchPolicy policy = LastBatchPolicy::kPartial;
@@ -46,6 +47,8 @@ struct EpochRules {
   /// empty if there is none.
   std::vector<std::int64_t> reader_indices;
   std::vector<ReaderMeta> readers;
+  /// With kOrder, each pipeline's.
+  std::vector<std::shared_ptr<const JobOrder>> orders;
 
   /// Whether each sample comes exactly once. The other policies give DALI's ids.
   bool exact() const {

@@ -20,45 +20,40 @@ enum class Tail : std::uint8_t {
   kFull = 1,     ///< Likewise, but a source's short last batch is dropped by default.
   kPadded = 2,   ///< Readers pad and sources keep their last batch, whatever their arguments.
   kShort = 3,    ///< Readers never pad, and a batch ends where the epoch does.
+  kDropped = 4,  ///< The job's order leaves out a last step that it cannot fill.
 };
 
-/// The first sample of shard `shard` of `shards`; the shard ends where the next begins.
-std::int64_t shard_begin(std::int64_t size, std::int64_t shards, std::int64_t shard);
-/// The length of the shard that `meta`'s rank reads in pass `epoch`.
-std::int64_t shard_length(const ReaderMeta& meta, std::int64_t epoch);
-/// The rows of all the passes that `meta`'s rank makes before that one, without padding.
-std::int64_t rows_before(const ReaderMeta& meta, std::int64_t epoch);
-/// The batches that the longest shard needs.
-std::int64_t batches_per_pass(const ReaderMeta& meta, std::int64_t batch_size);
+/// What overrides the readers' `pad_last_batch`, if anything does.
+inline std::optional<bool> padding_of(Tail tail) {
+  if (tail == Tail::kPadded || tail == Tail::kShort) return tail == Tail::kPadded;
+  return std::nullopt;
+}
 
-/// Maps a position to a reader's sample. It is a pure function, so it needs no state or replay.
-class Order {
+/// The first sample of shard `shard` of `shards`; the shard ends where the next begins.
+inline std::int64_t shard_begin(std::int64_t size, std::int64_t shards, std::int64_t shard) {
+  return static_cast<std::int64_t>(static_cast<__int128_t>(size) * shard / shards);
+}
+
+/// Maps a batch's rows to samples. It is a pure function, so it needs no state or replay. There are
+/// two: DALI's shards, and the job's order.
+class SampleOrder {
  public:
+  /// How DALI's arguments shuffle.
   enum class Shuffle : std::uint8_t {
     kNone,
     kWithinShards,  ///< Shards are dealt once; each is reshuffled for every pass.
     kAcrossShards,  ///< Shards are dealt anew for every pass.
   };
-  struct Options {
-    ReaderMeta meta;
-    std::int64_t batch_size = 1;
-    Shuffle shuffle = Shuffle::kNone;
-    /// The key that assigns samples to shards. All ranks must agree on it.
-    std::uint64_t shared_key = 0;
-  };
 
-  explicit Order(const Options& options) : options_(options) {}
+  virtual ~SampleOrder() = default;
 
-  const ReaderMeta& meta() const { return options_.meta; }
-  Shuffle shuffle() const { return options_.shuffle; }
-  /// Where the reader is `rows` rows after the start of pass `epoch`. `pad` overrides its own flag.
-  Position locate(std::int64_t epoch, std::int64_t rows, std::optional<bool> pad = {}) const;
-  /// The sample at a position. Past the end of its shard, that is the last one again.
-  /// `own_key` orders the shard, and may differ between ranks.
-  std::int64_t sample_at(const Position& position, std::uint64_t own_key) const;
-
- private:
-  Options options_;
+  virtual const ReaderMeta& meta() const = 0;
+  virtual Shuffle shuffle() const { return Shuffle::kNone; }
+  /// The position of a row of the batch that starts `rows` rows into pass `epoch`.
+  virtual Position position_of(std::int64_t epoch, std::int64_t rows, std::int64_t row,
+                               Tail tail) const = 0;
+  /// `key` selects the shuffle.
+  virtual std::int64_t sample_at(const Position& position, std::uint64_t key) const = 0;
 };
 
 }  // namespace feedline

@@ -13,21 +13,21 @@ std::string place_of(const std::string& label, const BatchInfo& batch) {
 
 Feed::Traits Feed::traits_of(const SourceDefinition& definition) {
   return {.indexed = definition.iterable() == nullptr && !definition.is_fed(),
+          .ordered = definition.options.order.has_value(),
           .rewinds = definition.rewinds(),
           .drops_last = definition.options.drop_last};
 }
 
-std::shared_ptr<Fetch> Feed::take(const BatchInfo& batch) {
+std::shared_ptr<Fetch> Feed::take(const std::function<Wanted(std::int64_t)>& wanted) {
   if (!ahead_.empty() && ahead_.front()->reported) {
     if (traits_.indexed) {
-      ahead_.front() = request(batch);
+      ahead_.front() = request(wanted(0));
     } else {
       ahead_.pop_front();
     }
   }
   while (ahead_.size() <= traits_.lookahead) {
-    const auto later = static_cast<std::int64_t>(ahead_.size());
-    auto fetch = request({.iteration = batch.iteration + later, .epoch_idx = batch.epoch_idx});
+    auto fetch = request(wanted(std::ssize(ahead_)));
     if (!fetch) return nullptr;
     ahead_.push_back(std::move(fetch));
   }

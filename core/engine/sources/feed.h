@@ -25,6 +25,15 @@ struct FeedSettings {
   BufferPool& buffers;
 };
 
+/// What a source is asked for.
+struct Wanted {
+  BatchInfo batch;
+  /// Only for a source that follows the job's order: each row's sample, and the first row's place.
+  /// There are none beyond the end of the epoch.
+  std::optional<std::vector<std::int64_t>> samples;
+  std::int64_t first_place = 0;
+};
+
 /// An external source in a running pipeline. Prefetching takes batches early; when an error or the
 /// epoch's end gets in the way it gives them back, so the depth never changes what is delivered.
 /// Used only on the caller's thread.
@@ -32,8 +41,9 @@ class Feed {
  public:
   virtual ~Feed() = default;
 
-  /// Takes the next batch, whose place is `batch`. Returns null if it has not been fed yet.
-  std::shared_ptr<Fetch> take(const BatchInfo& batch);
+  /// Takes the next batch. `wanted` describes the one that is so many after it. Returns null if it
+  /// has not been fed yet.
+  std::shared_ptr<Fetch> take(const std::function<Wanted(std::int64_t later)>& wanted);
   /// After take() gave null: whether to wait for input, and whether some has come. Thread-safe.
   virtual bool blocking() const { return false; }
   virtual bool has_input() const { return true; }
@@ -48,11 +58,13 @@ class Feed {
   void set_tail(Tail tail) { tail_ = tail; }
 
   const std::string& label() const { return label_; }
+  bool follows_order() const { return traits_.ordered; }
 
  protected:
   struct Traits {
     /// Whether a batch is a function of its BatchInfo, so that a failed one can be asked for again.
     bool indexed = false;
+    bool ordered = false;
     /// Whether a reset starts the data over.
     bool rewinds = false;
     /// Batches to request beyond the one taken.
@@ -63,12 +75,13 @@ class Feed {
   static Traits traits_of(const SourceDefinition& definition);
 
   /// Asks the source for a batch.
-  virtual std::shared_ptr<Fetch> request(const BatchInfo& batch) = 0;
+  virtual std::shared_ptr<Fetch> request(const Wanted& wanted) = 0;
   /// Runs `produce` now and keeps its result or its exception, for delivery in order.
   std::shared_ptr<Fetch> run_now(const BatchInfo& batch, const std::function<Fetched()>& produce);
   std::uint64_t generation() const { return generation_; }
   bool drops_last() const {
-    return tail_ != Tail::kPadded && traits_.drops_last.value_or(tail_ == Tail::kFull);
+    return tail_ != Tail::kPadded &&
+           traits_.drops_last.value_or(tail_ == Tail::kFull || tail_ == Tail::kDropped);
   }
 
  private:

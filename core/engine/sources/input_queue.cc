@@ -34,7 +34,7 @@ bool InputQueue::has_input() const {
   return !queue_.empty();
 }
 
-std::shared_ptr<Fetch> InputQueue::request(const BatchInfo& /*batch*/) {
+std::shared_ptr<Fetch> InputQueue::request(const Wanted& /*wanted*/) {
   const std::lock_guard lock(mutex_);
   if (queue_.empty()) return nullptr;
   auto fetch = std::make_shared<Fetch>(std::move(queue_.front()));

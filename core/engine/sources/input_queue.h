@@ -22,7 +22,7 @@ class InputQueue : public Feed {
   bool blocking() const override { return options_.blocking; }
 
  private:
-  std::shared_ptr<Fetch> request(const BatchInfo& batch) override;
+  std::shared_ptr<Fetch> request(const Wanted& wanted) override;
 
   const SourceOptions& options_;
   FeedSettings settings_;

@@ -49,12 +49,14 @@ class Assembly final : public Fetch, public Receiver {
   /// Where a per-sample source's requests lie in the epoch.
   struct Samples {
     std::size_t first, per_request;
+    /// By row, in place of `first`, under the job's order.
+    std::vector<std::int64_t> chosen;
   };
 
   Assembly(std::string place, std::optional<Samples> samples, const SourceOptions& options,
            bool drop_last, std::size_t requests, std::shared_ptr<Pace> pace)
       : place_(std::move(place)),
-        samples_(samples),
+        samples_(std::move(samples)),
         options_(options),
         drop_last_(drop_last),
         pace_(std::move(pace)),
@@ -76,7 +78,9 @@ class Assembly final : public Fetch, public Receiver {
 
   std::string describe(std::size_t tag, std::size_t step) const override {
     if (!samples_) return place_;
-    return fmt::format("sample {} of {}", samples_->first + tag * samples_->per_request + step,
+    const std::size_t row = tag * samples_->per_request + step;
+    const bool is_chosen = row < samples_->chosen.size();
+    return fmt::format("sample {} of {}", is_chosen ? samples_->chosen[row] : samples_->first + row,
                        place_);
   }
 
@@ -130,16 +134,21 @@ class ParallelFeed : public Feed {
     return traits;
   }
 
-  std::shared_ptr<Fetch> request(const BatchInfo& batch) override {
-    const std::size_t rows = setup_.settings.batch_size;
+  std::shared_ptr<Fetch> request(const Wanted& wanted) override {
+    const BatchInfo& batch = wanted.batch;
+    const Chosen chosen = wanted.samples ? Chosen(*wanted.samples) : Chosen();
+    const std::size_t rows = wanted.samples ? chosen.size() : setup_.settings.batch_size;
+    if (rows == 0) return std::make_shared<Fetch>(Fetched{.last = true});
     const bool batched = is_batched(definition_.source);
     const std::size_t seeded_rows = batched ? rows : range_length(rows);
     const std::size_t ranges = batched ? 1 : pace_->ranges_per_request(seeded_rows);
     const std::size_t length = ranges * seeded_rows;
     const std::size_t requests = ceil_div(rows, length);
     std::optional<Assembly::Samples> samples;
-    if (!batched) samples = {static_cast<std::size_t>(batch.iteration) * rows, length};
-    auto assembly = std::make_shared<Assembly>(place_of(label(), batch), samples,
+    if (!batched)
+      samples = {
+          static_cast<std::size_t>(batch.iteration) * rows, length, {chosen.begin(), chosen.end()}};
+    auto assembly = std::make_shared<Assembly>(place_of(label(), batch), std::move(samples),
                                                definition_.options, drops_last(), requests, pace_);
     RangeRequest request{.source = setup_.source,
                          .outputs = definition_.options.num_outputs,
@@ -149,10 +158,13 @@ class ParallelFeed : public Feed {
                          .limit = setup_.settings.limit};
     // How far a one-pass source has run ahead when an epoch ends depends on the depths.
     if (!definition_.rewinds()) request.ordinal = requested_++;
+    if (wanted.samples) request.first_place = wanted.first_place;
     for (std::size_t i = 0; i < requests; ++i) {
       const std::size_t first = i * length;
       request.range = {batch, first, std::min(length, rows - first), generation()};
-      pool_.submit({encode_request(request, definition_.source.recipe), assembly, i, setup_.worker,
+      const Chosen own = chosen.empty() ? chosen : chosen.subspan(first, request.range.count);
+      pool_.submit({encode_request(request, own, definition_.source.recipe), assembly, i,
+                    setup_.worker,
                     /*brief=*/ranges > 1});
     }
     return assembly;

@@ -31,7 +31,7 @@ void RowWriter::end_call(bool batched) {
   rows_ = counts_[0];
 }
 
-bool Producer::produce(const Range& range, RowWriter& out) {
+bool Producer::produce(const Range& range, Chosen chosen, RowWriter& out) {
   const auto* iterable = std::get_if<Iterable>(&source_.callback);
   if (range.generation != generation_) {
     generation_ = range.generation;
@@ -41,24 +41,27 @@ bool Producer::produce(const Range& range, RowWriter& out) {
   const bool batched = is_batched(source_);
   do {
     out.begin_call();
-    if (!(iterable != nullptr ? advance(*iterable, out) : call(range, out))) return false;
+    if (!(iterable != nullptr ? advance(*iterable, out) : call(range, chosen, out))) return false;
     out.end_call(batched);
   } while (!batched && out.rows() < range.count);
   return true;
 }
 
-bool Producer::call(const Range& range, RowWriter& out) {
+bool Producer::call(const Range& range, Chosen chosen, RowWriter& out) {
   if (const auto* batch = std::get_if<BatchCallback>(&source_.callback)) {
     return (*batch)(range.batch, out);
   }
   const auto row = static_cast<std::int64_t>(range.first + out.rows());
   const auto batch_size = static_cast<std::int64_t>(out.batch_size());
-  return std::get<SampleCallback>(source_.callback)(
-      {.idx_in_epoch = range.batch.iteration * batch_size + row,
-       .idx_in_batch = row,
-       .iteration = range.batch.iteration,
-       .epoch_idx = range.batch.epoch_idx},
-      out);
+  const SampleInfo info{.idx_in_epoch = chosen.empty() ? range.batch.iteration * batch_size + row
+                                                       : chosen[out.rows()],
+                        .idx_in_batch = row,
+                        .iteration = range.batch.iteration,
+                        .epoch_idx = range.batch.epoch_idx};
+  if (std::get<SampleCallback>(source_.callback)(info, out)) return true;
+  if (chosen.empty()) return false;
+  fail("the source stopped at sample {}, but its `order` takes that to be one of its samples",
+       info.idx_in_epoch);
 }
 
 bool Producer::advance(const Iterable& iterable, RowWriter& out) {

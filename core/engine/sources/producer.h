@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "base/sample_limit.h"
@@ -44,6 +45,9 @@ struct Range {
   std::uint64_t generation = 0;
 };
 
+/// The samples that the job's order has chosen for a range's rows. Empty without an order.
+using Chosen = std::span<const std::int64_t>;
+
 /// Calls a source, whichever its kind, in the pipeline's process or in a worker.
 class Producer {
  public:
@@ -51,10 +55,10 @@ class Producer {
 
   /// Writes the rows of `range` that `out` still lacks; after an exception, call it again to carry
   /// on from the sample that failed. False if the data ended first.
-  bool produce(const Range& range, RowWriter& out);
+  bool produce(const Range& range, Chosen chosen, RowWriter& out);
 
  private:
-  bool call(const Range& range, RowWriter& out);
+  bool call(const Range& range, Chosen chosen, RowWriter& out);
   bool advance(const Iterable& iterable, RowWriter& out);
 
   const Source& source_;

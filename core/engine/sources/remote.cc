@@ -62,8 +62,9 @@ class SharedMemoryWriter : public RowWriter {
 std::uint64_t seed_of(const RangeRequest& request, std::uint64_t first) {
   if (request.ordinal) return hash_of({request.key, *request.ordinal});
   const BatchInfo& batch = request.range.batch;
-  return hash_of({request.key, static_cast<std::uint64_t>(batch.epoch_idx),
-                  static_cast<std::uint64_t>(batch.iteration), first});
+  const auto epoch = static_cast<std::uint64_t>(batch.epoch_idx);
+  if (request.first_place) return hash_of({request.key, epoch, *request.first_place + first});
+  return hash_of({request.key, epoch, static_cast<std::uint64_t>(batch.iteration), first});
 }
 
 /// A source and its progress, in a worker process.
@@ -71,22 +72,25 @@ class Served {
  public:
   explicit Served(Source source) : source_(std::move(source)), producer_(source_) {}
 
-  void answer(const RangeRequest& request, ReplyWriter& reply) {
+  void answer(const RangeRequest& request, Chosen chosen, ReplyWriter& reply) {
     SharedMemoryWriter out(request, reply);
     const Range& range = request.range;
+    const std::uint64_t seeded_rows = request.first_place ? 1 : request.seeded_rows;
     try {
       bool more = true;
-      for (std::uint64_t done = 0; more && done < range.count; done += request.seeded_rows) {
+      for (std::uint64_t done = 0; more && done < range.count; done += seeded_rows) {
         if (source_.seed) source_.seed(seed_of(request, range.first + done));
         Range so_far = range;
-        so_far.count = std::min(done + request.seeded_rows, range.count);
-        more = producer_.produce(so_far, out);
+        so_far.count = std::min(done + seeded_rows, range.count);
+        more = producer_.produce(so_far, chosen, out);
       }
       out.finish(!more);
     } catch (const std::exception& error) {
       if (!std::holds_alternative<SampleCallback>(source_.callback)) throw;
       const std::uint64_t index =
-          range.batch.iteration * request.batch_size + range.first + out.rows();
+          out.rows() < chosen.size()
+              ? chosen[out.rows()]
+              : range.batch.iteration * request.batch_size + range.first + out.rows();
       rethrow_naming_type(error, fmt::format("sample {}", index));
     }
   }
@@ -98,9 +102,10 @@ class Served {
 
 }  // namespace
 
-std::string encode_request(const RangeRequest& request, const std::string& recipe) {
+std::string encode_request(const RangeRequest& request, Chosen chosen, const std::string& recipe) {
   std::string bytes;
   put(bytes, request);
+  for (const std::int64_t sample : chosen) put(bytes, sample);
   return bytes + recipe;
 }
 
@@ -144,10 +149,12 @@ void serve_ranges(int socket, const std::function<Source(std::size_t, const std:
   serve(socket, [&](std::string_view bytes, ReplyWriter& reply) {
     WireReader reader(bytes);
     const auto request = reader.get<RangeRequest>();
+    std::vector<std::int64_t> chosen(request.first_place ? request.range.count : 0);
+    for (std::int64_t& sample : chosen) sample = reader.get<std::int64_t>();
     if (!sources.contains(request.source)) {
       sources.emplace(request.source, find(request.source, std::string(reader.rest())));
     }
-    sources.at(request.source).answer(request, reply);
+    sources.at(request.source).answer(request, chosen, reply);
   });
 }
 

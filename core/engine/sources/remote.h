@@ -25,10 +25,12 @@ struct RangeRequest {
   std::uint64_t key = 0;
   /// The place of a one-pass source's batch: how many came before it.
   std::optional<std::uint64_t> ordinal;
+  /// Under the job's order, the place of the batch's first row. Each row then has its own seed.
+  std::optional<std::uint64_t> first_place;
   SampleLimit limit;
 };
 
-std::string encode_request(const RangeRequest& request, const std::string& recipe);
+std::string encode_request(const RangeRequest& request, Chosen chosen, const std::string& recipe);
 
 struct RangeResult {
   /// The samples point into the reply's memory, and keep it alive.

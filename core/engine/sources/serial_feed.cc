@@ -39,17 +39,19 @@ class SerialFeed : public Feed {
         ragged_(call.num_outputs) {}
 
  private:
-  std::shared_ptr<Fetch> request(const BatchInfo& batch) override {
-    return run_now(batch, [&] { return produce(batch); });
+  std::shared_ptr<Fetch> request(const Wanted& wanted) override {
+    const Chosen chosen = wanted.samples ? Chosen(*wanted.samples) : Chosen();
+    return run_now(wanted.batch, [&] { return produce(wanted.batch, chosen); });
   }
 
-  Fetched produce(const BatchInfo& batch) {
+  Fetched produce(const BatchInfo& batch, Chosen chosen) {
     if (!writer_ || writer_generation_ != generation()) {
       writer_.emplace(ragged_, settings_);
       writer_generation_ = generation();
     }
+    const std::size_t wanted = chosen.empty() ? settings_.batch_size : chosen.size();
     const bool whole = producer_.produce(
-        {.batch = batch, .count = settings_.batch_size, .generation = generation()}, *writer_);
+        {.batch = batch, .count = wanted, .generation = generation()}, chosen, *writer_);
     const std::size_t count = whole || !drops_last() ? writer_->rows() : 0;
     Rows rows = writer_->take();
     writer_.reset();
@@ -75,8 +77,8 @@ class HookFeed : public Feed {
   explicit HookFeed(std::function<bool()> hook) : Feed("iter_setup", {}), hook_(std::move(hook)) {}
 
  private:
-  std::shared_ptr<Fetch> request(const BatchInfo& batch) override {
-    return run_now(batch, [&] { return Fetched{.last = !hook_()}; });
+  std::shared_ptr<Fetch> request(const Wanted& wanted) override {
+    return run_now(wanted.batch, [&] { return Fetched{.last = !hook_()}; });
   }
 
   std::function<bool()> hook_;

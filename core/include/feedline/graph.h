@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "feedline/export.h"
+#include "feedline/order.h"
 #include "feedline/tensor.h"
 #include "feedline/types.h"
 
@@ -45,7 +46,7 @@ class FEEDLINE_EXPORT Node {
 /// An argument's value. A Node gives one value per sample, where the schema allows it.
 using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string,
                            std::vector<std::int64_t>, std::vector<double>, std::vector<std::string>,
-                           DType, ColorSpace, Interpolation, Tensor, Node>;
+                           DType, ColorSpace, Interpolation, Tensor, Node, Order>;
 
 /// A call's arguments by name. An empty Value counts as not given.
 using ArgumentMap = std::map<std::string, Value, std::less<>>;

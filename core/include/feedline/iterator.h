@@ -51,7 +51,7 @@ struct StepPart {
   std::int64_t pad = 0;
   /// Under kMask or OnError::kSkip: one bool per row, false for padding and for refilled rows.
   std::optional<Tensor> valid;
-  /// If the pipeline has a reader: for each row, its sample's index in the first reader, as int64.
+  /// With a reader or an Order: for each row, its sample's index in the first reader, as int64.
   std::optional<Tensor> samples;
 };
 
@@ -102,6 +102,7 @@ class FEEDLINE_EXPORT Steps {
   /// One per pipeline; see Pipeline::checkpoint.
   virtual std::vector<std::string> checkpoints() = 0;
   /// Resumes from any rank's checkpoints(). Throws as Pipeline::restore does, or if options differ.
+  /// With an Order, the policy may.
   virtual void restore(const std::vector<std::string>& checkpoints) = 0;
 };
 

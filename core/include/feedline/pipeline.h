@@ -14,6 +14,8 @@
 #include "feedline/export.h"
 #include "feedline/graph.h"
 #include "feedline/launcher.h"
+#include "feedline/order.h"
+#include "feedline/rank.h"
 #include "feedline/tensor.h"
 
 namespace feedline {
@@ -45,6 +47,8 @@ struct Hooks {
   /// Replaces a negative `rank`. It is asked when the pipeline is built, as workers may have to be
   /// forked before the job's ranks have met.
   std::function<std::int64_t()> find_rank;
+  /// Replaces job_rank() for an Order that lacks its rank or its world size. It is asked then too.
+  std::function<JobRank()> find_job;
   /// Replaces `start_method`.
   std::shared_ptr<Launcher> launcher;
 };
@@ -136,6 +140,8 @@ class FEEDLINE_EXPORT Pipeline {
 
   /// The next batch, or nothing from the end of a source's epoch until reset(). An error is thrown
   /// after every batch before it has been returned; the next call tries the same batch again.
+  /// With an Order, batches are those of LastBatchPolicy::kPartial. Without any source, one epoch
+  /// then runs into the next.
   std::optional<Outputs> run();
   /// run() in two halves, for scripts that keep the queue themselves. The first call of an epoch
   /// asks for as many batches as the depth, and later ones for one more; `top_up` asks up to the
@@ -154,9 +160,9 @@ class FEEDLINE_EXPORT Pipeline {
   /// in a few hundred bytes of JSON. Saving works on any pipeline; it is restoring that refuses.
   std::string checkpoint();
   /// Resumes from a checkpoint, with no replay. Threads, workers, depths, devices, the data's
-  /// folder and the shard may differ. Throws Error, with the reason and nothing changed, if the
-  /// checkpoint is damaged, newer, or of another graph or other data, or if a source is an
-  /// iterable.
+  /// folder and the shard may differ, and with an Order so may the batch size and the ranks. Throws
+  /// Error, with the reason and nothing changed, if the checkpoint is damaged, newer, or of another
+  /// graph or other data, or if a source is an iterable.
   void restore(std::string_view checkpoint);
 
   /// Each distinct sample skipped so far, in the order met.
@@ -174,8 +180,15 @@ class FEEDLINE_EXPORT Pipeline {
   /// Throws Error, listing the readers, for a wrong name. Requires build().
   ReaderMeta reader(std::string_view name) const;
 
+  /// Empty if it has no Order. Requires build().
+  std::optional<OrderMeta> order() const;
+  /// All that must be equal on the job's `ranks` for them to share out the same data: each value by
+  /// its description. Empty unless the pipeline splits data among that many. Requires build(), and
+  /// takes time in proportion to the readers' lists.
+  std::map<std::string, std::string> shared_settings(std::int64_t ranks) const;
+
   int batch_size() const;
-  /// The seed in use, never negative.
+  /// The seed in use, never negative. Once a pipeline with an Order is built, it is the order's.
   std::int64_t seed() const;
 
   /// Empty until the workers start, and after they stop.

@@ -28,6 +28,7 @@ enum class ArgumentType : std::uint8_t {
   kColorSpace,
   kInterpolation,
   kTensor,
+  kOrder,
 };
 
 /// Such as "list of float".
@@ -59,6 +60,8 @@ struct Schema {
   std::vector<std::string> aliases;
   std::size_t min_inputs = 1;
   std::size_t max_inputs = 1;
+  /// Whether its inputs are all the outputs of each of some readers. It runs those itself.
+  bool takes_readers = false;
   /// Beside `device` and `name`, which every operator takes, and `seed` for a random one.
   std::vector<ArgumentSchema> arguments;
   /// Tuning arguments of DALI's that cannot change a result: accepted and ignored.

@@ -15,6 +15,7 @@
 namespace feedline {
 
 struct SampleInfo {
+  /// For a source with an Order, the index of the sample to give.
   std::int64_t idx_in_epoch = 0;
   std::int64_t idx_in_batch = 0;
   std::int64_t iteration = 0;
@@ -68,6 +69,7 @@ struct Source {
   std::string recipe;
   /// Called in a worker before each range of work, to seed any global generators. The value
   /// depends on the pipeline's seed and the place in the data, never on the number of workers.
+  /// With an Order, each sample is a range of its own.
   std::function<void(std::uint64_t)> seed;
 };
 
@@ -88,6 +90,11 @@ struct SourceOptions {
   /// What each output must be, by position. Outputs past the end of a list are unconstrained.
   /// Samples take on the layout. Nothing is cast, and type and rank may never change.
   std::vector<SampleSpec> outputs;
+
+  /// Chooses which of its `samples` a SampleCallback is asked for, and ends its epochs. If
+  /// `samples` is 0, their number is that of the order's weights, or else its `epoch_size`.
+  std::optional<Order> order;
+  std::int64_t samples = 0;
 };
 
 /// Adds the user's own data to the graph and returns its outputs. The node owns the callback, and

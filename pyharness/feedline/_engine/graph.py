@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import numbers
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from feedline import _core
 from feedline._engine import checks
 from feedline._engine.callbacks import Source
+from feedline._engine.order import Order
 
 
 def arithmetic(function: str, *operands: Any) -> DataNode:
@@ -118,6 +119,8 @@ def plain_value(value: Any) -> object:
     """Reduces an argument to the few types that the bindings take, or raises TypeError."""
     if isinstance(value, DataNode):
         return value._node
+    if isinstance(value, Order):
+        return value._native
     if value is None or isinstance(value, (bool, enum.IntEnum, _core.TensorCPU)):
         return value
     if isinstance(value, (str, bytes, os.PathLike)):
@@ -183,6 +186,16 @@ def call(name: str, inputs: Sequence[Any], arguments: Mapping[str, object]) -> A
     else:
         outputs = _call(name, inputs, arguments)
     return outputs[0] if len(outputs) == 1 else outputs
+
+
+def call_on_readers(name: str, inputs: Sequence[Any], arguments: Mapping[str, object]) -> Any:
+    """`inputs` holds what each reader returned, in one list or one by one."""
+    return _call(name, list(_flattened(inputs)), arguments)
+
+
+def _flattened(values: Iterable[object]) -> Iterator[object]:
+    for value in values:
+        yield from _flattened(value) if isinstance(value, (list, tuple)) else [value]
 
 
 def sample_specs(outputs: int, layout: Any, dtype: Any, ndim: Any) -> list[_core.SampleSpec]:

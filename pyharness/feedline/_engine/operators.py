@@ -3,7 +3,7 @@
 import functools
 import inspect
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from inspect import Parameter
 from types import ModuleType
 from typing import Any, ClassVar, NoReturn
@@ -25,16 +25,21 @@ def _given(arguments: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in arguments.items() if value is not None}
 
 
+def _call(schema: _core.Schema, inputs: Sequence[Any], arguments: dict[str, Any]) -> Any:
+    call = graph.call_on_readers if schema.takes_readers else graph.call
+    return call(schema.name, inputs, arguments)
+
+
 class Operator:
     """An operator with some of its arguments fixed. Each call adds it to the graph again."""
 
-    _name: ClassVar[str]
+    _schema: ClassVar[_core.Schema]
 
     def __init__(self, **arguments: Any) -> None:
         self.__arguments = arguments
 
     def __call__(self, *inputs: Any, **arguments: Any) -> Any:
-        return graph.call(self._name, inputs, self.__arguments | _given(arguments))
+        return _call(self._schema, inputs, self.__arguments | _given(arguments))
 
 
 class ExternalSource:
@@ -47,20 +52,13 @@ class ExternalSource:
 
     def __call__(self, **arguments: Any) -> Any:
         merged = self.__arguments | _given(arguments)
-        if merged.get("batch") is None:
+        if merged.get("batch") is None and merged.get("order") is None:
             merged["batch"] = not merged.get("parallel")
         return external_source(**merged)
 
 
 _SELF = Parameter("self", Parameter.POSITIONAL_OR_KEYWORD)
-_signed(
-    ExternalSource.__init__,
-    [_SELF]
-    + [
-        each.replace(default=None) if each.name == "batch" else each
-        for each in inspect.signature(external_source).parameters.values()
-    ],
-)
+_signed(ExternalSource.__init__, [_SELF, *inspect.signature(external_source).parameters.values()])
 
 
 class Compose:
@@ -89,7 +87,7 @@ _keywords_of = functools.cache(signatures.keywords_of)
 
 def function_for(schema: _core.Schema, name: str) -> Any:
     def operator(*inputs: Any, **arguments: Any) -> Any:
-        return graph.call(schema.name, inputs, arguments)
+        return _call(schema, inputs, arguments)
 
     operator.__name__ = operator.__qualname__ = name
     operator.__doc__ = _help_of(schema)
@@ -101,7 +99,7 @@ def class_for(schema: _core.Schema, name: str) -> Any:
         Operator.__init__(self, **arguments)
 
     members = {
-        "_name": schema.name,
+        "_schema": schema,
         "__doc__": _help_of(schema),
         "__init__": _signed(__init__, [_SELF, *map(signatures.optional, _keywords_of(schema))]),
     }

@@ -42,10 +42,24 @@ def local_size() -> int:
         return 1
 
 
-def note_shards(world_size: int) -> None:
-    """Remembers an answer of `distributed.shard`, for `refuse_outdated_shard`."""
+def claim_share(group: object = None) -> tuple[int, int]:
+    """The rank and the size by which data is shared out. `refuse_outdated_shard` remembers them."""
+    rank, world_size = rank_and_size(group)
     if torch_distributed() is None and world_size < (_early_size() or sys.maxsize):
         os.environ[_EARLY_ANSWER] = f"{os.getpid()}:{world_size}"
+    return rank, world_size
+
+
+def group_store() -> Any:
+    """The process group's key-value store."""
+    # The only public way, `get_group_store`, is missing from PyTorch releases still in use.
+    return torch_distributed().distributed_c10d._get_default_store()
+
+
+def own_part_of(store: Any, name: str) -> Any:
+    """Keys for this run alone, since torchrun's store outlives a restart of the job."""
+    attempt = os.environ.get("TORCHELASTIC_RESTART_COUNT", "0")
+    return sys.modules["torch.distributed"].PrefixStore(f"feedline/{attempt}/{name}", store)
 
 
 def _early_size() -> int | None:
@@ -68,8 +82,8 @@ def refuse_outdated_shard(num_shards: int | None) -> None:
         return
     if early < (ranks := dist.get_world_size()):
         raise RuntimeError(
-            f"distributed.shard() was called before the job's ranks had started, and gave {early} "
-            f"shard(s), but there are {ranks} ranks, so some would read the same samples. Call it "
-            "only once the process group exists: with Lightning, in setup() or train_dataloader(), "
-            "or after fabric.launch()"
+            "distributed.shard() was called before the job's ranks had started, or a pipeline "
+            f"with an Order was built then. That gave {early} shard(s), but there are {ranks} "
+            "ranks, so some would read the same samples. Do it only once the process group "
+            "exists: with Lightning, in setup() or train_dataloader(), or after fabric.launch()"
         )

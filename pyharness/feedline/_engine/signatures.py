@@ -21,6 +21,8 @@ COMMON = {
 
 
 def inputs_of(schema: _core.Schema) -> list[Parameter]:
+    if schema.takes_readers:
+        return [Parameter("readers", Parameter.POSITIONAL_ONLY, annotation="Readers")]
     inputs = []
     if schema.min_inputs > 0:
         inputs.append(Parameter("input", Parameter.POSITIONAL_ONLY, annotation="Nodes"))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from typing import Any
 
 from feedline import _core
 from feedline._core import DALIDataType
 from feedline._engine import checks, gpu, graph
 from feedline._engine.callbacks import Cycle, Source, serial_numbers
+from feedline._engine.order import Order
 
 
 class _Calls:
@@ -33,6 +34,16 @@ class _ByIteration:
 
     def __call__(self, info: _core.BatchInfo) -> Any:
         return self._function(info.iteration)
+
+
+class _ByIndex:
+    """Looks up the sample that an order has chosen."""
+
+    def __init__(self, samples: Any) -> None:
+        self._samples = samples
+
+    def __call__(self, info: _core.SampleInfo) -> Any:
+        return self._samples[info.idx_in_epoch]
 
 
 class _Passes:
@@ -108,6 +119,19 @@ def _classify(
     return _Passes(_Calls(source)), Cycle.NO
 
 
+def _ordered(source: Any, cycle: object) -> tuple[Callable[..., Any], None]:
+    if cycle is not None:
+        raise ValueError("external_source: an `order` ends each epoch itself; leave `cycle` out")
+    if callable(source) and not inspect.isgeneratorfunction(source) and _count_parameters(source):
+        return source, None
+    if hasattr(type(source), "__getitem__") and isinstance(source, Sized):
+        return _ByIndex(source), None
+    raise TypeError(
+        "external_source: with an `order`, `source` must have a length and an index, or be a "
+        f"callable that takes a SampleInfo, and not a {type(source).__name__}"
+    )
+
+
 def external_source(
     source: Any = None,
     num_outputs: int | None = None,
@@ -118,11 +142,12 @@ def external_source(
     layout: str | Sequence[str | None] | None = None,
     dtype: DALIDataType | Sequence[DALIDataType | None] | None = None,
     ndim: int | Sequence[int | None] | None = None,
-    batch: bool | None = True,
+    batch: bool | None = None,
     batch_info: bool | None = False,
     parallel: bool | None = False,
     prefetch_queue_depth: int | None = None,
     drop_last: bool | None = None,
+    order: Order | None = None,
     blocking: bool | None = False,
     no_copy: bool | None = None,
     cuda_stream: object = None,
@@ -148,12 +173,16 @@ def external_source(
         dtype: The type that the data must have. Nothing is cast.
         ndim: The number of dimensions that each sample must have.
         batch: Whether one call gives a batch (a list of arrays, or one array split on its first
-            axis) or a sample.
+            axis) or a sample. By default it gives a batch, unless there is an `order`.
         batch_info: Whether a batch callable gets a `BatchInfo`, which also has the epoch.
         parallel: Whether the source runs in the pipeline's worker processes.
         prefetch_queue_depth: How many batches a parallel source prepares ahead (default 1).
         drop_last: Whether a per-sample source's short last batch is dropped. By default it is
             delivered, unless an iterator's policy is FILL or DROP.
+        order: A `feedline.Order`, which chooses the samples and ends the epochs. The source then
+            has a length and an index, as a list or a PyTorch data set has, or is a callable whose
+            `SampleInfo.idx_in_epoch` is the sample's index. One without a length has as many
+            samples as the order has `weights`, or else its `epoch_size`.
         blocking: Whether `run()` waits for another thread's `feed_input`, or raises IndexError.
         cuda_stream: The stream whose work writes the GPU arrays that a serial source returns. By
             default it is the one that the array's library names.
@@ -168,11 +197,16 @@ def external_source(
     if not parallel and prefetch_queue_depth is not None:
         raise ValueError("external_source: `prefetch_queue_depth` needs `parallel=True`")
 
+    if order is not None and not isinstance(order, Order):
+        raise TypeError(f"external_source: `order` must be a feedline.Order, not {order!r}")
+
     adapted = None
     if source is not None:
-        batched = batch is None or bool(batch)
+        batched = order is None if batch is None else bool(batch)
         adapted = Source(
-            *_classify(source, cycle, batched, bool(batch_info), bool(parallel)),
+            *_classify(source, cycle, batched, bool(batch_info), bool(parallel))
+            if order is None
+            else _ordered(source, cycle),
             name=name,
             batched=batched,
             num_outputs=num_outputs,
@@ -197,6 +231,8 @@ def external_source(
         blocking=bool(blocking),
         on_gpu=device == "gpu",
         outputs=graph.sample_specs(outputs, layout, dtype, ndim),
+        order=None if order is None else order._native,
+        samples=len(source) if order is not None and isinstance(source, Sized) else 0,
     )
     sources = frozenset([adapted] if adapted else [])
     wrapped = [graph.DataNode(node, sources) for node in nodes]

@@ -15,5 +15,6 @@ FilePath: TypeAlias = str | bytes | PathLike[str]
 Strings: TypeAlias = FilePath | Sequence[FilePath] | Array
 Numbers: TypeAlias = float | Array | Sequence[Numbers]
 Input: TypeAlias = DataNode | list[DataNode] | Numbers
+Readers: TypeAlias = Sequence[Sequence[DataNode]]
 #: The first input: a list of nodes makes the output a list. Any is for constants.
 Nodes = TypeVar("Nodes", Any, DataNode, list[DataNode])

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from feedline._engine import exceptions
-from feedline._engine.ranks import rank_and_size, torch_distributed
+from feedline._engine.ranks import group_store, own_part_of, rank_and_size, torch_distributed
 
 from .shares import Share
 
@@ -48,12 +48,8 @@ class _Together(Alone):
         import torch.distributed as dist
 
         self.rank, self.ranks = rank, ranks
-        grouped = dist.is_initialized()
-        # The only public way, `get_group_store`, is missing from PyTorch releases still in use.
-        store = dist.distributed_c10d._get_default_store() if grouped else _store(rank, ranks)
-        # torchrun's store outlives a restart of the job.
-        attempt = os.environ.get("TORCHELASTIC_RESTART_COUNT", "0")
-        self._store = dist.PrefixStore(f"feedline/{attempt}/{next(_calls)}", store)
+        store = group_store() if dist.is_initialized() else _store(rank, ranks)
+        self._store = own_part_of(store, str(next(_calls)))
         self._patience: float = store.timeout.total_seconds()
         self._reported = self._total = 0
         self._next_report = 0.0

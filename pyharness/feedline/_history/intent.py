@@ -244,6 +244,8 @@ class _Declaration:
         self._note("batch_size", iterator.batch_size)
         if iterator._last_batch_policy.name == "DROP":
             self._workload["policy"] = "drop"
+        if _is(iterator, "_Steps") and (order := pipelines[0]._get_engine().order()):
+            return self._read_job_order(order, len(pipelines))
         # Only DALI keeps its operators' arguments in Python.
         for operator in getattr(pipelines[0], "_ops", None) or ():
             arguments = getattr(operator._op, "_init_args", {})
@@ -258,6 +260,15 @@ class _Declaration:
                 self._read_sharding(shards, reader["shard_id"])
             if iterator._reader_name and shards <= self.ranks * len(pipelines):
                 self._note("size", reader["epoch_size"])
+
+    def _read_job_order(self, order: Any, pipelines: int) -> None:
+        self._read_order(order.shuffle, None)
+        if not order.each_once:
+            self._intent["mixture"] = True
+        if order.world_size > 1 and pipelines == 1:
+            self._read_sharding(order.world_size, order.rank)
+        if order.world_size <= self.ranks * pipelines:
+            self._note("size", order.samples)
 
     def _read_order(self, shuffles: object, seed: object) -> None:
         self._workload["shuffle" if shuffles else "sequential"] = True

@@ -132,7 +132,9 @@ class _EngineTap(Tap):
         data = [json.loads(saved)["identity"] for saved in iterator._core_iterator.checkpoints()]
         # Indices into different lists of files cannot be compared.
         self.expects_ids = data[0]["samples"] > 0 and len({each["data"] for each in data}) == 1
-        self.listing = f"{data[0]['data']:x}" if data[0]["shards"] == 1 else None
+        order = iterator._get_pipelines()[0]._get_engine().order()
+        shards = order.world_size if order else data[0]["shards"]
+        self.listing = f"{data[0]['data']:x}" if shards == 1 else None
 
     def take(self, batch: object) -> dict[str, Any]:
         if not self.expects_ids:

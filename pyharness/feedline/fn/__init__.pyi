@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, overload
 from feedline._core import DALIDataType, DALIImageType, DALIInterpType
 from feedline._engine.graph import DataNode
+from feedline._engine.order import Order
 from feedline._engine.typing import Floats, Input, Ints, Nodes, Numbers
 from feedline.fn import decoders as decoders
 from feedline.fn import random as random
@@ -15,12 +16,13 @@ def external_source(source: Any = None, num_outputs: None = None, *,
         cycle: bool | str | None = None, name: str | None = None, device: str | None = 'cpu',
         layout: str | Sequence[str | None] | None = None,
         dtype: DALIDataType | Sequence[DALIDataType | None] | None = None,
-        ndim: int | Sequence[int | None] | None = None, batch: bool | None = True,
+        ndim: int | Sequence[int | None] | None = None, batch: bool | None = None,
         batch_info: bool | None = False, parallel: bool | None = False,
         prefetch_queue_depth: int | None = None, drop_last: bool | None = None,
-        blocking: bool | None = False, no_copy: bool | None = None, cuda_stream: object = None,
-        use_copy_kernel: bool | None = None, bytes_per_sample_hint: object = None,
-        preserve: object = None, seed: int | None = None) -> DataNode:
+        order: Order | None = None, blocking: bool | None = False, no_copy: bool | None = None,
+        cuda_stream: object = None, use_copy_kernel: bool | None = None,
+        bytes_per_sample_hint: object = None, preserve: object = None,
+        seed: int | None = None) -> DataNode:
     """Brings your own data into a pipeline. StopIteration from the source ends the epoch.
 
     Args:
@@ -38,12 +40,16 @@ def external_source(source: Any = None, num_outputs: None = None, *,
         dtype: The type that the data must have. Nothing is cast.
         ndim: The number of dimensions that each sample must have.
         batch: Whether one call gives a batch (a list of arrays, or one array split on its first
-            axis) or a sample.
+            axis) or a sample. By default it gives a batch, unless there is an `order`.
         batch_info: Whether a batch callable gets a `BatchInfo`, which also has the epoch.
         parallel: Whether the source runs in the pipeline's worker processes.
         prefetch_queue_depth: How many batches a parallel source prepares ahead (default 1).
         drop_last: Whether a per-sample source's short last batch is dropped. By default it is
             delivered, unless an iterator's policy is FILL or DROP.
+        order: A `feedline.Order`, which chooses the samples and ends the epochs. The source then
+            has a length and an index, as a list or a PyTorch data set has, or is a callable whose
+            `SampleInfo.idx_in_epoch` is the sample's index. One without a length has as many
+            samples as the order has `weights`, or else its `epoch_size`.
         blocking: Whether `run()` waits for another thread's `feed_input`, or raises IndexError.
         cuda_stream: The stream whose work writes the GPU arrays that a serial source returns. By
             default it is the one that the array's library names.
@@ -56,12 +62,13 @@ def external_source(source: Any = None, num_outputs: int | None = None, *,
         cycle: bool | str | None = None, name: str | None = None, device: str | None = 'cpu',
         layout: str | Sequence[str | None] | None = None,
         dtype: DALIDataType | Sequence[DALIDataType | None] | None = None,
-        ndim: int | Sequence[int | None] | None = None, batch: bool | None = True,
+        ndim: int | Sequence[int | None] | None = None, batch: bool | None = None,
         batch_info: bool | None = False, parallel: bool | None = False,
         prefetch_queue_depth: int | None = None, drop_last: bool | None = None,
-        blocking: bool | None = False, no_copy: bool | None = None, cuda_stream: object = None,
-        use_copy_kernel: bool | None = None, bytes_per_sample_hint: object = None,
-        preserve: object = None, seed: int | None = None) -> Any: ...
+        order: Order | None = None, blocking: bool | None = False, no_copy: bool | None = None,
+        cuda_stream: object = None, use_copy_kernel: bool | None = None,
+        bytes_per_sample_hint: object = None, preserve: object = None,
+        seed: int | None = None) -> Any: ...
 
 def bb_flip(input: Nodes, /, *, horizontal: int | DataNode | None = 1,
         vertical: int | DataNode | None = 0, ltrb: bool | None = False,

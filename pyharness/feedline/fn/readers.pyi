@@ -2,22 +2,23 @@
 # fmt: off
 # ruff: noqa
 from feedline._engine.graph import DataNode
-from feedline._engine.typing import FilePath, Ints, Strings
+from feedline._engine.order import Order
+from feedline._engine.typing import FilePath, Floats, Ints, Readers, Strings
 
 def coco(*, file_root: FilePath, annotations_file: FilePath, images: Strings | None = None,
         ltrb: bool | None = False, ratio: bool | None = False,
         size_threshold: float | None = 0.1, include_iscrowd: bool | None = True,
         skip_empty: bool | None = False, avoid_class_remapping: bool | None = False,
-        image_ids: bool | None = False, shard_id: int | None = 0, num_shards: int | None = 1,
-        stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
-        random_shuffle: bool | None = False, initial_fill: int | None = 1024,
-        shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
-        device: str | None = None, name: str | None = None, seed: int | None = None,
-        save_img_ids: bool | None = None, read_ahead: object = None, lazy_init: object = None,
-        dont_use_mmap: object = None, use_o_direct: object = None,
-        skip_cached_images: object = None, prefetch_queue_depth: object = None,
-        tensor_init_bytes: object = None, bytes_per_sample_hint: object = None,
-        preserve: object = None) -> list[DataNode]:
+        image_ids: bool | None = False, order: Order | None = None, shard_id: int | None = 0,
+        num_shards: int | None = 1, stick_to_shard: bool | None = False,
+        pad_last_batch: bool | None = False, random_shuffle: bool | None = False,
+        initial_fill: int | None = 1024, shuffle_after_epoch: bool | None = False,
+        shuffle_after_epoch_seed: int | None = 0, device: str | None = None,
+        name: str | None = None, seed: int | None = None, save_img_ids: bool | None = None,
+        read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
+        use_o_direct: object = None, skip_cached_images: object = None,
+        prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> list[DataNode]:
     """Reads a COCO detection data set, in the order of the images' ids. Gives each image's encoded
     bytes (uint8), its boxes (float32, shape [n, 4]) and their labels (int32, shape [n]), where n
     may be 0.
@@ -40,6 +41,8 @@ def coco(*, file_root: FilePath, annotations_file: FilePath, images: Strings | N
             Otherwise the label is the category's position in the file, from 1.
         image_ids (bool, default False): Give the image's id (int32, shape [1]) as a fourth
             output.
+        order (Order): A `feedline.Order`, which shards, shuffles and weights the samples for the
+            whole job. It takes the place of `seed`, and of the arguments from `shard_id` on.
         shard_id (int, default 0): The shard to read first; usually the rank.
         num_shards (int, default 1): Into how many nearly equal parts the data is split; usually
             the world size.
@@ -68,16 +71,16 @@ def coco(*, file_root: FilePath, annotations_file: FilePath, images: Strings | N
 def file(*, file_root: FilePath | None = None, file_list: FilePath | None = None,
         files: Strings | None = None, labels: Ints | None = None,
         file_filters: Strings | None = None, dir_filters: Strings | None = ['*'],
-        case_sensitive_filter: bool | None = False, shard_id: int | None = 0,
-        num_shards: int | None = 1, stick_to_shard: bool | None = False,
-        pad_last_batch: bool | None = False, random_shuffle: bool | None = False,
-        initial_fill: int | None = 1024, shuffle_after_epoch: bool | None = False,
-        shuffle_after_epoch_seed: int | None = 0, device: str | None = None,
-        name: str | None = None, seed: int | None = None, read_ahead: object = None,
-        lazy_init: object = None, dont_use_mmap: object = None, use_o_direct: object = None,
-        skip_cached_images: object = None, prefetch_queue_depth: object = None,
-        tensor_init_bytes: object = None, bytes_per_sample_hint: object = None,
-        preserve: object = None) -> list[DataNode]:
+        case_sensitive_filter: bool | None = False, order: Order | None = None,
+        shard_id: int | None = 0, num_shards: int | None = 1,
+        stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
+        random_shuffle: bool | None = False, initial_fill: int | None = 1024,
+        shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
+        use_o_direct: object = None, skip_cached_images: object = None,
+        prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> list[DataNode]:
     """Reads files and gives their bytes (uint8) and their labels (int32, shape [1]).
 
     Args:
@@ -95,6 +98,8 @@ def file(*, file_root: FilePath | None = None, file_list: FilePath | None = None
             take. Only those taken get a label.
         case_sensitive_filter (bool, default False): Whether the patterns given tell upper case
             from lower.
+        order (Order): A `feedline.Order`, which shards, shuffles and weights the samples for the
+            whole job. It takes the place of `seed`, and of the arguments from `shard_id` on.
         shard_id (int, default 0): The shard to read first; usually the rank.
         num_shards (int, default 1): Into how many nearly equal parts the data is split; usually
             the world size.
@@ -117,4 +122,23 @@ def file(*, file_root: FilePath | None = None, file_list: FilePath | None = None
 
     Accepted and ignored: read_ahead, lazy_init, dont_use_mmap, use_o_direct, skip_cached_images,
     prefetch_queue_depth, tensor_init_bytes, bytes_per_sample_hint, preserve.
+    """
+
+def mix(readers: Readers, /, *, weights: Floats | None = None, order: Order,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> list[DataNode]:
+    """Interleaves readers that have like outputs. Takes a list of what each reader returned, and
+    gives the same outputs and then the reader's index (int32, shape [1]). Every stretch of the
+    order keeps to the weights. A reader carries on across epochs, and repeats no sample until it
+    has given them all.
+
+    Args:
+        weights (list of float): Each reader's share of the samples. The default is their sizes.
+        order (Order, required): The job's order. Its shuffle acts within each reader, and an
+            epoch is by default as long as all the readers together.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
     """

@@ -6,6 +6,7 @@ from typing import Any
 from feedline._engine import operators
 from feedline._core import DALIDataType, DALIImageType, DALIInterpType
 from feedline._engine.graph import DataNode
+from feedline._engine.order import Order
 from feedline._engine.typing import Floats, Ints, Numbers
 from feedline.ops import decoders as decoders
 from feedline.ops import random as random
@@ -29,12 +30,16 @@ class ExternalSource(operators.ExternalSource):
         dtype: The type that the data must have. Nothing is cast.
         ndim: The number of dimensions that each sample must have.
         batch: Whether one call gives a batch (a list of arrays, or one array split on its first
-            axis) or a sample.
+            axis) or a sample. By default it gives a batch, unless there is an `order`.
         batch_info: Whether a batch callable gets a `BatchInfo`, which also has the epoch.
         parallel: Whether the source runs in the pipeline's worker processes.
         prefetch_queue_depth: How many batches a parallel source prepares ahead (default 1).
         drop_last: Whether a per-sample source's short last batch is dropped. By default it is
             delivered, unless an iterator's policy is FILL or DROP.
+        order: A `feedline.Order`, which chooses the samples and ends the epochs. The source then
+            has a length and an index, as a list or a PyTorch data set has, or is a callable whose
+            `SampleInfo.idx_in_epoch` is the sample's index. One without a length has as many
+            samples as the order has `weights`, or else its `epoch_size`.
         blocking: Whether `run()` waits for another thread's `feed_input`, or raises IndexError.
         cuda_stream: The stream whose work writes the GPU arrays that a serial source returns. By
             default it is the one that the array's library names.
@@ -51,9 +56,10 @@ class ExternalSource(operators.ExternalSource):
             ndim: int | Sequence[int | None] | None = None, batch: bool | None = None,
             batch_info: bool | None = False, parallel: bool | None = False,
             prefetch_queue_depth: int | None = None, drop_last: bool | None = None,
-            blocking: bool | None = False, no_copy: bool | None = None, cuda_stream: object = None,
-            use_copy_kernel: bool | None = None, bytes_per_sample_hint: object = None,
-            preserve: object = None, seed: int | None = None) -> None: ...
+            order: Order | None = None, blocking: bool | None = False, no_copy: bool | None = None,
+            cuda_stream: object = None, use_copy_kernel: bool | None = None,
+            bytes_per_sample_hint: object = None, preserve: object = None,
+            seed: int | None = None) -> None: ...
 
 class BbFlip(operators.Operator):
     """Mirrors boxes whose coordinates run from 0 to 1, as `flip` mirrors their image.

@@ -2,7 +2,8 @@
 # fmt: off
 # ruff: noqa
 from feedline._engine import operators
-from feedline._engine.typing import FilePath, Ints, Strings
+from feedline._engine.order import Order
+from feedline._engine.typing import FilePath, Floats, Ints, Strings
 
 class COCO(operators.Operator):
     """Reads a COCO detection data set, in the order of the images' ids. Gives each image's encoded
@@ -16,16 +17,16 @@ class COCO(operators.Operator):
             ltrb: bool | None = False, ratio: bool | None = False,
             size_threshold: float | None = 0.1, include_iscrowd: bool | None = True,
             skip_empty: bool | None = False, avoid_class_remapping: bool | None = False,
-            image_ids: bool | None = False, shard_id: int | None = 0, num_shards: int | None = 1,
-            stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
-            random_shuffle: bool | None = False, initial_fill: int | None = 1024,
-            shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
-            device: str | None = None, name: str | None = None, seed: int | None = None,
-            save_img_ids: bool | None = None, read_ahead: object = None, lazy_init: object = None,
-            dont_use_mmap: object = None, use_o_direct: object = None,
-            skip_cached_images: object = None, prefetch_queue_depth: object = None,
-            tensor_init_bytes: object = None, bytes_per_sample_hint: object = None,
-            preserve: object = None) -> None: ...
+            image_ids: bool | None = False, order: Order | None = None, shard_id: int | None = 0,
+            num_shards: int | None = 1, stick_to_shard: bool | None = False,
+            pad_last_batch: bool | None = False, random_shuffle: bool | None = False,
+            initial_fill: int | None = 1024, shuffle_after_epoch: bool | None = False,
+            shuffle_after_epoch_seed: int | None = 0, device: str | None = None,
+            name: str | None = None, seed: int | None = None, save_img_ids: bool | None = None,
+            read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
+            use_o_direct: object = None, skip_cached_images: object = None,
+            prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
 class File(operators.Operator):
     """Reads files and gives their bytes (uint8) and their labels (int32, shape [1]).
@@ -35,13 +36,25 @@ class File(operators.Operator):
     def __init__(self, *, file_root: FilePath | None = None, file_list: FilePath | None = None,
             files: Strings | None = None, labels: Ints | None = None,
             file_filters: Strings | None = None, dir_filters: Strings | None = ['*'],
-            case_sensitive_filter: bool | None = False, shard_id: int | None = 0,
-            num_shards: int | None = 1, stick_to_shard: bool | None = False,
-            pad_last_batch: bool | None = False, random_shuffle: bool | None = False,
-            initial_fill: int | None = 1024, shuffle_after_epoch: bool | None = False,
-            shuffle_after_epoch_seed: int | None = 0, device: str | None = None,
-            name: str | None = None, seed: int | None = None, read_ahead: object = None,
-            lazy_init: object = None, dont_use_mmap: object = None, use_o_direct: object = None,
-            skip_cached_images: object = None, prefetch_queue_depth: object = None,
-            tensor_init_bytes: object = None, bytes_per_sample_hint: object = None,
-            preserve: object = None) -> None: ...
+            case_sensitive_filter: bool | None = False, order: Order | None = None,
+            shard_id: int | None = 0, num_shards: int | None = 1,
+            stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
+            random_shuffle: bool | None = False, initial_fill: int | None = 1024,
+            shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
+            use_o_direct: object = None, skip_cached_images: object = None,
+            prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
+class Mix(operators.Operator):
+    """Interleaves readers that have like outputs. Takes a list of what each reader returned, and
+    gives the same outputs and then the reader's index (int32, shape [1]). Every stretch of the
+    order keeps to the weights. A reader carries on across epochs, and repeats no sample until it
+    has given them all.
+
+    `fn.readers.mix` explains the arguments.
+    """
+    def __init__(self, *, weights: Floats | None = None, order: Order | None = None,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...

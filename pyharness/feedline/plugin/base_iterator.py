@@ -105,9 +105,11 @@ class _Steps:
             )
 
     def __iter__(self) -> Iterator[Any]:
-        readers = Pipeline.reader_meta(self._get_pipelines()[0]).values()
+        first = self._get_pipelines()[0]
+        first._heed_other_ranks()
+        order, readers = first._get_engine().order(), Pipeline.reader_meta(first).values()
         shards = max((meta["number_of_shards"] for meta in readers), default=None)
-        refuse_outdated_shard(shards)
+        refuse_outdated_shard(order.world_size if order else shards)
         if self._named_epoch is not None:
             _Steps.set_epoch(self, self._named_epoch)
         _Steps.reset(self)

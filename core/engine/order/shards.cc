@@ -1,4 +1,4 @@
-#include "engine/order/order.h"
+#include "engine/order/shards.h"
 
 #include <algorithm>
 
@@ -13,10 +13,6 @@ std::int64_t shard_of(const ReaderMeta& meta, std::int64_t epoch) {
 }
 
 }  // namespace
-
-std::int64_t shard_begin(std::int64_t size, std::int64_t shards, std::int64_t shard) {
-  return static_cast<std::int64_t>(static_cast<__int128_t>(size) * shard / shards);
-}
 
 std::int64_t shard_length(const ReaderMeta& meta, std::int64_t epoch) {
   const std::int64_t shard = shard_of(meta, epoch);
@@ -34,9 +30,11 @@ std::int64_t batches_per_pass(const ReaderMeta& meta, std::int64_t batch_size) {
   return ceil_div(ceil_div(meta.epoch_size, meta.number_of_shards), batch_size);
 }
 
-Position Order::locate(std::int64_t epoch, std::int64_t rows, std::optional<bool> pad) const {
+Position ShardOrder::position_of(std::int64_t epoch, std::int64_t rows, std::int64_t row,
+                                 Tail tail) const {
   const ReaderMeta& data = meta();
-  const bool padded = pad.value_or(data.pad_last_batch);
+  const bool padded = padding_of(tail).value_or(data.pad_last_batch);
+  rows += row;
   if (padded || data.stick_to_shard) {
     const std::int64_t length =
         padded ? batches_per_pass(data, options_.batch_size) * options_.batch_size
@@ -56,7 +54,7 @@ Position Order::locate(std::int64_t epoch, std::int64_t rows, std::optional<bool
           place - shard_begin(size, shards, shard)};
 }
 
-std::int64_t Order::sample_at(const Position& position, std::uint64_t own_key) const {
+std::int64_t ShardOrder::sample_at(const Position& position, std::uint64_t key) const {
   const auto size = static_cast<std::uint64_t>(meta().epoch_size);
   const auto epoch = static_cast<std::uint64_t>(position.epoch);
   const std::int64_t length = shard_length(meta(), position.epoch);
@@ -66,7 +64,7 @@ std::int64_t Order::sample_at(const Position& position, std::uint64_t own_key) c
   if (options_.shuffle == Shuffle::kNone) return begin + index;
 
   const std::uint64_t within =
-      permute(index, length, hash_of({own_key, epoch, static_cast<std::uint64_t>(position.shard)}));
+      permute(index, length, hash_of({key, epoch, static_cast<std::uint64_t>(position.shard)}));
   const std::uint64_t deal = options_.shuffle == Shuffle::kAcrossShards ? epoch : 0;
   return static_cast<std::int64_t>(
       permute(begin + within, size, hash_of({options_.shared_key, deal})));

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "feedline/export.h"
+
+namespace feedline {
+
+/// How often each sample comes, relative to the others. The default is equally often. It is
+/// immutable and its copies share the numbers, so any thread may use it.
+class FEEDLINE_EXPORT Weights {
+ public:
+  Weights() = default;
+  /// One number for each sample. Throws Error if one is negative or not finite, or if all are 0.
+  explicit Weights(std::vector<double> values);
+  /// Makes all of a reader's classes come equally often.
+  static Weights balanced();
+
+  bool is_balanced() const { return is_balanced_; }
+  /// Empty unless numbers were given. Valid as long as this or a copy of it.
+  std::span<const double> values() const;
+
+  bool operator==(const Weights& other) const;
+
+ private:
+  std::shared_ptr<const std::vector<double>> values_;
+  bool is_balanced_ = false;
+};
+
+/// One sequence of samples for each epoch of a whole job. Each step deals the next `batch_size *
+/// world_size` of them to the ranks, and random draws follow a sample's place in the sequence. So
+/// the job's batches do not depend on the number of ranks, and a checkpoint restores on any number.
+///
+/// Give it to a reader as the argument "order", or to a source in SourceOptions:
+///
+///     call("readers.file", {}, {{"file_root", "train"}, {"order", Order{.seed = 7}}});
+struct Order {
+  bool operator==(const Order&) const = default;
+
+  /// Seeds the shuffle and all draws, and must be the same on all ranks. The default is the
+  /// pipeline's seed, or 0 if it has none.
+  std::optional<std::int64_t> seed;
+  bool shuffle = true;
+  /// In an epoch, each sample comes the floor or the ceiling of its expected number of times.
+  Weights weights;
+  /// The length of the sequence. The default is the number of samples.
+  std::optional<std::int64_t> epoch_size;
+  /// The defaults are those of job_rank(), when the pipeline is built.
+  std::optional<std::int64_t> rank;
+  std::optional<std::int64_t> world_size;
+};
+
+/// Throws Error for a member that is out of range. A graph does this to any order that it is given.
+FEEDLINE_EXPORT void validate(const Order& order);
+
+/// What a pipeline's Order has come to, with its defaults filled in.
+struct OrderMeta {
+  std::int64_t samples = 0;
+  std::int64_t epoch_size = 0;
+  std::int64_t rank = 0;
+  std::int64_t world_size = 1;
+  bool shuffle = true;
+  /// Whether an epoch is each sample once, as it is without weights, a mixture or an `epoch_size`.
+  bool each_once = true;
+};
+
+}  // namespace feedline
