@@ -155,6 +155,9 @@ std::unique_ptr<Check> check_skips();
 std::unique_ptr<Check> check_gathering();
 std::unique_ptr<Check> check_completion();
 std::unique_ptr<Check> check_pairs();
+std::unique_ptr<Check> check_global_batches();
+std::unique_ptr<Check> check_weights();
+std::unique_ptr<Check> check_mixture();
 
 // Parts of check_partition() and check_shuffle() that only a user's loader gives work.
 std::unique_ptr<Check> check_replicas();

@@ -20,12 +20,12 @@ namespace feedline::conformance {
 namespace {
 
 /// In the order of Promise.
-constexpr std::array kChecks{check_payloads,  check_errors,     check_workers,   check_order,
-                             check_coverage,  check_positions,  check_agreement, check_last_batch,
-                             check_partition, check_steps,      check_shuffle,   check_seeds,
-                             check_draws,     check_resume,     check_buffers,   check_resources,
-                             check_skips,     check_last_batch, check_gathering, check_completion,
-                             check_pairs};
+constexpr std::array kChecks{
+    check_payloads,  check_errors,         check_workers,    check_order,     check_coverage,
+    check_positions, check_agreement,      check_last_batch, check_partition, check_steps,
+    check_shuffle,   check_seeds,          check_draws,      check_resume,    check_buffers,
+    check_resources, check_skips,          check_last_batch, check_gathering, check_completion,
+    check_pairs,     check_global_batches, check_weights,    check_mixture};
 static_assert(kChecks.size() == names(Promise{}).size());
 
 /// Follows each loader through its epochs, and shows every event to every check.

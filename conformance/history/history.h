@@ -51,12 +51,16 @@ enum class Promise : std::uint8_t {
   kGathering,
   kCompletion,
   kPairs,
+  kGlobalBatches,
+  kWeights,
+  kMixture,
 };
 constexpr auto names(Promise) {
-  return std::array{"payloads",  "errors",     "workers",   "order",     "coverage", "positions",
-                    "agreement", "last_batch", "partition", "steps",     "shuffle",  "seeds",
-                    "draws",     "resume",     "buffers",   "resources", "skips",    "fair_warning",
-                    "gathering", "completion", "pairs"};
+  return std::array{"payloads",  "errors",         "workers",      "order",     "coverage",
+                    "positions", "agreement",      "last_batch",   "partition", "steps",
+                    "shuffle",   "seeds",          "draws",        "resume",    "buffers",
+                    "resources", "skips",          "fair_warning", "gathering", "completion",
+                    "pairs",     "global_batches", "weights",      "mixture"};
 }
 
 struct Header {

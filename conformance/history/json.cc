@@ -47,7 +47,8 @@ FEEDLINE_RECORD(Workload, source, size, fields, layouts, shuffle, seed, echo, mi
                 source_depth, on_gpu, file_list, shards, stick_to_shard, pad_last_batch, epoch_end,
                 policy, count_padding, draws, recycle, stacked, longer_by, exact, rank, ranks,
                 shuffle_all, skip_bad, resumable, hold, identity, coco, defaults, pairing,
-                sets_epoch, one_state, filing, sequential, stock_padding, listing, use, intent)
+                sets_epoch, one_state, filing, sequential, stock_padding, listing, use, intent,
+                rank_invariant, elastic, weights, source_sizes, source_weights)
 FEEDLINE_RECORD(Hello, protocol, name, version, features)
 FEEDLINE_RECORD(Header, history, name, testee, promises, trial_of)
 FEEDLINE_RECORD(Request, call, loader, workload, epoch, step, saved, restarted, told)

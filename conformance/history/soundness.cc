@@ -22,6 +22,13 @@ void require_within(std::string_view what, std::int64_t value, std::int64_t leas
   throw Malformed(fmt::format("{} must be from {} to {}, not {}", what, least, most, value));
 }
 
+void require_sound(const std::vector<double>& weights) {
+  for (const double weight : weights) {
+    if (weight >= 0 && std::isfinite(weight)) continue;
+    throw Malformed(fmt::format("a weight must be 0 or more, not {}", weight));
+  }
+}
+
 void require_sound(const Intent& intent) {
   require_within("bucket", intent.bucket, 1, kMostSamples);
   require_within("repeats", intent.repeats, 1, kMostRanks);
@@ -29,10 +36,7 @@ void require_sound(const Intent& intent) {
   require_within("epoch_samples", intent.epoch_samples, 0, kMostSamples);
   require_within("replicas", intent.replicas, 1, kMostRanks);
   require_within("replica_stride", intent.replica_stride, 1, kMostRanks / intent.replicas);
-  for (const double weight : intent.weights) {
-    if (weight >= 0 && std::isfinite(weight)) continue;
-    throw Malformed(fmt::format("a weight must be 0 or more, not {}", weight));
-  }
+  require_sound(intent.weights);
 }
 
 }  // namespace
@@ -45,6 +49,15 @@ void require_sound(const Workload& workload) {
   require_within("rank", workload.rank, 0, workload.ranks - 1);
   require_within("size", workload.size,
                  workload.identity == Identity::kCounted ? workload.shards : 0, kMostSamples);
+  require_sound(workload.weights);
+  require_sound(workload.source_weights);
+  const std::int64_t sources = std::ssize(workload.source_sizes);
+  require_within("the number of sources", sources, 0, kMostAxes);
+  require_within("the number of source_weights", std::ssize(workload.source_weights), sources,
+                 sources);
+  for (const std::int64_t size : workload.source_sizes) {
+    require_within("a source's size", size, 1, kMostSamples);
+  }
   require_within("longer_by", workload.longer_by, 0, kMostSamples);
   for (const std::string& layout : workload.layouts) {
     require_within("a layout's length", std::ssize(layout), 0, kMostAxes);

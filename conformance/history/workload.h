@@ -223,6 +223,16 @@ struct Workload {
   bool sets_epoch = false;
   /// Whether every rank is restored from rank 0's state, as a trainer that saves one file does.
   bool one_state = false;
+  // With `exact`, these ask for what few loaders claim. Each is set up as its docs say for that.
+  /// Whether each step is to have the same samples on any number of ranks, given one global batch.
+  bool rank_invariant = false;
+  /// Whether rank 0's state is restored on another number of ranks, with any batch size.
+  bool elastic = false;
+  /// By sample: how often it is to come, relative to the others. An epoch has `size` rows.
+  std::vector<double> weights;
+  /// By source of a mixture: its samples, whose ids follow those of the one before, and its share.
+  Extents source_sizes;
+  std::vector<double> source_weights;
   /// Whether the testee keeps every batch as the loader gave it, without a copy, until "close".
   bool hold = false;
 

@@ -1,6 +1,8 @@
 #include "native/pipelines.h"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
 #include "native/sources.h"
 
@@ -12,7 +14,16 @@ constexpr auto kReader = "Reader";
 /// The seed given to two readers, or two operators, that must make the same random choices.
 constexpr std::int64_t kSharedSeed = 5;
 
+bool needs_job_order(const Workload& workload) {
+  return workload.rank_invariant || workload.elastic || !workload.weights.empty() ||
+         !workload.source_sizes.empty();
+}
+
 ArgumentMap order_arguments(const Workload& workload, int shard) {
+  if (needs_job_order(workload)) {
+    const Weights weights = workload.weights.empty() ? Weights() : Weights(workload.weights);
+    return {{"order", Order{workload.seed, workload.shuffle, weights, {}, shard, workload.ranks}}};
+  }
   ArgumentMap arguments{{"random_shuffle", workload.shuffle && !workload.shuffle_all},
                         {"shuffle_after_epoch", workload.shuffle_all},
                         {"shard_id", std::int64_t{shard}},
@@ -32,9 +43,23 @@ Node read_ids_apart(const Workload& workload, int shard) {
   return call("readers.file", {}, arguments).back();
 }
 
+/// Gives only the ids, which are the labels.
+Node mix_sources(const Workload& workload, ArgumentMap arguments) {
+  std::vector<Node> readers;
+  for (Id first = 0; const std::int64_t size : workload.source_sizes) {
+    Ids labels(size);
+    std::iota(labels.begin(), labels.end(), std::exchange(first, first + size));
+    const ArgumentMap source{{"files", std::vector(size, workload.file_list)}, {"labels", labels}};
+    std::ranges::copy(call("readers.file", {}, source), std::back_inserter(readers));
+  }
+  arguments["weights"] = workload.source_weights;
+  return call("readers.mix", readers, arguments)[1];
+}
+
 std::vector<Node> read_files(const Workload& workload, int shard) {
   ArgumentMap arguments = order_arguments(workload, shard);
   arguments["name"] = kReader;
+  if (!workload.source_sizes.empty()) return {mix_sources(workload, arguments)};
   if (workload.coco) {
     arguments["file_root"] = workload.file_list.substr(0, workload.file_list.rfind('/'));
     arguments["annotations_file"] = workload.file_list;

@@ -29,7 +29,10 @@ void draw(const Workload& workload, const Request& at, Batch& batch) {
   if (!has("cloned_generators")) generator.seed(key);
   batch.draws.resize(batch.ids.size());
   const auto number = [] { return static_cast<std::int64_t>(generator() >> 16); };
-  for (auto& numbers : batch.draws) {
+  for (std::size_t row = 0; auto& numbers : batch.draws) {
+    if (workload.rank_invariant && !has("draws_follow_ranks")) {
+      generator.seed(at.epoch.value_or(0) * workload.size + batch.ids[row++]);
+    }
     numbers = {number()};
     if (draws_pairs(workload))
       numbers.push_back(has("draws_for_each_input") ? number() : numbers[0]);

@@ -32,7 +32,8 @@ constexpr auto kFeatures = R"(
   shards stick_to_shard pad_last_batch epoch_end=size epoch_end=reader epoch_end=samples
   policy=drop policy=partial count_padding coco
   defaults call=peek source=rewinding epoch_end=untold sets_epoch filing=suffixes filing=subfolders
-  pairing=inputs pairing=seeds pairing=readers pairing=pipelines pairing=outputs one_state)";
+  pairing=inputs pairing=seeds pairing=readers pairing=pipelines pairing=outputs one_state
+  rank_invariant elastic weights source_sizes source_weights)";
 
 class ModelTestee {
  public:

@@ -171,6 +171,9 @@ void ModelLoader::start_epoch(const Request& request) {
 
 Reply ModelLoader::save() const {
   std::int64_t step = step_;
+  if (workload_.elastic) step = consumed_ + step_ * rows_in_a_step();
+  if (has("state_counts_steps") && workload_.elastic) step /= rows_in_a_step();
+  if (has("state_counts_own_rows") && workload_.elastic) step /= workload_.ranks;
   if (has("state_counts_prefetch") && pool_) step += static_cast<std::int64_t>(pool_->pending());
   if (has("state_stops_advancing")) step = restored_step_.value_or(step);
   if (has("state_lacks_step") || (has("end_read_as_start") && step == std::ssize(plan_))) step = 0;
@@ -187,14 +190,19 @@ Reply ModelLoader::restore(const std::string& state) {
     return failure("ValueError", "the state was saved with another seed");
   }
   if (!has("state_lacks_seed")) workload_.seed = seed;
+  if (workload_.elastic) {
+    seek(epoch, 0, has("state_counts_steps") ? step * rows_in_a_step() : step);
+    return {};
+  }
   seek(epoch, has("set_epoch_undoes_restore") && workload_.sets_epoch ? 0 : step);
   restored_step_ = step;
   return {};
 }
 
-void ModelLoader::seek(std::int64_t epoch, std::int64_t step) {
+void ModelLoader::seek(std::int64_t epoch, std::int64_t step, std::int64_t consumed) {
   while (pool_ && pool_->pending() > 0) pool_->collect();
-  plan_ = plan_epoch(workload_, epoch, after_break_);
+  plan_ = plan_epoch(workload_, epoch, after_break_, consumed);
+  consumed_ = consumed;
   epoch_ = epoch;
   step_ = step;
 }

@@ -31,7 +31,8 @@ class ModelLoader {
   Reply save() const;
   Reply restore(const std::string& state);
 
-  void seek(std::int64_t epoch, std::int64_t step);
+  void seek(std::int64_t epoch, std::int64_t step, std::int64_t consumed = 0);
+  std::int64_t rows_in_a_step() const { return workload_.batch_size * workload_.ranks; }
   Event task(std::int64_t step) const;
   bool restarts() const;
 
@@ -41,6 +42,8 @@ class ModelLoader {
   Plan plan_;
   std::int64_t epoch_ = 0;
   std::int64_t step_ = 0;
+  /// The rows of all ranks that came before an elastic loader's plan.
+  std::int64_t consumed_ = 0;
   bool after_break_ = false;
   /// The step that the last restore resumed at.
   std::optional<std::int64_t> restored_step_;

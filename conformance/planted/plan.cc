@@ -7,6 +7,7 @@
 
 #include "checker/reader_model.h"
 #include "planted/quirk.h"
+#include "planted/sequence.h"
 
 namespace feedline::conformance {
 namespace {
@@ -120,6 +121,19 @@ Plan plan_exact(const Workload& workload, std::int64_t epoch) {
   return plan;
 }
 
+Plan plan_dealt(const Workload& workload, std::int64_t epoch, std::int64_t consumed) {
+  Ids sequence = order_of(workload, epoch, 0);
+  if (!workload.weights.empty()) sequence = weighted_sequence(workload, epoch);
+  if (!workload.source_sizes.empty()) sequence = mixed_sequence(workload, epoch);
+  const std::int64_t rows = workload.batch_size;
+  Plan plan;
+  for (; consumed < workload.size; consumed += rows * workload.ranks) {
+    const Ids ids = slice(sequence, consumed + rows * workload.rank, rows);
+    plan.push_back({masked_batch(ids, sequence.back(), rows)});
+  }
+  return plan;
+}
+
 /// Reuses the checker's ReaderModel. The engine's tests compare that model with a real reader.
 ModelEpoch model_epoch(const Workload& workload, std::int64_t epoch, bool after_break) {
   ReaderModel model(workload);
@@ -162,7 +176,9 @@ Plan plan_reader(const Workload& workload, std::int64_t epoch, bool after_break)
 
 }  // namespace
 
-Plan plan_epoch(const Workload& workload, std::int64_t epoch, bool after_break) {
+Plan plan_epoch(const Workload& workload, std::int64_t epoch, bool after_break,
+                std::int64_t consumed) {
+  if (has_one_sequence(workload)) return plan_dealt(workload, epoch, consumed);
   if (workload.exact) return plan_exact(workload, epoch);
   if (workload.source == SourceKind::kFiles) return plan_reader(workload, epoch, after_break);
   return plan_source(workload, epoch);

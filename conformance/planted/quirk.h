@@ -75,6 +75,16 @@ inline constexpr auto kQuirks = std::to_array<std::string_view>({
     "state_lacks_seed",
     "set_epoch_undoes_restore",
 
+    // Faults in the order of a whole job.
+    "order_follows_ranks",
+    "draws_follow_ranks",
+    "state_counts_own_rows",
+    "state_counts_steps",
+    "draws_with_replacement",
+    "remainders_never_rotate",
+    "mixes_at_random",
+    "sources_restart_each_epoch",
+
     // Faults in errors.
     "swallows_errors",
     "errors_overtake",

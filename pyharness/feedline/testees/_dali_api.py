@@ -48,6 +48,7 @@ class DaliApi(Adapter):
 
     #: The top module.
     api: ClassVar[Any]
+    graph: ClassVar[type[Graph]] = Graph
     #: The plugin whose iterator yields a dict of arrays per pipeline.
     plugin: ClassVar[str]
     #: The last-batch policy that its docs recommend for giving each sample once.
@@ -163,7 +164,7 @@ class DaliApi(Adapter):
             **options,
         )
         with pipeline:
-            graph = Graph(self.api.fn, workload, self.dropping, self.seeds_each_shuffle)
+            graph = self.graph(self.api.fn, workload, self.dropping, self.seeds_each_shuffle)
             pipeline.set_outputs(*graph.outputs(workload.rank + shard))
         return pipeline
 

@@ -10,7 +10,7 @@ from torch.utils.data import DataLoader, default_collate
 
 from ._adapter import Adapter
 from ._shards import Shards, even_shards, written
-from ._torch import Torch, loader_options
+from ._torch import LOADER_FEATURES, loader_options
 from ._workload import Workload
 
 datasets.disable_progress_bars()
@@ -40,7 +40,7 @@ def _write(folder: Path, shards: Shards) -> None:
 class Datasets(Adapter):
     name = "datasets"
     version = datasets.__version__
-    features = Torch.features
+    features = f"{LOADER_FEATURES} source_sizes source_weights"
 
     def __init__(self, workload: Workload) -> None:
         super().__init__(workload)
@@ -49,9 +49,13 @@ class Datasets(Adapter):
 
     def batches(self, epoch: int) -> Any:
         workload, rows = self.workload, self.rows
+        generator = np.random.default_rng([workload.seed, epoch])
+        parts = [rows.select(ids) for ids in workload.sources] or [rows]
         if workload.shuffle:
-            generator = np.random.default_rng([workload.seed, epoch])
-            rows = rows.shuffle(generator=generator, keep_in_memory=True)
+            parts = [part.shuffle(generator=generator, keep_in_memory=True) for part in parts]
+        rows = parts[0]
+        if workload.sources:
+            rows = datasets.interleave_datasets(parts, workload.source_weights, seed=epoch)
         rows = split_dataset_by_node(rows, workload.rank, workload.ranks)
         rows = rows.with_transform(lambda batch: {"sample": [workload[i] for i in batch["id"]]})
         return DataLoader(rows, **self.options)

@@ -9,14 +9,14 @@ from torchdata.stateful_dataloader import StatefulDataLoader
 from ._adapter import Adapter
 from ._datasets import from_json, row_options
 from ._shards import shards_for_turns
-from ._torch import Torch
+from ._torch import LOADER_FEATURES
 from ._workload import Workload
 
 
 class DatasetsStreaming(Adapter):
     name = "datasets-streaming"
     version = datasets.__version__
-    features = f"{Torch.features} sets_epoch"
+    features = f"{LOADER_FEATURES} sets_epoch"
 
     def __init__(self, workload: Workload) -> None:
         super().__init__(workload)

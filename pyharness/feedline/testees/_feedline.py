@@ -13,6 +13,7 @@ from feedline.tensors import TensorGPU, TensorListGPU
 
 from ._adapter import Batch
 from ._dali_api import DaliApi
+from ._dali_graph import READER, Graph
 from ._workload import Workload
 
 
@@ -25,6 +26,28 @@ def _on_host(output: Any) -> Any:
     if isinstance(output, TensorGPU):
         return np.asarray(output.as_cpu())
     return output.as_cpu() if isinstance(output, TensorListGPU) else output
+
+
+class _OrderedGraph(Graph):
+    """Gives the reader an Order where DALI's arguments cannot do what is asked."""
+
+    def _read_files(self, shard: int) -> list[Any]:
+        workload = self._workload
+        if not workload.sources:
+            return super()._read_files(shard)
+        readers = [
+            self._fn.readers.file(files=[workload.file_list] * len(ids), labels=ids)
+            for ids in workload.sources
+        ]
+        options = {"name": READER, "weights": workload.source_weights, **self._order(shard)}
+        return [self._fn.readers.mix(readers, **options)[1]]
+
+    def _order(self, shard: int) -> dict[str, Any]:
+        load = self._workload
+        if not (load.rank_invariant or load.elastic or load.weights or load.sources):
+            return super()._order(shard)
+        order = feedline.Order(load.seed, load.shuffle, load.weights, None, shard, load.ranks)
+        return {"order": order}
 
 
 class _IdsForPredictions:
@@ -47,8 +70,10 @@ class Feedline(DaliApi):
     features = """
         force_parallel count_padding on_gpu call=init_cuda mishap=cuda_array mishap=cuda_dlpack
         skip_bad call=set_epoch call=skipped call=gather sets_epoch one_state
+        rank_invariant elastic weights source_sizes source_weights
     """
     api: ClassVar[Any] = feedline
+    graph = _OrderedGraph
     plugin = "numpy"
     exact_policy = "mask"
     dropping: ClassVar[dict[str, Any]] = {"drop_last": True}

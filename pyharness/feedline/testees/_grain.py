@@ -15,13 +15,21 @@ class Grain(Adapter):
     # promise about the global ones.
     features = """
         shuffle shuffle_all exact rank ranks workers start=spawn depth draws=loader
-        defaults epoch_end=untold pairing=outputs
+        defaults epoch_end=untold pairing=outputs rank_invariant elastic source_sizes source_weights
     """
 
     def batches(self, epoch: int) -> Any:
-        options = grain.MultiprocessingOptions(self.workload.workers, self.workload.depth)
+        workload = self.workload
+        options = grain.MultiprocessingOptions(workload.workers, workload.depth)
         # As it recommends for data that is in memory already.
         no_threads = grain.ReadOptions(num_threads=0, prefetch_buffer_size=0)
+        if workload.rank_invariant or workload.elastic:
+            return grain.experimental.ElasticIterator(
+                self._samples(epoch),
+                workload.batch_size * workload.ranks,
+                grain.sharding.ShardOptions(workload.rank, workload.ranks),
+                read_options=no_threads,
+            )
         return self._dataset(epoch).to_iter_dataset(no_threads).mp_prefetch(options)
 
     def length(self) -> int:
@@ -35,16 +43,26 @@ class Grain(Adapter):
         iterator.set_state(state)
         return iterator
 
-    def _dataset(self, epoch: int) -> Any:
+    def _samples(self, epoch: int) -> Any:
+        """An epoch of the whole job."""
         workload = self.workload
         samples = grain.MapDataset.source(workload).seed(workload.seed)
+        if workload.sources:
+            passes = (epoch + 1) * workload.size
+            sources = [samples[ids.start : ids.stop].shuffle() for ids in workload.sources]
+            endless = [source.repeat(passes) for source in sources]
+            mixed = grain.MapDataset.mix(endless, workload.source_weights)
+            return mixed[epoch * workload.size : passes]
         if workload.shuffle:
             samples = samples.shuffle()
         if workload.draws == "loader":
             samples = samples.random_map(_add_draws)
-        samples = samples.repeat(epoch + 1)[epoch * workload.size :]
+        return samples.repeat(epoch + 1)[epoch * workload.size :]
+
+    def _dataset(self, epoch: int) -> Any:
+        workload = self.workload
         # Batched ahead of the workers, so that their number changes nothing.
-        return samples[workload.rank :: workload.ranks].batch(
+        return self._samples(epoch)[workload.rank :: workload.ranks].batch(
             workload.batch_size, drop_remainder=workload.drops_last, batch_fn=workload.collate
         )
 

@@ -25,20 +25,30 @@ def _write(folder: Path, shards: Shards) -> None:
 class Litdata(SelfCounting):
     name = "litdata"
     version = litdata.__version__
+    features = f"{SelfCounting.features} elastic source_sizes source_weights"
 
     def __init__(self, workload: Workload) -> None:
         super().__init__(workload)
-        folder = written(_write, shards_for_turns(workload))
+        if workload.sources:
+            sources = [self._open((tuple(ids),)) for ids in workload.sources]
+            samples = litdata.CombinedStreamingDataset(
+                sources, workload.seed, workload.source_weights, iterate_over_all=False
+            )
+        else:
+            samples = self._open(shards_for_turns(workload))
+        options = loader_options(workload) | {"drop_last": None}
+        self.loader = litdata.StreamingDataLoader(samples, **options)
+
+    def _open(self, shards: Shards) -> Any:
+        workload, folder = self.workload, written(_write, shards)
         self.become_rank()
-        samples = litdata.StreamingDataset(
+        return litdata.StreamingDataset(
             str(folder),
             shuffle=workload.shuffle,
             seed=workload.seed,
             drop_last=None if workload.defaults else workload.drops_last,
             transform=workload.__getitem__,
         )
-        options = loader_options(workload) | {"drop_last": None}
-        self.loader = litdata.StreamingDataLoader(samples, **options)
 
     def length(self) -> int:
         self.become_rank()

@@ -24,6 +24,10 @@ resource.setrlimit(resource.RLIMIT_NOFILE, (_most_descriptors, _most_descriptors
 _unused_names = itertools.count(secrets.randbelow(2**30))
 streaming.base.shared.prefix._each_prefix_int = lambda: _unused_names
 
+#: Fixed for an order that is the same on any nodes, whose number must divide it.
+_CANONICAL_NODES = 24
+_OF_WHOLE_JOBS = "rank_invariant elastic source_sizes source_weights"
+
 
 def _write(folder: Path, shards: Shards) -> None:
     for number, ids in enumerate(shards):
@@ -36,8 +40,18 @@ def _write(folder: Path, shards: Shards) -> None:
 
 class _Samples(streaming.StreamingDataset):  # type: ignore[misc]
     def __init__(self, workload: Workload) -> None:
+        options: dict[str, Any] = {}
+        if workload.rank_invariant or workload.elastic:
+            options["num_canonical_nodes"] = _CANONICAL_NODES
+        if workload.sources:
+            options["streams"] = [
+                streaming.Stream(local=str(written(_write, (tuple(ids),))), proportion=weight)
+                for ids, weight in zip(workload.sources, workload.source_weights or (), strict=True)
+            ]
+        else:
+            options["local"] = str(written(_write, even_shards(workload)))
         super().__init__(
-            local=str(written(_write, even_shards(workload))),
+            **options,
             batch_size=workload.batch_size,
             shuffle=workload.shuffle,
             shuffle_seed=workload.seed,
@@ -51,7 +65,7 @@ class _Samples(streaming.StreamingDataset):  # type: ignore[misc]
 class Mosaicml(SelfCounting):
     name = "mosaicml"
     version = streaming.__version__
-    features = f"{SelfCounting.features} one_state"
+    features = f"{SelfCounting.features} one_state {_OF_WHOLE_JOBS}"
 
     def __init__(self, workload: Workload) -> None:
         super().__init__(workload)

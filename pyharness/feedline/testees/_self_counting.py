@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ._adapter import Adapter
-from ._torch import Torch
+from ._torch import LOADER_FEATURES
 
 
 def set_rank(rank: int, ranks: int) -> None:
@@ -16,7 +16,7 @@ def set_rank(rank: int, ranks: int) -> None:
 
 
 class SelfCounting(Adapter):
-    features = Torch.features
+    features = LOADER_FEATURES
     loader: Any
 
     def batches(self, epoch: int) -> Iterator[Any]:

@@ -18,12 +18,16 @@ from ._workload import Array, Workload
 Shards = tuple[tuple[int, ...], ...]
 
 _LARGEST_SHARD = 256
+#: For files that must be the same on several numbers of ranks. All those numbers divide it.
+_READERS_OF_ANY_JOB = 24
 _scratch = tempfile.TemporaryDirectory(prefix="feedline-shards-")
 
 
 def even_shards(workload: Workload) -> Shards:
     """Runs of ids, as nearly equal as can be, and equally many for each worker of each rank."""
     readers = workload.ranks * max(workload.workers, 1)
+    if workload.rank_invariant or workload.elastic:
+        readers = _READERS_OF_ANY_JOB
     each = math.ceil(workload.size / (readers * _LARGEST_SHARD))
     if workload.size % (2 * readers) == 0:
         each = max(each, 2)  # So that there are shards to shuffle.

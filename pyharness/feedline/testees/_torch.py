@@ -3,10 +3,17 @@
 from typing import Any
 
 import torch
-from torch.utils.data import DataLoader, DistributedSampler
+from torch.utils.data import DataLoader, DistributedSampler, WeightedRandomSampler
 
 from ._adapter import Adapter
 from ._workload import Workload
+
+#: Those of any loader that is built on DataLoader. Not spawn: whether a worker outlives a killed
+#: job would depend on how far its import of PyTorch had got, and a verdict must not rest on chance.
+LOADER_FEATURES = """
+    shuffle shuffle_all exact rank ranks workers depth draws=source
+    defaults epoch_end=untold pairing=outputs
+"""
 
 
 def loader_options(workload: Workload) -> dict[str, Any]:
@@ -25,12 +32,7 @@ def loader_options(workload: Workload) -> dict[str, Any]:
 class Torch(Adapter):
     name = "torch"
     version = torch.__version__
-    # Not spawn: whether a worker outlives a killed job would depend on how far its import of
-    # PyTorch had got, and a verdict must not depend on chance.
-    features = """
-        shuffle shuffle_all exact rank ranks workers depth draws=source
-        defaults epoch_end=untold pairing=outputs
-    """
+    features = f"{LOADER_FEATURES} weights"
     loader_type: Any = DataLoader
     # Even for one rank: no other sampler of its own can be sent to an epoch.
     sampler_type: Any = DistributedSampler
@@ -40,7 +42,12 @@ class Torch(Adapter):
         self.sampler = self.sampler_type(
             workload, workload.ranks, workload.rank, shuffle=workload.shuffle, seed=workload.seed
         )
-        self.loader = self.loader_type(workload, sampler=self.sampler, **loader_options(workload))
+        sampler = self.sampler
+        if workload.weights:  # It knows nothing of ranks, so each draws its share by itself.
+            generator = torch.Generator().manual_seed(workload.process_seed)
+            rows = workload.size // workload.ranks
+            sampler = WeightedRandomSampler(workload.weights, rows, generator=generator)
+        self.loader = self.loader_type(workload, sampler=sampler, **loader_options(workload))
 
     def batches(self, epoch: int) -> Any:
         self.sampler.set_epoch(epoch)

@@ -1,6 +1,7 @@
 """The data that a scenario asks for. `conformance/history/workload.h` defines each setting."""
 
 import dataclasses
+import itertools
 import math
 import os
 import random
@@ -82,6 +83,11 @@ class Workload:
     resumable: bool
     sets_epoch: bool
     one_state: bool
+    rank_invariant: bool = False
+    elastic: bool = False
+    weights: list[float] | None = None
+    source_sizes: list[int] | None = None
+    source_weights: list[float] | None = None
     hold: bool
     batch_size: int
     batched: bool
@@ -143,6 +149,12 @@ class Workload:
     def drops_last(self) -> bool:
         """Whether the loader is to be told to drop a short last batch."""
         return not (self.exact or self.defaults)
+
+    @property
+    def sources(self) -> list[range]:
+        """The ids in each source of a mixture. Empty if there is none."""
+        ends = itertools.accumulate(self.source_sizes or (), initial=0)
+        return [range(first, end) for first, end in itertools.pairwise(ends)]
 
     @property
     def _outputs(self) -> int:

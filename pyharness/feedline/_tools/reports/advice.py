@@ -148,6 +148,12 @@ ADVICE = {
         "Build fresh state in `__iter__`, and keep the loader rather than `iter(loader)`.",
         View.COVERAGE,
     ),
+    "rank-dependent": Advice(
+        "The job's batches change with the number of ranks",
+        "Each rank shuffles a shard of its own, or seeds its random draws from its rank.",
+        "Shuffle one sequence for the job, deal it out a step at a time, and key each draw by the "
+        "sample's place in it. In feedline, give the reader an `Order`.",
+    ),
     "stuck-iterator": Advice(
         "Every step trains on the same batch",
         "The loop calls `next(iter(loader))`, and each `iter` starts a new pass.",
