@@ -21,9 +21,7 @@ SIDE = 224
 
 @dali.pipeline_def(num_threads=2, seed=0)
 def images(folder: Path, training: bool = True) -> Any:
-    files, labels = fn.readers.file(
-        file_root=folder, shuffle_after_epoch=training, name="Reader", **dali.distributed.shard()
-    )
+    files, labels = fn.readers.file(file_root=folder, order=dali.Order(shuffle=training))
     pixels = fn.decoders.image(files, device="mixed")
     if training:
         pixels = fn.random_resized_crop(pixels, size=SIDE, random_area=[0.08, 1.0])
@@ -41,9 +39,7 @@ def images(folder: Path, training: bool = True) -> Any:
 
 def loader(folder: Path, batch_size: int, training: bool = True) -> DALIClassificationIterator:
     return DALIClassificationIterator(
-        images(folder, training, batch_size=batch_size),
-        reader_name="Reader",
-        last_batch_policy=LastBatchPolicy.MASK,
+        images(folder, training, batch_size=batch_size), last_batch_policy=LastBatchPolicy.MASK
     )
 
 

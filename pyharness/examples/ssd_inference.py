@@ -26,9 +26,7 @@ def resized(images: Path, annotations: Path) -> Any:
         file_root=images,
         annotations_file=annotations,
         image_ids=True,
-        stick_to_shard=True,
-        name="Reader",
-        **dali.distributed.shard(),
+        order=dali.Order(shuffle=False),
     )
     decoded = fn.decoders.image(files, device="mixed")
     pixels = fn.resize(decoded, resize_x=SIDE, resize_y=SIDE, min_filter=types.INTERP_TRIANGULAR)
@@ -47,7 +45,6 @@ def loader(images: Path, annotations: Path, batch_size: int) -> RemovePaddingIte
         DALIGenericIterator(
             resized(images, annotations, batch_size=batch_size),
             ["images", "shapes", "ids"],
-            reader_name="Reader",
             last_batch_policy=LastBatchPolicy.MASK,
         )
     )

@@ -54,7 +54,7 @@ def relative_corners(boxes: NDArray[np.float64]) -> NDArray[np.float64]:
 
 @dali.pipeline_def(num_threads=2, seed=0)
 def augmented(
-    images: Path, annotations: Path, shard_id: int = 0, num_shards: int = 1, encode: bool = True
+    images: Path, annotations: Path, order: dali.Order | None = None, encode: bool = True
 ) -> Any:
     """Without `encode` it gives plain boxes and labels, which `feedline preview` can draw."""
     files, boxes, labels = fn.readers.coco(
@@ -63,10 +63,7 @@ def augmented(
         ratio=True,
         ltrb=True,
         skip_empty=True,
-        shuffle_after_epoch=True,
-        shard_id=shard_id,
-        num_shards=num_shards,
-        name="Reader",
+        order=order or dali.Order(),
     )
     corner, shape, boxes, labels = fn.random_bbox_crop(
         boxes,
@@ -109,21 +106,20 @@ def loader_for_devices(
         raise ValueError(f"a batch of {batch_size} cannot be split among {devices} devices")
     pipelines = [
         augmented(
-            images, annotations, device, devices, batch_size=batch_size // devices, device_id=device
+            images,
+            annotations,
+            dali.Order(rank=device, world_size=devices),
+            batch_size=batch_size // devices,
+            device_id=device,
         )
         for device in range(devices)
     ]
-    return DALIGenericIterator(
-        pipelines, OUTPUTS, reader_name="Reader", last_batch_policy=LastBatchPolicy.MASK
-    )
+    return DALIGenericIterator(pipelines, OUTPUTS, last_batch_policy=LastBatchPolicy.MASK)
 
 
 def loader_for_rank(images: Path, annotations: Path, batch_size: int) -> DALIGenericIterator:
-    """With an explicit `size`, as in older scripts. A shard's length means the whole shard."""
-    shard = dali.distributed.shard()
-    pipeline = augmented(images, annotations, **shard, batch_size=batch_size)
-    size = math.ceil(pipeline.epoch_size("Reader") / shard["num_shards"])
-    return DALIGenericIterator(pipeline, OUTPUTS, size=size, auto_reset=True)
+    """The order finds this process's rank by itself."""
+    return DALIGenericIterator(augmented(images, annotations, batch_size=batch_size), OUTPUTS)
 
 
 def main() -> None:

@@ -26,17 +26,14 @@ class Batch(NamedTuple):
 
 
 @dali.pipeline_def(num_threads=2)
-def resized(images: Path, annotations: Path, shard_id: int = 0, num_shards: int = 1) -> Any:
+def resized(images: Path, annotations: Path, device: int = 0, devices: int = 1) -> Any:
     files, boxes, labels, ids = fn.readers.coco(
         file_root=images,
         annotations_file=annotations,
         ratio=True,
         ltrb=True,
         image_ids=True,
-        shard_id=shard_id,
-        num_shards=num_shards,
-        stick_to_shard=True,
-        name="Reader",
+        order=dali.Order(shuffle=False, rank=device, world_size=devices),
     )
     pixels = fn.resize(
         fn.decoders.image(files, device="mixed"),
@@ -65,7 +62,6 @@ class ValidationLoader:
             DALIGenericIterator(
                 pipelines,
                 ["images", "boxes", "labels", "ids"],
-                reader_name="Reader",
                 last_batch_policy=LastBatchPolicy.MASK,
             )
         )

@@ -2,13 +2,14 @@
 
     torchrun --nproc-per-node 3 train_distributed.py TRAIN_FOLDER VALIDATION_FOLDER
 
-Each folder has a subfolder per class. Kill the job at any moment and run it again: it ends with the
-weights of an unbroken run.
+Each folder has a subfolder per class. Kill the job at any moment and run it again, on any number of
+ranks that divides the batch size. It ends with an unbroken run's batches and weights.
 """
 
 import argparse
 import gc
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +28,7 @@ SIDE = 32
 
 @dali.pipeline_def(num_threads=2, seed=0)
 def images(folder: Path, training: bool) -> Any:
-    files, labels = fn.readers.file(
-        file_root=folder, shuffle_after_epoch=training, name="Reader", **dali.distributed.shard()
-    )
+    files, labels = fn.readers.file(file_root=folder, order=dali.Order(shuffle=training))
     pixels = fn.decoders.image(files)
     if training:
         pixels = fn.random_resized_crop(pixels, size=SIDE)
@@ -40,11 +39,13 @@ def images(folder: Path, training: bool) -> Any:
 
 
 def loader(folder: Path, training: bool, batch_size: int) -> DALIClassificationIterator:
-    # MASK gives all ranks the same number of full batches, so none is left waiting for another.
+    """`batch_size` is that of all ranks together."""
+    own, spare = divmod(batch_size, dist.get_world_size())
+    if spare:
+        raise ValueError(f"{dist.get_world_size()} ranks cannot share a batch of {batch_size}")
+    # Under MASK even an epoch's last steps are the same on any number of ranks.
     return DALIClassificationIterator(
-        images(folder, training, batch_size=batch_size),
-        reader_name="Reader",
-        last_batch_policy=LastBatchPolicy.MASK,
+        images(folder, training, batch_size=own), last_batch_policy=LastBatchPolicy.MASK
     )
 
 
@@ -63,9 +64,11 @@ def train_step(model: nn.Module, optimizer: torch.optim.Optimizer, batch: dict[s
     losses = nn.functional.cross_entropy(
         model(batch["data"]), batch["label"].flatten().long(), reduction="none"
     )
+    rows = batch["valid"].sum()
+    dist.all_reduce(rows)
     optimizer.zero_grad()
-    # Padding weighs nothing, and every sample weighs the same whichever batch it is in.
-    (losses * batch["valid"]).mean().backward()
+    # The mean over the step's rows, however they are dealt. DDP divides by the number of ranks.
+    ((losses * batch["valid"]).sum() / rows * dist.get_world_size()).backward()
     optimizer.step()
 
 
@@ -115,16 +118,23 @@ def train(args: argparse.Namespace) -> None:
     report(**validate(model, loader(args.validation, False, args.batch_size)))
 
 
+def join_group() -> None:
+    """torchrun's store outlives `--max-restarts`, and gloo would find the dead ranks' addresses."""
+    store, rank, ranks = next(dist.rendezvous("env://"))
+    store = dist.PrefixStore(os.environ.get("TORCHELASTIC_RESTART_COUNT", "0"), store)
+    dist.init_process_group("gloo", store=store, rank=rank, world_size=ranks)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Trains a small network under torchrun.")
     parser.add_argument("train", type=Path)
     parser.add_argument("validation", type=Path)
     parser.add_argument("--epochs", type=int, default=3)
-    parser.add_argument("--batch-size", type=int, default=4, help="per rank")
+    parser.add_argument("--batch-size", type=int, default=12, help="of all ranks together")
     parser.add_argument("--checkpoint", type=Path, default=Path("checkpoint.pt"))
     args = parser.parse_args()
 
-    dist.init_process_group("gloo")
+    join_group()
     train(args)
     # Gloo's threads stop only with the group's last holder, and one that outlives the interpreter
     # can abort the process. So the replicated model, which holds the group, goes first.

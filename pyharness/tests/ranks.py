@@ -17,9 +17,10 @@ import psutil
 
 
 @contextlib.contextmanager
-def torchrun(ranks, *arguments):
+def torchrun(ranks, *arguments, restarts=0):
     """On loopback. Whatever is left of the job at the end is killed."""
     options = ["--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={ranks}"]
+    options.append(f"--max-restarts={restarts}")
     command = [sys.executable, "-m", "torch.distributed.run", *options, __file__]
     command += map(str, arguments)
     environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}
@@ -32,8 +33,8 @@ def torchrun(ranks, *arguments):
                     process.kill()
 
 
-def finish(ranks, *arguments):
-    with torchrun(ranks, *arguments) as job:
+def finish(ranks, *arguments, restarts=0):
+    with torchrun(ranks, *arguments, restarts=restarts) as job:
         output, _ = job.communicate()
         assert job.returncode == 0
     return output.splitlines()

@@ -91,12 +91,12 @@ def test_ssd_targets_decode_to_the_objects_in_the_augmented_images(example, coco
                     assert_box_shows(image, [*(centre - half), *(centre + half)], classes[row])
 
 
-def test_ssd_ranks_take_equal_steps_with_an_explicit_size(example, run_main, coco):
+def test_ssd_ranks_take_equal_steps(example, run_main, coco):
     for rank in range(2):
         assert len(run_main("ssd_training", *coco, "--batch-size=2", rank=rank)) == 2
         loader = example("ssd_training").loader_for_rank(*coco, batch_size=2)
         epochs = [[len(batch["images"]) for (batch,) in loader] for _ in range(3)]
-        assert epochs == [[[1, 1], [2, 1]][rank]] * 3
+        assert epochs == [[[1, 1], [1, 2]][rank]] * 3
 
 
 @pytest.mark.parametrize(("batch_size", "devices"), [(2, 1), (3, 3), (5, 2), (16, 2)])
@@ -105,7 +105,7 @@ def test_validation_gives_each_image_once_with_its_own_boxes(example, coco, batc
     for _ in range(2):
         steps = list(loader)
         assert len(steps) == len(loader)
-        batches = [step[device] for device in range(devices) for step in steps]
+        batches = [step[device] for step in steps for device in range(devices)]
         assert [image_id for batch in batches for image_id in batch.ids.tolist()] == IDS
         for batch in batches:
             scenes = [OBJECTS[image_id] for image_id in batch.ids.tolist()]

@@ -9,49 +9,83 @@ from feedline._engine import native
 
 TESTS = Path(__file__).parents[1]
 EXAMPLE = TESTS.parent / "examples/train_distributed.py"
-DYING_EXAMPLE = """
-import itertools, os, runpy, signal, sys
-
-lines = itertools.count(1)
-
-def print_then_die(*args, **kwargs):
-    print(*args, **kwargs)
-    if next(lines) == 9:
-        os.kill(os.getpid(), signal.SIGKILL)
+#: Runs the example, and notes a hash of each row that it trains on. With DIE set, rank 0 kills
+#: itself after its ninth step, so that the place does not depend on timing.
+OBSERVED_EXAMPLE = """
+import hashlib, itertools, json, os, runpy, signal, sys
 
 del sys.argv[0]
-runpy.run_path(sys.argv[0], {"print": print_then_die}, "__main__")
+example = runpy.run_path(sys.argv[0])["main"].__globals__
+train_step, report, steps = example["train_step"], example["report"], itertools.count(1)
+
+def observed_step(model, optimizer, batch):
+    rows = zip(batch["data"][batch["valid"]].numpy(), batch["label"].tolist())
+    hashes = [hashlib.sha1(row.tobytes()).hexdigest() + str(label) for row, label in rows]
+    global everyones
+    everyones = [None] * example["dist"].get_world_size()
+    example["dist"].all_gather_object(everyones, hashes)
+    train_step(model, optimizer, batch)
+
+def report_then_die(**fields):
+    report(**fields, **{"rows": sum(everyones, [])} if "epoch" in fields else {})
+    is_first_try = os.environ["TORCHELASTIC_RESTART_COUNT"] == "0"
+    if next(steps) == 9 and os.environ["RANK"] == "0" and "DIE" in os.environ and is_first_try:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+example.update(train_step=observed_step, report=report_then_die)
+example["main"]()
 """
 
 
-def test_the_example_validates_exactly_and_resumes_to_the_same_weights(tmp_path):
+def test_the_example_resumes_on_any_ranks_with_the_same_batches_and_weights(tmp_path, monkeypatch):
     import torch
 
-    data = tmp_path / "data"
+    data, observer = tmp_path / "data", tmp_path / "observer.py"
     subprocess.run([native.path("bin/feedline-photographs"), data, "--count", "61"], check=True)
+    observer.write_text(OBSERVED_EXAMPLE)
 
     def arguments(name):
-        return EXAMPLE, data, data, "--epochs=4", "--checkpoint", tmp_path / name
+        return observer, EXAMPLE, data, data, "--epochs=4", "--checkpoint", tmp_path / name
 
-    *steps, result = map(json.loads, finish(3, *arguments("whole.pt")))
+    def weights(name):
+        return torch.load(tmp_path / name)["model"]
+
+    *steps, result = lines = list(map(json.loads, finish(3, *arguments("whole.pt"))))
     assert [step["epoch"] for step in steps] == sorted([0, 1, 2, 3] * 6)
+    assert len({row for step in steps for row in step["rows"]}) == 4 * 61
     assert result["samples"] == 61
 
-    # With nothing left to train, one rank validates the same weights.
-    weights = torch.load(tmp_path / "whole.pt")["model"]
-    torch.save({"model": weights}, tmp_path / "alone.pt")
-    (alone,) = finish(1, *arguments("alone.pt"), "--epochs=0")
-    assert json.loads(alone) == pytest.approx(result, rel=1e-6)
+    monkeypatch.setenv("DIE", "1")
+    restarted = finish(3, *arguments("restarted.pt"), restarts=1)
+    assert list(map(json.loads, restarted)) == lines
+    torch.testing.assert_close(weights("restarted.pt"), weights("whole.pt"), rtol=0, atol=0)
 
-    # Rank 0 kills itself after its ninth step, so that the place does not depend on timing.
-    dying = tmp_path / "dying.py"
-    dying.write_text(DYING_EXAMPLE)
-    with torchrun(3, dying, *arguments("broken.pt")) as job:
-        assert len(job.communicate()[0].splitlines()) == 9
-        assert job.returncode != 0
-    assert len(finish(3, *arguments("broken.pt"))) == len(steps) - 9 + 1
-    for name, tensor in torch.load(tmp_path / "broken.pt")["model"].items():
-        assert tensor.equal(weights[name]), name
+    with torchrun(3, *arguments("broken.pt")) as job:
+        before = job.communicate()[0].splitlines()
+        assert (len(before), job.returncode != 0) == (9, True)
+    monkeypatch.delenv("DIE")
+    *resumed, validated = map(json.loads, [*before, *finish(2, *arguments("broken.pt"))])
+    assert resumed == steps
+    assert validated == pytest.approx(result, rel=1e-5)
+    torch.testing.assert_close(weights("broken.pt"), weights("whole.pt"), rtol=1e-5, atol=1e-6)
+
+
+def test_ranks_that_disagree_are_refused_and_a_loader_of_one_rank_hangs_nothing():
+    results = dict(json.loads(line) for line in finish(2, TESTS / "disagreeing_job.py"))
+    expected = {
+        "another length": "the number of samples is 1000 on rank 0, but 999 on rank 1",
+        "another listing": "the hash of the samples' names, order and labels is",
+        "another listing in shards": "the hash of the samples' names, order and labels is",
+        "another dealing": "the `shuffle_after_epoch_seed` is 0 on rank 0, but 1 on rank 1",
+        "a seed for each rank": "is 10 on rank 0, but 11 on rank 1",
+        "other weights": "the hash of the order's `shuffle`, `weights` and `epoch_size` is",
+        "another batch size": "the `batch_size` is 4 on rank 0, but 5 on rank 1",
+        "another source": "the number of samples is 8 on rank 0, but 9 on rank 1",
+    }
+    for name, words in expected.items():
+        assert [words in outcome for outcome in results.pop(name)] == [True, True], name
+    fine = "alike", "seeds of shards", "another folder", "data of its own", "only rank 0"
+    assert results == {name: ["ran", "ran"] for name in fine}
 
 
 def test_lightning_runs_three_epochs_on_two_ranks_and_resumes(tmp_path):
