@@ -76,7 +76,7 @@ void measure_resuming() {
   fmt::print("10 billion samples on 4,096 ranks, restored 86% into epoch 89:\n");
   report("  opening, restoring and the first batch, median rank", seconds[kRanks / 2] * 1e3, "ms",
          10);
-  report("  the same, slowest rank", seconds.back() * 1e3, "ms", 10);
+  report("  the same, 99.9th percentile", seconds[kRanks - kRanks / 1000] * 1e3, "ms", 10);
   report("  growth of the peak memory", peak_megabytes() - before, "MB", 1);
   report("  the state", static_cast<double>(state[0].size()) / 1e3, "KB", 1);
 }

@@ -14,12 +14,13 @@ Field = int | str
 _SCALARS = (int, float, complex, str, bytes, np.generic, type(None))
 _DEEPEST = 8
 #: The stripes that are hashed of a large row. Primes do not all fall in one column of an image.
-SKIM, GLANCE = 61, 13
-_STRIPE_BYTES = 64
+#: Each stripe is on another page of memory, which is most of its cost.
+SKIM, GLANCE = 23, 7
+_STRIPE_BYTES = 192
 #: Rows up to this size are hashed whole, and all at once.
 _SMALL_ROW_BYTES = 16_384
-_WEIGHTS = np.frombuffer(hashlib.shake_128().digest(2 * _SMALL_ROW_BYTES), "<u8")
-_ODD, _SPARE_BITS = np.uint64(0x9E3779B97F4A7C15), np.uint64(16)
+_WEIGHTS = np.frombuffer(hashlib.shake_128().digest(_SMALL_ROW_BYTES), "<u8") | np.uint64(1)
+_ODD, _SPARE_BITS, _FOLD = np.uint64(0x9E3779B97F4A7C15), np.uint64(16), np.uint64(29)
 
 _Hashes = np.ndarray[Any, np.dtype[np.uint64]]
 
@@ -266,10 +267,13 @@ def _array_hashes(array: np.ndarray[Any, Any], stripes: int) -> _Hashes:
     rows = _skimmed(array.ravel().view(np.uint8).reshape(len(array), -1), stripes)
     if rows.shape[1] > _SMALL_ROW_BYTES:
         return _digests(rows, stripes)
-    if spare := -rows.shape[1] % 4:
+    if spare := -rows.shape[1] % 8:
         rows = np.concatenate([rows, np.zeros((len(rows), spare), np.uint8)], axis=1)
-    words = rows.view("<u4")
-    return cast(_Hashes, words.dot(_WEIGHTS[: words.shape[1]]))
+    # A product carries bits only upwards, so the high ones, such as signs, are first copied down.
+    words = rows.view("<u8")
+    mixed = words >> _FOLD
+    mixed ^= words
+    return cast(_Hashes, mixed.dot(_WEIGHTS[: words.shape[1]]))
 
 
 def _row_hashes(node: Any, stripes: int, depth: int = 0) -> _Hashes:

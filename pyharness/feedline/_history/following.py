@@ -162,6 +162,11 @@ class Follower:
             warn(f"feedline has stopped recording: {error}")
 
 
+def innermost_loop() -> Loop | None:
+    """Of the loops that have not ended, the one that started last."""
+    return next(reversed(_open_loops), None)
+
+
 def _safe_length(loader: Any) -> int | None:
     """None where asking might change the job. Then only the job's own len() counts.
 

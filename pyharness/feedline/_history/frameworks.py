@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from . import fetching, loops, states
-from .following import followers
+from .following import followers, innermost_loop
 from .patching import after_import, wrap_function, wrap_method
 
 Function = Callable[..., Any]
@@ -89,8 +89,7 @@ def _gather(gather: Function, accelerator: Any, *arguments: Any, **keywords: Any
     """Counts a step's first gather of something that has a row for each of its samples."""
     gathered = gather(accelerator, *arguments, **keywords)
     with suppress(Exception):
-        follower = followers.get(accelerator.gradient_state.active_dataloader)
-        loop = follower.loop if follower else None
+        loop = innermost_loop()
         given = arguments[0] if arguments else keywords["input_data"]
         # Arrays are joined along their rows, and lists of other objects from end to end.
         count = len if fetching.first_array(given) is None and type(given) is list else _rows_in

@@ -166,7 +166,7 @@ CORRECT = [
     "audit with_webdataset.py:augmented --ranks 1",
     "audit with_litdata.py:shuffled --id .",
     "audit with_litdata.py:combined --ranks 1 --id . --no-resume",
-    "audit with_streaming.py:shuffled --id id",
+    "audit with_streaming.py:shuffled --id id --no-resume",  # Its resume has a fault of its own.
     "audit with_streaming.py:mixed --ranks 1 --id id",
     "audit with_streaming.py:short_epochs --ranks 1 --id id",
     "audit with_streaming.py:replicated --id id",

@@ -64,6 +64,11 @@ def test_passes_a_correct_setup(command, place, tmp_path):
     assert_names("", command, tmp_path, *place(Run(command)))
 
 
+def test_names_the_empty_epoch_after_a_resume_of_mosaicml(place, tmp_path):
+    run = Run("audit with_streaming.py:shuffled --id id")
+    assert_names("resume-skip", run.command, tmp_path, *place(run))
+
+
 @pytest.mark.parametrize("name", WATCHED)
 def test_judges_it_alike_in_a_job(name, place, tmp_path):
     kinds, run = WATCHED[name]

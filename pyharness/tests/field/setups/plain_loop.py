@@ -56,7 +56,7 @@ if __name__ == "__main__":
         distributed.init_process_group("gloo")
     setup = Setup(sys.argv[1:])
     loader = setup.loader(int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1)))
-    for epoch in range(3):
+    for epoch in range(6):  # An order of few shards may repeat by chance for a while.
         setup.begin(loader, epoch)
         if setup.gather:
             with torch.no_grad():
