@@ -14,7 +14,7 @@ namespace {
 /// belongs to the whole job.
 Order order_within(const OperatorCall& source, const Order& whole) {
   refuse_shard_arguments(source);
-  if (!source.order) return {.shuffle = whole.shuffle};
+  if (!source.order) return {.seed = whole.seed, .shuffle = whole.shuffle};
   for (const auto member : {&Order::seed, &Order::epoch_size, &Order::rank, &Order::world_size}) {
     const auto& own = (*source.order).*member;
     if (!own || own == whole.*member) continue;
@@ -22,7 +22,9 @@ Order order_within(const OperatorCall& source, const Order& whole) {
         "its order's `seed`, `epoch_size`, `rank` and `world_size` are the mixture's; leave them "
         "out");
   }
-  return {.shuffle = whole.shuffle && source.order->shuffle, .weights = source.order->weights};
+  return {.seed = whole.seed,
+          .shuffle = whole.shuffle && source.order->shuffle,
+          .weights = source.order->weights};
 }
 
 class MixReader : public Reader {

@@ -46,11 +46,8 @@ std::unique_ptr<Sequence> sequence_of(const Order& order, std::int64_t samples,
     fail<ErrorKind::kValue>("an order needs from 1 to {} samples, but there are {}",
                             kLongestSequence, samples);
   }
-  const std::int64_t length = order.epoch_size.value_or(samples);
-  if (order.weights == Weights()) {
-    return std::make_unique<EvenSequence>(samples, length, order.shuffle);
-  }
-  return weighted_sequence(order.weights, samples, length, order.shuffle, labels);
+  if (order.weights != Weights()) return weighted_sequence(order, samples, labels);
+  return std::make_unique<EvenSequence>(samples, order.epoch_size.value_or(samples), order.shuffle);
 }
 
 }  // namespace feedline

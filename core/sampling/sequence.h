@@ -23,7 +23,7 @@ class Sequence {
     std::int64_t length = 0;
     /// Whether an epoch has each sample once.
     bool each_once = false;
-    /// A hash of all that decides the sequence, except the seed.
+    /// A hash of all that decides the sequence, except the seed that sample_at() is given.
     std::uint64_t fingerprint = 0;
   };
 
@@ -46,9 +46,8 @@ using Labels = std::function<std::int32_t(std::int64_t sample)>;
 std::unique_ptr<Sequence> sequence_of(const Order& order, std::int64_t samples,
                                       const Labels& labels = nullptr);
 
-/// The part of sequence_of() for an order with weights.
-std::unique_ptr<Sequence> weighted_sequence(const Weights& weights, std::int64_t samples,
-                                            std::int64_t length, bool shuffle,
+/// The part of sequence_of() for an order with weights. A shuffled one builds the order's seed in.
+std::unique_ptr<Sequence> weighted_sequence(const Order& order, std::int64_t samples,
                                             const Labels& labels);
 
 /// Interleaves sources so that every stretch keeps to `weights`, which has one for each. A source

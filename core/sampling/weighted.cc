@@ -37,7 +37,10 @@ std::vector<T> table_of(std::size_t size) {
 
 /// Lists the samples by group, and at random within each. A group then gets its total to within
 /// one, and the comb cannot fall in step with a pattern in the data, such as alternating classes.
-Indices arranged(std::int64_t samples, std::size_t groups, const auto& group_of) {
+/// Without a shuffle the list is empty.
+Indices arranged(const Order& order, std::int64_t samples, std::size_t groups,
+                 const auto& group_of) {
+  if (!order.shuffle) return {};
   Indices ends(groups);
   Indices members = table_of<std::uint32_t>(samples);
   for (std::int64_t sample = 0; sample < samples; ++sample) ++ends[group_of(sample)];
@@ -45,7 +48,7 @@ Indices arranged(std::int64_t samples, std::size_t groups, const auto& group_of)
   for (std::uint32_t sample = 0; sample < samples; ++sample) {
     members[ends[group_of(sample)]++] = sample;
   }
-  Random random(0);
+  Random random(order.seed.value_or(0));
   for (std::uint32_t at = 0; const std::uint32_t end : ends) {
     for (; at < end; ++at) std::swap(members[at], members[at + random.below(end - at)]);
   }
@@ -152,7 +155,7 @@ class WeightedSequence final : public Sequence {
   std::int64_t teeth_per_stretch_ = 1;
 };
 
-std::unique_ptr<Sequence> balanced(std::int64_t samples, std::int64_t length, bool shuffle,
+std::unique_ptr<Sequence> balanced(const Order& order, std::int64_t samples, std::int64_t length,
                                    const Labels& labels) {
   struct Class {
     std::size_t number;
@@ -164,25 +167,25 @@ std::unique_ptr<Sequence> balanced(std::int64_t samples, std::int64_t length, bo
   }
   const auto class_of = [&](std::int64_t sample) { return classes.at(labels(sample)).number; };
   return std::make_unique<WeightedSequence>(
-      samples, length, shuffle ? arranged(samples, classes.size(), class_of) : Indices(),
+      samples, length, arranged(order, samples, classes.size(), class_of),
       [&](std::int64_t sample) { return 1.0 / classes.at(labels(sample)).samples; });
 }
 
 }  // namespace
 
-std::unique_ptr<Sequence> weighted_sequence(const Weights& weights, std::int64_t samples,
-                                            std::int64_t length, bool shuffle,
+std::unique_ptr<Sequence> weighted_sequence(const Order& order, std::int64_t samples,
                                             const Labels& labels) {
+  const std::int64_t length = order.epoch_size.value_or(samples);
   if (samples > kMostWeights || length > kLongestWeighted) {
     fail<ErrorKind::kValue>("`weights` work on at most {} samples, in epochs of at most {}",
                             kMostWeights, kLongestWeighted);
   }
-  if (weights.is_balanced()) {
-    if (labels) return balanced(samples, length, shuffle, labels);
+  if (order.weights.is_balanced()) {
+    if (labels) return balanced(order, samples, length, labels);
     fail<ErrorKind::kValue>(
         R"("balanced" needs a reader with one label for each sample; give `weights` as numbers)");
   }
-  const std::span<const double> values = weights.values();
+  const std::span<const double> values = order.weights.values();
   if (std::ssize(values) != samples) {
     fail<ErrorKind::kValue>("there are {} `weights` for {} samples; give one for each sample",
                             values.size(), samples);
@@ -192,9 +195,9 @@ std::unique_ptr<Sequence> weighted_sequence(const Weights& weights, std::int64_t
   const auto group_of = [&](std::int64_t sample) {
     return hash_of({std::bit_cast<std::uint64_t>(values[sample])}) % kGroups;
   };
-  return std::make_unique<WeightedSequence>(
-      samples, length, shuffle ? arranged(samples, kGroups, group_of) : Indices(),
-      [&](std::int64_t sample) { return values[sample]; });
+  return std::make_unique<WeightedSequence>(samples, length,
+                                            arranged(order, samples, kGroups, group_of),
+                                            [&](std::int64_t sample) { return values[sample]; });
 }
 
 }  // namespace feedline

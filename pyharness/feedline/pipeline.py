@@ -130,6 +130,7 @@ class Pipeline:
         self.__outputs: list[DataNode] | None = None
         self.__engine: _core.Pipeline | None = None
         self.__agreement: Agreement | None = None
+        self.__has_compared_ranks = False
         # The engine refers to these only weakly.
         self.__helpers: tuple[object, ...] = ()
 
@@ -214,7 +215,7 @@ class Pipeline:
         """
         for name, data in inputs.items():
             self.feed_input(name, data)
-        return _or_stop(self._get_built_engine().run())
+        return _or_stop(self._get_running_engine().run())
 
     def schedule_run(self) -> None:
         """Asks for a batch, or the first time for `prefetch_queue_depth`, without waiting."""
@@ -222,7 +223,7 @@ class Pipeline:
 
     def share_outputs(self) -> tuple[_Batch, ...]:
         """The oldest batch asked for. Raises StopIteration if there is none."""
-        return _or_stop(self._get_built_engine().take_scheduled())
+        return _or_stop(self._get_running_engine().take_scheduled())
 
     outputs = share_outputs
 
@@ -311,7 +312,7 @@ class Pipeline:
         engine = self._get_engine()
         engine.build()
         self.__agreement = self.__agreement or Agreement()
-        self.__agreement.check(engine)
+        self.__agreement.announce(engine)
         if self.__checkpoint is not None:
             self._require_checkpointing()
             if not isinstance(self.__checkpoint, (bytes, str)):
@@ -322,10 +323,16 @@ class Pipeline:
             self.__checkpoint = None
         return engine
 
-    def _heed_other_ranks(self) -> None:
+    def _compare_ranks(self) -> None:
         self._get_built_engine()
         if self.__agreement:
-            self.__agreement.heed_later_ranks()
+            self.__agreement.check()
+        self.__has_compared_ranks = True
+
+    def _get_running_engine(self) -> _core.Pipeline:
+        if not self.__has_compared_ranks:
+            self._compare_ranks()
+        return self._get_built_engine()
 
     def _define_with(self, function: Callable[[], Any]) -> None:
         with self:

@@ -37,18 +37,12 @@ CASES = {
 }
 
 
-def outcome_of(make):
-    """Rank 0 builds first, and so hears of a difference only when its loop starts."""
-    loader = refusal = None
-    for turn in range(2):
-        if turn == RANK:
-            try:
-                loader = DALIGenericIterator(make(), ["id"])
-            except RuntimeError as error:
-                refusal = str(error)
-        distributed.barrier()
+def outcome_of(*makers):
+    """All are built before any loop begins, as in a job that then wraps its model."""
+    loaders = [DALIGenericIterator(make(), ["id"]) for make in makers]
+    distributed.barrier()
     try:
-        return refusal or (next(iter(loader)) and "ran")
+        return all(next(loader) for loader in loaders) and "ran"
     except RuntimeError as error:
         return str(error)
 
@@ -63,6 +57,9 @@ def report(name, outcome):
 if RANK == 0:
     list(DALIGenericIterator(pipeline(labels(range(7), order=Order())), ["id"]))
 report("only rank 0", "ran")
+several = [lambda size=size: pipeline(labels(range(size), **shard())) for size in (10, 20, 30)]
+report("in another order", outcome_of(*several[:: 1 - 2 * RANK]))
+report("one of several", outcome_of(several[0], several[1 + RANK]))
 for name, make in CASES.items():
     report(name, outcome_of(make))
 distributed.destroy_process_group()

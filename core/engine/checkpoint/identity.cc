@@ -86,7 +86,9 @@ Cursor resume_order(const JobOrder& order, const Identity& own, const Checkpoint
   require_same(saved.identity.samples, own.samples, "number of samples in the data");
   require_same_graph_and_data(saved.identity, own);
   if (saved.identity.order != own.order) {
-    refuse("its order had another `shuffle`, other `weights` or another `epoch_size`");
+    refuse(
+        "its order had another `shuffle`, another `epoch_size`, or other `weights` or another "
+        "`seed` for them");
   }
   if (saved.cursor.rows > order.facts().length) refuse("it is damaged");
   Cursor cursor = start_of(saved.cursor.reader_epoch, Tail::kAsGiven);

@@ -101,8 +101,15 @@ class Iterator::Impl {
     return held;
   }
 
-  void restore(const std::vector<std::string>& checkpoints) {
+  void restore(std::vector<std::string> checkpoints) {
     const Locks locks = lock_pipelines();
+    // Pipelines that are ranks of the job's order have equal checkpoints, whatever their number.
+    const bool are_equal =
+        !checkpoints.empty() &&
+        std::ranges::count(checkpoints, checkpoints[0]) == std::ssize(checkpoints);
+    if (are_equal && rules().extent == EpochRules::Extent::kOrder) {
+      checkpoints.assign(pipelines_.size(), std::string(checkpoints[0]));
+    }
     if (checkpoints.size() != pipelines_.size()) {
       fail("cannot restore the checkpoint: it is of {} pipeline(s), but the iterator has {}",
            checkpoints.size(), pipelines_.size());

@@ -102,7 +102,7 @@ class FEEDLINE_EXPORT Steps {
   /// One per pipeline; see Pipeline::checkpoint.
   virtual std::vector<std::string> checkpoints() = 0;
   /// Resumes from any rank's checkpoints(). Throws as Pipeline::restore does, or if options differ.
-  /// With an Order, the policy may.
+  /// With an Order, the policy may, and so may the number of pipelines that are its ranks.
   virtual void restore(const std::vector<std::string>& checkpoints) = 0;
 };
 

@@ -6,6 +6,8 @@ import inspect
 from collections.abc import Callable, Sequence, Sized
 from typing import Any
 
+import numpy as np
+
 from feedline import _core
 from feedline._core import DALIDataType
 from feedline._engine import checks, gpu, graph
@@ -39,11 +41,19 @@ class _ByIteration:
 class _ByIndex:
     """Looks up the sample that an order has chosen."""
 
-    def __init__(self, samples: Any) -> None:
+    def __init__(self, samples: Any, has_fields: bool) -> None:
         self._samples = samples
+        self._has_fields = has_fields
 
     def __call__(self, info: _core.SampleInfo) -> Any:
-        return self._samples[info.idx_in_epoch]
+        sample = self._samples[info.idx_in_epoch]
+        is_record = self._has_fields and isinstance(sample, (list, tuple))
+        return list(map(_as_array, sample)) if is_record else _as_array(sample)
+
+
+def _as_array(field: object) -> object:
+    """Data sets give their labels as Python's numbers, and their tokens as lists."""
+    return np.asarray(field) if isinstance(field, (int, float, list)) else field
 
 
 class _Passes:
@@ -119,13 +129,13 @@ def _classify(
     return _Passes(_Calls(source)), Cycle.NO
 
 
-def _ordered(source: Any, cycle: object) -> tuple[Callable[..., Any], None]:
+def _ordered(source: Any, cycle: object, has_fields: bool) -> tuple[Callable[..., Any], None]:
     if cycle is not None:
         raise ValueError("external_source: an `order` ends each epoch itself; leave `cycle` out")
     if callable(source) and not inspect.isgeneratorfunction(source) and _count_parameters(source):
         return source, None
     if hasattr(type(source), "__getitem__") and isinstance(source, Sized):
-        return _ByIndex(source), None
+        return _ByIndex(source, has_fields), None
     raise TypeError(
         "external_source: with an `order`, `source` must have a length and an index, or be a "
         f"callable that takes a SampleInfo, and not a {type(source).__name__}"
@@ -206,7 +216,7 @@ def external_source(
         adapted = Source(
             *_classify(source, cycle, batched, bool(batch_info), bool(parallel))
             if order is None
-            else _ordered(source, cycle),
+            else _ordered(source, cycle, num_outputs is not None),
             name=name,
             batched=batched,
             num_outputs=num_outputs,

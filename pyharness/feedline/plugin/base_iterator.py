@@ -106,7 +106,7 @@ class _Steps:
 
     def __iter__(self) -> Iterator[Any]:
         first = self._get_pipelines()[0]
-        first._heed_other_ranks()
+        first._compare_ranks()
         order, readers = first._get_engine().order(), Pipeline.reader_meta(first).values()
         shards = max((meta["number_of_shards"] for meta in readers), default=None)
         refuse_outdated_shard(order.world_size if order else shards)
@@ -116,6 +116,8 @@ class _Steps:
         return _Loop(self)
 
     def __next__(self) -> Any:
+        if not self._taken_in_loop:
+            self._get_pipelines()[0]._get_running_engine()
         if self._named_epoch is not None:
             self._keep_step_read_ahead()
         # A state that is saved by a signal handler before this returns, or by a trainer that reads
@@ -163,7 +165,10 @@ class _Steps:
 
     def state_dict(self) -> dict[str, Any]:
         """The place after the last step. It needs no flag, and restores any rank."""
-        return {_STATE_KEY: self._steps.checkpoints()}
+        saved = self._steps.checkpoints()
+        # Pipelines that are ranks of one order all have the same state, and any number can take it.
+        is_shared = len(set(saved)) == 1 and self._get_pipelines()[0]._get_engine().order()
+        return {_STATE_KEY: saved[:1] if is_shared else saved}
 
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         """Resumes there at once, or raises RuntimeError with the reason and changes nothing."""

@@ -81,10 +81,12 @@ def test_ranks_that_disagree_are_refused_and_a_loader_of_one_rank_hangs_nothing(
         "other weights": "the hash of the order's `shuffle`, `weights` and `epoch_size` is",
         "another batch size": "the `batch_size` is 4 on rank 0, but 5 on rank 1",
         "another source": "the number of samples is 8 on rank 0, but 9 on rank 1",
+        "one of several": "the number of samples is 20 on rank 0, but 30 on rank 1",
     }
     for name, words in expected.items():
         assert [words in outcome for outcome in results.pop(name)] == [True, True], name
     fine = "alike", "seeds of shards", "another folder", "data of its own", "only rank 0"
+    fine += ("in another order",)
     assert results == {name: ["ran", "ran"] for name in fine}
 
 

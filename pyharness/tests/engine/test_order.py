@@ -160,6 +160,25 @@ def test_one_iterator_may_drive_several_ranks_if_they_agree():
         loader([1, 2])
 
 
+def test_one_iterator_resumes_on_another_number_of_pipelines():
+    def loader(ranks):
+        orders = [Order(shuffle=False, rank=rank, world_size=ranks) for rank in range(ranks)]
+        return DALIGenericIterator([pipeline(reader(40, order=o)[1]) for o in orders], ["id"])
+
+    first, second = loader(8), loader(3)
+    next(first)
+    assert len(json.dumps(first.state_dict())) < 1000
+    second.load_state_dict(first.state_dict())
+    assert [part["id"].ravel().tolist() for part in next(second)] == [[16, 17], [18, 19], [20, 21]]
+
+
+def test_a_data_sets_fields_may_be_numbers_and_lists():
+    data = [([n, n + 1], n, n / 2) for n in range(3)]
+    outputs = pipeline(fn.external_source(data, 3, order=Order(shuffle=False)), 3).run()
+    assert list(map(values, outputs)) == [[0, 1, 1, 2, 2, 3], [0, 1, 2], [0, 0.5, 1]]
+    assert drain(pipeline(fn.external_source([5, 6], order=Order(shuffle=False)))) == [[5, 6]]
+
+
 @pytest.mark.parametrize("size", [24, 25, 26, 29, 35])
 def test_slices_of_large_batches_keep_the_ranks_in_step(size):
     job = Job(size, 3, 4)

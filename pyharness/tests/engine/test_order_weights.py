@@ -56,6 +56,13 @@ def test_balanced_classes_are_equal_in_every_epoch_however_they_are_listed(label
         assert set(Counter(job.ids()).values()) == {900 // len(set(labels))}
 
 
+def test_the_seed_chooses_which_samples_are_rounded_up_together():
+    halves = [Job(100, batch=50, seed=n, weights=np.ones(100), epoch_size=50) for n in range(8)]
+    assert len({frozenset(job.ids()) for job in halves}) == 8
+    with pytest.raises(RuntimeError, match="another `seed`"):
+        halves[0].restore(halves[1].state())
+
+
 def test_a_pattern_in_the_data_does_not_skew_an_epoch():
     job = Job(2000, batch=1000, weights=np.ones(2000), epoch_size=1000)
     for _ in range(5):
