@@ -20,7 +20,7 @@ PAGES = [README, ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.S | re.M)
 
 # The conformance tests run these pages' scripts.
-RUN_ELSEWHERE = {"checking.md", "loaders.md"}
+RUN_ELSEWHERE = {"checking.md", "reproductions.md"}
 # What a page's fragments take for granted.
 CONTEXT = {"auditing.md": "import feedline; from loader import *\n"}
 

@@ -147,7 +147,7 @@ def test_a_damaged_newer_or_alien_checkpoint_is_refused_with_the_reason():
         (whole.replace(b'"rows":0', b'"rows":2'), "damaged"),
         (whole.replace(b'"rows":0', b'"rows":1e300'), "damaged"),
         (whole.replace(b'"rows":0', b'"rows":"x"'), "damaged"),
-        (whole.replace(b'"feedline_checkpoint":2', b'"feedline_checkpoint":3'), "upgrade feedline"),
+        (whole.replace(b'"feedline_checkpoint":3', b'"feedline_checkpoint":4'), "upgrade feedline"),
         (b"\x0a\x12\xff", "not one of feedline's"),
         (b"[" * 10**6, "too long"),
     ]

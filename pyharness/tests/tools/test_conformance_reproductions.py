@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from dali_oracle import PEERS
 
-PAGE = (Path(__file__).parents[3] / "docs/loaders.md").read_text()
-SCRIPTS = re.findall(r"^### (.*?)\n.*?```python\n(.*?)```\n\n```text\n(.*?)```", PAGE, re.S | re.M)
+PAGE = (Path(__file__).parents[3] / "docs/reproductions.md").read_text()
+SCRIPTS = re.findall(r"^## (.*?)\n.*?```python\n(.*?)```\n\n```text\n(.*?)```", PAGE, re.S | re.M)
 
 
 def test_every_script_has_its_output():
