@@ -207,8 +207,8 @@ void Pipeline::Impl::build() {
     if (device && plan_.delivers_on_gpu)
       context_.gpu = std::make_shared<gpu::Pool>(std::move(device));
   }
-  std::optional<Order> order;
-  if (const Order* given = given_order(plan_)) order = settled(*given, options_, unseeded_);
+  std::optional<Order> order = given_order(plan_);
+  if (order) order = settled(*order, options_, unseeded_);
   monitor_.block_on([&] { plan_.instantiate(options_.batch_size, options_.fuse, order); });
   if (plan_.order) seed_ = options_.seed = plan_.order->seed();
   prefetcher_ =

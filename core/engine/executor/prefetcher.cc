@@ -134,9 +134,10 @@ void Prefetcher::fill() {
 Feed* Prefetcher::start_batch() {
   const gpu::Range range(context_.device(), "feedline: sources");
   const Meter::Span span(context_.meters.sources);
-  if (const auto& order = context_.plan.order; order && cursor_.tail == Tail::kAsGiven) {
-    order->require_a_row_each(cursor_.rows, cursor_.tail);  // An iterator has made sure of it.
-  }
+  const auto& order = context_.plan.order;
+  // An iterator, which sets the tail, checks this when it plans the epoch.
+  if (order && cursor_.tail == Tail::kAsGiven)
+    order->require_a_row_each(cursor_.rows, cursor_.tail);
   PendingBatch pending{.cursor = cursor_};
   bool usable = true;
   try {
@@ -158,7 +159,6 @@ Feed* Prefetcher::start_batch() {
   if (usable) launch(pending, static_cast<std::size_t>(rows));
   pending_.push_back(std::move(pending));
   ++cursor_.batch.iteration;
-  const auto& order = context_.plan.order;
   cursor_.rows = order ? order->consumed_after(cursor_.rows, 1, cursor_.tail) : cursor_.rows + rows;
   run_into_next_epoch();
   return nullptr;

@@ -88,8 +88,8 @@ struct Plan {
   std::shared_ptr<const JobOrder> order;
 };
 
-/// The Order of the graph's readers and sources, or null. Throws Error if they have several.
-const Order* given_order(const Plan& plan);
+/// The Order of the graph's readers and sources. Throws Error if they have several.
+std::optional<Order> given_order(const Plan& plan);
 /// Sets the `order` of the plan and of the calls that follow it. Requires the readers. Throws Error
 /// if one of those was not given it, or if their numbers of samples differ.
 void follow_order(Plan& plan, const Order& order, std::int64_t batch_size);
