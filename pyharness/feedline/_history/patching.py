@@ -113,7 +113,8 @@ def for_each_descendant(root: type, patch: Callable[[type], None]) -> None:
 
 def after_import(name: str, patch: Callable[[ModuleType], None]) -> None:
     """Patches the module now, or else as soon as the job has imported it."""
-    if (module := sys.modules.get(name)) is not None:
+    # A module that is still awaited has not finished loading, though sys.modules may list it.
+    if (module := sys.modules.get(name)) is not None and name not in _finder.waiting:
         _apply(patch, module)
         return
     _finder.waiting.setdefault(name, []).append(patch)

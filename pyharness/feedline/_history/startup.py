@@ -13,12 +13,20 @@ _LOADERS = {
     "nvidia.dali.plugin.base_iterator": ["_DaliBaseIterator"],
     "feedline.plugin.base_iterator": ["_Steps"],
 }
+#: `frameworks` patches these, and they may be in the middle of importing the first loader by then.
+_IMPORTERS = (
+    "accelerate.accelerator",
+    "lightning.fabric.utilities.data",
+    "lightning_fabric.utilities.data",
+)
 
 
 def watch(settings: str) -> None:
     """`settings` is the path of the command's file, in the folder for the histories."""
     for name, classes in _LOADERS.items():
         after_import(name, functools.partial(_watch_classes, settings, classes))
+    for name in _IMPORTERS:
+        after_import(name, lambda _: None)
 
 
 def _watch_classes(settings: str, classes: list[str], module: ModuleType) -> None:

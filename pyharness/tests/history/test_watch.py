@@ -345,6 +345,20 @@ def test_a_pipeline_that_cannot_be_resumed_is_known_by_content(tmp_path):
     assert (watched.status, watched.done.stderr) == (0, "")
 
 
+def test_a_trainer_that_is_imported_before_torch_has_its_gathers_seen(tmp_path):
+    job = """
+        from accelerate import Accelerator
+        from torch.utils.data import DataLoader
+
+        accelerator = Accelerator(cpu=True)
+        for batch in (val_loader := accelerator.prepare(DataLoader(range(10), 4))):
+            accelerator.gather_for_metrics(batch)
+        """
+    watched = Watched(tmp_path, script(tmp_path, job))
+    assert (watched.status, "feedline" in watched.done.stderr) == (0, False)
+    assert '"gathered_rows":10' in next(tmp_path.glob("kept/*")).read_text()
+
+
 def test_a_job_without_loaders_loads_nothing_and_proves_nothing(tmp_path):
     job = "import sys; print(sys.argv[1:], 'numpy' in sys.modules)"
     watched = Watched(tmp_path, sys.executable, "-c", job, "--json", "--help")
