@@ -36,7 +36,6 @@ void bind_order(py::module_& module) {
 
   py::class_<OrderMeta>(module, "OrderMeta")
       .def_readonly("samples", &OrderMeta::samples)
-      .def_readonly("epoch_size", &OrderMeta::epoch_size)
       .def_readonly("rank", &OrderMeta::rank)
       .def_readonly("world_size", &OrderMeta::world_size)
       .def_readonly("shuffle", &OrderMeta::shuffle)

@@ -159,7 +159,6 @@ class Order:
 
 class OrderMeta:
     samples: int
-    epoch_size: int
     rank: int
     world_size: int
     shuffle: bool

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,11 @@ struct Wanted {
   /// There are none beyond the end of the epoch.
   std::optional<std::vector<std::int64_t>> samples;
   std::int64_t first_place = 0;
+
+  std::span<const std::int64_t> chosen() const {
+    if (!samples) return {};
+    return *samples;
+  }
 };
 
 /// An external source in a running pipeline. Prefetching takes batches early; when an error or the

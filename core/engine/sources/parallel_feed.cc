@@ -136,7 +136,7 @@ class ParallelFeed : public Feed {
 
   std::shared_ptr<Fetch> request(const Wanted& wanted) override {
     const BatchInfo& batch = wanted.batch;
-    const Chosen chosen = wanted.samples ? Chosen(*wanted.samples) : Chosen();
+    const Chosen chosen = wanted.chosen();
     const std::size_t rows = wanted.samples ? chosen.size() : setup_.settings.batch_size;
     if (rows == 0) return std::make_shared<Fetch>(Fetched{.last = true});
     const bool batched = is_batched(definition_.source);

@@ -40,8 +40,7 @@ class SerialFeed : public Feed {
 
  private:
   std::shared_ptr<Fetch> request(const Wanted& wanted) override {
-    const Chosen chosen = wanted.samples ? Chosen(*wanted.samples) : Chosen();
-    return run_now(wanted.batch, [&] { return produce(wanted.batch, chosen); });
+    return run_now(wanted.batch, [&] { return produce(wanted.batch, wanted.chosen()); });
   }
 
   Fetched produce(const BatchInfo& batch, Chosen chosen) {

@@ -254,21 +254,21 @@ class _Declaration:
         readers = pipelines[0].reader_meta()
         if iterator._reader_name or len(readers) == 1:
             reader = readers[iterator._reader_name or next(iter(readers))]
-            shards = reader["number_of_shards"]
-            # One shard is the default, which a job that forgot to shard has too.
-            if shards > 1 and len(pipelines) == 1:
-                self._read_sharding(shards, reader["shard_id"])
-            if iterator._reader_name and shards <= self.ranks * len(pipelines):
-                self._note("size", reader["epoch_size"])
+            size = reader["epoch_size"] if iterator._reader_name else None
+            self._read_share(reader["number_of_shards"], reader["shard_id"], size, len(pipelines))
 
     def _read_job_order(self, order: Any, pipelines: int) -> None:
         self._read_order(order.shuffle, None)
         if not order.each_once:
             self._intent["mixture"] = True
-        if order.world_size > 1 and pipelines == 1:
-            self._read_sharding(order.world_size, order.rank)
-        if order.world_size <= self.ranks * pipelines:
-            self._note("size", order.samples)
+        self._read_share(order.world_size, order.rank, order.samples, pipelines)
+
+    def _read_share(self, shards: int, shard: int, size: int | None, pipelines: int) -> None:
+        # One shard is the default, which a job that forgot to shard has too.
+        if shards > 1 and pipelines == 1:
+            self._read_sharding(shards, shard)
+        if shards <= self.ranks * pipelines:
+            self._note("size", size)
 
     def _read_order(self, shuffles: object, seed: object) -> None:
         self._workload["shuffle" if shuffles else "sequential"] = True
