@@ -43,7 +43,10 @@ class Operator:
 
 
 class ExternalSource:
-    __doc__ = f"{inspect.getdoc(external_source)}\n\nHere `batch` defaults to `not parallel`."
+    __doc__ = (
+        f"{inspect.getdoc(external_source)}\n\n"
+        "Here `batch` defaults to `not parallel`, unless there is an `order`."
+    )
 
     def __init__(
         self, source: Any = None, num_outputs: int | None = None, **arguments: Any

@@ -47,7 +47,7 @@ class ExternalSource(operators.ExternalSource):
 
     Accepted and ignored: no_copy, use_copy_kernel, bytes_per_sample_hint, preserve.
 
-    Here `batch` defaults to `not parallel`.
+    Here `batch` defaults to `not parallel`, unless there is an `order`.
     """
     def __init__(self, source: Any = None, num_outputs: int | None = None, *,
             cycle: bool | str | None = None, name: str | None = None, device: str | None = 'cpu',
