@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "image/codecs/formats.h"
 #include "readers/shared/class_folders.h"
+#include "readers/shared/file_types.h"
 #include "storage/files.h"
 
 namespace feedline::scan {
@@ -14,14 +15,31 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Makes samples of the images that lie directly in the root.
+void take_as_flat(DataSet& data) {
+  data.kind = DataSet::Kind::kFlatFolder;
+  data.classes.clear();
+  const Listing files = std::exchange(data.others, {});
+  for (std::size_t i = 0; i < files.size(); ++i) {
+    const std::string_view name = files.name(i);
+    // There may be a caption for each of millions of images, so those are not opened here.
+    const bool may_be_image =
+        name.find('/') == std::string_view::npos && !is_annotation_suffix(lower_case_suffix(name));
+    const bool is_sample = may_be_image && (has_sample_suffix(name) ||
+                                            !image_format_at(path_under(data.root, name)).empty());
+    (is_sample ? data.samples : data.others).add(name, 0);
+  }
+}
+
 void list_folder(DataSet& data) {
   ClassFolders found = list_class_folders(data.root, {});
   data.samples = std::move(found.samples);
   data.classes = std::move(found.classes);
   data.others = std::move(found.others);
+  if (data.samples.size() == 0) take_as_flat(data);
   if (data.samples.size() == 0) {
     fail(
-        "a reader would find no files under {}; give a folder that holds a folder of images for "
+        "there are no images under {}; give a folder of images, one with a folder of images for "
         "each class, a file list or a COCO file",
         data.root);
   }
@@ -43,7 +61,7 @@ DataSet::Kind kind_of_file(const std::string& path) {
   const std::string start = read_start(path);
   const auto* format = image::format_of(image::as_bytes(start));
   if (format != nullptr && start.find('\0') != std::string::npos) {
-    fail("{} is one image; give a folder of classes, a file list or a COCO file", path);
+    fail("{} is one image; give a folder, a file list or a COCO file", path);
   }
   // A list's first name may start with a brace too, but hardly with a brace and a quote.
   constexpr std::string_view kMarkOrSpace = "\xEF\xBB\xBF \t\r\n";

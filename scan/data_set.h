@@ -11,7 +11,7 @@
 namespace feedline::scan {
 
 struct DataSet {
-  enum class Kind : std::uint8_t { kFolder, kList, kCoco };
+  enum class Kind : std::uint8_t { kFolder, kFlatFolder, kList, kCoco };
 
   Kind kind = Kind::kFolder;
   std::string path, root;

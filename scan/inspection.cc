@@ -21,7 +21,16 @@ std::string without_path(std::string message, const std::string& path) {
   return at == std::string::npos ? message : message.replace(at, path.size(), "the file");
 }
 
-void decode_into(Inspection& result, const std::string& path, std::int64_t max_pixels) {
+/// The decoder tells it only by where it looks for the upright image's first two pixels.
+image::Orientation orientation_of(const image::Decoder& decoder) {
+  const image::Rect stored = decoder.as_stored({0, 0, 2, 1});
+  const bool transpose = stored.width == 1;
+  return {transpose, (transpose ? stored.y : stored.x) != 0,
+          (transpose ? stored.x : stored.y) != 0};
+}
+
+void decode_into(Inspection& result, const std::string& path, std::int64_t max_pixels,
+                 bool with_thumbnail) {
   std::unique_ptr<std::uint8_t[]> bytes;
   read_file(path, [&](std::size_t size) {
     const SampleLimit limit{static_cast<std::uint64_t>(PipelineOptions().max_sample_bytes)};
@@ -32,7 +41,8 @@ void decode_into(Inspection& result, const std::string& path, std::int64_t max_p
   });
   const image::Bytes file(bytes.get(), result.bytes);
   image::Decoder decoder(file, {.color = ColorSpace::kAnyData, .max_pixels = max_pixels});
-  decoder.read({0, 0, decoder.extent().width, decoder.extent().height});
+  const image::View pixels = decoder.read({0, 0, decoder.extent().width, decoder.extent().height});
+  if (with_thumbnail) result.thumbnail.emplace(pixels, orientation_of(decoder));
 
   const XXH128_hash_t hash = XXH3_128bits(file.data(), file.size());
   result.content = {{hash.high64, hash.low64}, decoder.extent()};
@@ -46,10 +56,10 @@ void decode_into(Inspection& result, const std::string& path, std::int64_t max_p
 
 }  // namespace
 
-Inspection inspect_sample(const std::string& path, std::int64_t max_pixels) {
+Inspection inspect_sample(const std::string& path, std::int64_t max_pixels, bool with_thumbnail) {
   Inspection result;
   try {
-    decode_into(result, path, max_pixels);
+    decode_into(result, path, max_pixels, with_thumbnail);
   } catch (const image::CutOff&) {
     result.problem = Problem::kCutOff;
     result.detail = fmt::format("it ends after {} bytes", result.bytes);
@@ -66,14 +76,15 @@ Inspection inspect_sample(const std::string& path, std::int64_t max_pixels) {
   return result;
 }
 
-Inspection inspect_other(const std::string& root, std::string_view name) {
-  const std::string_view format = image_format_at(path_under(root, name));
+Inspection inspect_other(const DataSet& data, std::string_view name) {
+  const std::string_view format = image_format_at(path_under(data.root, name));
   if (format.empty()) return {};
-  const bool in_class = name.find('/') != std::string_view::npos;
+  const bool is_annotation =
+      data.kind == DataSet::Kind::kFlatFolder || name.find('/') != std::string_view::npos;
   return {.problem = Problem::kLeftOut,
           .detail = fmt::format(
               "it is {}, but {}", format,
-              in_class ? "named as another image's annotation" : "in no class's folder")};
+              is_annotation ? "named as another image's annotation" : "in no class's folder")};
 }
 
 }  // namespace feedline::scan

@@ -7,14 +7,18 @@
 #include <string_view>
 
 #include "image/memory/view.h"
+#include "scan/data_set.h"
 #include "scan/scan.h"
+#include "scan/thumbnail.h"
 
 namespace feedline::scan {
 
 /// What is kept of every file, so it is small.
 struct Content {
   /// 128 bits, so that equal hashes can be taken for equal bytes.
-  std::array<std::uint64_t, 2> hash{};
+  using Hash = std::array<std::uint64_t, 2>;
+
+  Hash hash{};
   /// Upright. Empty unless the file decodes.
   image::Extent extent;
 
@@ -23,6 +27,7 @@ struct Content {
 
 struct Inspection {
   Content content;
+  std::optional<Thumbnail> thumbnail;
   std::uint64_t bytes = 0;
   std::optional<Problem> problem;
   /// It does not name the file, so that many files can share it.
@@ -30,9 +35,9 @@ struct Inspection {
 };
 
 /// Reads and decodes one file, as a pipeline would. Throws Error if the system fails.
-Inspection inspect_sample(const std::string& path, std::int64_t max_pixels);
+Inspection inspect_sample(const std::string& path, std::int64_t max_pixels, bool with_thumbnail);
 
-/// Finds a problem if a file that is no sample, at `name` under `root`, is an image.
-Inspection inspect_other(const std::string& root, std::string_view name);
+/// Finds a problem if a file that is no sample, at `name` under the root, is an image.
+Inspection inspect_other(const DataSet& data, std::string_view name);
 
 }  // namespace feedline::scan

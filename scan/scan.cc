@@ -2,10 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <atomic>
-#include <chrono>
-#include <future>
+#include <array>
 #include <mutex>
 #include <vector>
 
@@ -13,66 +10,46 @@
 #include "image/jpeg/index_store.h"
 #include "scan/clean_list.h"
 #include "scan/comparisons.h"
+#include "scan/leaks.h"
+#include "scan/parallel.h"
 #include "storage/files.h"
 
 namespace feedline {
-namespace {
-
-/// Calls `work` with each number below `total`, on several threads.
-void in_parallel(std::size_t total, const ScanOptions& options,
-                 const std::function<void(std::size_t)>& work) {
-  std::atomic<std::size_t> next = 0, done = 0;
-  std::vector<std::future<void>> threads;  // Each waits for its thread as it is destroyed.
-  try {
-    while (threads.size() < std::clamp<std::size_t>(options.threads, 1, total)) {
-      threads.push_back(std::async(std::launch::async, [&] {
-        for (std::size_t i = next++; i < total; i = next++, ++done) work(i);
-      }));
-    }
-    for (std::future<void>& thread : threads) {
-      for (auto status = std::future_status::timeout; status != std::future_status::ready;) {
-        const auto wait = [&] { status = thread.wait_for(std::chrono::milliseconds(100)); };
-        options.around_wait ? options.around_wait(wait) : wait();
-        if (options.on_progress) options.on_progress(done, total);
-      }
-      thread.get();
-    }
-  } catch (...) {
-    next = total;
-    throw;
-  }
-}
-
-}  // namespace
 
 using scan::DataSet;
 
 struct Scan::State {
   DataSet data;
   scan::Findings findings;
+  std::vector<scan::Content> contents;
+  std::vector<scan::Thumbnail> thumbnails;
   std::vector<bool> is_clean;
   std::uint64_t bytes = 0;
 
-  std::vector<scan::Content> inspect_all(const ScanOptions& options) {
+  void inspect_all(const ScanOptions& options) {
     const std::size_t samples = data.samples.size();
     const std::int64_t max_pixels = options.max_pixels.value_or(image::kMaxPixels);
-    std::vector<scan::Content> contents(samples);
+    contents.resize(samples);
+    thumbnails.resize(options.finds_resaved ? samples : 0);
     std::mutex mutex;
-    in_parallel(samples + data.others.size(), options, [&](std::size_t i) {
+    scan::in_parallel(samples + data.others.size(), options, [&](std::size_t i) {
       const bool is_sample = i < samples;
       const std::size_t index = is_sample ? i : i - samples;
       scan::Inspection result =
-          is_sample ? scan::inspect_sample(path_under(data.root, data.samples.name(i)), max_pixels)
-                    : scan::inspect_other(data.root, data.others.name(index));
+          is_sample ? scan::inspect_sample(path_under(data.root, data.samples.name(i)), max_pixels,
+                                           options.finds_resaved)
+                    : scan::inspect_other(data, data.others.name(index));
       if (is_sample) contents[i] = result.content;
+      if (result.thumbnail) thumbnails[i] = *result.thumbnail;
       const std::lock_guard lock(mutex);
       bytes += result.bytes;
       if (result.problem) {
         findings.add(*result.problem, static_cast<std::int64_t>(index), std::move(result.detail));
       }
     });
-    return contents;
   }
+
+  scan::Split as_split() const { return {data, contents, thumbnails}; }
 
   std::string name_of_class(std::int64_t label) const {
     if (data.kind == DataSet::Kind::kFolder) return data.classes[label];
@@ -86,7 +63,8 @@ Scan::Scan(const std::string& path, const std::string& root)
 Scan::~Scan() = default;
 
 std::string Scan::kind() const {
-  return std::array{"folder", "list", "coco"}.at(static_cast<std::size_t>(state_->data.kind));
+  return std::array{"folder", "flat-folder", "list", "coco"}.at(
+      static_cast<std::size_t>(state_->data.kind));
 }
 
 const std::string& Scan::root() const { return state_->data.root; }
@@ -98,14 +76,26 @@ void Scan::run(const ScanOptions& options) {
   image::jpeg::IndexStore::configured_cap();  // A bad setting is refused before the first file.
   const DataSet& data = state_->data;
   scan::Findings& findings = state_->findings;
-  const std::vector<scan::Content> contents = state_->inspect_all(options);
+  state_->inspect_all(options);
+  const std::vector<scan::Content>& contents = state_->contents;
   state_->is_clean = scan::find_copies(data, contents, findings);
   if (data.kind == DataSet::Kind::kCoco) {
     scan::check_coco(data.coco, contents, findings);
-  } else {
+  } else if (data.kind != DataSet::Kind::kFlatFolder) {
     scan::find_empty_classes(data, contents, findings);
   }
   findings.sort();
+}
+
+std::vector<Leak> Scan::find_leaks(const Scan& later, const ScanOptions& options) {
+  std::vector<Leak> leaks;
+  for (const scan::SharedImage& image :
+       scan::find_shared_images(state_->as_split(), later.state_->as_split(), options)) {
+    state_->is_clean[image.sample] = false;
+    leaks.push_back({state_->data.samples.name(image.sample),
+                     later.state_->data.samples.name(image.other), image.has_same_bytes});
+  }
+  return leaks;
 }
 
 Finding Scan::finding(Problem problem, std::size_t index) const {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "feedline/export.h"
 
@@ -37,7 +38,14 @@ struct Finding {
   std::string same_as;
 };
 
-/// Its callbacks run on the thread that calls Scan::run, and are not kept afterwards.
+/// An image that two splits share. Its names live as long as their scans.
+struct Leak {
+  std::string_view name, later_name;
+  /// Otherwise it is the same picture, saved in another way.
+  bool has_same_bytes = false;
+};
+
+/// Its callbacks run on the calling thread, and are not kept afterwards.
 struct ScanOptions {
   std::size_t threads = 1;
   /// By default, the decoder's own.
@@ -46,23 +54,30 @@ struct ScanOptions {
   std::function<void(const std::function<void()>& wait)> around_wait;
   /// Told several times a second how many files are done. What it throws ends the run.
   std::function<void(std::size_t done, std::size_t total)> on_progress;
+  /// Whether Scan::run keeps the thumbnails by which Scan::find_leaks knows a picture saved again.
+  bool finds_resaved = false;
 };
 
 /// Finds what is wrong with a data set of images, before a training run does. Not thread-safe.
 class FEEDLINE_EXPORT Scan {
  public:
   /// Lists the samples, as a reader would, of a folder of classes, a file list or a COCO file,
-  /// told by content. A file's names are relative to `root`, or if that is empty to its folder.
+  /// told by content. A file's names are relative to `root`, or if that is empty to its folder. If
+  /// no class has a sample, the folder's own images are the samples, all with the label 0.
   Scan(const std::string& path, const std::string& root);
   ~Scan();
 
-  /// "folder", "list" or "coco".
+  /// "folder", "flat-folder", "list" or "coco".
   std::string kind() const;
   const std::string& root() const;
   std::size_t samples() const;
 
   /// Decodes every sample whole. Call it once, and before what follows.
   void run(const ScanOptions& options);
+
+  /// Finds the samples that a later split has too, and leaves them out of this one's clean list.
+  /// Each such file of either split is named at least once. Both scans must have run.
+  std::vector<Leak> find_leaks(const Scan& later, const ScanOptions& options);
 
   std::uint64_t bytes_read() const;
   std::size_t count(Problem problem) const;

@@ -7,6 +7,15 @@
 #include "bindings.h"
 
 namespace feedline::python {
+namespace {
+
+ScanOptions scan_options(std::size_t threads, py::handle on_progress) {
+  return {.threads = threads,
+          .around_wait = wait_without_gil,
+          .on_progress = [=](std::size_t done, std::size_t total) { on_progress(done, total); }};
+}
+
+}  // namespace
 
 void bind_scan(py::module_& module) {
   py::native_enum<Problem>(module, "Problem", "enum.Enum")
@@ -30,9 +39,20 @@ void bind_scan(py::module_& module) {
       .def("samples", &Scan::samples)
       .def("run",
            [](Scan& scan, std::size_t threads, std::optional<std::int64_t> max_pixels,
-              py::handle on_progress) {
-             scan.run({threads, max_pixels, wait_without_gil,
-                       [&](std::size_t done, std::size_t total) { on_progress(done, total); }});
+              bool finds_resaved, py::handle on_progress) {
+             ScanOptions options = scan_options(threads, on_progress);
+             options.max_pixels = max_pixels;
+             options.finds_resaved = finds_resaved;
+             scan.run(options);
+           })
+      .def("find_leaks",
+           [](Scan& scan, const Scan& later, std::size_t threads, py::handle on_progress) {
+             py::list leaks;
+             for (const Leak& leak : scan.find_leaks(later, scan_options(threads, on_progress))) {
+               leaks.append(py::make_tuple(text_of(leak.name), text_of(leak.later_name),
+                                           leak.has_same_bytes));
+             }
+             return leaks;
            })
       .def("bytes_read", &Scan::bytes_read)
       .def("count", &Scan::count)

@@ -192,7 +192,7 @@ def test_a_name_that_no_list_can_hold_leaves_the_old_list(name):
     ("arguments", "words"),
     [
         ("nothing", "cannot open nothing"),
-        ("pets/dogs", "a folder of images for each class"),
+        ("pets/eels", "a folder of images for each class"),
         ("pets/stray", "is one image"),
         ("pets/cats/notes.txt", "line 1"),
         ("pets --root=pets", "its own root"),

@@ -3,6 +3,9 @@
 import os
 import signal
 import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import combinations
 from pathlib import Path
 from typing import Annotated
 
@@ -19,26 +22,40 @@ from feedline._tools.common.machine import usable_cores
 from feedline._tools.reports import printable
 from feedline._tools.reports.text import counted
 from feedline._tools.scan import report
+from feedline._tools.scan.splits import Split, require_apart, roots_of
 
 
 def scan(
     data: Annotated[
-        Path,
+        list[Path],
         Argument(
             metavar="FOLDER|LIST|COCO.json",
-            help="A folder with a folder per class, a file list, or COCO annotations.",
+            help="For each split, a folder of classes or of images, a file list, or "
+            "COCO annotations.",
         ),
     ],
-    root: Annotated[
-        Path | None,
+    roots: Annotated[
+        list[Path] | None,
         Option(
-            metavar="DIR", help="What a file's names are relative to.", show_default="its folder"
+            "--root",
+            metavar="DIR",
+            help="What a file's names are relative to. Give one for all files, or one for each.",
+            show_default="its folder",
         ),
     ] = None,
     json_file: JsonFile = None,
-    clean_list: Annotated[
-        Path | None, Option(metavar="FILE", help="Write a file list of the good samples.")
+    clean_lists: Annotated[
+        list[Path] | None,
+        Option(
+            "--clean-list",
+            metavar="FILE",
+            help="Write a file list of the first split's good samples, without those that a "
+            "later split has. Repeat it for the next split.",
+        ),
     ] = None,
+    exact: Annotated[
+        bool, Option("--exact", help="Count only files with the same bytes as leaks.")
+    ] = False,
     max_pixels: Annotated[
         int | None,
         Option(metavar="N", min=1, max=2**62, help="The decoder's limit.", show_default="2^28"),
@@ -48,62 +65,88 @@ def scan(
         Option(metavar="N", min=1, max=4096, help="Files at a time.", show_default="all cores"),
     ] = None,
 ) -> None:
-    """Find bad files, duplicates, empty classes and stray boxes.
+    """Find bad files, duplicates, stray boxes, and leaks between splits.
 
-    It decodes the whole data set.
+    It decodes the whole data set. Give several splits, the training set first, to find the images
+    that they share.
 
-    Exits with 0 if there are only warnings, 1 on errors, and 2 if it cannot be scanned.
+    Exits with 0 if there are only warnings, 1 on errors or leaks, and 2 if it cannot be scanned.
 
     \b
     Examples:
       feedline scan train --clean-list train.txt
+      feedline scan train val test
       feedline scan instances.json --root images
     """
     started = time.monotonic()
-    require_writable([json_file, clean_list], Inputs([data]))
+    clean_lists, threads = clean_lists or [], threads or usable_cores()
+    if len(clean_lists) > len(data):
+        raise CommandError(
+            f"--clean-list is given {len(clean_lists)} times; give it at most once for each split"
+        )
+    require_apart(data)
+    require_writable([json_file, *clean_lists], Inputs(data))
     try:
-        found = _listed(data, root)
-        if clean_list and found.kind() == "coco":
-            raise CommandError("a COCO file's images have no label to list; leave out --clean-list")
-        with progress_bar() as progress:
-            bar = progress.add_task("Scanning", total=found.samples())
-            found.run(
-                threads or usable_cores(),
-                max_pixels,
-                lambda done, total: progress.update(bar, completed=done, total=total),
-            )
-        if found.kind() != "folder" and found.count(Problem.MISSING) == found.samples():
-            first = found.finding(Problem.MISSING, 0)[0]
-            raise CommandError(
-                f"none of the files in {data}, such as {first}, is under {found.root()}; "
-                "give their folder with --root"
-            )
+        splits = list(map(_listed, data, roots_of(data, roots or [])))
+        for split in splits[: len(clean_lists)]:
+            if split.scan.kind() == "coco":
+                raise CommandError(
+                    f"the images of the COCO file {split.name} have no label to list; leave out "
+                    "its --clean-list"
+                )
+        for split in splits:
+            _inspect(split, threads, max_pixels, finds_resaved=len(splits) > 1 and not exact)
+        for split, later in combinations(splits, 2):
+            with _progress("Looking for leaks", split) as on_progress:
+                split.add_leaks(later, split.scan.find_leaks(later.scan, threads, on_progress))
         try:
-            report.show(found, time.monotonic() - started, Console(highlight=False))
+            report.show(splits, time.monotonic() - started, Console(highlight=False))
         finally:  # A reader that closes the pipe early must not cost the files.
-            _write(found, json_file, clean_list)
+            _write(splits, json_file, clean_lists)
     except RuntimeError as error:
         raise CommandError(str(error)) from error
-    raise Exit(1 if report.errors(found) else 0)
+    raise Exit(1 if report.errors(splits) else 0)
 
 
-def _listed(data: Path, root: Path | None) -> Scan:
+def _listed(data: Path, root: Path | None) -> Split:
     """Listing may take minutes and does not look for signals, so let Ctrl-C end the process."""
     handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         with progress_bar() as progress:
             progress.add_task("Listing", total=None)
             progress.console.show_cursor()  # Nothing could restore it after that Ctrl-C.
-            return Scan(os.fsencode(data), os.fsencode(root or ""))
+            path = os.fsencode(data)
+            name = path.decode(errors="backslashreplace")  # As the names of files are shown.
+            return Split(name, Scan(path, os.fsencode(root or "")))
     finally:
         signal.signal(signal.SIGINT, handler)
 
 
-def _write(found: Scan, json_file: Path | None, clean_list: Path | None) -> None:
+@contextmanager
+def _progress(label: str, split: Split) -> Iterator[Callable[[int, int], None]]:
+    with progress_bar() as progress:
+        bar = progress.add_task(label, total=split.scan.samples())
+        yield lambda done, total: progress.update(bar, completed=done, total=total)
+
+
+def _inspect(split: Split, threads: int, max_pixels: int | None, *, finds_resaved: bool) -> None:
+    found = split.scan
+    with _progress("Scanning", split) as on_progress:
+        found.run(threads, max_pixels, finds_resaved, on_progress)
+    if found.kind() in ("list", "coco") and found.count(Problem.MISSING) == found.samples():
+        first = found.finding(Problem.MISSING, 0)[0]
+        raise CommandError(
+            f"none of the files in {split.name}, such as {first}, is under {found.root()}; "
+            "give their folder with --root"
+        )
+
+
+def _write(splits: Sequence[Split], json_file: Path | None, clean_lists: Sequence[Path]) -> None:
     if json_file:
         with writing(json_file) as file:
-            report.write_json(found, file)
-    if clean_list:
-        with writing(clean_list) as file:
-            kept = found.write_clean_list(os.fsencode(clean_list), file.write)
-        print(printable(f"Wrote {clean_list}: {counted(kept, 'sample')}."))
+            report.write_json(splits, file)
+    for split, path in zip(splits, clean_lists, strict=False):
+        with writing(path) as file:
+            kept = split.scan.write_clean_list(os.fsencode(path), file.write)
+        whose = f" of {split.name}" if len(splits) > 1 else ""
+        print(printable(f"Wrote {path}: {counted(kept, 'sample')}{whose}."))
