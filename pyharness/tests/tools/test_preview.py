@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 
 from feedline._tools.common.errors import CommandError
+from feedline._tools.preview.batch import Output
 from feedline._tools.preview.outputs import Choices, interpret
-from feedline.tensors import TensorListCPU
 
 # Between them, they fit their images as corners and in no other format.
 CORNERS = [np.array([[0.0, 0.0, 0.5, 0.25], [0.75, 0.5, 1.0, 1.0]]), np.zeros((0, 4))]
@@ -23,7 +23,8 @@ OBJECTS = [[([0, 0, 0.5, 0.25], 7), ([0.75, 0.5, 1, 1], 0)], []]
 
 def read(*outputs, **options):
     choices = Choices(**dict.fromkeys(Choices.__annotations__) | options)
-    return interpret([TensorListCPU([each.copy() for each in one]) for one in outputs], choices)[0]
+    batch = {str(index): Output(list(samples)) for index, samples in enumerate(outputs)}
+    return interpret(batch, choices)[0]
 
 
 @pytest.mark.parametrize(
@@ -70,10 +71,10 @@ def test_padding_and_the_background_are_left_out():
 @pytest.mark.parametrize(
     ("outputs", "question", "answer"),
     [
-        ([IMAGES, IMAGES], "--images", {"images": 1}),
+        ([IMAGES, IMAGES], "--images", {"images": "1"}),
         ([[np.zeros((3, 8, 3))]], "--layout", {"layout": "CHW"}),
-        ([IMAGES, CORNERS, CORNERS], "--boxes", {"boxes": 2}),
-        ([IMAGES, CORNERS, LABELS, LABELS], "--labels", {"labels": 3}),
+        ([IMAGES, CORNERS, CORNERS], "--boxes", {"boxes": "2"}),
+        ([IMAGES, CORNERS, LABELS, LABELS], "--labels", {"labels": "3"}),
         ([IMAGES, [each / 4 for each in CORNERS]], "ltrb or xywh", {"box_format": "xywh"}),
         ([IMAGES, [each - 0.5 for each in CORNERS]], "--no-boxes", {"no_boxes": True}),
     ],

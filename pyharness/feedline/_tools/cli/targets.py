@@ -5,7 +5,11 @@ from typing import Annotated
 from typer import Argument
 
 PipelineTarget = Annotated[
-    str, Argument(metavar="FILE.py:PIPELINE", help="A function or class that makes a pipeline.")
+    str,
+    Argument(
+        metavar="FILE.py:PIPELINE",
+        help="A function or class that makes a pipeline or a PyTorch DataLoader.",
+    ),
 ]
 Keywords = Annotated[
     list[str] | None,

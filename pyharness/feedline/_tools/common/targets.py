@@ -14,10 +14,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from feedline._tools.common.data_loaders import DataLoader, is_data_loader
 from feedline._tools.common.errors import CommandError
 from feedline.pipeline import Pipeline
 
 _PIPELINE_DEFAULTS = {"batch_size": 16, "num_threads": 2, "device_id": None}
+#: A function that is written for an audit or a distributed job runs as its only rank.
+_ONE_RANK = {"rank": 0, "world_size": 1}
 
 
 @dataclass(frozen=True)
@@ -87,22 +90,25 @@ def completed(
     return complete
 
 
-def create_pipeline(target: str, arguments: Sequence[str]) -> Pipeline:
-    """Supplies the pipeline's own settings wherever the file leaves them to its caller."""
+def create_loader(target: str, arguments: Sequence[str]) -> Pipeline | DataLoader:
+    """Supplies the usual settings wherever the file leaves them to its caller."""
     given = keywords_of(arguments)
     factory = Target.parse(target).load()
-    keywords = completed(factory, given, _PIPELINE_DEFAULTS)
-    pipeline = factory(**keywords)
-    if not isinstance(pipeline, Pipeline):
+    keywords = completed(factory, given, _PIPELINE_DEFAULTS | _ONE_RANK)
+    loader = factory(**keywords)
+    if is_data_loader(loader):
+        return loader
+    if not isinstance(loader, Pipeline):
         raise CommandError(
-            f"the function returned {type(pipeline).__name__}; name one that returns a Pipeline"
+            f"the function returned {type(loader).__name__}; name one that returns a Pipeline "
+            "or a PyTorch DataLoader"
         )
     unset = {
         name: _PIPELINE_DEFAULTS[name]
         for name in ("batch_size", "num_threads")
-        if getattr(pipeline, name) is None
+        if getattr(loader, name) is None
     }
-    return factory(**keywords | unset) if unset else pipeline
+    return factory(**keywords | unset) if unset else loader
 
 
 def explain(who: str, error: BaseException) -> str:

@@ -1,4 +1,4 @@
-"""Runs a user's pipeline as a subject. `subject.py` is the other end."""
+"""Runs a user's pipeline or DataLoader as a subject. `subject.py` is the other end."""
 
 import os
 import platform
@@ -9,9 +9,11 @@ from typing import Any
 
 import feedline
 from feedline._engine.seeding import seed_generators
+from feedline._history.patching import after_import
 from feedline._tools.common import targets
 from feedline._tools.common.child import Parent
 from feedline._tools.common.errors import CommandError
+from feedline._tools.gate import data_loader
 
 
 def _batch_sizes(pipeline: feedline.Pipeline, target: str) -> Iterator[int]:
@@ -46,12 +48,17 @@ def _replies(
 ) -> Iterator[dict[str, Any]]:
     try:
         seed_generators(0)
-        pipeline = targets.create_pipeline(target, arguments)
-        seed_generators(0)  # Again, in case the user's file has imported PyTorch.
-        sizes = _batch_sizes(pipeline, target)
+        # The user's file may split its data at random as soon as it has imported PyTorch.
+        after_import("torch", lambda torch: torch.default_generator.manual_seed(0))
+        loader = targets.create_loader(target, arguments)
+        seed_generators(0)  # Again, so that the samples do not depend on what was drawn so far.
+        if isinstance(loader, feedline.Pipeline):
+            sizes, prefetch = _batch_sizes(loader, target), loader.prefetch_queue_depth
+        else:
+            sizes, prefetch = data_loader.batch_sizes(loader, target), data_loader.prefetch(loader)
         next(sizes)
         versions = _versions(arguments) | {"concurrency": "the pipeline's own"}
-        yield {"versions": versions, "prefetch": pipeline.prefetch_queue_depth}
+        yield {"versions": versions, "prefetch": prefetch}
         for steps in requests:
             yield {"samples": sum(next(sizes) for _ in range(steps))}
     except Exception as error:

@@ -1,4 +1,4 @@
-"""The process being measured: a user's pipeline, or a case of the C++ suite.
+"""The process being measured: a user's pipeline or DataLoader, or a case of the C++ suite.
 
 It writes lines of JSON. The first, once it is ready, holds the `versions` that only it knows, and
 perhaps how many steps it may `prefetch`. Then for each number that it reads it takes that many

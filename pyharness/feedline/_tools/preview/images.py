@@ -14,11 +14,16 @@ Samples = Sequence[NDArray[Any]]
 _CHANNEL_AXES: dict[Layout, int] = {"HWC": 2, "CHW": 0}
 
 
+def are_numbers(samples: Samples) -> bool:
+    return all(each.dtype.kind in "buif" for each in samples)
+
+
 def possible_layouts(samples: Samples) -> list[Layout]:
     return [
         layout
         for layout, axis in _CHANNEL_AXES.items()
         if all(each.ndim == 3 and each.size and each.shape[axis] in (1, 3, 4) for each in samples)
+        and are_numbers(samples)
     ]
 
 

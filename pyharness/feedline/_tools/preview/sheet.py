@@ -3,6 +3,7 @@
 import colorsys
 import io
 import math
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 from PIL.PngImagePlugin import PngInfo
 
 from feedline._tools.preview.outputs import Tile
+from feedline._tools.reports import printable
 
 _SIDE = 320
 _MARGIN = 8
@@ -34,9 +36,20 @@ def _draw(tiles: Sequence[Tile]) -> Image.Image:
     pen = ImageDraw.Draw(sheet)
     for index, tile in enumerate(tiles):
         left, top = _MARGIN + index % columns * width, _MARGIN + index // columns * height
-        pen.text((left, top + 2), f"#{index}   {tile.caption}", "white", _FONT)
+        pen.text((left, top + 2), _heading(index, tile.caption), "white", _FONT)
         sheet.paste(_picture(tile), (left, top + _CAPTION))
     return sheet
+
+
+def _heading(index: int, caption: str) -> str:
+    """One line that fits its tile. A long one loses its middle, as a path's end matters too."""
+    # The font has only ASCII, so an accent is left off rather than drawn as a box.
+    letters = unicodedata.normalize("NFKD", " ".join(printable(caption).split()))
+    text = "".join(each for each in letters if not unicodedata.combining(each))
+    heading, kept = f"#{index}   {text}", min(len(text) // 2, _SIDE // 4)
+    while _FONT.getlength(heading) > _SIDE:
+        heading, kept = f"#{index}   {text[:kept]}...{text[-kept:]}", kept - 1
+    return heading
 
 
 def _picture(tile: Tile) -> Image.Image:

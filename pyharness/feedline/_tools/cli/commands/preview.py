@@ -1,4 +1,4 @@
-"""`feedline preview`: one batch of the user's pipeline, as a picture."""
+"""`feedline preview`: one batch of the user's pipeline or DataLoader, as a picture."""
 
 import sys
 from pathlib import Path
@@ -15,23 +15,24 @@ from feedline._tools.cli.outputs import require_writable, writing
 from feedline._tools.cli.targets import Keywords, PipelineTarget
 from feedline._tools.common import targets
 from feedline._tools.common.errors import CommandError
+from feedline._tools.preview.batch import first_batch
 from feedline._tools.preview.boxes import BoxFormat, BoxUnits
 from feedline._tools.preview.images import Layout
 from feedline._tools.preview.outputs import Choices, interpret
 from feedline._tools.reports import printable
 
 
-def _index(what: str) -> Any:
-    return Option(metavar="N", min=0, help=f"The output that holds {what}, counted from 0.")
+def _output(what: str) -> Any:
+    return Option(metavar="OUTPUT", help=f"What holds {what}: a number from 0, or a key.")
 
 
 def preview(
     target: PipelineTarget,
     arguments: Keywords = None,
     output: Annotated[Path, Option("--output", "-o", help="The PNG file.")] = Path("preview.png"),
-    images: Annotated[int | None, _index("the images")] = None,
-    boxes: Annotated[int | None, _index("the boxes")] = None,
-    labels: Annotated[int | None, _index("a label for each box")] = None,
+    images: Annotated[str | None, _output("the images")] = None,
+    boxes: Annotated[str | None, _output("the boxes")] = None,
+    labels: Annotated[str | None, _output("a label for each box")] = None,
     no_boxes: Annotated[bool, Option("--no-boxes", help="Draw the images alone.")] = False,
     box_format: Annotated[BoxFormat | None, Option(help="What a box's numbers are.")] = None,
     box_units: Annotated[BoxUnits | None, Option(help="What they are measured in.")] = None,
@@ -41,7 +42,7 @@ def preview(
     layout: Annotated[Layout | None, Option(help="For images that do not say.")] = None,
     bgr: Annotated[bool, Option("--bgr", help="The first channel is blue.")] = False,
 ) -> None:
-    """Draw one batch of a pipeline, with its boxes and labels.
+    """Draw one batch of a pipeline or a DataLoader, with its boxes and labels.
 
     \b
     Example:
@@ -59,8 +60,7 @@ def preview(
     try:
         with progress_bar(animated=False) as progress:  # No thread, as the pipeline may fork.
             progress.add_task("Making a batch", total=None)
-            pipeline = targets.create_pipeline(target, arguments or [])
-            batch = [output.as_cpu() for output in pipeline.run()]
+            batch = first_batch(targets.create_loader(target, arguments or []))
     except StopIteration:
         raise CommandError(f"{target} gave no batch; is its source empty?") from None
     except Exception as error:
