@@ -40,6 +40,27 @@ void bind_order(py::module_& module) {
       .def_readonly("world_size", &OrderMeta::world_size)
       .def_readonly("shuffle", &OrderMeta::shuffle)
       .def_readonly("each_once", &OrderMeta::each_once);
+
+  using Labels = py::array_t<std::int32_t, py::array::c_style>;
+  py::class_<Dealer>(module, "Dealer")
+      .def(
+          py::init([](Order order, std::int64_t rank, std::int64_t world_size, std::int64_t samples,
+                      std::int64_t batch_size, bool drop_last, const Labels& labels) {
+            order.rank = rank;
+            order.world_size = world_size;
+            return Dealer(order, samples, batch_size, drop_last,
+                          std::span(labels.data(), labels.size()));
+          }))
+      .def("length", &Dealer::length)
+      .def("fingerprint", &Dealer::fingerprint)
+      .def("steps_left", &Dealer::steps_left)
+      .def("has_a_row_each", &Dealer::has_a_row_each)
+      .def("consumed_after_step", &Dealer::consumed_after_step)
+      .def("step",
+           [](const Dealer& self, std::uint64_t seed, std::int64_t epoch, std::int64_t consumed) {
+             Dealer::Step step = self.step(seed, epoch, consumed);
+             return std::pair(step.first_place, std::move(step.samples));
+           });
 }
 
 }  // namespace feedline::python

@@ -57,13 +57,17 @@ JobOrder::Rows JobOrder::rows_at(std::int64_t consumed, Tail tail) const {
   return {consumed + begin, shard_begin(rows, ranks(), meta_.shard_id + 1) - begin};
 }
 
-void JobOrder::require_a_row_each(std::int64_t consumed, Tail tail) const {
+bool JobOrder::has_a_row_each(std::int64_t consumed, Tail tail) const {
   const std::int64_t left = meta_.epoch_size - consumed;
-  if (!keeps_batches_short(tail) || left >= ranks() * steps_left(consumed, tail)) return;
+  return !keeps_batches_short(tail) || left >= ranks() * steps_left(consumed, tail);
+}
+
+void JobOrder::require_a_row_each(std::int64_t consumed, Tail tail) const {
+  if (has_a_row_each(consumed, tail)) return;
   fail(
       "{} samples of the epoch are left, which cannot give each of {} ranks a row in each of {} "
       "step(s). Give the iterator LastBatchPolicy.MASK, which adds marked rows",
-      left, ranks(), steps_left(consumed, tail));
+      meta_.epoch_size - consumed, ranks(), steps_left(consumed, tail));
 }
 
 }  // namespace feedline

@@ -38,7 +38,9 @@ class JobOrder final : public SampleOrder {
   std::int64_t consumed_after(std::int64_t consumed, std::int64_t steps, Tail tail) const;
   /// Those of the next step. Requires that one is left.
   Rows rows_at(std::int64_t consumed, Tail tail) const;
-  /// Throws Error, naming MASK, if a step that is left would give some rank an empty batch.
+  /// Whether no step that is left would give some rank an empty batch.
+  bool has_a_row_each(std::int64_t consumed, Tail tail) const;
+  /// Throws Error, naming MASK, if one would.
   void require_a_row_each(std::int64_t consumed, Tail tail) const;
 
  private:

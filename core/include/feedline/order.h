@@ -68,4 +68,41 @@ struct OrderMeta {
   bool each_once = true;
 };
 
+class JobOrder;
+
+/// Deals an Order's samples to one rank, step by step, for a loader that reads them by itself. The
+/// steps are those of a pipeline's iterator. Progress is counted in the places of an epoch that all
+/// ranks have `consumed`. It is immutable and its copies share their state, so any thread may use
+/// it.
+class FEEDLINE_EXPORT Dealer {
+ public:
+  struct Step {
+    /// The place of the first sample in the epoch's sequence. The others follow it.
+    std::int64_t first_place = 0;
+    std::vector<std::int64_t> samples;
+  };
+
+  /// An order's missing seed and rank count as 0, and its world size as 1. `labels` gives each
+  /// sample's class, for balanced weights. Throws Error for arguments that do not suit each other.
+  Dealer(const Order& order, std::int64_t samples, std::int64_t batch_size, bool drop_last,
+         std::span<const std::int32_t> labels = {});
+
+  /// The places in an epoch.
+  std::int64_t length() const;
+  /// A hash of all that decides the sequence, except the seed. It never changes between releases.
+  std::uint64_t fingerprint() const;
+
+  // These throw Error unless `consumed` is from 0 to length().
+  std::int64_t steps_left(std::int64_t consumed) const;
+  /// Whether each step that is left has a sample for each rank.
+  bool has_a_row_each(std::int64_t consumed) const;
+  std::int64_t consumed_after_step(std::int64_t consumed) const;
+  /// This rank's part of the next step, which is empty if none is left.
+  Step step(std::uint64_t seed, std::int64_t epoch, std::int64_t consumed) const;
+
+ private:
+  std::shared_ptr<const JobOrder> order_;
+  bool drop_last_;
+};
+
 }  // namespace feedline
