@@ -11,15 +11,16 @@ ROOT = Path(__file__).resolve().parent.parent
 LAYERS = {
     "core": """
         include/feedline base sampling storage image/memory image/jpeg image/codecs image
-        readers/shared gpu gpu/cuda tensors engine/order engine/workers engine/graph engine/sources
-        engine/checkpoint engine/executor engine/iterators readers operators/shared operators
+        image/planes readers/shared gpu gpu/cuda tensors transforms engine/order engine/workers
+        engine/graph engine/sources engine/checkpoint engine/executor engine/iterators readers
+        operators/shared operators
     """,
     "conformance": "history checker scenarios runner planted native soak",
 }
 #: The suite must not have the engine for its oracle. Its testee sees only the public headers.
 USERS_OF_THE_ENGINE = {"conformance/native"}
 #: The engine proper reaches none of these, not even through another header.
-UNKNOWN_TO_THE_ENGINE = ("image/", "readers/", "operators/")
+UNKNOWN_TO_THE_ENGINE = ("image/", "transforms/", "readers/", "operators/")
 
 INCLUDE = re.compile(r'^\s*#\s*include\s*(?:"(.+)/[^/]+"|<(feedline)/.+>)', re.MULTILINE)
 PRIVATE_HEADER = re.compile(r'^\s*#\s*include\s*"(?!feedline/)(.+)"', re.MULTILINE)

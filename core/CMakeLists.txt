@@ -16,6 +16,9 @@ target_compile_options(feedline_parts PRIVATE -fno-semantic-interposition
   $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 # Only some instruction sets could fuse a multiply and an add, and all must give the same bytes.
 set_source_files_properties(image/simd.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# Its loops choose between floats, which GCC vectorises only if no operation may trap.
+set_source_files_properties(image/planes/loops.cc PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math")
 # stb_image reads its palette beyond what a damaged file has set, and leaves functions unused.
 set_source_files_properties(image/codecs/bmp.cc PROPERTIES COMPILE_OPTIONS
   "-Wno-unused-function;$<$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,12>:-ftrivial-auto-var-init=pattern>")

@@ -4,6 +4,8 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <cmath>
+#include <numbers>
 
 namespace feedline {
 namespace {
@@ -29,6 +31,12 @@ std::uint64_t Random::bits() {
     block_ = {block[0], block[1]};
   }
   return block_[drawn_++ % 2];
+}
+
+// Box and Muller's transform.
+double Random::normal() {
+  const double radius = std::sqrt(-2 * std::log(1 - uniform()));
+  return radius * std::cos(2 * std::numbers::pi * uniform());
 }
 
 std::uint64_t Random::below(std::uint64_t count) { return scale(bits(), count); }

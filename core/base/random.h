@@ -27,6 +27,8 @@ class Random {
   /// In [0, 1).
   double uniform() { return static_cast<double>(bits() >> 11) * 0x1p-53; }
   double uniform(double low, double high) { return low + (high - low) * uniform(); }
+  /// With a mean of 0 and a standard deviation of 1.
+  double normal();
   /// In [0, count). Requires count > 0.
   std::uint64_t below(std::uint64_t count);
 

@@ -51,6 +51,8 @@ class Plan {
   Extent extent() const { return {x_.kept.size, y_.kept.size}; }
   int channels() const { return channels_; }
   DType dtype() const { return colors_.empty() ? dtype_ : colors_.back().dtype; }
+  /// Whether they are just crops and flips.
+  bool only_moves() const { return !x_.resampling && colors_.empty(); }
 
   /// Requires a rectangle inside extent().
   void crop(const Rect& rect);
@@ -77,7 +79,6 @@ class Plan {
 
  private:
   void start_from(Extent extent);
-  bool only_moves() const { return !x_.resampling && colors_.empty(); }
 
   /// The source, unless there is a decoder.
   View pixels_;

@@ -35,7 +35,8 @@ struct Resample {
   }
 };
 
-/// Calls resample_bytes() if it can do the job, and resample_floats() otherwise.
+/// Calls the first of resample_exactly(), resample_bytes() and resample_floats() that suits the
+/// job.
 void resample(const Resample& job);
 
 /// Resamples in floating point, which works for any type and size.
@@ -48,5 +49,9 @@ bool suits_bytes(const Resample& job);
 /// Resamples in fixed point, which is many times faster. The result is within one level of
 /// resample_floats(), except that overshoot is clipped after each axis, as Pillow does.
 void resample_bytes(const Resample& job);
+
+/// Rounds after each axis, in the order that the taps say, so that the bytes are Pillow's. Requires
+/// exact taps, an 8-bit source, a planar 8-bit target, and no colour step or normalization.
+void resample_exactly(const Resample& job);
 
 }  // namespace feedline::image

@@ -5,14 +5,13 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 #include <cstring>
 #include <optional>
 #include <vector>
 
-#include "base/arithmetic.h"
 #include "base/dispatch.h"
 #include "base/saturate.h"
+#include "image/lines.h"
 #include "image/memory/scratch.h"
 #include "image/resample.h"
 #include "image/simd.h"
@@ -20,8 +19,6 @@
 namespace feedline::image {
 namespace {
 
-/// Rows of the target in a band.
-constexpr int kBand = simd::kTileBytes;
 /// Each tap adds a rounding error of up to 1/256 of a level, so their number is limited.
 constexpr int kMostTaps = 64;
 constexpr int kLevels = 256;
@@ -43,58 +40,6 @@ std::vector<simd::Weight> to_fixed_point(const Taps& taps) {
   }
   return fixed;
 }
-
-/// One row of a view spans `length` bytes, starting `lead` bytes before its first element.
-struct RowBytes {
-  explicit RowBytes(const View& view) {
-    const std::ptrdiff_t last_channel = (view.channels - 1) * view.channel_stride;
-    const std::ptrdiff_t last_pixel = (view.extent.width - 1) * view.pixel_stride;
-    lead = std::max<std::ptrdiff_t>(-last_channel, 0) + std::max<std::ptrdiff_t>(-last_pixel, 0);
-    length = std::abs(last_pixel) + std::abs(last_channel) + 1;
-  }
-  std::ptrdiff_t lead, length;
-};
-
-/// Mirrored rows, BGR, the RGB of RGBA and grey viewed as RGB all qualify, and so need no copy.
-bool is_readable_in_place(const View& view) {
-  return std::abs(view.pixel_stride) <= view.channels + 1 && std::abs(view.channel_stride) <= 1 &&
-         RowBytes(view).length >= simd::kTileBytes;
-}
-
-struct Arrangement {
-  /// Bytes between the source lines of neighbouring pixels, and of a pixel's channels.
-  std::ptrdiff_t pixel_step = 0;
-  std::ptrdiff_t channel_step = 0;
-  int channels = 1;
-  /// Whether the lines are listed channel by channel, or pixel by pixel.
-  bool planar = false;
-};
-
-/// The lines of one pass: one for each output and channel.
-class Lines {
- public:
-  /// The last line is repeated up to a multiple of `multiple`.
-  Lines(const Taps& taps, const Arrangement& arrangement, std::size_t multiple)
-      : weights_(to_fixed_point(taps)) {
-    const auto [pixel_step, channel_step, channels, planar] = arrangement;
-    const std::size_t outputs = taps.outputs();
-    const std::size_t count = outputs * channels;
-    lines_.resize(round_up(count, multiple));
-    for (std::size_t i = 0; i < outputs; ++i) {
-      for (int c = 0; c < channels; ++c) {
-        lines_[planar ? c * outputs + i : i * channels + c] = {
-            taps.first[i] * pixel_step + c * channel_step, &weights_[i * taps.count]};
-      }
-    }
-    std::fill(lines_.begin() + count, lines_.end(), lines_[count - 1]);
-  }
-
-  std::span<const simd::Line> all() const { return lines_; }
-
- private:
-  std::vector<simd::Weight> weights_;
-  std::vector<simd::Line> lines_;
-};
 
 /// Turns finished rows of levels into the target's values.
 class RowWriter {
@@ -181,6 +126,7 @@ bool suits_bytes(const Resample& job) {
 }
 
 void resample(const Resample& job) {
+  if (job.x.is_exact) return resample_exactly(job);
   suits_bytes(job) ? resample_bytes(job) : resample_floats(job);
 }
 
@@ -191,8 +137,8 @@ void resample_bytes(const Resample& job) {
   const View columns = after_first_pass.image({kBand, static_cast<int>(bytes.length)}, 1);
 
   RowWriter writer(job);
-  const Lines down(job.y, {.pixel_step = source.row_stride}, kBand);
-  const Lines across(job.x,
+  const Lines down(job.y, to_fixed_point(job.y), {.pixel_step = source.row_stride}, kBand);
+  const Lines across(job.x, to_fixed_point(job.x),
                      {.pixel_step = source.pixel_stride * kBand,
                       .channel_step = source.channel_stride * kBand,
                       .channels = source.channels,

@@ -18,6 +18,26 @@ namespace hn = hwy::HWY_NAMESPACE;
 // Levels are centred on zero and summed in 16 bits, 7 of them fractional. That leaves room for the
 // overshoot of filters with negative lobes.
 constexpr int kHalfLevel = 1 << 6;
+constexpr int kHalfExactLevel = 1 << (kExactBits - 1);
+
+HWY_INLINE std::uint8_t exact_level(const ExactPass& pass, std::size_t line,
+                                    std::ptrdiff_t column) {
+  const auto& [offset, weights] = pass.lines[line];
+  int sum = kHalfExactLevel;
+  for (int tap = 0; tap < pass.taps; ++tap) {
+    sum += pass.source[offset + tap * pass.step + column] * weights[tap];
+  }
+  return std::clamp(sum >> kExactBits, 0, 255);
+}
+
+void filter_exactly_by_byte(const ExactPass& pass, std::uint8_t* target, std::ptrdiff_t line_stride,
+                            std::ptrdiff_t byte_stride) {
+  for (std::ptrdiff_t line = 0; line < std::ssize(pass.lines); ++line) {
+    for (std::ptrdiff_t column = 0; column < pass.length; ++column) {
+      target[line * line_stride + column * byte_stride] = exact_level(pass, line, column);
+    }
+  }
+}
 
 #if HWY_TARGET == HWY_SCALAR || HWY_HAVE_SCALABLE || HWY_TARGET == HWY_SVE_256 || \
     HWY_TARGET == HWY_SVE2_128
@@ -34,6 +54,14 @@ void filter_and_transpose(const Pass& pass, std::uint8_t* target) {
       *target++ = std::clamp((sum >> 7) + 128, 0, 255);
     }
   }
+}
+
+void filter_exactly_and_transpose(const ExactPass& pass, std::uint8_t* target) {
+  filter_exactly_by_byte(pass, target, 1, std::ssize(pass.lines));
+}
+
+void filter_exactly(const ExactPass& pass, std::uint8_t* target, std::ptrdiff_t stride) {
+  filter_exactly_by_byte(pass, target, stride, 1);
 }
 
 #else
@@ -65,6 +93,36 @@ HWY_INLINE Vector filter(const std::uint8_t* source, std::ptrdiff_t step, const 
   return hn::Xor(hn::Or(hn::BitCast(kBytes, low), hn::BitCast(kBytes, high)), sign);
 }
 
+/// Byte `kPlace` of each 32-bit lane.
+template <int kPlace>
+HWY_INLINE auto byte_of(Vector bytes) {
+  constexpr int kPick = static_cast<int>(0x80808000) | kPlace;
+  alignas(16) static constexpr std::int32_t kPicks[] = {kPick, kPick + 4, kPick + 8, kPick + 12};
+  return hn::TableLookupBytesOr0(bytes, hn::LoadDup128(kWordPairs, kPicks));
+}
+
+/// The four bytes of each 32-bit lane are summed apart, so that none has to leave its lane.
+HWY_INLINE Vector filter(const std::uint8_t* source, std::ptrdiff_t step,
+                         const std::int32_t* weights, int taps) {
+  auto first = hn::Set(kWordPairs, kHalfExactLevel);
+  auto second = first, third = first, fourth = first;
+  for (int tap = 0; tap < taps; ++tap) {
+    const Vector levels = hn::LoadU(kBytes, source + tap * step);
+    const auto weight = hn::Set(kWordPairs, weights[tap]);
+    first = hn::Add(first, hn::Mul(byte_of<0>(levels), weight));
+    second = hn::Add(second, hn::Mul(byte_of<1>(levels), weight));
+    third = hn::Add(third, hn::Mul(byte_of<2>(levels), weight));
+    fourth = hn::Add(fourth, hn::Mul(byte_of<3>(levels), weight));
+  }
+  const auto levels_of = [](auto low, auto high) HWY_ATTR {
+    const auto words = hn::OddEven(hn::BitCast(kWords, hn::ShiftRight<kExactBits - 16>(high)),
+                                   hn::BitCast(kWords, hn::ShiftRight<kExactBits>(low)));
+    return hn::Clamp(words, hn::Zero(kWords), hn::Set(kWords, 255));
+  };
+  return hn::BitCast(kBytes,
+                     hn::Or(levels_of(first, third), hn::ShiftLeft<8>(levels_of(second, fourth))));
+}
+
 /// Interleaves the top and bottom halves of each 16x16 block of bytes. Four rounds transpose it.
 HWY_INLINE void riffle(const Vector* from, Vector* to) {
   constexpr int kHalf = kTileLines / 2;
@@ -86,8 +144,8 @@ HWY_INLINE void store_blocks(Tag tag, hn::Vec<Tag> bytes, std::uint8_t* to, std:
 }
 
 /// If kTaps is zero, the number of taps is taken from `pass` at run time.
-template <int kTaps>
-void filter_tiles(const Pass pass, std::uint8_t* target) {
+template <int kTaps, typename Weight>
+void filter_tiles(const PassOf<Weight> pass, std::uint8_t* target) {
   const int taps = kTaps > 0 ? kTaps : pass.taps;
   const std::ptrdiff_t stride = std::ssize(pass.lines);
   for (std::ptrdiff_t first = 0; first < stride; first += kTileLines) {
@@ -97,11 +155,12 @@ void filter_tiles(const Pass pass, std::uint8_t* target) {
       const std::ptrdiff_t ahead = std::min(next + 4 * kTileBytes, pass.length - 1);
       Vector tile[kTileLines], spare[kTileLines];
       for (int i = 0; i < kTileLines; ++i) {
-        const Line& line = pass.lines[first + i];
+        const auto& line = pass.lines[first + i];
         const std::uint8_t* source = pass.source + line.offset;
         // The hardware prefetcher cannot track so many rows at once.
         __builtin_prefetch(source + (taps - 1) * pass.step + ahead);
-        tile[i] = filter(source + column, pass.step, line.weights, taps);
+        tile[i] = kTaps == 1 ? hn::LoadU(kBytes, source + column)
+                             : filter(source + column, pass.step, line.weights, taps);
       }
       riffle(tile, spare);
       riffle(spare, tile);
@@ -120,6 +179,33 @@ void filter_and_transpose(const Pass& pass, std::uint8_t* target) {
   if (pass.taps == 3) return filter_tiles<3>(pass, target);
   if (pass.taps == 4) return filter_tiles<4>(pass, target);
   filter_tiles<0>(pass, target);
+}
+
+void filter_exactly_and_transpose(const ExactPass& pass, std::uint8_t* target) {
+  if (pass.taps == 1) return filter_tiles<1>(pass, target);
+  if (pass.taps == 2) return filter_tiles<2>(pass, target);
+  if (pass.taps == 3) return filter_tiles<3>(pass, target);
+  filter_tiles<0>(pass, target);
+}
+
+template <int kTaps>
+void filter_lines(const ExactPass pass, std::uint8_t* target, std::ptrdiff_t stride) {
+  for (const auto [offset, weights] : pass.lines) {
+    for (std::ptrdiff_t next = 0; next < pass.length; next += kLanes) {
+      const std::ptrdiff_t column = std::min(next, pass.length - kLanes);
+      const int taps = kTaps > 0 ? kTaps : pass.taps;
+      hn::StoreU(filter(pass.source + offset + column, pass.step, weights, taps), kBytes,
+                 target + column);
+    }
+    target += stride;
+  }
+}
+
+void filter_exactly(const ExactPass& pass, std::uint8_t* target, std::ptrdiff_t stride) {
+  if (pass.length < kLanes) return filter_exactly_by_byte(pass, target, stride, 1);
+  if (pass.taps == 2) return filter_lines<2>(pass, target, stride);
+  if (pass.taps == 3) return filter_lines<3>(pass, target, stride);
+  filter_lines<0>(pass, target, stride);
 }
 
 #endif
@@ -193,6 +279,8 @@ HWY_AFTER_NAMESPACE();
 namespace feedline::image::simd {
 
 HWY_EXPORT(filter_and_transpose);
+HWY_EXPORT(filter_exactly_and_transpose);
+HWY_EXPORT(filter_exactly);
 HWY_EXPORT(normalize);
 HWY_EXPORT(mix_thirds);
 HWY_EXPORT(rescale);
@@ -200,6 +288,14 @@ HWY_EXPORT(narrow);
 
 void filter_and_transpose(const Pass& pass, std::uint8_t* target) {
   HWY_DYNAMIC_DISPATCH(filter_and_transpose)(pass, target);
+}
+
+void filter_exactly_and_transpose(const ExactPass& pass, std::uint8_t* target) {
+  HWY_DYNAMIC_DISPATCH(filter_exactly_and_transpose)(pass, target);
+}
+
+void filter_exactly(const ExactPass& pass, std::uint8_t* target, std::ptrdiff_t stride) {
+  HWY_DYNAMIC_DISPATCH(filter_exactly)(pass, target, stride);
 }
 
 void normalize(const std::uint8_t* levels, std::size_t count, float mean, float scale,

@@ -16,20 +16,25 @@ inline constexpr int kTileBytes = 32;
 /// 1.0 in the weights' fixed-point format.
 inline constexpr int kUnitWeight = 1 << 14;
 
-/// A weight is stored twice, because broadcasting 32 bits is a plain load and 16 bits is not.
+/// The fractional bits of an exact weight.
+inline constexpr int kExactBits = 22;
+
+/// A line's weights add up to kUnitWeight.
+/// Each is stored twice, because broadcasting 32 bits is a plain load and 16 bits is not.
 struct alignas(4) Weight {
   std::int16_t value, again;
 };
 
 /// A line of bytes that is a weighted sum of source lines.
-struct Line {
+template <typename Weight>
+struct LineOf {
   /// The offset in bytes of the first source line.
   std::ptrdiff_t offset;
-  /// They add up to kUnitWeight.
   const Weight* weights;
 };
 
-struct Pass {
+template <typename Weight>
+struct PassOf {
   const std::uint8_t* source;
   /// Bytes from one of a line's sources to the next.
   std::ptrdiff_t step;
@@ -38,11 +43,19 @@ struct Pass {
   /// Bytes in each line: at least kTileBytes.
   std::ptrdiff_t length;
   /// Their number must be a multiple of kTileLines.
-  std::span<const Line> lines;
+  std::span<const LineOf<Weight>> lines;
 };
+
+using Line = LineOf<Weight>;
+using Pass = PassOf<Weight>;
+using ExactPass = PassOf<std::int32_t>;
 
 /// Writes byte j of line i to `target[j * pass.lines.size() + i]`.
 void filter_and_transpose(const Pass& pass, std::uint8_t* target);
+/// Likewise, with sums that lose nothing before they are rounded.
+void filter_exactly_and_transpose(const ExactPass& pass, std::uint8_t* target);
+/// Writes byte j of line i to `target[i * stride + j]`. It takes any number of lines of any length.
+void filter_exactly(const ExactPass& pass, std::uint8_t* target, std::ptrdiff_t stride);
 
 /// Sets `target[i] = (levels[i] - mean) * scale` for each i below `count`.
 void normalize(const std::uint8_t* levels, std::size_t count, float mean, float scale,

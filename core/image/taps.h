@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
@@ -9,10 +10,19 @@
 
 namespace feedline::image {
 
+/// Whose arithmetic a resize follows.
+enum class Convention : std::uint8_t {
+  /// Repeats the input's edge pixels where the filter runs past them.
+  kDali,
+  /// Cuts the filter off there, and gives Pillow's very bytes. It resizes whole inputs only.
+  kPillow,
+  /// Likewise, with the coarser weights that PyTorch uses for uint8 tensors.
+  kTorch,
+};
+
 /// How one axis is resized. Pixel i covers [i, i + 1).
 struct Resampling {
-  /// The span of the input that the result shows. The filter also reads around it, and repeats the
-  /// input's edge pixels where it runs past them.
+  /// The span of the input that the result shows. The filter also reads around it.
   double start = 0;
   double length = 0;
   /// Pixels in the result.
@@ -20,6 +30,9 @@ struct Resampling {
   Interpolation filter = Interpolation::kLinear;
   /// Whether the filter widens when shrinking, so that every input pixel counts.
   bool antialias = true;
+  Convention convention = Convention::kDali;
+  /// Under the exact conventions: whether this axis is filtered before the other.
+  bool goes_first = false;
 };
 
 struct Interval {
@@ -57,6 +70,17 @@ struct Taps {
   /// Each output's first source pixel, counted from the start of `needed` (its end, if mirrored).
   std::vector<int> first;
   std::vector<float> weights;
+  /// Whether the weights are multiples of 1 / kExactUnit, which resample_exactly() takes.
+  bool is_exact = false;
+  bool goes_first = false;
+  static constexpr int kExactUnit = 1 << 22;
+
+ private:
+  void repeat_edges(const Axis& axis, const Resampling& resampling);
+  void cut_at_edges(const Axis& axis, const Resampling& resampling);
 };
+
+/// The weights of a Gaussian of this standard deviation. They add up to one.
+std::vector<float> gaussian_kernel(double sigma, int radius);
 
 }  // namespace feedline::image

@@ -24,13 +24,7 @@ std::vector<float> gaussian(double sigma, double window) {
   }
   const int radius = static_cast<int>(window / 2);
   if (sigma == 0) sigma = (radius - 1) * 0.3 + 0.8;
-  std::vector<float> kernel;
-  double total = 0;
-  for (int x = -radius; x <= radius; ++x) {
-    total += kernel.emplace_back(std::exp(-0.5 * std::pow(x / sigma, 2)));
-  }
-  for (float& weight : kernel) weight /= total;
-  return kernel;
+  return image::gaussian_kernel(sigma, radius);
 }
 
 class GaussianBlur final : public Operator {

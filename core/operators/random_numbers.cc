@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <vector>
 
 #include "base/dispatch.h"
@@ -109,10 +108,7 @@ class Normal final : public Operator {
     const double mean = mean_.scalar(sample);
     const double stddev = stddev_.scalar(sample);
     if (!(stddev >= 0)) fail<ErrorKind::kValue>("`stddev` must not be negative, got {}", stddev);
-    output_.fill(sample, [&](Random& random) {  // Box and Muller's transform.
-      const double radius = std::sqrt(-2 * std::log(1 - random.uniform()));
-      return mean + stddev * radius * std::cos(2 * std::numbers::pi * random.uniform());
-    });
+    output_.fill(sample, [&](Random& random) { return mean + stddev * random.normal(); });
   }
 
  private:

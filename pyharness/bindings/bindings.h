@@ -28,6 +28,7 @@ void bind_infos(py::module_& module);
 void bind_pipeline(py::module_& module);
 void bind_iterators(py::module_& module);
 void bind_gather(py::module_& module);
+void bind_transform(py::module_& module);
 void bind_scan(py::module_& module);
 
 /// Of a `workers.Launcher`, which the caller keeps alive.

@@ -50,6 +50,7 @@ PYBIND11_MODULE(_core, module) {
   bind_pipeline(module);
   bind_iterators(module);
   bind_gather(module);
+  bind_transform(module);
   bind_scan(module);
   bind_rank(module);
 }

@@ -43,6 +43,10 @@ View Scratch::image(Extent extent, int channels, DType dtype) {
   return View::interleaved(static_cast<std::byte*>(start), dtype, extent, channels);
 }
 
+View Scratch::planes(Extent extent, int channels) {
+  return View::planar(image(extent, channels).data, DType::kUInt8, extent, channels);
+}
+
 View Scratch::copy_of(const View& view) {
   const View packed = image(view.extent, view.channels, view.dtype);
   copy(view, packed);

@@ -18,6 +18,8 @@ class Scratch {
 
   /// Returns room for an interleaved image. Invalidates what an earlier call returned.
   View image(Extent extent, int channels, DType dtype = DType::kUInt8);
+  /// Like image(), for 8-bit planes.
+  View planes(Extent extent, int channels);
   /// Like image(), and copies the pixels of `view` into it.
   View copy_of(const View& view);
 

@@ -849,6 +849,21 @@ def stack(input: Nodes, /, *inputs: Input, axis: int | None = 0, axis_name: str 
     Accepted and ignored: bytes_per_sample_hint, preserve.
     """
 
+def transform(input: Nodes, /, *, recipe: str, device: str | None = None,
+        name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> Nodes:
+    """Applies a torchvision transform to a uint8 image, in Pillow's arithmetic. The result is CHW.
+    To add it to a graph, call `feedline.compile(transform)` on a node.
+
+    Args:
+        recipe (str, required): What `feedline.compile` has made of the transform.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
 image_decoder = decoders.image
 host_decoder = decoders.image
 nvjpeg_decoder = decoders.image

@@ -439,6 +439,16 @@ class Stack(operators.Operator):
             device: str | None = None, name: str | None = None, seed: int | None = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
+class Transform(operators.Operator):
+    """Applies a torchvision transform to a uint8 image, in Pillow's arithmetic. The result is CHW.
+    To add it to a graph, call `feedline.compile(transform)` on a node.
+
+    `fn.transform` explains the arguments.
+    """
+    def __init__(self, *, recipe: str | None = None, device: str | None = None,
+            name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
+
 Compose = operators.Compose
 ImageDecoder = decoders.Image
 HostDecoder = decoders.Image

@@ -1,0 +1,109 @@
+// The operators that run what feedline.compile makes of a torchvision transform.
+
+#include <deque>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/fail.h"
+#include "operators/shared/pending_image.h"
+#include "storage/files.h"
+#include "transforms/recipe.h"
+
+namespace feedline {
+namespace {
+
+using transforms::Recipe;
+
+void run_recipe(const Recipe& recipe, image::Plan source, Random random, Sample& sample) {
+  recipe.run(std::move(source), random, [&](const Shape& shape) {
+    return sample.allocate(0, recipe.dtype(), shape, "CHW").data();
+  });
+}
+
+class ApplyRecipe final : public Operator {
+ public:
+  explicit ApplyRecipe(const Arguments& arguments)
+      : recipe_(arguments.get<std::string>("recipe")) {}
+
+  Fusion fuses() const override { return {.takes = true}; }
+
+  void run(Sample& sample) const override {
+    const auto image = take_image(sample);
+    run_recipe(recipe_, std::move(image->plan), sample.random(), sample);
+  }
+
+ private:
+  Recipe recipe_;
+};
+
+const Registration kTransform({
+    .name = "transform",
+    .doc = "Applies a torchvision transform to a uint8 image, in Pillow's arithmetic. The result "
+           "is CHW. To add it to a graph, call `feedline.compile(transform)` on a node.",
+    .arguments = {{.name = "recipe",
+                   .type = ArgumentType::kString,
+                   .doc = "What `feedline.compile` has made of the transform.",
+                   .required = true}},
+    .random = true,
+    .create = make<ApplyRecipe>,
+});
+
+/// The whole of an ImageFolder's `__getitem__`. Input 0 is a path, and input 1 the number of a
+/// recipe and the key of its draws. Output 1 says whether it succeeded: the DataLoader does any
+/// other sample again by itself, where Pillow may read it or raise what its users expect.
+class LoadImage final : public Operator {
+ public:
+  explicit LoadImage(const Arguments& arguments) {
+    for (const auto& json : arguments.get<std::vector<std::string>>("recipes")) {
+      recipes_.emplace_back(json);
+    }
+  }
+
+  void run(Sample& sample) const override {
+    const auto path = image::as_text(sample.input(0).values<const std::uint8_t>());
+    const auto numbers = sample.input(1).values<const std::uint64_t>();
+    if (numbers.size() != 2) fail("expected a recipe's number and a key");
+    const Recipe& recipe = recipes_.at(numbers[0]);
+    bool& is_done = sample.allocate(1, DType::kBool, {}).values<bool>()[0];
+    try {
+      image::Scratch scratch;
+      const image::Bytes file = read_into(scratch, std::string(path));
+      run_recipe(recipe, recipe.open_as_pillow(file), Random(hash_of({numbers[1]})), sample);
+      is_done = true;
+    } catch (const Error&) {
+      sample.forward(0, Tensor::allocate(recipe.dtype(), {0, 0, 0}, "CHW"));
+      is_done = false;
+    }
+  }
+
+ private:
+  static image::Bytes read_into(image::Scratch& scratch, const std::string& path) {
+    image::Bytes file;
+    read_file(path, [&](std::size_t size) {
+      if (size > INT32_MAX) fail_sample("it is too large");
+      const image::View room = scratch.image({static_cast<int>(size), 1}, 1);
+      file = {room.at<std::uint8_t>(0, 0), size};
+      return room.data;
+    });
+    return file;
+  }
+
+  std::deque<Recipe> recipes_;
+};
+
+const Registration kLoadImage({
+    .name = "_load_image",
+    .doc = "Reads, decodes and transforms an image file, for feedline.DataLoader.",
+    .min_inputs = 2,
+    .max_inputs = 2,
+    .arguments = {{.name = "recipes",
+                   .type = ArgumentType::kStrings,
+                   .doc = "What `feedline.compile` has made of each data set's transform.",
+                   .required = true}},
+    .count_outputs = [](const Arguments&) -> std::size_t { return 2; },
+    .create = make<LoadImage>,
+});
+
+}  // namespace
+}  // namespace feedline

@@ -1,0 +1,1 @@
+"""`feedline.compile`: turns torchvision's and timm's transforms into the engine's recipes."""
