@@ -1,5 +1,6 @@
 """A data loading engine with DALI's interface: `import feedline as dali`."""
 
+import importlib as _importlib
 import os as _os
 import typing as _typing
 
@@ -110,13 +111,19 @@ def record_gather(loader: _typing.Iterable[object], ids: _typing.Iterable[object
 
 
 if _typing.TYPE_CHECKING:
+    # `import *` leaves out the two that would import PyTorch.
+    from feedline._loader.loader import DataLoader as DataLoader
     from feedline._tools.audit.assertion import assert_audit_passes
+    from feedline._transforms.compiled import compile as compile
 else:
+    _LAZY = {
+        "DataLoader": "feedline._loader.loader",
+        "assert_audit_passes": "feedline._tools.audit.assertion",
+        "compile": "feedline._transforms.compiled",
+    }
 
     def __getattr__(name):
-        """Imports the audit on first use, so that a training job does not pay for the tools."""
-        if name != "assert_audit_passes":
+        """Imports these on first use, so that a job pays for neither the tools nor PyTorch."""
+        if name not in _LAZY:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from feedline._tools.audit.assertion import assert_audit_passes
-
-        return assert_audit_passes
+        return getattr(_importlib.import_module(_LAZY[name]), name)

@@ -10,9 +10,8 @@ import os
 import sys
 from contextlib import suppress
 from types import FrameType
-from typing import Any
+from typing import Any, Protocol
 
-from feedline import _core
 from feedline._engine import ranks
 
 Settings = dict[str, str]
@@ -81,8 +80,12 @@ class _Site:
 _sites: dict[str, _Site] = {}
 
 
+class _Shared(Protocol):
+    def shared_settings(self, ranks: int, /) -> Settings: ...
+
+
 class Agreement:
-    """For one pipeline. Its twins on the other ranks are those that the same lines have built."""
+    """For one pipeline or loader. Its twins on other ranks are those built by the same lines."""
 
     def __init__(self) -> None:
         self._lines = _lines_of_the_job()
@@ -90,7 +93,7 @@ class Agreement:
         self._site: _Site | None = None
         self._number: int | None = None
 
-    def announce(self, engine: _core.Pipeline) -> None:
+    def announce(self, engine: _Shared) -> None:
         """Does its work once, as soon as there is a process group."""
         if self._is_announced or (dist := _group_to_compare()) is None:
             return

@@ -1,9 +1,10 @@
-"""Pickles what a spawned worker needs: cloudpickle, less two of its surprises."""
+"""Pickles what a spawned worker needs: cloudpickle, less three of its surprises."""
 
 import io
 import marshal
 import sys
 import types
+from multiprocessing import context, reduction
 from typing import Any
 
 import cloudpickle
@@ -20,16 +21,33 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         super().__init__(file)
         self._torch: Any = sys.modules.get("torch")
         self._storages: dict[tuple[int, int], Any] = {}
+        is_starting = context.get_spawning_popen() is not None
+        self._sharers = reduction.ForkingPickler(io.BytesIO()).dispatch_table if is_starting else {}
 
     def reducer_override(self, value: Any) -> Any:
         # cloudpickle may drop the name of a function's file, and so its lines from tracebacks.
         if isinstance(value, types.CodeType):
             return marshal.loads, (marshal.dumps(value),)
+        # What is shared between processes would arrive as a copy, which no later change reaches.
+        if self._is_shared(value):
+            return self._sharers[type(value)](value)
         # Each row of `list(tensor)` would bring its own copy of the whole tensor.
         if self._is_plain_view(value):
             place = (value.storage_offset(), value.shape, value.stride())
             return _view, (self._bytes_of(value.untyped_storage()), value.dtype, *place)
         return super().reducer_override(value)
+
+    def _is_shared(self, value: Any) -> bool:
+        if (sharer := self._sharers.get(type(value))) is None:
+            return False
+        # PyTorch's own way would move a tensor that is not shared yet into /dev/shm.
+        if sharer.__module__.startswith("torch."):
+            return bool(value.device.type == "cpu" and value.is_shared())
+        return sharer.__module__ in (
+            "multiprocessing.connection",
+            "multiprocessing.heap",
+            "multiprocessing.sharedctypes",
+        )
 
     def _is_plain_view(self, value: Any) -> bool:
         torch = self._torch

@@ -28,7 +28,7 @@ class Launcher:
     """Starts workers that run `serve(channel, load)`. The engine's pool watches and stops them.
 
     `load()` gives the worker's copy of `cargo`, once. `refusal` begins the error for a cargo that
-    cannot be pickled.
+    cannot be pickled. Without `forks_beside_cuda`, a fork is refused once CUDA is initialised.
     """
 
     def __init__(
@@ -38,8 +38,10 @@ class Launcher:
         start_method: str,
         refusal: str,
         pickler: Any = None,
+        forks_beside_cuda: bool = False,
     ) -> None:
-        self.forks = start_method == "fork"
+        self._copies_process = start_method == "fork"
+        self.forks = self._copies_process and not forks_beside_cuda
         self._context: Any = multiprocessing.get_context(start_method)
         self._serve = serve
         self._cargo = cargo
@@ -49,16 +51,14 @@ class Launcher:
     def launch(self, socket: int) -> BaseProcess:
         # multiprocessing passes a descriptor to a spawned child only inside a Connection.
         with Connection(os.dup(socket)) as channel:
-            if self.forks:
+            if self._copies_process:
                 return self._start(self._serve, channel, lambda: self._cargo)
             # In memory, as the pipe that carries arguments can block for ever if the child dies.
             with _new_memory() as memory:
-                _file_of(memory).write_bytes(self._pickled)
                 loads = pickle.loads if self._pickler is None else self._pickler.loads
-                return self._start(self._serve, channel, functools.partial(_load, memory, loads))
+                return self._start(self._serve, channel, _Parcel(self._pickle, memory, loads))
 
-    @functools.cached_property
-    def _pickled(self) -> bytes:
+    def _pickle(self) -> bytes:
         from feedline._engine import pickling
 
         try:
@@ -71,7 +71,7 @@ class Launcher:
         process: BaseProcess = self._context.Process(
             target=target, args=args, name="feedline-worker", daemon=True
         )
-        if not self.forks:
+        if not self._copies_process:
             # Starting this helper unblocks SIGINT, which the engine has blocked for the worker.
             # multiprocessing has no public way to start it ahead of the first process.
             blocked = signal.pthread_sigmask(signal.SIG_BLOCK, [])
@@ -84,6 +84,20 @@ class Launcher:
         vars(multiprocessing.process)["_children"].discard(process)
         _started.add(process)
         return process
+
+
+class _Parcel:
+    """Pickles the cargo while a worker is being started, which is the only time that
+    `multiprocessing` lets a lock or a shared value be pickled. It arrives as `load`."""
+
+    def __init__(
+        self, dumps: Callable[[], bytes], memory: Connection, loads: Callable[[bytes], object]
+    ) -> None:
+        self._dumps, self._memory, self._loads = dumps, memory, loads
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        _file_of(self._memory).write_bytes(self._dumps())
+        return functools.partial, (_load, self._memory, self._loads)
 
 
 @atexit.register

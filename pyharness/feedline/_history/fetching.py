@@ -123,7 +123,11 @@ def _make_iterator(make: Callable[..., None], iterator: Any, loader: Any) -> Non
         if pending is None:
             return
         pending.clear()
-        if not iterator._num_workers:
+        if type(iterator).__module__.startswith("feedline."):
+            wrap_method(type(iterator), "_hand_over", _hand_over)
+            _pending_by_iterator.set(iterator, pending)
+            iterator._collate_fn = _Probe(iterator._collate_fn, None)
+        elif not iterator._num_workers:
             iterator._collate_fn = _Probe(iterator._collate_fn, pending)
         elif _receives_as_stock(type(iterator)):
             wrap_method(type(iterator), "_process_data", _receive)
@@ -158,8 +162,21 @@ def _receive(receive: Callable[..., Any], iterator: Any, data: Any, *rest: Any) 
     return batch
 
 
+def _hand_over(hand_over: Callable[..., Any], iterator: Any, outcome: Any, job: Any) -> Any:
+    """For `feedline.DataLoader`, which may skip samples, and on its threads calls no probe."""
+    facts: dict[str, Any] = {}
+    if type(outcome.batch) is _Reply:
+        facts = outcome.batch.sealed.facts
+        outcome = outcome._replace(batch=outcome.batch.batch)
+    if (pending := _pending_by_iterator.get(iterator)) is not None:
+        with suppress(Exception):
+            facts |= _ids_in(job.indices if outcome.indices is None else outcome.indices)
+        pending.add(facts, outcome.batch)
+    return hand_over(iterator, outcome, job)
+
+
 class _Probe:
-    """Stands in for a `collate_fn`. `pending` is None if it is to run in workers."""
+    """Stands in for a `collate_fn`. `pending` is None if it sends its facts with each batch."""
 
     def __init__(self, collate: Callable[[Any], Any], pending: Pending | None) -> None:
         self.pending = pending
@@ -193,9 +210,9 @@ class _Probe:
         return self._collate(samples)
 
     def after(self, batch: object) -> None:
-        facts, is_worker = self.facts, self.pending is None
-        if is_worker:
-            facts["worker"] = sys.modules["torch.utils.data"].get_worker_info().id
+        facts, worker = self.facts, sys.modules["torch.utils.data"].get_worker_info()
+        if is_worker := self.pending is None and worker is not None:
+            facts["worker"] = worker.id
         if self._states and self._generators:
             facts["generators"] = draws.used(self._states, self._generators.snapshot())
         # Here the batch is still on the CPU. Only a worker can spare the time if there are ids.

@@ -22,12 +22,13 @@ _SHARDING = {
     "BatchSamplerShard",
     "DistributedSampler",
     "DistributedSamplerWrapper",
+    "OrderSampler",
     "OrderedDistributedSampler",
     "StatefulDistributedSampler",
     "UnrepeatedDistributedSampler",
     "UnrepeatedDistributedSamplerWrapper",
 }
-_BATCHING = {"BatchSampler", "_IndexBatchSamplerWrapper", "_RepeatSampler"}
+_BATCHING = {"BatchSampler", "ExactBatchSampler", "_IndexBatchSamplerWrapper", "_RepeatSampler"}
 
 
 def declared_by(loader: Any, *, ranks: int | None = None, indexed: bool = True) -> dict[str, Any]:
@@ -48,6 +49,8 @@ def pads_as_documented(loader: Any) -> bool:
     """Whether a library's own sampler repeats samples to give the ranks equal shares."""
     with contextlib.suppress(Exception):
         for part in (*_samplers(loader), *_datasets(getattr(loader, "dataset", loader))):
+            if _is(part, "ExactBatchSampler", "OrderSampler"):
+                return False
             if _is(part, "BatchSamplerShard"):
                 return bool(getattr(part, "even_batches", True) and not part.drop_last)
             if _is(part, "DistributedSampler", "OrderedDistributedSampler", "IterableDatasetShard"):
@@ -133,6 +136,9 @@ class _Declaration:
             if _is(sampler, "WeightedRandomSampler") and self._indexed:
                 self._read_weights(np.asarray(sampler.weights.cpu(), float))
         elif _is(sampler, "RandomSampler") and sampler.num_samples > len(sampler.data_source):
+            self._intent["mixture"] = True
+        order = sampler.order if _is(sampler, "OrderSampler") else None
+        if order and (order.weights is not None or order.epoch_size is not None):
             self._intent["mixture"] = True
         # The names in timm and DeiT, in torchvision's references, and in TRL.
         for name in ("num_repeats", "repetitions", "mini_repeat_count"):

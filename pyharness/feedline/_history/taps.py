@@ -81,7 +81,7 @@ class _DataLoaderTap(Tap):
         self.expects_ids = not descends_from(inner.dataset, "IterableDataset")
         self._is_subclass = loader is inner
         home = type(loader).__iter__.__module__
-        is_stock = self._is_subclass and home.startswith(("torch.", "torchdata."))
+        is_stock = self._is_subclass and home.startswith(("torch.", "torchdata.", "feedline."))
         # With no stages of its own, it hands on its DataLoader's batches as they come.
         is_stock |= descends_from(loader, "WebLoader") and len(loader.pipeline) == 1
         self._reads_ahead = (

@@ -1,0 +1,91 @@
+"""Makes an ImageFolder's batches on the engine's threads, with no worker process."""
+
+import os
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.data import default_collate
+
+from feedline._engine import graph
+from feedline._engine.sources import external_source
+from feedline._loader.fetching import MapFetcher, Source
+from feedline._loader.folders import Folders
+from feedline._loader.jobs import Job, LoaderTimeout, Outcome
+from feedline.pipeline import Pipeline
+
+#: A fed pipeline takes batches of any size up to its own.
+_LARGEST_BATCH = 1 << 22
+
+
+class _Ticket:
+    def __init__(self, job: Job, targets: list[Any]) -> None:
+        self.job = job
+        self.targets = targets
+        self.outputs: Any = None
+
+
+class OnThreads:
+    """Its tickets must be waited for in the order submitted, and none may be withdrawn."""
+
+    def __init__(self) -> None:
+        self._settings: object = None
+
+    def follow(self, loader: Any, source: Source, folders: Folders) -> None:
+        """Takes up the loader as it is now. The pipeline, with its memory, stays if it can."""
+        self.depth = (loader.prefetch_factor or 2) + 1
+        self._folders = folders
+        self._fetcher = MapFetcher(source, folders)
+        by_leaf = {leaf: each.program.recipe for leaf, each in folders.transforms.items()}
+        recipes = list(dict.fromkeys(by_leaf.values()))
+        self._recipe_numbers = {leaf: recipes.index(recipe) for leaf, recipe in by_leaf.items()}
+        if self._settings == (
+            settings := (recipes, loader.num_workers, self.depth, loader.timeout)
+        ):
+            return
+        self._pipeline = Pipeline(
+            _LARGEST_BATCH,
+            max(loader.num_workers, 1),
+            seed=0,
+            prefetch_queue_depth=self.depth,
+            timeout=loader.timeout or None,
+        )
+        inputs = [external_source(name="paths"), external_source(name="draws")]
+        self._pipeline.set_outputs(*graph.call("_load_image", inputs, {"recipes": recipes}))
+        self._pipeline.build()
+        self._settings = settings
+
+    def submit(self, job: Job, worker: int | None) -> _Ticket:
+        paths, draws, targets = [], [], []
+        for row, index in enumerate(job.indices):
+            try:
+                leaf, within = self._folders.locate(index)
+                path, target = leaf.samples[within]
+                path, recipe = os.fsencode(path), self._recipe_numbers[id(leaf)]
+            except Exception:  # No file has this name, so Python meets the error in its turn.
+                path, recipe, target = b"", 0, None
+            paths.append(np.frombuffer(path, np.uint8))
+            draws.append((recipe, job.key_of(row)))
+            targets.append(target)
+        if paths:
+            self._pipeline.feed_input("draws", np.array(draws, np.uint64))
+            self._pipeline.feed_input("paths", paths)
+        return _Ticket(job, targets)
+
+    def wait(self, tickets: list[_Ticket], timeout: float) -> int:
+        if tickets[0].outputs is None and tickets[0].targets:
+            try:
+                tickets[0].outputs = self._pipeline.run()
+            except TimeoutError:
+                raise LoaderTimeout(timeout, f"batch {tickets[0].job.step} has not come") from None
+        return 0
+
+    def take(self, ticket: _Ticket) -> Outcome:
+        if ticket.outputs is None:
+            return self._fetcher.complete(ticket.job, {})
+        images, are_done = ticket.outputs[0], ticket.outputs[1].as_array()
+        if are_done.all() and images.is_dense_tensor():
+            return Outcome([torch.from_numpy(images.as_array()), default_collate(ticket.targets)])
+        rows = np.flatnonzero(are_done).tolist()
+        made = {row: (torch.from_numpy(images.at(row)), ticket.targets[row]) for row in rows}
+        return self._fetcher.complete(ticket.job, made)
