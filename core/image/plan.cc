@@ -76,8 +76,9 @@ void Plan::render(const View& target, std::span<const Normalization> normalizati
   const Resample job = steps.job(source, target, normalizations);
 
   const bool copies = only_moves() && normalizations.empty() && target.dtype == dtype_;
-  // Mirroring bytes is faster through the resampler's shuffles than one by one.
-  if (!copies || (x_.reversed && suits_bytes(job))) return resample(job);
+  // Bytes are mirrored and split into planes faster by the resampler's shuffles than one by one.
+  const bool shuffles = x_.reversed || (source.has_packed_rows() && !target.has_packed_rows());
+  if (!copies || (shuffles && suits_bytes(job))) return resample(job);
   copy(source.flipped(x_.reversed, y_.reversed), target);
 }
 

@@ -78,7 +78,9 @@ class RowWriter {
       for (int c = 0; c < target.channels; ++c) simd::narrow(colored_->channel(c), row + c * width);
     }
     for (int c = 0; c < target.channels; ++c, row += width) {
-      if (method_ == Method::kNormalize) {
+      if (method_ == Method::kCopyPlanes) {
+        std::memcpy(target.at(0, y, c), row, width);
+      } else if (method_ == Method::kNormalize) {
         const auto [mean, scale] = job_.normalization(c);
         simd::normalize(row, width, mean, scale, target.at<float>(0, y, c));
       } else {
@@ -91,13 +93,15 @@ class RowWriter {
   }
 
  private:
-  enum class Method : std::uint8_t { kCopy, kNormalize, kLookUp };
+  enum class Method : std::uint8_t { kCopy, kCopyPlanes, kNormalize, kLookUp };
 
   static Method choose(const Resample& job) {
     const View& target = job.target;
     const bool unchanged = job.normalizations.empty() && job.colors.empty();
-    if (target.dtype == DType::kUInt8 && unchanged && target.has_packed_rows())
-      return Method::kCopy;
+    if (target.dtype == DType::kUInt8 && unchanged) {
+      if (target.has_packed_rows()) return Method::kCopy;
+      if (target.pixel_stride == 1) return Method::kCopyPlanes;
+    }
     const bool float_planes =
         target.dtype == DType::kFloat32 && target.pixel_stride == sizeof(float);
     return float_planes ? Method::kNormalize : Method::kLookUp;

@@ -23,3 +23,20 @@ def image_folder(root, count, classes=3, suffix=".jpg"):
             folder / f"{number:03}{suffix}", quality=95
         )
     return root
+
+
+def coordinates(width, height):
+    """An image whose red is its column and whose green its row."""
+    x, y = np.meshgrid(np.arange(width), np.arange(height))
+    return Image.fromarray(np.stack([x, y, 0 * x], axis=-1).astype(np.uint8))
+
+
+def engine_only_folder(root):
+    """An ImageFolder whose labels are its indices. Pillow can open no file afterwards."""
+    from torchvision import datasets, transforms
+
+    steps = [transforms.RandomResizedCrop(8), transforms.ToTensor()]
+    dataset = datasets.ImageFolder(root, transforms.Compose(steps))
+    dataset.samples = [(path, index) for index, (path, _) in enumerate(dataset.samples)]
+    Image.open = None
+    return dataset

@@ -20,7 +20,8 @@ Dealer::Dealer(const Order& order, std::int64_t samples, std::int64_t batch_size
     require_within(samples, samples, std::ssize(labels), "labels");
     label_of = [&](std::int64_t sample) { return labels[sample]; };
   }
-  order_ = std::make_shared<JobOrder>(order, sequence_of(order, samples, label_of), batch_size);
+  order_ = std::make_shared<JobOrder>(order, sequence_of(order, samples, label_of), batch_size,
+                                      JobOrder::Sharing::kFewestRows);
 }
 
 std::int64_t Dealer::length() const { return order_->facts().length; }

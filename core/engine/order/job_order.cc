@@ -12,7 +12,8 @@ bool keeps_batches_short(Tail tail) { return tail == Tail::kShort || tail == Tai
 
 }  // namespace
 
-JobOrder::JobOrder(const Order& order, std::unique_ptr<Sequence> sequence, std::int64_t batch_size)
+JobOrder::JobOrder(const Order& order, std::unique_ptr<Sequence> sequence, std::int64_t batch_size,
+                   Sharing sharing)
     : sequence_(std::move(sequence)),
       meta_{.epoch_size = facts().length,
             .epoch_size_padded = facts().length,
@@ -21,7 +22,8 @@ JobOrder::JobOrder(const Order& order, std::unique_ptr<Sequence> sequence, std::
             .stick_to_shard = true},
       batch_size_(batch_size),
       seed_(order.seed.value_or(0)),
-      shuffles_(order.shuffle) {}
+      shuffles_(order.shuffle),
+      sharing_(sharing) {}
 
 Position JobOrder::position_of(std::int64_t epoch, std::int64_t consumed, std::int64_t row,
                                Tail tail) const {
@@ -45,9 +47,9 @@ std::int64_t JobOrder::consumed_after(std::int64_t consumed, std::int64_t steps,
   if (steps == 0) return consumed;
   if (steps >= steps_left(consumed, tail)) return meta_.epoch_size;
   const std::int64_t after = consumed + steps * full_step();
-  // If the last step would leave a rank empty, the one before it gives up half of each batch.
-  const bool is_too_little = keeps_batches_short(tail) && meta_.epoch_size - after < ranks();
-  return is_too_little ? after - ranks() * (batch_size_ / 2) : after;
+  if (!keeps_batches_short(tail) || meta_.epoch_size - after >= ranks()) return after;
+  if (sharing_ == Sharing::kFewestRows) return meta_.epoch_size - ranks();
+  return after - ranks() * (batch_size_ / 2);
 }
 
 JobOrder::Rows JobOrder::rows_at(std::int64_t consumed, Tail tail) const {

@@ -20,8 +20,12 @@ class JobOrder final : public SampleOrder {
     std::int64_t count = 0;
   };
 
+  /// What the last step but one gives up, if the last would leave a rank empty.
+  enum class Sharing : std::uint8_t { kHalfOfEachBatch, kFewestRows };
+
   /// `order` must have its seed, its rank and its world size.
-  JobOrder(const Order& order, std::unique_ptr<Sequence> sequence, std::int64_t batch_size);
+  JobOrder(const Order& order, std::unique_ptr<Sequence> sequence, std::int64_t batch_size,
+           Sharing sharing = Sharing::kHalfOfEachBatch);
 
   const ReaderMeta& meta() const override { return meta_; }
   Position position_of(std::int64_t epoch, std::int64_t consumed, std::int64_t row,
@@ -52,6 +56,7 @@ class JobOrder final : public SampleOrder {
   std::int64_t batch_size_;
   std::int64_t seed_;
   bool shuffles_;
+  Sharing sharing_;
 };
 
 }  // namespace feedline

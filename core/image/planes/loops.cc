@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <cstring>
 
 #define HWY_DISABLED_TARGETS (HWY_SSSE3 | HWY_SSE4 | (HWY_AVX2 - 1))
@@ -16,8 +17,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace feedline::image::loops::HWY_NAMESPACE {
 
+/// Requires a value that fits an int.
 HWY_INLINE std::uint8_t truncated(float value) {
-  return static_cast<int>(HWY_MIN(HWY_MAX(value, 0.0F), 255.0F));
+  return std::clamp(static_cast<int>(value), 0, 255);
 }
 
 void luma(const std::uint8_t* HWY_RESTRICT rgb, std::size_t count,
@@ -30,32 +32,37 @@ void luma(const std::uint8_t* HWY_RESTRICT rgb, std::size_t count,
 
 /// `range` is the brightest channel less the darkest, and is not zero.
 HWY_INLINE int hue_of(int red, int green, int blue, int brightest, float range) {
-  const bool reddish = red == brightest, greenish = !reddish && green == brightest;
-  const int before = reddish ? blue : greenish ? red : green;
-  const int after = reddish ? green : greenish ? blue : red;
-  const double middle = reddish ? 0 : greenish ? 2 : 4;
+  // Multiplying by these chooses without a branch.
+  const int reddish = red == brightest;
+  const int greenish = (green == brightest) & (1 - reddish);
+  const int bluish = 1 - reddish - greenish;
+  const int before = reddish * blue + greenish * red + bluish * green;
+  const int after = reddish * green + greenish * blue + bluish * red;
+  const double middle = 2 * greenish + 4 * bluish;
   const float sixths = middle + (brightest - before) / range - (brightest - after) / range;
   const double turns = sixths / 6.0 + 1;
   return static_cast<int>(static_cast<float>(turns - static_cast<int>(turns)) * 255.0);
+}
+
+/// The level of the channel whose own hue is at `peak`. Hues are in 255ths of a sixth of a turn.
+HWY_INLINE std::uint8_t channel_at(int peak, int hue, int saturation, int top) {
+  const int apart = std::abs(hue - peak);
+  const int depth = std::clamp(std::min(apart, 6 * 255 - apart) - 255, 0, 255);
+  return static_cast<unsigned>(top * (255 * 255 - saturation * depth) + 255 * 255 / 2) /
+         (255 * 255);
 }
 
 void turn_hue(std::uint8_t* HWY_RESTRICT red, std::uint8_t* HWY_RESTRICT green,
               std::uint8_t* HWY_RESTRICT blue, std::size_t count, int turn) {
   for (std::size_t i = 0; i < count; ++i) {
     const int r = red[i], g = green[i], b = blue[i];
-    const int top = HWY_MAX(HWY_MAX(r, g), b);
-    const int range = top - HWY_MIN(HWY_MIN(r, g), b);
-    const int hue = (hue_of(r, g, b, top, HWY_MAX(range, 1)) + turn) & 255;
-    const int saturation = static_cast<int>(static_cast<float>(range) / HWY_MAX(top, 1) * 255.0);
-
-    // Going back, each channel is at the top, at the bottom, or on a slope between the two.
-    const int sector = hue * 6 / 255 % 6, along = hue * 6 % 255;
-    const int depth = sector % 2 == 0 ? 255 - along : along;
-    const int bottom = (top * (255 - saturation) + 127) / 255;
-    const int slope = (top * (255 * 255 - saturation * depth) + 255 * 255 / 2) / (255 * 255);
-    red[i] = sector == 0 || sector == 5 ? top : sector == 1 || sector == 4 ? slope : bottom;
-    green[i] = sector == 1 || sector == 2 ? top : sector == 0 || sector == 3 ? slope : bottom;
-    blue[i] = sector == 3 || sector == 4 ? top : sector == 2 || sector == 5 ? slope : bottom;
+    const int top = std::max(std::max(r, g), b);
+    const int range = top - std::min(std::min(r, g), b);
+    const int hue = 6 * ((hue_of(r, g, b, top, range + (range == 0)) + turn) & 255);
+    const int saturation = static_cast<int>(static_cast<float>(range) / (top + (top == 0)) * 255.0);
+    red[i] = channel_at(0, hue, saturation, top);
+    green[i] = channel_at(2 * 255, hue, saturation, top);
+    blue[i] = channel_at(4 * 255, hue, saturation, top);
   }
 }
 

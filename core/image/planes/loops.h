@@ -11,7 +11,7 @@ namespace feedline::image::loops {
 void luma(const std::uint8_t* rgb, std::size_t count, std::uint8_t* grey);
 /// Adds `turn` to each pixel's hue, in a circle of 255 steps.
 void turn_hue(std::uint8_t* rgb, std::size_t count, std::uint8_t turn);
-/// Multiplies each level's distance from `base` by `factor`.
+/// Multiplies each level's distance from `base` by `factor`, which is at most 2^23 in size.
 void blend(const std::uint8_t* base, float factor, std::size_t count, std::uint8_t* levels);
 /// Averages each level, five times over, with its eight neighbours, which must all be readable.
 void smooth(const std::uint8_t* levels, std::ptrdiff_t row_stride, std::size_t count,

@@ -6,6 +6,7 @@
 namespace feedline::image {
 
 /// A factor of 1 changes nothing. One of 0 leaves black, a flat grey, no colour, or a slight blur.
+/// It must be at most 2^23 in size.
 void scale_brightness(const View& planes, double factor);
 void scale_contrast(const View& planes, double factor);
 void scale_saturation(const View& planes, double factor);

@@ -70,10 +70,11 @@ struct OrderMeta {
 
 class JobOrder;
 
-/// Deals an Order's samples to one rank, step by step, for a loader that reads them by itself. The
-/// steps are those of a pipeline's iterator. Progress is counted in the places of an epoch that all
-/// ranks have `consumed`. It is immutable and its copies share their state, so any thread may use
-/// it.
+/// Deals an Order's samples to one rank, step by step, for a loader that reads them by itself. If
+/// the last step would leave a rank empty, the one before gives up as few rows as it can, so that
+/// batches are as large as under PyTorch's sampler. Progress is counted in the places of an epoch
+/// that all ranks have `consumed`. It is immutable and its copies share their state, so any thread
+/// may use it.
 class FEEDLINE_EXPORT Dealer {
  public:
   struct Step {

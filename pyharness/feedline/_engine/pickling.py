@@ -42,7 +42,8 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
             return False
         # PyTorch's own way would move a tensor that is not shared yet into /dev/shm.
         if sharer.__module__.startswith("torch."):
-            return bool(value.device.type == "cpu" and value.is_shared())
+            memory = getattr(value, "_untyped_storage", value)  # A typed storage would warn.
+            return bool(memory.device.type == "cpu" and memory.is_shared())
         return sharer.__module__ in (
             "multiprocessing.connection",
             "multiprocessing.heap",

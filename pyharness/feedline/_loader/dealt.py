@@ -15,6 +15,7 @@ class _Place(NamedTuple):
     repeats: int = 0
     consumed: int = 0
     steps: int = 0
+    has_ended: bool = False
 
 
 class Dealt:
@@ -125,9 +126,11 @@ class Dealt:
             states.refuse("what is left of its epoch cannot give each rank a row in each step")
 
         self.seed, self.loop, self._is_restored = state.seed, None, True
-        self.place = self._next = _Place(state.epoch, state.repeats, state.consumed, state.steps)
+        self.place = self._next = _Place(
+            state.epoch, state.repeats, state.consumed, state.steps, state.has_ended
+        )
         self._spent = None
-        if state.consumed and not dealer.steps_left(state.consumed):
+        if state.has_ended:
             self._spent, self._next = self.place, _Place(state.epoch + 1)
         self._sampler.epoch = self._next.epoch
         if self._is_order:
@@ -148,7 +151,7 @@ class _DealtLoop:
 
     def jobs(self) -> Iterator[Job]:
         progress = self._progress
-        epoch, repeats, consumed, step = progress.start()
+        epoch, repeats, consumed, step, _ = progress.start()
         seed = progress.seed or 0
         for indices, places, after in progress.batches.steps_from(seed, epoch, consumed):
             self._places[step] = _Place(epoch, repeats, after, step + 1)
@@ -166,4 +169,5 @@ class _DealtLoop:
 
     def note_end(self) -> None:
         if self._progress.loop is self:
+            self._progress.place = self._progress.place._replace(has_ended=True)
             self._progress.move_on()

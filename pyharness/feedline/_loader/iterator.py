@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
@@ -54,13 +54,15 @@ class LoaderIterator(_BaseDataLoaderIter):  # type: ignore[misc]
         self._to_replay = self._loop.replayed
         self._has_delivered = False
         self._latest_skip: SkippedSample | None = None
-        self._is_read_ahead = False
+        self._is_counted = self._is_read_ahead = self._has_ended = False
         #: By step, what has overtaken another, or what a trainer has read ahead.
         self._unnoted: dict[int, tuple[Job, int]] = {}
 
     def _next_data(self) -> Any:
         if self._jobs is None:
-            self._is_read_ahead = _is_lightning_reading_ahead()
+            caller = _lightnings_method()
+            # Lightning counts the steps of a loader with a length, and reads ahead of any other.
+            self._is_counted, self._is_read_ahead = caller == "__next__", caller == "__iter__"
             self._jobs = self._loop.jobs()
             self._top_up()
         self._note_steps()
@@ -74,10 +76,11 @@ class LoaderIterator(_BaseDataLoaderIter):  # type: ignore[misc]
                 continue
             self._has_delivered = True
             return self._hand_over(outcome, job)
-        self._finish()
+        self._release_maker()
         if failure := self._failure:
             self._failure = None
             raise failure
+        self._end()
         if self._latest_skip and not self._has_delivered:
             self._has_delivered = True
             raise RuntimeError(f"every sample has failed; the latest is {tuple(self._latest_skip)}")
@@ -117,8 +120,10 @@ class LoaderIterator(_BaseDataLoaderIter):  # type: ignore[misc]
         self._top_up()
         if not self._is_read_ahead:
             self._note_steps()
-            if not self._in_flight:
-                self._finish()
+        if not self._in_flight:
+            self._release_maker()
+            if self._is_counted:
+                self._end()
 
     def _note_steps(self) -> None:
         awaited = self._in_flight[0][0].step if self._in_flight else sys.maxsize
@@ -148,23 +153,31 @@ class LoaderIterator(_BaseDataLoaderIter):  # type: ignore[misc]
                 self._failure, self._turns = error, []
                 return
 
-    def _finish(self) -> None:
+    def _release_maker(self) -> None:
         if self._maker is not None:
             self._maker = None
-            hand_back: Callable[[], None] = self._hand_back
-            del self._hand_back
-            hand_back()
+            vars(self).pop("_hand_back")()
+
+    def _end(self) -> None:
+        """Until then, a state that was saved after the last batch resumes with an empty loop."""
+        if not (self._has_ended or self._failure):
+            self._has_ended = True
             self._note_steps()
-            if not self._failure:
-                self._loop.note_end()
+            self._loop.note_end()
+
+    def __del__(self) -> None:
+        # A loop that counts its steps never asks for one too many.
+        if vars(self).get("_jobs") and not self._in_flight and self._num_yielded > 1:
+            with contextlib.suppress(ReferenceError):  # The loader is being collected too.
+                self._end()
 
 
-def _is_lightning_reading_ahead() -> bool:
-    """Of a loader without a length, it keeps a batch in hand, which a checkpoint must not count."""
+def _lightnings_method() -> str | None:
+    """The outermost method of Lightning's fetcher that has called us, if any has."""
+    name = None
     frame: FrameType | None = sys._getframe()
     while frame is not None:
-        code = frame.f_code
-        if code.co_name == "__iter__" and code.co_filename.endswith("loops/fetchers.py"):
-            return True
+        if frame.f_code.co_filename.endswith("loops/fetchers.py"):
+            name = frame.f_code.co_name
         frame = frame.f_back
-    return False
+    return name

@@ -1,7 +1,7 @@
 """`feedline.DataLoader`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, Literal
+from typing import Any, Generic, Literal, TypeVar
 
 import torch.utils.data
 from torch.utils.data import DistributedSampler, IterableDataset, IterDataPipe, MapDataPipe
@@ -21,10 +21,12 @@ from feedline._loader.samplers import ExactBatchSampler, OrderSampler
 from feedline._loader.skipping import SkipLog
 from feedline._loader.streamed import Streamed
 
+SampleT = TypeVar("SampleT", covariant=True)
+
 _PREPARE = "feedline.plugin.accelerate.prepare(accelerator, loader)"
 
 
-class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
+class DataLoader(torch.utils.data.DataLoader, Generic[SampleT]):  # type: ignore[misc]
     """PyTorch's DataLoader, on the engine's workers and threads. It takes all of its arguments.
 
     An ImageFolder with a torchvision transform runs natively; `explain()` says how far. Map-style
@@ -155,6 +157,14 @@ class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
     def skipped(self) -> list[SkippedSample]:
         """Each distinct sample that `on_error="skip"` has passed over, in the order met."""
         return list(self._skips.samples.values())
+
+    @property
+    def is_filler(self) -> bool:
+        """Whether the last batch only keeps this rank in step, since all its samples were skipped.
+
+        It then holds a sample that the epoch has elsewhere too, so leave it out of any metric.
+        """
+        return self._skips.is_filler
 
     def explain(self) -> str:
         """Says what runs natively, what does not, and why."""

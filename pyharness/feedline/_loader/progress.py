@@ -20,7 +20,7 @@ class Loop(Protocol):
         """Called in order, for each job delivered or failed. `glance` hashes a stream's batch."""
 
     def note_end(self) -> None:
-        """No job is left."""
+        """No job is left, and the caller knows it."""
 
 
 class Progress(Protocol):

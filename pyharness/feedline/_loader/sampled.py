@@ -184,6 +184,7 @@ class _SampledLoop:
             # A sampler may fill the same list again.
             own = indices.copy() if type(indices) is list else indices
             yield Job(self.drawn - 1, own, hash_of(*seeds, self.drawn))
+        self.drawn += 1  # PyTorch's samplers draw once more as they end.
 
     def note_step(self, job: Job, glance: int) -> None:
         self.steps, self._taken = self.steps + 1, self._taken + 1

@@ -40,9 +40,12 @@ class SkipLog:
         self._most, self._most_fraction = most, most_fraction
         self.samples: dict[str, SkippedSample] = {}
         self._read = self._failed = 0
+        #: Of the latest batch.
+        self.is_filler = False
 
     def review(self, outcome: Outcome, rows: int, size: int) -> None:
         """`size` is that of the data set, so that many good epochs cannot dilute a large loss."""
+        self.is_filler = outcome.has_batch and len(outcome.skipped) == rows > 0
         self._read += rows
         self._failed += len(outcome.skipped)
         for sample in outcome.skipped:

@@ -26,6 +26,8 @@ class DealtState(_State, tag="order"):
     #: The places of the epoch that all ranks together have taken, and the steps that took.
     consumed: Count
     steps: Count
+    #: Whether the loop over that epoch had ended, and not just given its last batch.
+    has_ended: bool
 
 
 class Sources(msgspec.Struct):
@@ -45,7 +47,7 @@ class SampledState(_State, tag="sampler"):
     #: The rank that saved it, and what that rank had given `torch.manual_seed`.
     rank: Count
     process_seed: int
-    #: Batches of indices delivered, their CRC-32, and those drawn, with the prefetched ones.
+    #: Batches of indices delivered, their CRC-32, and how often the sampler was asked for one.
     steps: Count
     checksum: Count
     drawn: Count

@@ -6,6 +6,7 @@ An answer is those arrays, the pickle, each array's offset and length, and a foo
 import io
 import pickle
 import struct
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -44,27 +45,30 @@ def _bytes_of(tensor: Any) -> Any:
 class _Stack:
     """Tensors of one shape and type, which arrive as `torch.stack` of them."""
 
-    def __init__(self, tensors: list[Any]) -> None:
+    def __init__(self, tensors: Sequence[Any]) -> None:
         self.tensors = tensors
 
 
-def collate_for_sending(samples: list[Any]) -> Any:
+def are_large_and_alike(tensors: Sequence[Any]) -> bool:
+    first = tensors[0]
+    return (
+        _is_plain(first)
+        and first.nbytes >= _LARGE_SAMPLE_BYTES
+        and all(_is_plain(t) and t.shape == first.shape and t.dtype == first.dtype for t in tensors)
+    )
+
+
+def collate_for_sending(samples: Sequence[Any]) -> Any:
     """Gives what `default_collate` gives, once it has been sent."""
     first = samples[0]
     kind = type(first)
     if any(type(sample) is not kind for sample in samples):
         return default_collate(samples)
     if kind in (tuple, list) and all(len(sample) == len(first) for sample in samples):
-        return [collate_for_sending(list(column)) for column in zip(*samples, strict=True)]
+        return [collate_for_sending(column) for column in zip(*samples, strict=True)]
     if kind is dict:
         return {key: collate_for_sending([sample[key] for sample in samples]) for key in first}
-    if kind is torch.Tensor and _is_plain(first) and first.nbytes >= _LARGE_SAMPLE_BYTES:
-        alike = (
-            _is_plain(t) and t.shape == first.shape and t.dtype == first.dtype for t in samples
-        )
-        if all(alike):
-            return _Stack(samples)
-    return default_collate(samples)
+    return _Stack(samples) if are_large_and_alike(samples) else default_collate(samples)
 
 
 class _Writer(pickle.Pickler):

@@ -1,5 +1,6 @@
 """Makes batches in the engine's worker processes, which look to a data set like PyTorch's."""
 
+import ctypes
 import dataclasses
 import functools
 import multiprocessing
@@ -95,6 +96,7 @@ def _raise(error: BaseException, *job: object) -> Outcome:
 def _start(cargo: _Cargo, number: int) -> MapFetcher | StreamFetcher:
     source, base_seed = cargo.source, cargo.base_seed
     torch.set_num_threads(1)
+    _keep_freed_memory()
     # As PyTorch seeds a worker. An iterable data set draws from these very streams.
     seed = base_seed + number
     random.seed(seed)
@@ -116,6 +118,14 @@ def _start(cargo: _Cargo, number: int) -> MapFetcher | StreamFetcher:
     return StreamFetcher(source) if is_stream else MapFetcher(source)
 
 
+def _keep_freed_memory() -> None:
+    """Left to itself, glibc returns each batch's samples to the kernel, and faults them in again."""
+    trim_threshold, mmap_threshold = -1, -3
+    libc = ctypes.CDLL(None)
+    libc.mallopt(mmap_threshold, 32 << 20)
+    libc.mallopt(trim_threshold, 256 << 20)
+
+
 def _has_stock_rules() -> bool:
     return not any(
         issubclass(kind, key)
@@ -126,6 +136,11 @@ def _has_stock_rules() -> bool:
 
 def _stack(tensors: Any, *, collate_fn_map: object = None) -> Any:
     """In a worker PyTorch would stack into /dev/shm, so this hides the worker from it."""
+    first = tensors[0]
+    if transport.are_large_and_alike(tensors):
+        # NumPy asks for huge pages, which spares most of the page faults.
+        memory = torch.from_numpy(np.empty(len(tensors) * first.nbytes, np.uint8))
+        return torch.stack(tensors, out=memory.view(first.dtype).view(-1, *first.shape))
     info, worker._worker_info = worker._worker_info, None
     try:
         return collate.collate_tensor_fn(tensors)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import timm.data
 import torch
-from pictures import picture
+from pictures import coordinates, picture
 from PIL import Image
 from timm.data import auto_augment
 from torchvision import transforms as v1
@@ -232,12 +232,6 @@ def test_timms_validation_transform(settings):
     transform = timm.data.create_transform(**{"input_size": 56} | settings)
     for image in picture(150, 100), picture(47, 131), picture(20, 20):
         assert distance(native(transform)(image), transform(image)) == 0
-
-
-def coordinates(width, height):
-    """An image whose red is its column and whose green its row."""
-    x, y = np.meshgrid(np.arange(width), np.arange(height))
-    return Image.fromarray(np.stack([x, y, 0 * x], axis=-1).astype(np.uint8))
 
 
 @both

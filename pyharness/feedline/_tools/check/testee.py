@@ -18,7 +18,7 @@ PEERS = (
     "litdata",
     "mosaicml",
 )
-BUILT_IN = ("feedline", *PEERS)
+BUILT_IN = ("feedline", "feedline-dataloader", *PEERS)
 
 
 def command(loader: str, python: Path = Path(sys.executable)) -> list[str]:

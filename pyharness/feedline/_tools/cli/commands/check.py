@@ -125,7 +125,7 @@ def _subject(name: str, python: str | None, expect: Path | None, gpu: bool) -> _
     elif name in testee.PEERS:
         expect = known_failures.shipped_for(name)
     runs_in = Path(sys.executable)
-    if name in testee.PEERS or (python and name != "feedline"):
+    if name in testee.PEERS or (python and name not in testee.BUILT_IN):
         runs_in = interpreter.for_peers(python)
         arguments += ["--python", python] if python else []
     failures = known_failures.read(expect) if expect else []
