@@ -1,6 +1,7 @@
-"""Compares the validation pipeline of `feedline models` with timm's own Pillow transform.
+"""Compares feedline's validation input with PyTorch's DataLoader under timm's own transform.
 
-One pretrained model sees each image both ways. It fails if under 99% of its top-1 classes agree.
+A pretrained model sees each image from PyTorch's loader, from feedline.DataLoader and from the
+pipeline of `feedline models`. It fails unless every top-1 class agrees, and every pixel to a level.
 """
 
 import argparse
@@ -9,9 +10,10 @@ from pathlib import Path
 
 import timm
 import torch
-from PIL import Image
 from rich.progress import track
+from torchvision.datasets import ImageFolder
 
+import feedline
 from feedline._tools.models import zoo
 from feedline._tools.models.job import Data
 from feedline._tools.models.loaders import Loaders, iterate
@@ -21,38 +23,34 @@ BATCH = 8
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("root", type=Path, help="where the list's paths start")
-    parser.add_argument("file_list", type=Path, help="lines of PATH LABEL")
+    parser.add_argument("folder", type=Path, help="photographs, in a folder per class")
     parser.add_argument("--model", default="resnet50.a1_in1k")
     args = parser.parse_args()
 
     model, preprocessing = zoo.find(f"timm/{args.model}", None, for_errors=True).build()
-    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
-    lines = args.file_list.read_text(encoding="utf-8-sig").splitlines()
-    entries = [line.rsplit(maxsplit=1) for line in lines if line.strip()]
-    paths = (args.root / path for path, _ in entries)
-    loaders = Loaders(Data(args.root, args.file_list), preprocessing, BATCH, 1, None)
-
     model.eval()
     torch.set_grad_enabled(False)
-    to_levels = 255 * torch.tensor(preprocessing.std).view(3, 1, 1)
-    best: dict[str, list[torch.Tensor]] = {"feedline": [], "Pillow": []}
-    worst = 0.0
-    for (batch,) in track(iterate(loaders.pipeline(training=False)), transient=True):
-        ours = batch["data"][batch["valid"]]
-        theirs = torch.stack([transform(Image.open(next(paths)).convert("RGB")) for _ in ours])
-        worst = max(worst, float(((ours - theirs) * to_levels).abs().max()))
-        best["feedline"].append(model(ours).topk(5).indices)
-        best["Pillow"].append(model(theirs).topk(5).indices)
+    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
+    dataset = ImageFolder(args.folder, transform)
+    loader = feedline.DataLoader(dataset, BATCH)
+    print(loader.explain())
+    pipeline = Loaders(Data(args.folder, None), preprocessing, BATCH, 1, None).pipeline(False)
+    ours = {
+        "feedline.DataLoader": (images for images, _ in loader),
+        "feedline models": (batch["data"][batch["valid"]] for (batch,) in iterate(pipeline)),
+    }
 
-    labels = torch.tensor([[int(label)] for _, label in entries])
-    ranked = {name: torch.cat(each) for name, each in best.items()}
-    for name, classes in ranked.items():
-        top1, top5 = (1 - (classes[:, :k] == labels).sum() / len(labels) for k in (1, 5))
-        print(f"{name}: top-1 error {top1:.2%}, top-5 error {top5:.2%}")
-    agreed = int((ranked["feedline"][:, 0] == ranked["Pillow"][:, 0]).sum())
-    print(f"Top-1 agrees on {agreed} of {len(labels)}; pixels within {worst:.1f} levels of 255.")
-    sys.exit(100 * agreed < 99 * len(labels))
+    to_levels = 255 * torch.tensor(preprocessing.std).view(3, 1, 1)
+    agreed, worst = dict.fromkeys(ours, 0), dict.fromkeys(ours, 0.0)
+    for theirs, _ in track(torch.utils.data.DataLoader(dataset, BATCH), transient=True):
+        expected = model(theirs).argmax(1)
+        for name, batches in ours.items():
+            images = next(batches)
+            agreed[name] += int((model(images).argmax(1) == expected).sum())
+            worst[name] = max(worst[name], float(((images - theirs) * to_levels).abs().max()))
+    for name in ours:
+        print(f"{name}: {agreed[name]} of {len(dataset)} agree, within {worst[name]:g} levels.")
+    sys.exit(min(agreed.values()) < len(dataset) or max(worst.values()) > 1)
 
 
 if __name__ == "__main__":

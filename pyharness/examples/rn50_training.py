@@ -11,28 +11,39 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from torchvision import transforms
 
 import feedline as dali
 from feedline import fn
 from feedline.plugin.pytorch import DALIClassificationIterator, LastBatchPolicy
 
 SIDE = 224
+MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+VALIDATION = transforms.Compose(
+    [
+        transforms.Resize(256),
+        transforms.CenterCrop(SIDE),
+        transforms.ToTensor(),
+        transforms.Normalize(MEAN, STD),
+    ]
+)
 
 
 @dali.pipeline_def(num_threads=2, seed=0)
 def images(folder: Path, training: bool = True) -> Any:
     files, labels = fn.readers.file(file_root=folder, order=dali.Order(shuffle=training))
-    pixels = fn.decoders.image(files, device="mixed")
-    if training:
-        pixels = fn.random_resized_crop(pixels, size=SIDE, random_area=[0.08, 1.0])
-    else:
-        pixels = fn.resize(pixels, resize_shorter=256)
+    # Published weights were made with Pillow, which leaves EXIF orientation alone.
+    pixels = fn.decoders.image(
+        files, device="mixed" if training else "cpu", adjust_orientation=False
+    )
+    if not training:
+        # fn.resize and a crop would round the sizes and offsets in another way than torchvision.
+        return dali.compile(VALIDATION)(pixels).gpu(), labels.gpu()
     pixels = fn.crop_mirror_normalize(
-        pixels,
-        crop=(SIDE, SIDE),
-        mirror=fn.random.coin_flip() if training else 0,
-        mean=[123.675, 116.28, 103.53],
-        std=[58.395, 57.12, 57.375],
+        fn.random_resized_crop(pixels, size=SIDE, random_area=[0.08, 1.0]),
+        mirror=fn.random.coin_flip(),
+        mean=[255 * each for each in MEAN],
+        std=[255 * each for each in STD],
     )
     return pixels, labels.gpu()
 

@@ -1,4 +1,4 @@
-"""Run by loader/test_trainers.py on each rank: notes what Lightning takes from feedline.DataLoader."""
+"""Run by loader/test_trainers.py on each rank: notes what Lightning takes from the DataLoader."""
 
 import gc
 import json
@@ -72,12 +72,11 @@ def trainer(savers=()):
 
 
 def runs_of(name):
-    # Made before the ranks have met, which Lightning cannot see into.
     lightning.seed_everything(1, workers=True, verbose=False)
-    early, model = LOADERS[name](), Model(LOADERS[name])
+    early = LOADERS[name]()  # Lightning does not see this one's arguments.
+    model = Model(lambda: early)
     each_step = ModelCheckpoint(folder / name, "{step}", every_n_train_steps=1, save_top_k=-1)
     each_epoch = ModelCheckpoint(folder / name, "{epoch}", every_n_epochs=1, save_top_k=-1)
-    model.make = lambda: early
     trainer([each_step, each_epoch]).fit(model)
     runs = {"whole": model.seen}
     steps = sum(each[:2] == ["train", 0] for each in model.seen)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from dali_oracle import PEERS
+from pictures import picture
 from PIL import Image
 
 TESTS = Path(__file__).parent
@@ -137,6 +138,16 @@ def test_rn50_gives_each_image_once(example, run_main, tmp_path):
     ]
     ((batch,),) = example("rn50_training").loader(tmp_path, 8, training=False)
     assert batch["label"][batch["valid"]].flatten().tolist() == list(range(5))
+
+
+def test_rn50_validates_on_torchvisions_very_pixels(example, tmp_path):
+    (tmp_path / "class").mkdir()
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    picture(333, 500).save(tmp_path / "class/turned.jpg", exif=exif)
+    rn50 = example("rn50_training")
+    ((batch,),) = rn50.loader(tmp_path, 1, training=False)
+    assert batch["data"][0].cpu().equal(rn50.VALIDATION(Image.open(tmp_path / "class/turned.jpg")))
 
 
 def epochs_of_the_older_style_job(python, coco, device):

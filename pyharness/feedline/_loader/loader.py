@@ -197,7 +197,7 @@ class _Unstarted:
         self._sampler = sampler
 
     def __iter__(self) -> Iterator[Any]:
-        yield from self._sampler
+        return samplers.once_through(self._sampler)
 
     def __len__(self) -> int:
         return len(self._sampler)

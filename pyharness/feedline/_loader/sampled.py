@@ -105,7 +105,7 @@ class Sampled:
 
         self.sources.load(state.at_start)
         at_start = Snapshot(self.sources)
-        batches = iter(self.sources.sampler)
+        batches = samplers.once_through(self.sources.sampler)
         checksum = steps = 0
         for indices in itertools.islice(batches, state.steps):
             checksum, steps = _checksum(indices, checksum), steps + 1
@@ -170,7 +170,7 @@ class _SampledLoop:
         if resumed:
             progress.resumed, progress.loops = None, progress.loops + 1
         self._snapshot = snapshot
-        batches = iter(progress.sources.sampler)
+        batches = samplers.once_through(progress.sources.sampler)
         first = list(itertools.islice(batches, 1))
         progress.used |= Snapshot(progress.sources).changed_since(snapshot)
         return itertools.chain(first, batches)

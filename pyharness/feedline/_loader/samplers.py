@@ -146,6 +146,11 @@ def _whole_epoch(sampler: Any, epoch: int) -> list[int]:
     return list(alone)
 
 
+def once_through(sampler: Any) -> Iterator[Any]:
+    """Unlike the sampler's own iterator, this cannot start over when `iter` is called on it."""
+    yield from sampler
+
+
 def layers_of(outermost: Any) -> list[Any]:
     """A sampler, and those that it wraps."""
     layers = [outermost]

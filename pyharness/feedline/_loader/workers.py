@@ -119,7 +119,7 @@ def _start(cargo: _Cargo, number: int) -> MapFetcher | StreamFetcher:
 
 
 def _keep_freed_memory() -> None:
-    """Left to itself, glibc returns each batch's samples to the kernel, and faults them in again."""
+    """glibc would return each batch's samples to the kernel, and then fault them in again."""
     trim_threshold, mmap_threshold = -1, -3
     libc = ctypes.CDLL(None)
     libc.mallopt(mmap_threshold, 32 << 20)

@@ -1,4 +1,4 @@
-"""feedline.DataLoader, with an order wherever exact epochs are asked for or ranks share the data."""
+"""feedline.DataLoader, with an order where exact epochs are asked for or ranks share data."""
 
 import importlib.metadata
 from typing import Any

@@ -11,6 +11,8 @@ import pytest
 from field_cases import BUGS, CORRECT, TRAINPARITY, WATCHED, Run
 from field_runs import SETUPS, assert_names
 
+from feedline._engine import native
+
 pytestmark = pytest.mark.skipif(os.environ.get("FIELD") != "1", reason="ci/field runs it")
 
 RELEASES = Path(__file__).parents[3] / ".field/site-packages"
@@ -76,6 +78,17 @@ def test_judges_it_alike_in_a_job(name, place, tmp_path):
     launcher = "python" if "--ranks 1" in run.command else f"python {ranks}"
     command = run.command.replace("audit", f"watch {launcher} plain_loop.py", 1)
     assert_names(kinds, command, tmp_path, *place(run))
+
+
+def test_watch_finds_nothing_in_the_guides_trainer(place, tmp_path):
+    guide = (RELEASES.parents[1] / "docs/pytorch.md").read_text()
+    for name, source in re.findall(r"```python\n# (\w+\.py)\n(.*?)```", guide, re.S):
+        (tmp_path / name).write_text(source)
+    photographs = native.path("bin/feedline-photographs")
+    subprocess.run([photographs, tmp_path / "train", "--count", "41"], check=True)
+    ranks = "-m torch.distributed.run --standalone --local-addr 127.0.0.1 --nproc-per-node 2"
+    command = f"watch python {ranks} {tmp_path / 'with_trainer.py'}"
+    assert_names("", command, tmp_path, tmp_path, place(Run(command))[1])
 
 
 @pytest.mark.parametrize("report", TRAINPARITY)

@@ -115,16 +115,21 @@ def test_it_has_the_whole_signature():
 def test_it_refuses_what_pytorch_refuses(wrong):
     messages = []
     for kind in KINDS:
-        with pytest.raises(ValueError, match=".") as raised:
+        with pytest.raises(ValueError, match=r"\w") as raised:
             kind(**{"dataset": Plain(3)} | wrong)
         messages.append(str(raised.value))
     assert messages[0] == messages[1]
 
 
 def note_start(worker):
-    data.get_worker_info().dataset.function = lambda index, drawn=np.random.rand(): (
-        *(index, worker, drawn),
-        *((info := data.get_worker_info()).id, info.num_workers, info.seed),
+    drawn, info = np.random.rand(), data.get_worker_info()
+    info.dataset.function = lambda index: (
+        index,
+        worker,
+        drawn,
+        info.id,
+        info.num_workers,
+        info.seed,
     )
 
 

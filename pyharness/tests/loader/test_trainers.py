@@ -26,7 +26,7 @@ def assert_exact(batches_by_rank):
     assert sorted(flat(flat(batches_by_rank))) == list(range(SIZE))
 
 
-@pytest.mark.parametrize(("ranks", "names"), [(2, "injected order"), (1, "injected stream")])
+@pytest.mark.parametrize(("ranks", "names"), [(2, "injected order"), (1, "injected order stream")])
 def test_lightning(ranks, names, tmp_path):
     results = run(ranks, "loader_under_lightning.py", tmp_path, *names.split())
     for name in names.split():
@@ -45,6 +45,10 @@ def test_lightning(ranks, names, tmp_path):
             whole = trained.pop("whole")
             for checkpoint, steps in trained.items():
                 kind, number = checkpoint.split("=")
+                if (ranks, name, kind) == (1, "injected", "epoch"):
+                    # There Lightning loads no loader's state, and a shuffle is told no epoch.
+                    assert_exact([[step[2] for step in steps if step[1] == 1]])
+                    continue
                 rest = whole[int(number) if kind == "step" else len(whole) // 3 :]
                 assert steps == rest, (name, checkpoint)
 

@@ -215,5 +215,5 @@ def test_the_engine_refuses_a_wrong_recipe(step):
 
 
 def test_importing_feedline_does_not_import_pytorch():
-    script = "import sys; from feedline import *; assert 'torch' not in sys.modules; compile('', '', 'exec')"
+    script = "import sys; from feedline import *; assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)

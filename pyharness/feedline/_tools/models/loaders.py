@@ -1,10 +1,11 @@
 """The validation and training pipelines, each reading this rank's shard."""
 
+import importlib.util
 from dataclasses import dataclass
 from typing import Any
 
 import feedline
-from feedline import fn, math, types
+from feedline import fn, types
 from feedline._tools.common.errors import CommandError
 from feedline._tools.models.job import Data
 from feedline.plugin.pytorch import DALIClassificationIterator, LastBatchPolicy
@@ -45,6 +46,8 @@ class Loaders:
     ranks: int = 1
 
     def __post_init__(self) -> None:
+        if importlib.util.find_spec("torchvision") is None:
+            raise CommandError("--data needs torchvision; install feedline[models]")
         wanted = self.preprocessing
         if (
             wanted.shape != (3, wanted.shape[1], wanted.shape[1])
@@ -58,7 +61,7 @@ class Loaders:
             )
 
     def pipeline(self, training: bool) -> feedline.Pipeline:
-        wanted, on_gpu = self.preprocessing, self.device_id is not None
+        on_gpu = self.device_id is not None
         pipeline = feedline.Pipeline(self.batch, self.threads, self.device_id, seed=0)
         with pipeline:
             files, labels = fn.readers.file(
@@ -69,53 +72,39 @@ class Loaders:
                 shard_id=self.rank,
                 num_shards=self.ranks,
             )
-            # Published errors come from Pillow, which leaves EXIF orientation alone.
-            images = fn.decoders.image(
-                files, device="mixed" if on_gpu else "cpu", adjust_orientation=False
-            )
-            images, window = self._augmented(images) if training else self._centred(images)
-            images = fn.crop_mirror_normalize(
-                images,
-                mean=[255 * each for each in wanted.mean],
-                std=[255 * each for each in wanted.std],
-                **window,
-            )
-            pipeline.set_outputs(images, labels.gpu() if on_gpu else labels)
+            images = self._augmented(files) if training else self._centred(files)
+            pipeline.set_outputs(*(each.gpu() if on_gpu else each for each in (images, labels)))
         return pipeline
 
-    def _augmented(self, images: Any) -> tuple[Any, dict[str, Any]]:
+    def _augmented(self, files: Any) -> Any:
         wanted = self.preprocessing
+        device = "cpu" if self.device_id is None else "mixed"
         images = fn.random_resized_crop(
-            images, size=wanted.shape[1:], interp_type=_FILTERS[wanted.interpolation]
-        )
-        return images, {"mirror": fn.random.coin_flip()}
-
-    def _centred(self, images: Any) -> tuple[Any, dict[str, Any]]:
-        """Rounds as torchvision does: `resize_shorter` and a plain crop may be a pixel off."""
-        wanted = self.preprocessing
-        shape = fn.shapes(images, dtype=types.INT64)
-        sides = [fn.slice(shape, start=[axis], shape=[1], axes=[0]) for axis in (0, 1)]
-        squash = wanted.crop_mode == "squash"
-        height, width = (
-            side * wanted.resize // (side if squash else math.min(*sides)) for side in sides
-        )
-        images = fn.resize(
-            images,
-            resize_y=fn.cast(height, dtype=types.FLOAT),
-            resize_x=fn.cast(width, dtype=types.FLOAT),
+            fn.decoders.image(files, device=device, adjust_orientation=False),
+            size=wanted.shape[1:],
             interp_type=_FILTERS[wanted.interpolation],
         )
-        return images, {
-            "crop": wanted.shape[1:],
-            "crop_pos_y": _middle(height - wanted.shape[1]),
-            "crop_pos_x": _middle(width - wanted.shape[2]),
-        }
+        return fn.crop_mirror_normalize(
+            images,
+            mean=[255 * each for each in wanted.mean],
+            std=[255 * each for each in wanted.std],
+            mirror=fn.random.coin_flip(),
+        )
 
+    def _centred(self, files: Any) -> Any:
+        """Published errors come from torchvision's transforms and Pillow, which ignores EXIF."""
+        from torchvision import transforms
 
-def _middle(slack: Any) -> Any:
-    """The crop position whose offset is half of `slack`, with a tie going to the even number."""
-    offset = (slack + (slack // 2 & 1)) // 2
-    return fn.cast(offset / math.max(slack, 1), dtype=types.FLOAT)
+        wanted = self.preprocessing
+        size = (wanted.resize,) * (2 if wanted.crop_mode == "squash" else 1)
+        steps = [
+            transforms.Resize(size, transforms.InterpolationMode(wanted.interpolation)),
+            transforms.CenterCrop(wanted.shape[1:]),
+            transforms.ToTensor(),
+            transforms.Normalize(wanted.mean, wanted.std),
+        ]
+        images = fn.decoders.image(files, adjust_orientation=False)
+        return feedline.compile(transforms.Compose(steps))(images)
 
 
 def iterate(pipeline: feedline.Pipeline) -> DALIClassificationIterator:
