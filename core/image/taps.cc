@@ -64,8 +64,8 @@ Table weights_inside(int inputs, int outputs, double unit_radius, const Response
   Table table(outputs, static_cast<int>(std::min<double>(2 * std::ceil(radius) + 1, inputs)));
   for (int i = 0; i < outputs; ++i) {
     const double centre = (i + 0.5) * step;
-    const int begin = std::max(static_cast<int>(centre - radius + 0.5), 0);
-    const int end = std::min(static_cast<int>(centre + radius + 0.5), inputs);
+    const int begin = std::max(static_cast<int>(std::floor(centre - radius + 0.5)), 0);
+    const int end = std::min(static_cast<int>(std::floor(centre + radius + 0.5)), inputs);
     table.spans[i] = {begin, end - begin};
     const auto own = table.of(i).first(end - begin);
     double total = 0;

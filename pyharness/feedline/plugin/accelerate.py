@@ -21,7 +21,7 @@ _KEPT_ARGUMENTS = (
 )
 
 
-def prepare(accelerator: Any, loader: DataLoader) -> Any:
+def prepare(accelerator: Any, loader: DataLoader[Any]) -> Any:
     """Does what `accelerator.prepare(loader)` does, but keeps feedline's loader inside.
 
     The data is sharded once. A loader with an order, a DistributedSampler, `shuffle=True` or no
@@ -73,7 +73,7 @@ def _prepare_ordered(accelerator: Any, loader: Any, order: Order) -> Any:
     if order.world_size is not None:
         share, shares = order.rank, order.world_size
     is_split = getattr(shard.batch_sampler, "split_batches", False)
-    own = DataLoader(
+    own: DataLoader[Any] = DataLoader(
         loader.dataset,
         batches.batch_size // shares if is_split else batches.batch_size,
         drop_last=batches.drop_last,
@@ -104,7 +104,7 @@ def _rebuilt(kind: type, loader: Any, **more: Any) -> Any:
     return kind(loader.dataset, **batching, **kept, **more)
 
 
-def _put_inside(prepared: Any, loader: DataLoader) -> Any:
+def _put_inside(prepared: Any, loader: DataLoader[Any]) -> Any:
     prepared.base_dataloader = loader
     prepared.dl_state_dict = loader.state_dict()
     prepared._is_accelerate_prepared = True

@@ -34,7 +34,7 @@ class FeedlineDataloader(Adapter):
         else:
             options["shuffle"] = workload.shuffle
         on_error: Any = "skip" if workload.skip_bad else "raise"
-        self.loader = feedline.DataLoader(workload, on_error=on_error, **options)
+        self.loader: Any = feedline.DataLoader(workload, on_error=on_error, **options)
 
     def batches(self, epoch: int) -> Any:
         self.loader.set_epoch(epoch)
