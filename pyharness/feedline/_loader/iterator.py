@@ -156,7 +156,8 @@ class LoaderIterator(_BaseDataLoaderIter):  # type: ignore[misc]
     def _release_maker(self) -> None:
         if self._maker is not None:
             self._maker = None
-            vars(self).pop("_hand_back")()
+            self._hand_back()
+            del self._hand_back
 
     def _end(self) -> None:
         """Until then, a state that was saved after the last batch resumes with an empty loop."""
