@@ -49,6 +49,29 @@ for name, how in {
     resumed.load_state_dict(state)
     results[name]["epochs"] += [taken + ids(resumed), ids(resumed)]
 
+loader = prepare(accelerator, DataLoader(Plain(19), 2, shuffle=True))
+results["cut short"] = [ids(itertools.islice(loader, 3)) for _ in range(3)]
+results["gathered later"] = accelerator.gather(torch.cat(list(loader))).tolist()
+states = [loader.state_dict() for _ in loader] + [loader.state_dict()]
+results["steps left"] = []
+for state in states:
+    loader.load_state_dict(state)
+    if state is states[0]:
+        next(iter(loader))
+    results["steps left"].append(len(ids(loader)))
+
+
+class Failing(Plain):
+    def __getitem__(self, index):
+        return int("bad") if index in (4, 5) else index
+
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")
+    loader = DataLoader(Failing(12), 2, order=Order(shuffle=False), on_error="skip")
+    loader = prepare(accelerator, loader)
+    results["fillers"] = [loader.is_filler for _ in loader]
+
 loader = prepare(accelerator, DataLoader(dataset, 3))
 gathered = [
     (accelerator.gather_for_metrics(b), accelerator.gradient_state.end_of_dataloader)

@@ -51,6 +51,10 @@ class Dealt:
         self.place = self._next
         return self.loop
 
+    def restored_epoch(self) -> int | None:
+        """Until a loop has taken more than a look at it."""
+        return self._next.epoch if self._is_restored else None
+
     def _told_epoch(self) -> int | None:
         return self._sampler.epoch if not self._is_order or self._sampler.is_told else None
 

@@ -1,5 +1,6 @@
 """`feedline.DataLoader`."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Generic, Literal, TypeVar
 
@@ -96,12 +97,18 @@ class DataLoader(torch.utils.data.DataLoader, Generic[SampleT]):  # type: ignore
         self.max_skipped_fraction = max_skipped_fraction
         self._skips = SkipLog(max_skipped, max_skipped_fraction)
         self._makers = Makers()
-        self._progress = self._choose_progress()
+        self._chosen = self._choose_progress(), self._batches
         if len(samplers.sharding_layers(self._batches)) > 1:
             raise ValueError(
                 "the data is sharded twice, so most of it would never be read: one sampler that "
                 "shares it out among the ranks wraps another. Remove one of them"
             )
+
+    @property
+    def _progress(self) -> Progress:
+        if self._chosen[1] is not self._batches:  # timm's MultiEpochsDataLoader wraps the sampler.
+            self._chosen = self._choose_progress(), self._batches
+        return self._chosen[0]
 
     def _choose_progress(self) -> Progress:
         if isinstance(self.dataset, IterableDataset):
@@ -131,7 +138,14 @@ class DataLoader(torch.utils.data.DataLoader, Generic[SampleT]):  # type: ignore
     def __iter__(self) -> Iterator[Any]:
         if self._has_pipe:
             return super().__iter__()  # type: ignore[no-any-return]
-        return LoaderIterator(self, self._progress, self._skips)
+        progress = self._progress
+        if isinstance(progress, Dealt) and (epoch := progress.restored_epoch()) is not None:
+            # Fabric has just named an epoch from a count of its own, which no checkpoint holds.
+            caller: Any = sys._getframe(1).f_locals.get("self")
+            if type(caller).__name__ == "_FabricDataLoader":
+                caller._num_iter_calls = epoch + 1
+                self.set_epoch(epoch)
+        return LoaderIterator(self, progress, self._skips)
 
     def __len__(self) -> int:
         return self._progress.steps(super().__len__)

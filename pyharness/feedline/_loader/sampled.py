@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from feedline._engine import ranks
-from feedline._loader import datasets, samplers, states
+from feedline._loader import datasets, generators, samplers, states
 from feedline._loader.jobs import Job, hash_of
 from feedline._loader.sources import Snapshot, Sources
 
@@ -34,6 +34,7 @@ def _plain(index: Any) -> Any:
 class Sampled:
     def __init__(self, sampler: Any, dataset: Any, generator: Any) -> None:
         self.sources = Sources(sampler, generator)
+        self._generator = generator
         self._data = datasets.Description(dataset)
         #: The base seed, and the loops that have had it: several, if the workers are persistent.
         self.seed: int | None = None
@@ -41,14 +42,26 @@ class Sampled:
         self.loop: _SampledLoop | None = None
         #: A restored epoch, until the job has taken more than a look at it.
         self.resumed: _Resumed | None = None
+        #: After a restore between epochs, the base seed is drawn at the first step. Lightning makes
+        #: its iterator earlier then, before the validation that the saved job ran first.
+        self.owes_a_seed = False
         #: The generators that the sampler has been seen to draw from.
         self.used = {self.sources.name_of_base}
 
     def kept_seed(self, is_persistent: bool) -> int | None:
-        return self.seed if is_persistent or self.resumed else None
+        if self.resumed or (is_persistent and self.seed is not None):
+            self.owes_a_seed = False
+            return self.seed
+        if not self.owes_a_seed:
+            return None
+        with generators.Undisturbed(self._generator or torch.default_generator):
+            return self.draw_seed()
+
+    def draw_seed(self) -> int:
+        return int(torch.empty((), dtype=torch.int64).random_(generator=self._generator))
 
     def begin(self, base_seed: int, is_kept: bool) -> "_SampledLoop":
-        if not self.resumed:
+        if not (self.resumed or self.owes_a_seed):
             self.loops = self.loops + 1 if is_kept else 0
             self.seed = base_seed
         self.loop = _SampledLoop(self)
@@ -61,7 +74,7 @@ class Sampled:
         loop = self.loop
         if self.resumed and not (loop and loop.steps):
             return states.encode(self.resumed.state, is_exact=True)
-        is_open = loop is not None and not loop.has_ended
+        is_open = loop is not None and not (loop.has_ended or self.owes_a_seed)
         now = Snapshot(self.sources)
         state = states.SampledState(
             data=str(self._data),
@@ -89,7 +102,7 @@ class Sampled:
         except BaseException:
             self.sources.go_back(before)
             raise
-        self.resumed, self.loop = resumed, None
+        self.resumed, self.loop, self.owes_a_seed = resumed, None, resumed is None
         self.seed, self.loops = state.seed, state.loops
         self.used |= state.now.generators.keys()
 
@@ -161,6 +174,8 @@ class _SampledLoop:
 
     def _batches(self) -> Iterator[Any]:
         progress = self._progress
+        if progress.owes_a_seed:
+            progress.seed, progress.loops, progress.owes_a_seed = progress.draw_seed(), 0, False
         snapshot = Snapshot(progress.sources)
         resumed: _Resumed | None = progress.resumed
         if resumed and resumed.suits(snapshot.epochs):

@@ -89,9 +89,10 @@ class ExactBatchSampler(BatchSampler):  # type: ignore[misc]
     @property
     def dealer(self) -> _core.Dealer:
         sampler = self.sampler
-        settings = sampler.rank, sampler.num_replicas, len(sampler.dataset)
+        share = sampler.rank, sampler.num_replicas, len(sampler.dataset)
+        settings = share, self.batch_size, self.drop_last
         if self._cached is None or self._cached[0] != settings:
-            self._cached = settings, self._make_dealer(*settings)
+            self._cached = settings, self._make_dealer(*share)
         return self._cached[1]
 
     def _make_dealer(self, rank: int, world_size: int, samples: int) -> _core.Dealer:

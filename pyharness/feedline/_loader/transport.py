@@ -3,6 +3,7 @@
 An answer is those arrays, the pickle, each array's offset and length, and a footer.
 """
 
+import functools
 import io
 import pickle
 import struct
@@ -32,7 +33,6 @@ def _is_plain(value: Any) -> bool:
         and value.layout == torch.strided
         and not (value.requires_grad or value.is_quantized or value.is_nested or vars(value))
         and not (value.is_conj() or value.is_neg())
-        and value.numel() > 0
     )
 
 
@@ -87,6 +87,8 @@ class _Writer(pickle.Pickler):
             return _tensor, (pickle.PickleBuffer(bytearray()), first.dtype, shape, None)
         if not _is_plain(value):
             return NotImplemented
+        if value.numel() == 0:  # Its pickle would hold all of the tensor that it is a view of.
+            return functools.partial(torch.empty, dtype=value.dtype, device="cpu"), (value.shape,)
         if value.is_contiguous():
             stored, axes = value, None
         else:  # The order of its axes in memory is kept, as for channels_last.

@@ -1,7 +1,6 @@
 """Prepares a `feedline.DataLoader` for Accelerate, and so for Hugging Face's Trainer."""
 
-import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import torch
@@ -30,7 +29,10 @@ def prepare(accelerator: Any, loader: DataLoader[Any]) -> Any:
     this, as they do `accelerator.prepare`.
     """
     if type(loader) is not DataLoader:
-        raise TypeError(f"expected a feedline.DataLoader, not {type(loader).__name__}")
+        raise TypeError(
+            "expected a plain feedline.DataLoader, which can be built anew for this rank, not "
+            f"{type(loader).__module__}.{type(loader).__name__}"
+        )
     if (order := _order_of(loader)) is not None:
         return _prepare_ordered(accelerator, loader, order)
     if samplers.sharding_layers(loader._batches) and accelerator.num_processes > 1:
@@ -83,9 +85,8 @@ def _prepare_ordered(accelerator: Any, loader: Any, order: Order) -> Any:
     )
     _put_inside(shard, own)
     shard._drop_last = True  # There is no padding for `gather_for_metrics` to cut off.
-    shard.load_state_dict = functools.partial(_restore, shard)
-    if not hasattr(accelerator.gather, "takes_uneven_rows"):
-        accelerator.gather = _Gather(accelerator.gather, accelerator.gradient_state)
+    if not isinstance(accelerator.gather, _Gather):
+        accelerator.gather = _Gather(accelerator.gather)
     return shard
 
 
@@ -105,31 +106,54 @@ def _rebuilt(kind: type, loader: Any, **more: Any) -> Any:
 
 
 def _put_inside(prepared: Any, loader: DataLoader[Any]) -> Any:
+    if type(prepared) is DataLoaderShard:  # Its `__class__` is a property that cannot be set.
+        vars(object)["__class__"].__set__(prepared, _Shard)
     prepared.base_dataloader = loader
     prepared.dl_state_dict = loader.state_dict()
     prepared._is_accelerate_prepared = True
     return prepared
 
 
-def _restore(shard: Any, state: Mapping[str, Any]) -> None:
-    """Accelerate names the epoch at the start of each loop, from a count of its own."""
-    loader = shard.base_dataloader
-    loader.load_state_dict(state)
-    shard.dl_state_dict, shard.iteration = loader.state_dict(), loader.sampler.epoch
+class _Shard(DataLoaderShard):  # type: ignore[misc]
+    """Accelerate reads one batch ahead, and names each loop's epoch from a count of its own."""
+
+    iteration: int
+    is_filler = False
+    #: Kept until a loop has taken more than a look, which reading ahead would hide from the loader.
+    _restored: Mapping[str, Any] | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        loader, epoch = self.base_dataloader, self.iteration
+        if self._restored is not None:
+            loader.load_state_dict(self._restored)
+        for step, batch in enumerate(super().__iter__()):
+            if step == 1:  # Accelerate counts only the loops that reach their end.
+                self.iteration, self._restored = epoch + 1, None
+            yield batch
+        self.iteration, self._restored = epoch + 1, None
+        self.dl_state_dict = loader.state_dict()
+
+    def _update_state_dict(self) -> None:
+        """Called before each read ahead, and after the one that finds the end."""
+        if not self.end_of_dataloader:
+            self.dl_state_dict = self.base_dataloader.state_dict()
+            self.is_filler = self.base_dataloader.is_filler
+
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        loader = self.base_dataloader
+        loader.load_state_dict(state_dict)
+        self.dl_state_dict = loader.state_dict()
+        if loader.order is not None:
+            self.iteration, self._restored = loader.sampler.epoch, state_dict
 
 
 class _Gather:
     """Accelerate's gather needs equal shapes on all ranks, which it gets by repeating samples."""
 
-    takes_uneven_rows = True
-
-    def __init__(self, gather: Callable[[Any], Any], gradient_state: Any) -> None:
-        self._gather, self._state = gather, gradient_state
+    def __init__(self, gather: Callable[[Any], Any]) -> None:
+        self._gather = gather
 
     def __call__(self, tensors: Any) -> Any:
-        loader = getattr(self._state.active_dataloader, "base_dataloader", None)
-        if not isinstance(loader, DataLoader) or loader.order is None:
-            return self._gather(tensors)
         return recursively_apply(self._gather_rows, tensors, error_on_other_type=True)
 
     def _gather_rows(self, tensor: Any) -> Any:

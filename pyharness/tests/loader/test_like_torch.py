@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import itertools
 import multiprocessing
 import os
 import pickle
@@ -279,3 +280,24 @@ def test_a_data_pipe_is_left_to_pytorch():
     loader = feedline.DataLoader(pipe, 2, num_workers=2)
     assert sorted(rows(loader)) == list(range(6))
     assert "DataPipe" in loader.explain()
+
+
+def test_a_subclass_may_wrap_the_sampler_as_timms_does():
+    class Endless:
+        def __init__(self, sampler):
+            self.sampler = sampler
+
+        def __iter__(self):
+            while True:
+                yield from self.sampler
+
+    loader = feedline.DataLoader(range(4), 2)
+    object.__setattr__(loader, "batch_sampler", Endless(loader.batch_sampler))
+    assert lists(itertools.islice(loader, 4)) == [[0, 1], [2, 3]] * 2
+
+
+def test_an_empty_view_leaves_its_storage_behind():
+    boxes = torch.zeros(100_000, 4, dtype=torch.float16)
+    (batch,) = feedline.DataLoader([boxes[5:5]], num_workers=1, collate_fn=list)
+    assert (batch[0].shape, batch[0].dtype) == ((0, 4), torch.float16)
+    assert batch[0].untyped_storage().nbytes() == 0

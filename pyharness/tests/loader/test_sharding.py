@@ -138,3 +138,10 @@ def test_an_order_refuses_what_it_cannot_follow():
         DataLoader(Stream(4), order=Order())
     with pytest.raises(ValueError, match="does the shuffling"):
         DataLoader(Plain(4), shuffle=False, order=Order())
+
+
+def test_the_batch_size_may_change_between_epochs():
+    loader = DataLoader(Plain(16), 4, sampler=DistributedSampler(range(16), 1, 0, shuffle=False))
+    for size in 4, 2, 8:
+        loader.batch_sampler.batch_size = size
+        assert lists(loader) == np.arange(16).reshape(-1, size).tolist()

@@ -3,9 +3,13 @@
 import json
 from pathlib import Path
 
+import lightning
 import pytest
+from data_sets import Drawing, lists
 from pictures import image_folder
 from ranks import finish
+
+from feedline import DataLoader, Order
 
 TESTS = Path(__file__).parents[1]
 SIZE = 19
@@ -65,9 +69,25 @@ def test_accelerate(tmp_path):
         rows, labels, ends = zip(*each["gathered"], strict=True)
         assert (sum(rows), flat(labels)) == (SIZE, list(range(SIZE)))
         assert ends == (False, False, False, True)
+        assert len(set(map(str, each["cut short"]))) == 3
+        assert sorted(each["gathered later"]) == list(range(SIZE))
+        assert each["steps left"] == [4, 3, 2, 1, 0, 5]
         assert each["skipped"][0] == each["skipped"][1][2:]
         assert each["twice"].startswith("ValueError: this loader is sharded already")
         assert "replaces this loader by PyTorch's" in each["replaced"]
         assert "the ranks disagree" in each["disagreeing"]
+    assert [each["fillers"] for each in results] == [[False, True, False], [False] * 3]
     for name in "own sampler", "stream":
         assert sorted(flat(flat(each[name] for each in results))) == list(range(12))
+
+
+def test_fabrics_count_of_epochs_goes_on_from_a_restore():
+    def wrapped():
+        loader = DataLoader(Drawing(8), 2, order=Order(1))
+        return loader, lightning.Fabric(accelerator="cpu").setup_dataloaders(loader)
+
+    loader, batches = wrapped()
+    steps = [(lists([batch]), loader.state_dict()) for _ in range(4) for batch in batches]
+    loader, batches = wrapped()
+    loader.load_state_dict(steps[9][1])
+    assert lists(batches) + lists(batches) == flat(step for step, _ in steps[10:])

@@ -107,7 +107,7 @@ def test_histories_are_kept_under_their_cases_names(check, tmp_path):
     ("arguments", "words"),
     [
         (["--only", "$(no such)"], "no scenario matches '$(no such)'"),
-        (["pytorch"], "there is no loader 'pytorch'; use feedline, dali, torch,"),
+        (["pytorch"], "there is no loader 'pytorch'; use feedline, feedline-dataloader, dali,"),
         (["gone.py:Plain"], "there is no file gone.py"),
         (["mes données.py:Gone"], "no subclass of feedline.testees.Adapter named Gone"),
         (["mes données.py:Idle"], "needs the method batches"),

@@ -42,7 +42,7 @@ def preview(
     layout: Annotated[Layout | None, Option(help="For images that do not say.")] = None,
     bgr: Annotated[bool, Option("--bgr", help="The first channel is blue.")] = False,
 ) -> None:
-    """Draw one batch of a pipeline or a DataLoader, with its boxes and labels.
+    """Draw one batch of a pipeline or a DataLoader, with its labels.
 
     \b
     Example:

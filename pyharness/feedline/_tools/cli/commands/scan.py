@@ -65,7 +65,7 @@ def scan(
         Option(metavar="N", min=1, max=4096, help="Files at a time.", show_default="all cores"),
     ] = None,
 ) -> None:
-    """Find bad files, duplicates, stray boxes, and leaks between splits.
+    """Find bad files, duplicates, stray boxes and leaked images.
 
     It decodes the whole data set. Give several splits, the training set first, to find the images
     that they share.

@@ -37,7 +37,7 @@ def gate(
         Option(help="Instructions hold across machines, and need valgrind; time shows waiting."),
     ] = None,
 ) -> None:
-    """Fail if your pipeline or DataLoader has become slower than its baseline.
+    """Fail if your pipeline or DataLoader has become slower.
 
     It measures a sample's instructions, running and waiting. Run it once with --record, commit the
     baseline, and run it without in CI.
