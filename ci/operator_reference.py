@@ -29,6 +29,7 @@ IMPORTS = {
     "feedline._engine.graph": ["DataNode"],
     "feedline._engine.order": ["Order"],
     "feedline._engine.typing": [
+        "Features",
         "FilePath",
         "Floats",
         "Input",
@@ -69,6 +70,10 @@ def result_of(name: str) -> tuple[str, dict[str, str]]:
     """What a function returns, as long as these arguments have these narrower types."""
     if name == "external_source":
         return "DataNode", {"num_outputs": "None"}
+    if name == "readers.tfrecord":
+        return "dict[str, DataNode]", {}
+    if name == "readers.webdataset":  # A node for each extension, in a list if there are several.
+        return "Any", {}
     schema = SCHEMAS[name]
     if schema.takes_readers or count_outputs(schema) > 1:
         return "list[DataNode]", {}
@@ -156,7 +161,7 @@ def stubs(module: ModuleType, prefix: str = "") -> Iterator[tuple[Path, str]]:
         if used := [name for name in names if re.search(rf"\b{name}\b", body)]:
             head.append(f"from {source} import {', '.join(used)}")
     path = PACKAGES / module.__name__.replace(".", "/")
-    file = path.with_suffix(".pyi") if prefix else path / "__init__.pyi"
+    file = path.with_suffix(".pyi") if prefix and not imports else path / "__init__.pyi"
     yield file, "\n".join([*head, *imports, "", body, ""])
 
 
@@ -188,7 +193,7 @@ def page() -> str:
 
 def main() -> None:
     wanted = dict([*stubs(fn), *stubs(ops), (ROOT / "docs/operators.md", page())])
-    found = {path for name in ("fn", "ops") for path in PACKAGES.glob(f"feedline/{name}/*.pyi")}
+    found = {path for name in ("fn", "ops") for path in PACKAGES.glob(f"feedline/{name}/**/*.pyi")}
     stale = [
         path
         for path in sorted(found | wanted.keys())
@@ -199,6 +204,7 @@ def main() -> None:
         sys.exit(f"out of date: {names}; run {COMMAND}")
     for path in stale:
         if path in wanted:
+            path.parent.mkdir(exist_ok=True)
             path.write_text(wanted[path], "utf-8")
         else:
             path.unlink()

@@ -24,11 +24,12 @@ set_source_files_properties(image/codecs/bmp.cc PROPERTIES COMPILE_OPTIONS
   "-Wno-unused-function;$<$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,12>:-ftrivial-auto-var-init=pattern>")
 # Highway includes it once for each instruction set.
 set_source_files_properties(image/jpeg/kernels.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_include_directories(feedline_parts SYSTEM PRIVATE ${STB_INCLUDE_DIR})
+target_include_directories(feedline_parts SYSTEM PRIVATE
+  ${ARCHIVE_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR} ${STB_INCLUDE_DIR})
 target_include_directories(feedline_parts PUBLIC . include PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(feedline_parts PUBLIC fmt::fmt Threads::Threads PRIVATE
   nlohmann_json::nlohmann_json simdjson::simdjson JPEG::JPEG PNG::PNG GIF::GIF TIFF::TIFF
-  PkgConfig::webp PkgConfig::hwy PkgConfig::xxhash ${CMAKE_DL_LIBS})
+  PkgConfig::webp PkgConfig::hwy PkgConfig::xxhash PkgConfig::isal ${ARCHIVE_LIBRARY} ${CMAKE_DL_LIBS})
 
 # The whole engine, for tests and benchmarks that reach below the public headers. Operators register
 # themselves, so a link from the archive alone would drop them.

@@ -7,7 +7,7 @@
 
 #include "base/fail.h"
 #include "operators/shared/pending_image.h"
-#include "storage/files.h"
+#include "storage/storage.h"
 #include "transforms/recipe.h"
 
 namespace feedline {
@@ -67,9 +67,10 @@ class LoadImage final : public Operator {
     const Recipe& recipe = recipes_.at(numbers[0]);
     bool& is_done = sample.allocate(1, DType::kBool, {}).values<bool>()[0];
     try {
-      image::Scratch scratch;
-      const image::Bytes file = read_into(scratch, std::string(path));
-      run_recipe(recipe, recipe.open_as_pillow(file), Random(hash_of({numbers[1]})), sample);
+      const Blob file = read_part({std::string(path)}, buffers_, {INT32_MAX});
+      buffers_.trim();
+      run_recipe(recipe, recipe.open_as_pillow(image::as_bytes(file.text())),
+                 Random(hash_of({numbers[1]})), sample);
       is_done = true;
     } catch (const Error&) {
       sample.forward(0, Tensor::allocate(recipe.dtype(), {0, 0, 0}, "CHW"));
@@ -78,17 +79,7 @@ class LoadImage final : public Operator {
   }
 
  private:
-  static image::Bytes read_into(image::Scratch& scratch, const std::string& path) {
-    image::Bytes file;
-    read_file(path, [&](std::size_t size) {
-      if (size > INT32_MAX) fail_sample("it is too large");
-      const image::View room = scratch.image({static_cast<int>(size), 1}, 1);
-      file = {room.at<std::uint8_t>(0, 0), size};
-      return room.data;
-    });
-    return file;
-  }
-
+  mutable BufferPool buffers_;
   std::deque<Recipe> recipes_;
 };
 

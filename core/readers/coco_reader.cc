@@ -35,12 +35,12 @@ class CocoReader : public Reader {
 
   std::int64_t size() const override { return std::ssize(samples_); }
 
-  void read(std::int64_t index, Sample& sample) const override {
+  std::vector<Part> locate(std::int64_t index) const override { return {{describe(index)}}; }
+
+  void unpack(std::int64_t index, Parts& parts, Sample& sample) const override {
     const std::size_t image = samples_[index];
     try {
-      read_file(describe(index), [&](std::size_t size) {
-        return sample.allocate(0, DType::kUInt8, {static_cast<std::int64_t>(size)}).data();
-      });
+      sample.forward(0, parts.take(0));
     } catch (const Error& error) {
       rethrow_with_context(error, record(image));
     }

@@ -76,10 +76,10 @@ class FileReader : public Reader {
 
   std::int64_t size() const override { return static_cast<std::int64_t>(listing_.size()); }
 
-  void read(std::int64_t index, Sample& sample) const override {
-    read_file(describe(index), [&](std::size_t size) {
-      return sample.allocate(0, DType::kUInt8, {static_cast<std::int64_t>(size)}).data();
-    });
+  std::vector<Part> locate(std::int64_t index) const override { return {{describe(index)}}; }
+
+  void unpack(std::int64_t index, Parts& parts, Sample& sample) const override {
+    sample.forward(0, parts.take(0));
     sample.allocate(1, DType::kInt32, {1}).values<std::int32_t>()[0] = listing_.label(index);
   }
 

@@ -47,9 +47,14 @@ class MixReader : public Reader {
 
   std::int64_t size() const override { return size_; }
 
-  void read(std::int64_t index, Sample& sample) const override {
+  std::vector<Part> locate(std::int64_t index) const override {
     const Source& source = source_of(index);
-    source.reader->read(index - source.first, sample);
+    return source.reader->locate(index - source.first);
+  }
+
+  void unpack(std::int64_t index, Parts& parts, Sample& sample) const override {
+    const Source& source = source_of(index);
+    source.reader->unpack(index - source.first, parts, sample);
     sample.allocate(outputs_, DType::kInt32, {1}).values<std::int32_t>()[0] =
         static_cast<std::int32_t>(&source - sources_.data());
   }

@@ -9,6 +9,7 @@
 
 #include "base/context.h"
 #include "base/fail.h"
+#include "base/random.h"
 
 namespace feedline {
 namespace {
@@ -19,7 +20,51 @@ bool is_fault_of_file(int error) {
          error == EACCES || error == EPERM || error == ENXIO;
 }
 
+ObjectInfo info_of(const Descriptor& file, const std::string& path) {
+  struct stat status {};
+  if (fstat(file.get(), &status) != 0) fail_system("open " + path);
+  const auto size = static_cast<std::uint64_t>(status.st_size);
+  return {size, hash_of({size, static_cast<std::uint64_t>(status.st_mtim.tv_sec),
+                         static_cast<std::uint64_t>(status.st_mtim.tv_nsec)})};
+}
+
+class LocalFiles final : public Storage {
+ public:
+  ObjectInfo inspect(const std::string& path) override { return info_of(open_shard(path), path); }
+
+  void read(const Part& part, const Allocate& allocate) override {
+    if (!part.range) return read_file(part.object, allocate);
+    const auto& path = part.object;
+    const auto [offset, length, version] = *part.range;
+    const Descriptor file = open_shard(path);
+    std::byte* data = allocate(length);
+    std::size_t done = 0;
+    for (ssize_t count = 1; done < length && count > 0; done += count) {
+      count = TEMP_FAILURE_RETRY(pread(file.get(), data + done, length - done, offset + done));
+      if (count < 0) fail_system("read " + path);
+    }
+    // Afterwards, so that a change in the middle of the read shows too.
+    if (info_of(file, path).version != version || done < length) {
+      fail("{} has changed since its samples were listed; leave the data alone during a run", path);
+    }
+  }
+
+ private:
+  /// The loss of a file of many samples is never the fault of one.
+  static Descriptor open_shard(const std::string& path) try {
+    return open_file(path).descriptor;
+  } catch (const BadSample& error) {
+    throw Error(error.what());
+  }
+};
+
 }  // namespace
+
+Storage& local_files() {
+  static Storage& files =
+      *new LocalFiles;  // A thread that was left behind may outlast the statics.
+  return files;
+}
 
 std::string path_under(const std::string& root, std::string_view name) {
   if (root.empty() || name.starts_with('/')) return std::string(name);

@@ -6,8 +6,12 @@
 #include <string_view>
 
 #include "base/process.h"
+#include "storage/storage.h"
 
 namespace feedline {
+
+/// Its objects are named by their paths.
+Storage& local_files();
 
 /// Returns `root`/`name`, or just `name` if that is absolute or `root` is empty.
 std::string path_under(const std::string& root, std::string_view name);

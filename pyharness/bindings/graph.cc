@@ -27,6 +27,7 @@ Value value_from(py::handle object) {
   if (py::isinstance<py::float_>(object)) return object.cast<double>();
   if (py::isinstance<py::bytes>(object)) return object.cast<std::string>();
   const auto list = object.cast<py::list>();
+  if (!list.empty() && is_enum(list[0], "DALIDataType")) return list.cast<std::vector<DType>>();
   if (list.empty() || py::isinstance<py::int_>(list[0])) {
     return list.cast<std::vector<std::int64_t>>();
   }

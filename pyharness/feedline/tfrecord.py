@@ -1,7 +1,12 @@
-"""Importable, as scripts import it whether or not they use it. feedline has no TFRecord reader."""
+"""Describes the features that `fn.readers.tfrecord` is to give."""
 
-from typing import NoReturn as _NoReturn
+from feedline._engine.features import (
+    Feature,
+    FixedLenFeature,
+    VarLenFeature,
+    float32,
+    int64,
+    string,
+)
 
-
-def __getattr__(name: str) -> _NoReturn:
-    raise AttributeError(f"feedline does not read TFRecord files, so it has no `tfrecord.{name}`")
+__all__ = ["Feature", "FixedLenFeature", "VarLenFeature", "float32", "int64", "string"]

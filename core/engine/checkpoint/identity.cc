@@ -24,6 +24,11 @@ std::string spell(const Value& value) {
         if constexpr (std::is_same_v<T, std::vector<std::string>>) {
           return fmt::format("{}", fmt::join(held, ","));
         }
+        if constexpr (std::is_same_v<T, std::vector<DType>>) {
+          std::string names;
+          for (const DType dtype : held) names += fmt::format("{},", name_of(dtype));
+          return names;
+        }
         return std::is_same_v<T, Node> ? "node" : "";
       },
       value);

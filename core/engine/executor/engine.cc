@@ -211,6 +211,9 @@ void Pipeline::Impl::build() {
   if (order) order = settled(*order, options_, unseeded_);
   monitor_.block_on([&] { plan_.instantiate(options_.batch_size, options_.fuse, order); });
   if (plan_.order) seed_ = options_.seed = plan_.order->seed();
+  if (!plan_.readers.empty()) {
+    context_.reading = std::make_unique<ReadAhead>(buffers_, context_.sample_limit());
+  }
   prefetcher_ =
       std::make_unique<Prefetcher>(context_, create_feeds(), workers_.get(), skips_, monitor_);
   built_ = true;

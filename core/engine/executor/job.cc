@@ -59,6 +59,33 @@ class Job::Row final : public Sample {
   Position position_;
 };
 
+/// One reader's parts for one row: those that were asked for ahead, or else read on this thread.
+class Job::RowParts final : public Parts {
+ public:
+  RowParts(Job& job, const PlannedCall& planned, std::size_t row, std::int64_t index, bool is_own)
+      : job_(job) {
+    const auto& readers = job.plan_.readers;
+    if (is_own && !job.reads_.empty()) {
+      const std::size_t reader = std::ranges::find(readers, &planned) - readers.begin();
+      tickets_ = std::move(job.reads_[row * readers.size() + reader]);
+    } else {
+      parts_ = planned.reader->locate(index);
+    }
+  }
+
+  Tensor take(std::size_t part) override {
+    ReadAhead& reading = *job_.context_.reading;
+    Blob blob = tickets_.empty() ? reading.read(parts_.at(part))
+                                 : reading.take(tickets_.at(part), job_.cancelled_);
+    return {std::move(blob.data), DType::kUInt8, {static_cast<std::int64_t>(blob.size)}};
+  }
+
+ private:
+  Job& job_;
+  std::vector<ReadAhead::Ticket> tickets_;
+  std::vector<Part> parts_;
+};
+
 namespace {
 
 /// If this many replacement samples fail too, the search for a good one is given up.
@@ -67,11 +94,12 @@ constexpr std::uint64_t kMostStandIns = 1000;
 }  // namespace
 
 Job::Job(JobContext& context, const Cursor& cursor, std::size_t rows,
-         const std::vector<const Batch*>& inputs)
+         const std::vector<const Batch*>& inputs, BatchReads reads)
     : context_(context),
       plan_(context.plan),
       locator_(context, cursor),
       rows_(rows),
+      reads_(std::move(reads)),
       slots_(rows * plan_.slots),
       columns_(plan_.slots),
       counters_(plan_.stages.size()),
@@ -115,6 +143,7 @@ Job::Progress Job::work(std::size_t stage) {
     if (has_rows && !error_ && stage + 1 < plan_.stages.size()) return Progress::kNextStage;
   }
   if (has_rows && !error_) deliver();
+  reads_.clear();
   slots_.clear();
   columns_.clear();
   return Progress::kFinished;
@@ -162,7 +191,8 @@ std::optional<Job::Failure> Job::run_sample(const Stage& stage, std::size_t row,
       if (planned->reader != nullptr) {
         const std::int64_t index = locator_.sample_of(*planned, row, stand_in);
         if (planned == plan_.readers.front() && stand_in == 0) delivery_.samples[row] = index;
-        planned->reader->read(index, sample);
+        RowParts parts(*this, *planned, row, index, stand_in == 0);
+        planned->reader->unpack(index, parts, sample);
       } else {
         planned->op->run(sample);
       }

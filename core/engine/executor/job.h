@@ -12,6 +12,7 @@
 #include "engine/executor/delivery.h"
 #include "engine/executor/job_context.h"
 #include "engine/executor/locator.h"
+#include "engine/executor/look_ahead.h"
 #include "engine/graph/plan.h"
 #include "feedline/error.h"
 #include "gpu/upload.h"
@@ -25,7 +26,7 @@ class Job {
  public:
   /// `inputs` holds the outputs of the plan's sources, in order, each with `rows` samples.
   Job(JobContext& context, const Cursor& cursor, std::size_t rows,
-      const std::vector<const Batch*>& inputs);
+      const std::vector<const Batch*>& inputs, BatchReads reads);
 
   enum class Progress : std::uint8_t {
     kNothingLeft,  ///< Other threads have taken the stage's remaining samples.
@@ -46,6 +47,7 @@ class Job {
 
  private:
   class Row;
+  class RowParts;
 
   struct Slot {
     Tensor tensor;
@@ -80,6 +82,7 @@ class Job {
   const Plan& plan_;
   const Locator locator_;
   const std::size_t rows_;
+  BatchReads reads_;
   std::optional<gpu::Upload> upload_;
   std::vector<Slot> slots_;
   /// Indexed by slot. Only the pipeline's outputs have a column.

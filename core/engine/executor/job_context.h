@@ -12,6 +12,7 @@
 #include "engine/sources/feed.h"
 #include "feedline/pipeline.h"
 #include "gpu/pool.h"
+#include "storage/read_ahead.h"
 
 namespace feedline {
 
@@ -27,6 +28,8 @@ struct JobContext {
   Meters meters;
   /// Null if every output stays in host memory.
   std::shared_ptr<gpu::Pool> gpu;
+  /// Null if the plan has no reader.
+  std::unique_ptr<ReadAhead> reading;
 
   SampleLimit sample_limit() const {
     return {static_cast<std::uint64_t>(options.max_sample_bytes)};

@@ -74,6 +74,19 @@ Cursor in_next_epoch(Cursor cursor, const Plan& plan) {
   return cursor;
 }
 
+/// Readers never stop, so the next epoch is prefetched too. Sources must be rewound first.
+Cursor past_any_end(const Cursor& cursor, const Plan& plan, bool has_feeds) {
+  return !has_feeds && is_spent(cursor, plan) ? in_next_epoch(cursor, plan) : cursor;
+}
+
+/// The cursor after a batch for which the readers gave these rows.
+Cursor after_batch(Cursor cursor, std::int64_t rows, const Plan& plan, bool has_feeds) {
+  ++cursor.batch.iteration;
+  const auto& order = plan.order;
+  cursor.rows = order ? order->consumed_after(cursor.rows, 1, cursor.tail) : cursor.rows + rows;
+  return past_any_end(cursor, plan, has_feeds);
+}
+
 /// The size of the batch, or nothing if the sources disagree with each other or with a reader.
 /// Where the epoch ends for a reader or for one source, the others' batches are cut to match.
 std::optional<std::size_t> rows_of(const Fetches& fetches, std::size_t readers_rows,
@@ -101,6 +114,7 @@ std::optional<std::size_t> rows_of(const Fetches& fetches, std::size_t readers_r
 /// because those may own objects of an interpreter that the engine's threads must not touch.
 struct Prefetcher::Work {
   Fetches fetches;
+  BatchReads reads;
   std::atomic<std::size_t> awaited{0};
   // Under the monitor's lock.
   std::shared_ptr<Job> job;
@@ -118,6 +132,14 @@ Prefetcher::Prefetcher(JobContext& context, std::vector<Feed*> feeds, WorkerPool
       depth_(static_cast<std::size_t>(context.options.prefetch_queue_depth)),
       skips_(skips),
       monitor_(monitor),
+      look_ahead_(
+          context,
+          [this](const LookAhead::Step& step) -> std::optional<LookAhead::Step> {
+            const Cursor next = after_batch(step.cursor, static_cast<std::int64_t>(step.rows),
+                                            context_.plan, !feeds_.empty());
+            if (is_spent(next, context_.plan)) return std::nullopt;
+            return LookAhead::Step{next, static_cast<std::size_t>(readers_rows(next, context_))};
+          }),
       cursor_{.seed = static_cast<std::uint64_t>(context.options.seed),
               .seed_orders_pairs = !context.unseeded || context.plan.order},
       scheduler_(static_cast<std::size_t>(context.options.num_threads)) {}
@@ -158,22 +180,15 @@ Feed* Prefetcher::start_batch() {
   const std::int64_t rows = readers_rows(cursor_, context_);
   if (usable) launch(pending, static_cast<std::size_t>(rows));
   pending_.push_back(std::move(pending));
-  ++cursor_.batch.iteration;
-  cursor_.rows = order ? order->consumed_after(cursor_.rows, 1, cursor_.tail) : cursor_.rows + rows;
-  run_into_next_epoch();
+  cursor_ = after_batch(cursor_, rows, context_.plan, !feeds_.empty());
   return nullptr;
-}
-
-/// Readers never stop, so the next epoch is prefetched too. Sources must be rewound first.
-void Prefetcher::run_into_next_epoch() {
-  if (feeds_.empty() && is_spent(cursor_, context_.plan))
-    cursor_ = in_next_epoch(cursor_, context_.plan);
 }
 
 /// Starts the operators as soon as the last source has answered, on whichever thread that happens.
 void Prefetcher::launch(PendingBatch& pending, std::size_t readers_rows) {
   pending.work = std::make_shared<Work>();
   pending.work->fetches = pending.fetches;
+  pending.work->reads = look_ahead_.start({pending.cursor, readers_rows});
   pending.work->awaited = pending.fetches.size() + 1;
 
   const auto arrive = [this, weak = std::weak_ptr(pending.work), cursor = pending.cursor,
@@ -191,7 +206,7 @@ void Prefetcher::launch(PendingBatch& pending, std::size_t readers_rows) {
     const auto rows = rows_of(work->fetches, readers_rows, context_);
     if (!rows) return finished();
 
-    auto job = std::make_shared<Job>(context_, cursor, *rows, inputs);
+    auto job = std::make_shared<Job>(context_, cursor, *rows, inputs, std::move(work->reads));
     // With no operators the batch is done here and now, and its caller is woken only once.
     const bool bare = context_.plan.stages.empty();
     if (bare) job->work(0);
@@ -360,7 +375,7 @@ void Prefetcher::seek(const Cursor& cursor) {
   }
   cursor_ = cursor;
   cursor_.rows_taken = 0;
-  run_into_next_epoch();
+  cursor_ = past_any_end(cursor_, context_.plan, !feeds_.empty());
 }
 
 void Prefetcher::seek_epoch(Cursor start) {
@@ -371,6 +386,7 @@ void Prefetcher::seek_epoch(Cursor start) {
 
 void Prefetcher::pause() {
   undo_pending();
+  look_ahead_.clear();
   monitor_.block_on([&] { scheduler_.drain(); });
 }
 

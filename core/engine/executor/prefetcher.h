@@ -59,7 +59,6 @@ class Prefetcher {
   };
 
   Feed* start_batch();
-  void run_into_next_epoch();
   void launch(PendingBatch& pending, std::size_t readers_rows);
   void give_back(PendingBatch& pending);
   void undo_pending();
@@ -74,6 +73,7 @@ class Prefetcher {
   const std::size_t depth_;
   SkipLog& skips_;
   Monitor& monitor_;
+  LookAhead look_ahead_;
   std::deque<PendingBatch> pending_;
   /// The cursor of the next batch to start.
   Cursor cursor_;

@@ -1,7 +1,5 @@
 #include "engine/executor/scheduler.h"
 
-#include <pthread.h>
-
 #include <system_error>
 #include <utility>
 
@@ -11,9 +9,7 @@ namespace feedline {
 
 Scheduler::Scheduler(std::size_t threads) {
   try {
-    while (threads_.size() < threads) {
-      pthread_setname_np(threads_.emplace_back([this] { serve(); }).native_handle(), "feedline");
-    }
+    while (threads_.size() < threads) threads_.start("feedline", [this] { serve(); });
   } catch (const std::system_error& error) {
     stop();
     fail("cannot start {} threads: {}; lower `num_threads`", threads, error.what());
@@ -67,7 +63,7 @@ void Scheduler::stop() {
     for (auto& [sequence, task] : tasks_) task.job->cancel();
   }
   wake_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
+  threads_.join();
 }
 
 }  // namespace feedline

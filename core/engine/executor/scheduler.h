@@ -7,9 +7,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <thread>
-#include <vector>
 
+#include "base/threads.h"
 #include "engine/executor/job.h"
 
 namespace feedline {
@@ -19,7 +18,7 @@ namespace feedline {
 class Scheduler {
  public:
   explicit Scheduler(std::size_t threads);
-  /// Waits for the samples that are running, and drops the rest.
+  /// Waits for the samples that are running, unless their storage hangs, and drops the rest.
   ~Scheduler() { stop(); }
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
@@ -45,7 +44,7 @@ class Scheduler {
   std::map<std::uint64_t, Task> tasks_;
   std::size_t working_ = 0;
   bool stopping_ = false;
-  std::vector<std::thread> threads_;
+  Threads threads_;
 };
 
 }  // namespace feedline

@@ -3,20 +3,34 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "engine/graph/operator.h"
 #include "engine/order/order.h"
 #include "sampling/sequence.h"
+#include "storage/storage.h"
 
 namespace feedline {
 
-/// An operator that serves a fixed list of samples. It only reads the sample it is told to:
-/// sharding, shuffling and padding are the same for all readers, and are SampleOrder's.
+/// The bytes of the parts that a reader has located. They may have been read long before.
+class Parts {
+ public:
+  /// As a uint8 tensor of one axis. Call it once for a part. Throws as Storage::read.
+  virtual Tensor take(std::size_t part) = 0;
+
+ protected:
+  ~Parts() = default;
+};
+
+/// An operator that serves a fixed list of samples. It only says where a sample's bytes lie, and
+/// what they mean: reading, sharding, shuffling and padding are the same for all readers.
 class Reader : public Operator {
  public:
   virtual std::int64_t size() const = 0;
+  /// It must not touch the storage, or throw.
+  virtual std::vector<Part> locate(std::int64_t index) const = 0;
   /// Sets every output. Called on many threads at once.
-  virtual void read(std::int64_t index, Sample& sample) const = 0;
+  virtual void unpack(std::int64_t index, Parts& parts, Sample& sample) const = 0;
   /// For messages: the sample's file.
   virtual std::string describe(std::int64_t index) const = 0;
   /// A hash of the list of samples that stays the same when the data moves to another folder.

@@ -65,6 +65,9 @@ Value converted(Value& value, ArgumentType type) {
       return same<std::string>(value);
     case ArgumentType::kDType:
       return same<DType>(value);
+    case ArgumentType::kDTypes:
+      if (const auto* one = std::get_if<DType>(&value)) return std::vector{*one};
+      return same<std::vector<DType>>(value);
     case ArgumentType::kColorSpace:
       return same<ColorSpace>(value);
     case ArgumentType::kInterpolation:
@@ -98,17 +101,27 @@ std::string describe(const Value& value) {
       "an interpolation type",
       "an array",
       "a node (it cannot vary by sample)",
-      "an Order"};
+      "an Order",
+      "a list of data types"};
   return kKinds.at(value.index());
 }
 
 }  // namespace
 
 std::string_view name_of(ArgumentType type) {
-  static constexpr std::array<std::string_view, 12> kNames = {
-      "bool",          "int",         "float",        "str",           "list of int",
-      "list of float", "list of str", "DALIDataType", "DALIImageType", "DALIInterpType",
-      "array",         "Order"};
+  static constexpr std::array<std::string_view, 13> kNames = {"bool",
+                                                              "int",
+                                                              "float",
+                                                              "str",
+                                                              "list of int",
+                                                              "list of float",
+                                                              "list of str",
+                                                              "DALIDataType",
+                                                              "DALIImageType",
+                                                              "DALIInterpType",
+                                                              "array",
+                                                              "Order",
+                                                              "list of DALIDataType"};
   return kNames.at(static_cast<std::size_t>(type));
 }
 

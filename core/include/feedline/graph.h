@@ -44,9 +44,10 @@ class FEEDLINE_EXPORT Node {
 };
 
 /// An argument's value. A Node gives one value per sample, where the schema allows it.
-using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string,
-                           std::vector<std::int64_t>, std::vector<double>, std::vector<std::string>,
-                           DType, ColorSpace, Interpolation, Tensor, Node, Order>;
+using Value =
+    std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::int64_t>,
+                 std::vector<double>, std::vector<std::string>, DType, ColorSpace, Interpolation,
+                 Tensor, Node, Order, std::vector<DType>>;
 
 /// A call's arguments by name. An empty Value counts as not given.
 using ArgumentMap = std::map<std::string, Value, std::less<>>;

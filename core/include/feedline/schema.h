@@ -29,6 +29,7 @@ enum class ArgumentType : std::uint8_t {
   kInterpolation,
   kTensor,
   kOrder,
+  kDTypes,
 };
 
 /// Such as "list of float".

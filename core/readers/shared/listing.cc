@@ -18,17 +18,6 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(begin, text.find_last_not_of(kBlank) - begin + 1);
 }
 
-/// Removes and returns the first line, which may end in LF, CRLF or CR.
-std::string_view take_line(std::string_view& text) {
-  const auto* end =
-      std::find_if(text.begin(), text.end(), [](char c) { return c == '\n' || c == '\r'; });
-  const std::string_view line(text.begin(), end);
-  text.remove_prefix(line.size());
-  if (text.starts_with('\r')) text.remove_prefix(1);
-  if (text.starts_with('\n')) text.remove_prefix(1);
-  return line;
-}
-
 void require_text(std::string_view text, const std::string& path) {
   if (text.find('\0') != std::string_view::npos) {
     fail("{} is not UTF-8 text (it may be UTF-16); save it as UTF-8", path);
@@ -52,16 +41,19 @@ std::uint64_t Listing::fingerprint() const {
   return hash;
 }
 
-Listing parse_file_list(std::string_view text, const std::string& path) {
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+Listing parse_file_list(std::string_view text, const std::string& path, LabelColumn labels) {
   constexpr std::size_t kMostQuoted = 200;
   require_text(text, path);
-  if (text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+  text = without_byte_order_mark(text);
 
   Listing listing;
   for (std::size_t number = 1; !text.empty(); ++number) {
     const std::string_view line = trimmed(take_line(text));
     if (line.empty()) continue;
+    if (labels == LabelColumn::kAbsent) {
+      listing.add(line, 0);
+      continue;
+    }
     const std::size_t gap = line.find_last_of(kBlank);
     const std::string_view digits = gap == std::string_view::npos ? "" : line.substr(gap + 1);
     const std::int32_t label = parse_integer<std::int32_t>(digits).value_or(-1);
@@ -76,14 +68,14 @@ Listing parse_file_list(std::string_view text, const std::string& path) {
   return listing;
 }
 
-Listing read_file_list(const std::string& path) {
+Listing read_file_list(const std::string& path, LabelColumn labels) {
   require_text(read_start(path), path);  // So that an archive given by mistake is not read whole.
   std::string text;
   read_file(path, [&](std::size_t size) {
     text.resize(size);
     return reinterpret_cast<std::byte*>(text.data());
   });
-  Listing listing = parse_file_list(text, path);
+  Listing listing = parse_file_list(text, path, labels);
   if (listing.size() == 0) fail("{} lists no files", path);
   return listing;
 }

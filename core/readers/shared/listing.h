@@ -33,9 +33,13 @@ class Listing {
   std::vector<std::int32_t> labels_;
 };
 
-/// Parses lines of a name, white space and a label. Throws Error naming `path` and the bad line.
-Listing parse_file_list(std::string_view text, const std::string& path);
+enum class LabelColumn : std::uint8_t { kPresent, kAbsent };
+
+/// Parses lines of a name, then white space and a label if there are labels. Throws Error naming
+/// `path` and the bad line.
+Listing parse_file_list(std::string_view text, const std::string& path,
+                        LabelColumn labels = LabelColumn::kPresent);
 /// Reads and parses such a file. Throws Error if it lists nothing.
-Listing read_file_list(const std::string& path);
+Listing read_file_list(const std::string& path, LabelColumn labels = LabelColumn::kPresent);
 
 }  // namespace feedline

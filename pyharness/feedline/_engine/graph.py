@@ -139,7 +139,7 @@ def plain_value(value: Any) -> object:
     if isinstance(value, Sequence):
         items: list[Any] = [plain_value(_unboxed(item)) for item in value]
         kinds = set(map(type, items))
-        if kinds <= {int, bool} or kinds == {bytes}:
+        if kinds <= {int, bool} or kinds in ({bytes}, {_core.DALIDataType}):
             return items
         if kinds <= {int, bool, float}:
             return [float(item) for item in items]
@@ -195,7 +195,10 @@ def call_on_readers(name: str, inputs: Sequence[Any], arguments: Mapping[str, ob
 
 def _flattened(values: Iterable[object]) -> Iterator[object]:
     for value in values:
-        yield from _flattened(value) if isinstance(value, (list, tuple)) else [value]
+        if isinstance(value, Mapping):
+            yield from value.values()
+        else:
+            yield from _flattened(value) if isinstance(value, (list, tuple)) else [value]
 
 
 def sample_specs(outputs: int, layout: Any, dtype: Any, ndim: Any) -> list[_core.SampleSpec]:

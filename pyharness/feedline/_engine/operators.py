@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any, ClassVar, NoReturn
 
 from feedline import _core
-from feedline._engine import graph, signatures
+from feedline._engine import features, graph, signatures
 from feedline._engine.sources import external_source as external_source
 
 _SPELLINGS = {"coco": "COCO", "nvjpeg": "nvJPEG", "bbox": "BBox"}
@@ -26,6 +26,8 @@ def _given(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _call(schema: _core.Schema, inputs: Sequence[Any], arguments: dict[str, Any]) -> Any:
+    if schema.name == "readers.tfrecord":
+        return features.call(schema.name, inputs, arguments)
     call = graph.call_on_readers if schema.takes_readers else graph.call
     return call(schema.name, inputs, arguments)
 

@@ -10,6 +10,7 @@ _ANNOTATIONS = {
     "list of int": "Ints",
     "list of float": "Floats",
     "list of str": "Strings",
+    "list of DALIDataType": "DALIDataType | Sequence[DALIDataType]",
     "array": "Numbers",
 }
 #: The type and help of what every operator takes beside its schema's arguments.
@@ -37,6 +38,8 @@ def keywords_of(schema: _core.Schema) -> list[Parameter]:
         annotation = _ANNOTATIONS.get(argument.type, argument.type)
         if argument.locates and annotation == "str":
             annotation = "FilePath"
+        if argument.name == "features":
+            annotation = "Features"
         if argument.per_sample:
             annotation += " | DataNode"
         if argument.required and not argument.alias:

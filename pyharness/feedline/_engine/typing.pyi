@@ -1,9 +1,10 @@
 """The types that the operators' signatures name."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any, Protocol, TypeAlias, TypeVar
 
+from feedline._engine.features import Feature
 from feedline._engine.graph import DataNode
 
 class Array(Protocol):
@@ -15,6 +16,7 @@ FilePath: TypeAlias = str | bytes | PathLike[str]
 Strings: TypeAlias = FilePath | Sequence[FilePath] | Array
 Numbers: TypeAlias = float | Array | Sequence[Numbers]
 Input: TypeAlias = DataNode | list[DataNode] | Numbers
-Readers: TypeAlias = Sequence[Sequence[DataNode]]
+Features: TypeAlias = Mapping[str, Feature]
+Readers: TypeAlias = Sequence[DataNode | Sequence[DataNode] | Mapping[str, DataNode]]
 #: The first input: a list of nodes makes the output a list. Any is for constants.
 Nodes = TypeVar("Nodes", Any, DataNode, list[DataNode])

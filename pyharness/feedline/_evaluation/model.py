@@ -12,6 +12,8 @@ from typing import Any
 import cloudpickle
 import torch
 
+from feedline._engine.cores import usable_cores
+
 from .checkpoints import load_weights
 
 
@@ -42,7 +44,7 @@ class ModelJob:
         self._device = self.devices[worker % len(self.devices)]
         _use(self._device)
         if not {"OMP_NUM_THREADS", "MKL_NUM_THREADS"} & os.environ.keys():
-            cores = min(torch.get_num_threads(), len(os.sched_getaffinity(0)))
+            cores = min(torch.get_num_threads(), usable_cores())
             torch.set_num_threads(max(1, cores // self.neighbours))
         self._model = self.model_cls(**self.model_kwargs)
         if self.checkpoint is not None:

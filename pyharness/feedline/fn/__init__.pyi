@@ -8,6 +8,7 @@ from feedline._engine.graph import DataNode
 from feedline._engine.order import Order
 from feedline._engine.typing import Floats, Input, Ints, Nodes, Numbers
 from feedline.fn import decoders as decoders
+from feedline.fn import io as io
 from feedline.fn import random as random
 from feedline.fn import readers as readers
 
@@ -878,3 +879,6 @@ normal_distribution = random.normal
 uniform = random.uniform
 coco_reader = readers.coco
 file_reader = readers.file
+mxnet_reader = readers.mxnet
+numpy_reader = readers.numpy
+tfrecord_reader = readers.tfrecord

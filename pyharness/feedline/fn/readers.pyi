@@ -1,9 +1,12 @@
 # Written by `.venv/bin/python ci/operator_reference.py`.
 # fmt: off
 # ruff: noqa
+from collections.abc import Sequence
+from typing import Any
+from feedline._core import DALIDataType
 from feedline._engine.graph import DataNode
 from feedline._engine.order import Order
-from feedline._engine.typing import FilePath, Floats, Ints, Readers, Strings
+from feedline._engine.typing import Features, FilePath, Floats, Ints, Readers, Strings
 
 def coco(*, file_root: FilePath, annotations_file: FilePath, images: Strings | None = None,
         ltrb: bool | None = False, ratio: bool | None = False,
@@ -141,4 +144,198 @@ def mix(readers: Readers, /, *, weights: Floats | None = None, order: Order,
         seed (int): Fixes any random draws, whatever the pipeline's seed.
 
     Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
+def mxnet(*, path: Strings, index_path: Strings | None = None, order: Order | None = None,
+        shard_id: int | None = 0, num_shards: int | None = 1,
+        stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
+        random_shuffle: bool | None = False, initial_fill: int | None = 1024,
+        shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
+        use_o_direct: object = None, skip_cached_images: object = None,
+        prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> list[DataNode]:
+    """Reads RecordIO files as `im2rec` writes them, and gives each record's bytes (uint8) and its
+    labels (float32, one or more).
+
+    Args:
+        path (list of str, required): The `.rec` files. `train-{0..7}.rec` stands for 8.
+        index_path (list of str): One `.idx` file for them all. By default an index is made and
+            cached.
+        order (Order): A `feedline.Order`, which shards, shuffles and weights the samples for the
+            whole job. It takes the place of `seed`, and of the arguments from `shard_id` on.
+        shard_id (int, default 0): The shard to read first; usually the rank.
+        num_shards (int, default 1): Into how many nearly equal parts the data is split; usually
+            the world size.
+        stick_to_shard (bool, default False): Read the same shard in every epoch, instead of
+            moving on to the next.
+        pad_last_batch (bool, default False): Repeat a shard's last sample until all shards have
+            the same number of full batches, instead of running on into the next epoch.
+        random_shuffle (bool, default False): Deal the samples to the shards at random once, and
+            shuffle each shard fully in every epoch.
+        initial_fill (int, default 1024): With `random_shuffle`, readers that are given 1 stay in
+            step with each other. Other values change nothing: the whole shard is shuffled.
+        shuffle_after_epoch (bool, default False): Deal the samples to the shards anew for every
+            epoch, the first included.
+        shuffle_after_epoch_seed (int, default 0): Seeds the dealing of samples to shards, and
+            must be the same on all ranks. The order within a shard follows `seed`, which may
+            differ.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: read_ahead, lazy_init, dont_use_mmap, use_o_direct, skip_cached_images,
+    prefetch_queue_depth, tensor_init_bytes, bytes_per_sample_hint, preserve.
+    """
+
+def numpy(*, file_root: FilePath | None = None, file_list: FilePath | None = None,
+        files: Strings | None = None, file_filter: FilePath | None = '*.npy',
+        order: Order | None = None, shard_id: int | None = 0, num_shards: int | None = 1,
+        stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
+        random_shuffle: bool | None = False, initial_fill: int | None = 1024,
+        shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        cache_header_information: object = None, register_buffers: object = None,
+        read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
+        use_o_direct: object = None, skip_cached_images: object = None,
+        prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> DataNode:
+    """Reads .npy files, and gives each one's array.
+
+    Args:
+        file_root (str): Alone: a folder that is read to any depth. With `file_list` or `files`:
+            the folder that their names are relative to.
+        file_list (str): A UTF-8 text file with a path on each line. Without `file_root`, paths
+            are relative to the list.
+        files (list of str): The paths to read.
+        file_filter (str, default '*.npy'): A shell pattern for the names to take from
+            `file_root`, in any case.
+        order (Order): A `feedline.Order`, which shards, shuffles and weights the samples for the
+            whole job. It takes the place of `seed`, and of the arguments from `shard_id` on.
+        shard_id (int, default 0): The shard to read first; usually the rank.
+        num_shards (int, default 1): Into how many nearly equal parts the data is split; usually
+            the world size.
+        stick_to_shard (bool, default False): Read the same shard in every epoch, instead of
+            moving on to the next.
+        pad_last_batch (bool, default False): Repeat a shard's last sample until all shards have
+            the same number of full batches, instead of running on into the next epoch.
+        random_shuffle (bool, default False): Deal the samples to the shards at random once, and
+            shuffle each shard fully in every epoch.
+        initial_fill (int, default 1024): With `random_shuffle`, readers that are given 1 stay in
+            step with each other. Other values change nothing: the whole shard is shuffled.
+        shuffle_after_epoch (bool, default False): Deal the samples to the shards anew for every
+            epoch, the first included.
+        shuffle_after_epoch_seed (int, default 0): Seeds the dealing of samples to shards, and
+            must be the same on all ranks. The order within a shard follows `seed`, which may
+            differ.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: cache_header_information, register_buffers, read_ahead, lazy_init,
+    dont_use_mmap, use_o_direct, skip_cached_images, prefetch_queue_depth, tensor_init_bytes,
+    bytes_per_sample_hint, preserve.
+    """
+
+def tfrecord(*, path: Strings, features: Features, index_path: Strings | None = None,
+        order: Order | None = None, shard_id: int | None = 0, num_shards: int | None = 1,
+        stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
+        random_shuffle: bool | None = False, initial_fill: int | None = 1024,
+        shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
+        use_o_direct: object = None, skip_cached_images: object = None,
+        prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> dict[str, DataNode]:
+    """Reads TFRecord files of `tf.Example`, verifies their checksums, and gives the features asked
+    for. In Python the result is a dict of them.
+
+    Args:
+        path (list of str, required): The files, which must not be compressed. `train-{000..127}`
+            stands for 128.
+        features (str, required): In Python, a dict from names to `tfrecord.FixedLenFeature` or
+            `VarLenFeature`. In C++, a JSON list of objects with `name`, `type`, `shape` and
+            `varies`.
+        index_path (list of str): A file of DALI's `tfrecord2idx` for each. By default they are
+            made and cached.
+        order (Order): A `feedline.Order`, which shards, shuffles and weights the samples for the
+            whole job. It takes the place of `seed`, and of the arguments from `shard_id` on.
+        shard_id (int, default 0): The shard to read first; usually the rank.
+        num_shards (int, default 1): Into how many nearly equal parts the data is split; usually
+            the world size.
+        stick_to_shard (bool, default False): Read the same shard in every epoch, instead of
+            moving on to the next.
+        pad_last_batch (bool, default False): Repeat a shard's last sample until all shards have
+            the same number of full batches, instead of running on into the next epoch.
+        random_shuffle (bool, default False): Deal the samples to the shards at random once, and
+            shuffle each shard fully in every epoch.
+        initial_fill (int, default 1024): With `random_shuffle`, readers that are given 1 stay in
+            step with each other. Other values change nothing: the whole shard is shuffled.
+        shuffle_after_epoch (bool, default False): Deal the samples to the shards anew for every
+            epoch, the first included.
+        shuffle_after_epoch_seed (int, default 0): Seeds the dealing of samples to shards, and
+            must be the same on all ranks. The order within a shard follows `seed`, which may
+            differ.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: read_ahead, lazy_init, dont_use_mmap, use_o_direct, skip_cached_images,
+    prefetch_queue_depth, tensor_init_bytes, bytes_per_sample_hint, preserve.
+    """
+
+def webdataset(*, paths: Strings, ext: Strings, index_paths: Strings | None = None,
+        dtypes: DALIDataType | Sequence[DALIDataType] | None = None,
+        case_sensitive_extensions: bool | None = True,
+        missing_component_behavior: str | None = 'error', order: Order | None = None,
+        shard_id: int | None = 0, num_shards: int | None = 1,
+        stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
+        random_shuffle: bool | None = False, initial_fill: int | None = 1024,
+        shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
+        use_o_direct: object = None, skip_cached_images: object = None,
+        prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> Any:
+    """Reads tar shards in which the files of a sample share a name up to its first dot. It gives
+    one file's bytes for each entry of `ext`.
+
+    Args:
+        paths (list of str, required): The shards, which must not be compressed.
+            `train-{000..127}.tar` stands for 128.
+        ext (list of str, required): For each output, the extensions that may fill it, such as
+            `jpg;png`.
+        index_paths (list of str): A file of DALI's `wds2idx` for each shard. By default they are
+            made and cached.
+        dtypes (list of DALIDataType): For each output, the type that its bytes are taken for.
+            The default is uint8.
+        case_sensitive_extensions (bool, default True): Whether `ext` tells upper case from
+            lower.
+        missing_component_behavior (str, default 'error'): For a sample that lacks a file:
+            "error", "skip" to leave the sample out, or "empty" to give an empty tensor.
+        order (Order): A `feedline.Order`, which shards, shuffles and weights the samples for the
+            whole job. It takes the place of `seed`, and of the arguments from `shard_id` on.
+        shard_id (int, default 0): The shard to read first; usually the rank.
+        num_shards (int, default 1): Into how many nearly equal parts the data is split; usually
+            the world size.
+        stick_to_shard (bool, default False): Read the same shard in every epoch, instead of
+            moving on to the next.
+        pad_last_batch (bool, default False): Repeat a shard's last sample until all shards have
+            the same number of full batches, instead of running on into the next epoch.
+        random_shuffle (bool, default False): Deal the samples to the shards at random once, and
+            shuffle each shard fully in every epoch.
+        initial_fill (int, default 1024): With `random_shuffle`, readers that are given 1 stay in
+            step with each other. Other values change nothing: the whole shard is shuffled.
+        shuffle_after_epoch (bool, default False): Deal the samples to the shards anew for every
+            epoch, the first included.
+        shuffle_after_epoch_seed (int, default 0): Seeds the dealing of samples to shards, and
+            must be the same on all ranks. The order within a shard follows `seed`, which may
+            differ.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: read_ahead, lazy_init, dont_use_mmap, use_o_direct, skip_cached_images,
+    prefetch_queue_depth, tensor_init_bytes, bytes_per_sample_hint, preserve.
     """

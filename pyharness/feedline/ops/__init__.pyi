@@ -9,6 +9,7 @@ from feedline._engine.graph import DataNode
 from feedline._engine.order import Order
 from feedline._engine.typing import Floats, Ints, Numbers
 from feedline.ops import decoders as decoders
+from feedline.ops import io as io
 from feedline.ops import random as random
 from feedline.ops import readers as readers
 
@@ -464,3 +465,6 @@ NormalDistribution = random.Normal
 Uniform = random.Uniform
 COCOReader = readers.COCO
 FileReader = readers.File
+MxnetReader = readers.Mxnet
+NumpyReader = readers.Numpy
+TfrecordReader = readers.Tfrecord

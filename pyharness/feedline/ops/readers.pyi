@@ -1,9 +1,11 @@
 # Written by `.venv/bin/python ci/operator_reference.py`.
 # fmt: off
 # ruff: noqa
+from collections.abc import Sequence
 from feedline._engine import operators
+from feedline._core import DALIDataType
 from feedline._engine.order import Order
-from feedline._engine.typing import FilePath, Floats, Ints, Strings
+from feedline._engine.typing import Features, FilePath, Floats, Ints, Strings
 
 class COCO(operators.Operator):
     """Reads a COCO detection data set, in the order of the images' ids. Gives each image's encoded
@@ -57,4 +59,78 @@ class Mix(operators.Operator):
     """
     def __init__(self, *, weights: Floats | None = None, order: Order | None = None,
             device: str | None = None, name: str | None = None, seed: int | None = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
+class Mxnet(operators.Operator):
+    """Reads RecordIO files as `im2rec` writes them, and gives each record's bytes (uint8) and its
+    labels (float32, one or more).
+
+    `fn.readers.mxnet` explains the arguments.
+    """
+    def __init__(self, *, path: Strings | None = None, index_path: Strings | None = None,
+            order: Order | None = None, shard_id: int | None = 0, num_shards: int | None = 1,
+            stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
+            random_shuffle: bool | None = False, initial_fill: int | None = 1024,
+            shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
+            use_o_direct: object = None, skip_cached_images: object = None,
+            prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
+class Numpy(operators.Operator):
+    """Reads .npy files, and gives each one's array.
+
+    `fn.readers.numpy` explains the arguments.
+    """
+    def __init__(self, *, file_root: FilePath | None = None, file_list: FilePath | None = None,
+            files: Strings | None = None, file_filter: FilePath | None = '*.npy',
+            order: Order | None = None, shard_id: int | None = 0, num_shards: int | None = 1,
+            stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
+            random_shuffle: bool | None = False, initial_fill: int | None = 1024,
+            shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            cache_header_information: object = None, register_buffers: object = None,
+            read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
+            use_o_direct: object = None, skip_cached_images: object = None,
+            prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
+class Tfrecord(operators.Operator):
+    """Reads TFRecord files of `tf.Example`, verifies their checksums, and gives the features asked
+    for. In Python the result is a dict of them.
+
+    `fn.readers.tfrecord` explains the arguments.
+    """
+    def __init__(self, *, path: Strings | None = None, features: Features | None = None,
+            index_path: Strings | None = None, order: Order | None = None, shard_id: int | None = 0,
+            num_shards: int | None = 1, stick_to_shard: bool | None = False,
+            pad_last_batch: bool | None = False, random_shuffle: bool | None = False,
+            initial_fill: int | None = 1024, shuffle_after_epoch: bool | None = False,
+            shuffle_after_epoch_seed: int | None = 0, device: str | None = None,
+            name: str | None = None, seed: int | None = None, read_ahead: object = None,
+            lazy_init: object = None, dont_use_mmap: object = None, use_o_direct: object = None,
+            skip_cached_images: object = None, prefetch_queue_depth: object = None,
+            tensor_init_bytes: object = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
+
+class Webdataset(operators.Operator):
+    """Reads tar shards in which the files of a sample share a name up to its first dot. It gives
+    one file's bytes for each entry of `ext`.
+
+    `fn.readers.webdataset` explains the arguments.
+    """
+    def __init__(self, *, paths: Strings | None = None, ext: Strings | None = None,
+            index_paths: Strings | None = None,
+            dtypes: DALIDataType | Sequence[DALIDataType] | None = None,
+            case_sensitive_extensions: bool | None = True,
+            missing_component_behavior: str | None = 'error', order: Order | None = None,
+            shard_id: int | None = 0, num_shards: int | None = 1,
+            stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
+            random_shuffle: bool | None = False, initial_fill: int | None = 1024,
+            shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
+            use_o_direct: object = None, skip_cached_images: object = None,
+            prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...

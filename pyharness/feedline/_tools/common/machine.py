@@ -1,10 +1,11 @@
 """The hardware that a figure was measured on."""
 
-import os
 import platform
 import re
 from dataclasses import dataclass
 from pathlib import Path
+
+from feedline._engine.cores import usable_cores
 
 
 @dataclass(frozen=True)
@@ -13,10 +14,6 @@ class Machine:
     cores: int
     #: The name of the GPU, if the run used one.
     card: str | None = None
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0))
 
 
 def about_processor(field: str) -> str:

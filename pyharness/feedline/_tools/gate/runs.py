@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 
+from feedline._engine.cores import usable_cores
 from feedline._engine.progress import progress_bar
-from feedline._tools.common.machine import usable_cores
 from feedline._tools.gate import instructions, judging, timing
 from feedline._tools.gate.baseline import Baseline, Method, Record
 from feedline._tools.gate.judging import Finding, Outcome

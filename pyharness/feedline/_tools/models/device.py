@@ -7,8 +7,9 @@ from typing import Any
 import torch
 import torch.distributed as dist
 
+from feedline._engine.cores import usable_cores
 from feedline._tools.common.errors import CommandError
-from feedline._tools.common.machine import this_machine, usable_cores
+from feedline._tools.common.machine import this_machine
 
 
 class Device:

@@ -13,12 +13,12 @@ from rich.console import Console
 from typer import Argument, Exit, Option
 
 from feedline._core import Problem, Scan
+from feedline._engine.cores import usable_cores
 from feedline._engine.progress import progress_bar
 from feedline._tools.cli.inputs import Inputs
 from feedline._tools.cli.outputs import require_writable, writing
 from feedline._tools.cli.reporting import JsonFile
 from feedline._tools.common.errors import CommandError
-from feedline._tools.common.machine import usable_cores
 from feedline._tools.reports import printable
 from feedline._tools.reports.text import counted
 from feedline._tools.scan import report

@@ -9,6 +9,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from feedline._engine.cores import usable_cores
 from feedline._tools.bench import photographs, rn50
 from feedline._tools.bench.contender.cards import CardError, Cards
 from feedline._tools.bench.contender.workload import (
@@ -28,7 +29,7 @@ from feedline._tools.cli.inputs import Inputs
 from feedline._tools.cli.outputs import require_writable
 from feedline._tools.cli.reporting import JsonFile
 from feedline._tools.common.errors import CommandError
-from feedline._tools.common.machine import this_machine, usable_cores
+from feedline._tools.common.machine import this_machine
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,89 @@
+#include <algorithm>
+#include <cstring>
+
+#include "base/fail.h"
+#include "readers/shard_reader.h"
+#include "readers/shared/index_cache.h"
+#include "readers/shared/records.h"
+
+namespace feedline {
+namespace {
+
+ShardSet list_recordio_shards(const Arguments& arguments) {
+  const auto paths = paths_in(arguments, "path");
+  const auto index_path = paths_in(arguments, "index_path", 1);
+  if (index_path.empty()) {
+    return {paths, 1, [](Shard& shard, std::size_t /*at*/) {
+              return cached_index(shard, "recordio", [&] { return index_recordio(shard); });
+            }};
+  }
+  // The one index counts bytes through all the files.
+  const auto offsets = parse_recordio_index({read_part({index_path[0]}).text(), index_path[0]});
+  std::vector<std::uint64_t> starts = {0};
+  for (const auto& path : paths) starts.push_back(starts.back() + Shard(path).info().size);
+  return {
+      paths, 1, [&](Shard& /*shard*/, std::size_t at) {
+        auto offset = std::ranges::lower_bound(offsets, starts[at]);
+        if (offset == offsets.end() || *offset != starts[at] || offsets.back() >= starts.back()) {
+          fail("it is cut off, or {} is not its index; leave `index_path` out", index_path[0]);
+        }
+        ShardIndex index;
+        for (; offset != offsets.end() && *offset < starts[at + 1]; ++offset) {
+          const std::uint64_t next = offset + 1 == offsets.end() ? UINT64_MAX : offset[1];
+          index.add_span(*offset - starts[at], std::min(next, starts[at + 1]) - *offset);
+        }
+        return index;
+      }};
+}
+
+class MxNetReader final : public ShardReader {
+ public:
+  explicit MxNetReader(const Arguments& arguments) : ShardReader(list_recordio_shards(arguments)) {}
+
+ private:
+  /// What im2rec puts before an image.
+  struct Header {
+    /// If it is not 0, this many labels follow the header, and take the place of its own.
+    std::uint32_t labels;
+    float label;
+    std::uint64_t id, second_id;
+  };
+
+  void give(const std::vector<Tensor>& spans, Sample& sample) const override {
+    std::string joined;
+    std::string_view data = open_recordio(text_of(spans[0]), joined);
+    Header header{};
+    std::memcpy(&header, data.data(), std::min(data.size(), sizeof header));
+    const std::size_t label_bytes = header.labels * sizeof(float);
+    if (data.size() < sizeof header + label_bytes) fail_sample("it is too short for its labels");
+    const Tensor& labels = sample.allocate(1, DType::kFloat32, {std::max(header.labels, 1U)});
+    const void* first = data.data() + sizeof header;
+    std::memcpy(labels.data(), header.labels == 0 ? &header.label : first, labels.bytes());
+    data.remove_prefix(sizeof header + label_bytes);
+    sample.forward(0, joined.empty()
+                          ? share(spans[0], data)
+                          : Tensor::copy_of({data.data(), DType::kUInt8, {std::ssize(data)}}));
+  }
+};
+
+const Registration kMxNetReader(reader_schema({
+    .name = "readers.mxnet",
+    .doc =
+        "Reads RecordIO files as `im2rec` writes them, and gives each record's bytes (uint8) and "
+        "its labels (float32, one or more).",
+    .aliases = {"mxnet_reader"},
+    .arguments = {{.name = "path",
+                   .type = ArgumentType::kStrings,
+                   .doc = "The `.rec` files. `train-{0..7}.rec` stands for 8.",
+                   .required = true,
+                   .locates = true},
+                  {.name = "index_path",
+                   .type = ArgumentType::kStrings,
+                   .doc = "One `.idx` file for them all. By default an index is made and cached.",
+                   .locates = true}},
+    .count_outputs = [](const Arguments&) { return std::size_t{2}; },
+    .create = make<MxNetReader>,
+}));
+
+}  // namespace
+}  // namespace feedline

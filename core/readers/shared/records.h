@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "readers/shared/shard.h"
+
+// The framing of TFRecord and RecordIO files. A span is a whole record with its frame. Listing
+// throws Error if a file is cut off or damaged, or if an index does not cover it.
+namespace feedline {
+
+ShardIndex index_tfrecord(Shard& shard);
+/// From a file of DALI's tfrecord2idx.
+ShardIndex parse_tfrecord_index(IndexText text, std::uint64_t shard_bytes);
+/// The record's data. Throws BadSample if that fails its checksum, and Error if the span is no
+/// record.
+std::string_view open_tfrecord(std::string_view span);
+
+ShardIndex index_recordio(Shard& shard);
+/// The sorted offsets in an MXNet .idx file.
+std::vector<std::uint64_t> parse_recordio_index(IndexText text);
+/// The record's data, in `joined` if it was stored in pieces. Throws Error if the span is no
+/// record.
+std::string_view open_recordio(std::string_view span, std::string& joined);
+
+}  // namespace feedline

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "base/threads.h"
+#include "storage/storage.h"
+
+namespace feedline {
+
+/// Reads parts before they are needed, on as many threads as the storage's latency calls for. It
+/// times every read, and steps aside while they are as fast as the page cache. Thread-safe.
+class ReadAhead {
+ public:
+  /// What has been read and not yet taken stays under this, but for the reads in flight.
+  static constexpr std::size_t kBudgetBytes = std::size_t{256} << 20;
+  static constexpr std::size_t kMostInFlight = 256;
+
+  /// A read that has been asked for. Letting it go withdraws it. It may outlive the stage.
+  class Request;
+  using Ticket = std::shared_ptr<Request>;
+
+  ReadAhead(BufferPool buffers, SampleLimit limit, std::size_t budget = kBudgetBytes);
+  /// Does not wait for a read that hangs.
+  ~ReadAhead();
+  ReadAhead(const ReadAhead&) = delete;
+  ReadAhead& operator=(const ReadAhead&) = delete;
+
+  /// Whether asking ahead is worth its cost. So it is at first, until reads have been timed.
+  bool is_useful() const { return is_useful_; }
+  /// How many parts to keep asked for, beyond the batches that have started.
+  std::size_t reach() const { return is_slow_ ? 2 * in_flight_allowed_ : 0; }
+
+  /// They are read in the order asked.
+  std::vector<Ticket> ask(std::vector<Part> parts);
+  /// Waits for the read, or does it here if it has not begun. Throws what it threw, or Error once
+  /// `cancelled` is set. Call it once for a ticket.
+  Blob take(const Ticket& ticket, const std::atomic<bool>& cancelled);
+  /// Reads on this thread.
+  Blob read(const Part& part);
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  struct Shared;
+
+  void serve();
+  Ticket next_request();
+  void add_thread();
+  void note(Clock::duration time, std::size_t bytes);
+
+  const BufferPool buffers_;
+  const SampleLimit limit_;
+  const std::size_t budget_;
+  const std::shared_ptr<Shared> shared_;
+
+  // These are under the shared mutex.
+  std::deque<std::weak_ptr<Request>> queue_;
+  std::size_t in_flight_ = 0;
+  bool is_stopping_ = false;
+
+  // Of the reads since the last verdict. A race only blurs one verdict.
+  std::atomic<std::int64_t> reads_{0}, bytes_{0}, nanoseconds_{0};
+  std::atomic<bool> is_useful_{true}, is_slow_{false};
+  std::atomic<std::size_t> in_flight_allowed_;
+  std::atomic<std::size_t> usual_bytes_{0};
+
+  /// Last, so that they end first.
+  Threads threads_;
+};
+
+}  // namespace feedline

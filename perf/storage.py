@@ -1,0 +1,171 @@
+"""Times RN50 from cached files, from files that each take 20 ms to open, and from tar shards.
+
+Each contender has a process of its own, and they take turns. With --peers, DALI's reader and
+WebDataset read the same shards. It also opens 10 million indexed samples. It fails if a median
+misses its target.
+"""
+
+import argparse
+import importlib
+import os
+import statistics
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+BATCH, THREADS, SHARDS, EPOCHS = 64, 2, 10, 4
+PEERS = Path(__file__).parents[1] / ".peers/bin/python"
+MEAN, STD = [123.7, 116.3, 103.5], [58.4, 57.1, 57.4]
+#: The least that the first may reach, as a multiple of the second.
+TARGETS = {
+    ("slow_files", "files"): 0.9,
+    ("slow_shards", "shards"): 0.9,
+    ("shards", "files"): 1.0,
+    ("shards", "dali"): 4.0,
+    ("shards", "webdataset"): 4.0,
+}
+SLOW_OPEN = """
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+int open(const char* path, int flags, ...) {
+  if (strstr(path, "/samples/")) usleep(20000);
+  return syscall(SYS_openat, AT_FDCWD, path, flags, 0666);
+}
+"""
+
+
+def write_data(images: list[Path], count: int, folder: Path) -> None:
+    """Copies differ in their last bytes, so that each is a first sight."""
+    (folder / "files/0").mkdir(parents=True)
+    (label := folder / "label").write_text("0")
+    for shard in range(SHARDS):
+        with tarfile.open(folder / f"{shard}.tar", "w", format=tarfile.GNU_FORMAT) as tar:
+            for number in range(shard, count, SHARDS):
+                copy = folder / f"files/0/{number}.jpg"
+                copy.write_bytes(images[number % len(images)].read_bytes() + b"%d" % number)
+                tar.add(copy, copy.name)
+                tar.add(label, f"{number}.cls")
+
+
+def pipeline_batches(library: str, kind: str, folder: Path) -> Iterator[object]:
+    dali = importlib.import_module(library)
+    fn, pipe = dali.fn, dali.Pipeline(BATCH, THREADS, None)
+    with pipe:
+        if kind.endswith("files"):
+            files, labels = fn.readers.file(file_root=str(folder / "files"), random_shuffle=True)
+        else:
+            paths = [str(folder / f"{shard}.tar") for shard in range(SHARDS)]
+            files, labels = fn.readers.webdataset(
+                paths=paths, ext=["jpg", "cls"], random_shuffle=True
+            )
+        images = fn.resize(fn.decoders.image_random_crop(files), size=[224, 224])
+        mirror = fn.random.coin_flip()
+        pipe.set_outputs(
+            fn.crop_mirror_normalize(images, mean=MEAN, std=STD, mirror=mirror), labels
+        )
+    pipe.build()
+    return iter(pipe.run, None)
+
+
+def webdataset_batches(folder: Path) -> Iterator[object]:
+    import webdataset
+    from torchvision import transforms
+
+    steps = [transforms.RandomResizedCrop(224), transforms.RandomHorizontalFlip()]
+    steps += [transforms.ToTensor(), transforms.Normalize(MEAN, STD)]
+    shards = webdataset.WebDataset(f"{folder}/{{0..{SHARDS - 1}}}.tar", shardshuffle=SHARDS)
+    samples = shards.repeat().shuffle(200).decode("pil").to_tuple("jpg", "cls")
+    batches = samples.map_tuple(transforms.Compose(steps), int).batched(BATCH)
+    return iter(webdataset.WebLoader(batches, batch_size=None, num_workers=THREADS))
+
+
+def later_rate(kind: str, folder: Path, count: int) -> float:
+    if kind == "webdataset":
+        batches = webdataset_batches(folder)
+    else:
+        batches = pipeline_batches("nvidia.dali" if kind == "dali" else "feedline", kind, folder)
+    ends = []
+    for _ in range(2 if kind in ("dali", "webdataset") else EPOCHS):
+        for _ in range(count // BATCH):
+            next(batches)
+        ends.append(time.perf_counter())
+    return count * (len(ends) - 1) / (ends[-1] - ends[0])
+
+
+def measure(kind: str, folder: Path, count: int) -> float:
+    python = PEERS if kind in ("dali", "webdataset") else sys.executable
+    preload = str(folder.parent / "slow.so") if kind.startswith("slow") else ""
+    command: list[Any] = [python, __file__, folder, "--count", str(count), "--only", kind]
+    environment = os.environ | {"LD_PRELOAD": preload}
+    return float(subprocess.check_output(command, env=environment).split()[-1])
+
+
+def seconds_to_open(folder: Path) -> float:
+    """1,000 links to a shard of 10,000 samples, each of which gets an index of its own."""
+    import feedline
+
+    with tarfile.open(folder / "many.tar", "w") as tar:
+        for number in range(10_000):
+            for extension in "jpg", "cls":
+                tar.addfile(tarfile.TarInfo(f"{number:09}.{extension}"))
+    for number in range(1000):
+        (folder / f"many-{number}.tar").hardlink_to(folder / "many.tar")
+    for name in "Indexing", "Opening":
+        start, pipe = time.perf_counter(), feedline.Pipeline(BATCH, THREADS, None)
+        paths = folder / "many-{0..999}.tar"
+        pipe.set_outputs(*feedline.fn.readers.webdataset(paths=paths, ext=["jpg", "cls"]))
+        pipe.run()
+        print(f"{name} 10 million samples: {(seconds := time.perf_counter() - start):.2f} s")
+    return seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("images", type=Path, help="a folder with JPEG files at any depth")
+    parser.add_argument("--count", type=int, default=1280)
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--peers", action="store_true")
+    parser.add_argument("--only", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.only:
+        print(later_rate(options.only, options.images, options.count))
+        return
+    kinds = [
+        "files",
+        "slow_files",
+        "shards",
+        "slow_shards",
+        *["dali", "webdataset"] * options.peers,
+    ]
+    images = sorted(p for p in options.images.rglob("*") if p.suffix.lower() in (".jpg", ".jpeg"))
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["XDG_CACHE_HOME"], folder = scratch, Path(scratch, "samples")
+        write_data(images, options.count, folder)
+        command = ["cc", "-shared", "-fPIC", "-U_FORTIFY_SOURCE", "-xc", "-", "-o", "slow.so"]
+        subprocess.run(command, input=SLOW_OPEN, text=True, check=True, cwd=scratch)
+        rounds = [
+            {kind: measure(kind, folder, options.count) for kind in kinds}
+            for _ in range(options.rounds)
+        ]
+        has_missed = seconds_to_open(folder) > 2
+    for kind in kinds:
+        print(f"{kind}: {statistics.median(each[kind] for each in rounds):,.0f} images a second")
+    for (first, second), target in TARGETS.items():
+        if second in kinds:
+            ratio = statistics.median(each[first] / each[second] for each in rounds)
+            print(f"{first} / {second}: {ratio:.2f} (target {target})")
+            has_missed |= ratio < target
+    sys.exit(has_missed)
+
+
+if __name__ == "__main__":
+    main()

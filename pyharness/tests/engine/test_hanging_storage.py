@@ -1,0 +1,39 @@
+"""A read that never returns, as on a lost mount, holds up neither an error nor the exit."""
+
+import subprocess
+import sys
+
+import failing_storage
+import pytest
+
+SCRIPT = """
+import os, signal, sys, threading
+from feedline import Pipeline, fn
+
+how, *files = sys.argv[1:]
+pipe = Pipeline(2, 2, None, **({"timeout": 0.2} if how == "timeout" else {}))
+pipe.set_outputs(*fn.readers.file(files=files))
+pipe.run()
+if how == "interrupt":
+    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+if how != "exit":
+    try:
+        pipe.run()
+    except BaseException as error:
+        print(type(error).__name__, error)
+    del pipe
+"""
+
+
+@pytest.mark.parametrize(
+    ("how", "words"), [("timeout", "hung.jpg"), ("interrupt", "KeyboardInterrupt"), ("exit", "")]
+)
+def test_the_job_still_ends(how, words, tmp_path):
+    files = [tmp_path / name for name in ("a.jpg", "b.jpg", "hung.jpg", "c.jpg")]
+    for file in files:
+        file.write_bytes(b"x")
+    command = [sys.executable, "-c", SCRIPT, how, *files]
+    environment = failing_storage.environment(tmp_path)
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert words in done.stdout
