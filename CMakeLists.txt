@@ -86,6 +86,7 @@ feedline_need_module(libxxhash-dev xxhash libxxhash)
 feedline_need_header(libarchive-dev ARCHIVE_INCLUDE_DIR archive.h)
 # The static one gives its tar reader alone, where the shared one brings XML, ICU and cryptography.
 find_library(ARCHIVE_LIBRARY NAMES libarchive.a archive)
+feedline_need_header(libcurl4-openssl-dev CURL_INCLUDE_DIR curl/curl.h) # Loaded at run time.
 feedline_need_header(libprotozero-dev PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp)
 feedline_need_header(librandom123-dev RANDOM123_INCLUDE_DIR Random123/philox.h)
 feedline_need_header(libstb-dev STB_INCLUDE_DIR stb/stb_image.h)

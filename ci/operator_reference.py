@@ -162,7 +162,7 @@ def stubs(module: ModuleType, prefix: str = "") -> Iterator[tuple[Path, str]]:
             head.append(f"from {source} import {', '.join(used)}")
     path = PACKAGES / module.__name__.replace(".", "/")
     file = path.with_suffix(".pyi") if prefix and not imports else path / "__init__.pyi"
-    yield file, "\n".join([*head, *imports, "", body, ""])
+    yield file, "\n".join([*head, *imports, "", body]).rstrip() + "\n"
 
 
 def bullet(name: str, rest: str) -> str:

@@ -25,7 +25,7 @@ set_source_files_properties(image/codecs/bmp.cc PROPERTIES COMPILE_OPTIONS
 # Highway includes it once for each instruction set.
 set_source_files_properties(image/jpeg/kernels.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(feedline_parts SYSTEM PRIVATE
-  ${ARCHIVE_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR} ${STB_INCLUDE_DIR})
+  ${ARCHIVE_INCLUDE_DIR} ${CURL_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR} ${STB_INCLUDE_DIR})
 target_include_directories(feedline_parts PUBLIC . include PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(feedline_parts PUBLIC fmt::fmt Threads::Threads PRIVATE
   nlohmann_json::nlohmann_json simdjson::simdjson JPEG::JPEG PNG::PNG GIF::GIF TIFF::TIFF

@@ -1,13 +1,20 @@
-"""Times RN50 from cached files, from files that each take 20 ms to open, and from tar shards.
+"""Times RN50 from files and from tar shards: cached, and with 20 ms added to each open or request.
 
 Each contender has a process of its own, and they take turns. With --peers, DALI's reader and
 WebDataset read the same shards. It also opens 10 million indexed samples. It fails if a median
 misses its target.
+
+The server runs on the same cores, so its processor time is taken off. It answers S3's signed
+requests without checking them.
 """
 
 import argparse
+import asyncio
 import importlib
+import multiprocessing
 import os
+import re
+import socket
 import statistics
 import subprocess
 import sys
@@ -18,6 +25,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 BATCH, THREADS, SHARDS, EPOCHS = 64, 2, 10, 4
 PEERS = Path(__file__).parents[1] / ".peers/bin/python"
 MEAN, STD = [123.7, 116.3, 103.5], [58.4, 57.1, 57.4]
@@ -25,6 +34,8 @@ MEAN, STD = [123.7, 116.3, 103.5], [58.4, 57.1, 57.4]
 TARGETS = {
     ("slow_files", "files"): 0.9,
     ("slow_shards", "shards"): 0.9,
+    ("http_shards", "shards"): 0.75,
+    ("s3_shards", "shards"): 0.75,
     ("shards", "files"): 1.0,
     ("shards", "dali"): 4.0,
     ("shards", "webdataset"): 4.0,
@@ -56,6 +67,58 @@ def write_data(images: list[Path], count: int, folder: Path) -> None:
                 tar.add(label, f"{number}.cls")
 
 
+class SlowServer(asyncio.Protocol):
+    """Gives ranges of the shards, 20 ms after it is asked."""
+
+    def __init__(self, shards: dict[bytes, memoryview]) -> None:
+        self._shards = shards
+
+    def connection_made(self, transport: Any) -> None:
+        self._transport = transport
+
+    def data_received(self, data: bytes) -> None:
+        reply: list[Any] = [b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n"]
+        if asked := re.search(rb"(?s)/(\d+)\.tar .*bytes=(\d+)-(\d+)", data):
+            shard, first, last = self._shards[asked[1]], int(asked[2]), int(asked[3])
+            head = b"HTTP/1.1 206 OK\r\nContent-Length: %d\r\nContent-Range: bytes %d-%d/%d\r\n\r\n"
+            reply = [head % (last + 1 - first, first, last, len(shard)), shard[first : last + 1]]
+        asyncio.get_running_loop().call_later(0.02, self._send, reply)
+
+    def _send(self, reply: list[Any]) -> None:
+        if not self._transport.is_closing():
+            self._transport.writelines(reply)
+
+
+def serve(listener: socket.socket, folder: Path) -> None:
+    shards = {b"%d" % n: memoryview((folder / f"{n}.tar").read_bytes()) for n in range(SHARDS)}
+    loop = asyncio.new_event_loop()
+    loop.run_until_complete(
+        loop.create_server(lambda: SlowServer(shards), sock=listener, backlog=256)
+    )
+    loop.run_forever()
+
+
+def start_server(folder: Path) -> None:
+    listener = socket.create_server(("127.0.0.1", 0))
+    server = multiprocessing.Process(target=serve, args=(listener, folder), daemon=True)
+    server.start()
+    os.environ |= {
+        "SERVER_PID": str(server.pid),
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{listener.getsockname()[1]}",
+        "AWS_ACCESS_KEY_ID": "any",
+        "AWS_SECRET_ACCESS_KEY": "any",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "no_proxy": "*",
+    }
+
+
+def seconds_less_the_servers() -> float:
+    used = psutil.Process(int(os.environ["SERVER_PID"])).cpu_times()
+    share = (used.user + used.system) / THREADS if len(os.sched_getaffinity(0)) <= THREADS else 0
+    return time.perf_counter() - share
+
+
 def pipeline_batches(library: str, kind: str, folder: Path) -> Iterator[object]:
     dali = importlib.import_module(library)
     fn, pipe = dali.fn, dali.Pipeline(BATCH, THREADS, None)
@@ -63,7 +126,8 @@ def pipeline_batches(library: str, kind: str, folder: Path) -> Iterator[object]:
         if kind.endswith("files"):
             files, labels = fn.readers.file(file_root=str(folder / "files"), random_shuffle=True)
         else:
-            paths = [str(folder / f"{shard}.tar") for shard in range(SHARDS)]
+            roots = {"http_shards": os.environ["AWS_ENDPOINT_URL"], "s3_shards": "s3://data"}
+            paths = [f"{roots.get(kind, folder)}/{shard}.tar" for shard in range(SHARDS)]
             files, labels = fn.readers.webdataset(
                 paths=paths, ext=["jpg", "cls"], random_shuffle=True
             )
@@ -97,7 +161,7 @@ def later_rate(kind: str, folder: Path, count: int) -> float:
     for _ in range(2 if kind in ("dali", "webdataset") else EPOCHS):
         for _ in range(count // BATCH):
             next(batches)
-        ends.append(time.perf_counter())
+        ends.append(seconds_less_the_servers())
     return count * (len(ends) - 1) / (ends[-1] - ends[0])
 
 
@@ -139,17 +203,13 @@ def main() -> None:
     if options.only:
         print(later_rate(options.only, options.images, options.count))
         return
-    kinds = [
-        "files",
-        "slow_files",
-        "shards",
-        "slow_shards",
-        *["dali", "webdataset"] * options.peers,
-    ]
+    kinds = ["files", "shards", "slow_files", "slow_shards", "http_shards", "s3_shards"]
+    kinds += ["dali", "webdataset"] * options.peers
     images = sorted(p for p in options.images.rglob("*") if p.suffix.lower() in (".jpg", ".jpeg"))
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CACHE_HOME"], folder = scratch, Path(scratch, "samples")
         write_data(images, options.count, folder)
+        start_server(folder)
         command = ["cc", "-shared", "-fPIC", "-U_FORTIFY_SOURCE", "-xc", "-", "-o", "slow.so"]
         subprocess.run(command, input=SLOW_OPEN, text=True, check=True, cwd=scratch)
         rounds = [

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <utility>
 
@@ -16,6 +18,23 @@ class ProcessTag {
  private:
   std::uint64_t forks_;
 };
+
+/// One T for each process: a forked child leaves its parent's, and its locks, alone. None is ever
+/// freed, as a thread that was left behind may use it. Thread-safe.
+template <typename T>
+T& of_this_process() {
+  struct Tagged {
+    ProcessTag process;
+    T value;
+  };
+  static std::atomic<Tagged*> current{new Tagged};
+  Tagged* found = current;
+  if (found->process.inherited()) {
+    auto own = std::make_unique<Tagged>();
+    if (current.compare_exchange_strong(found, own.get())) found = own.release();
+  }
+  return found->value;
+}
 
 /// Owns a file descriptor.
 class Descriptor {

@@ -24,16 +24,22 @@ class Threads {
   /// Waits for the bodies to return, which the owner must have told them to. It leaves behind any
   /// that is still in a MayHang after a moment: that thread never runs on from there.
   void join();
+  /// Whether the calling thread's owner is waiting for it, so that a long wait should be given up.
+  static bool is_awaited() { return own != nullptr && own->is_awaited; }
 
  private:
   friend class MayHang;
   enum class State : std::uint8_t { kRunning, kMayHang, kLeftBehind, kDone };
+  struct Status {
+    std::atomic<State> state{State::kRunning};
+    std::atomic<bool> is_awaited{false};
+  };
   struct Member {
-    std::shared_ptr<std::atomic<State>> state;
+    std::shared_ptr<Status> status;
     std::thread thread;
   };
 
-  static thread_local std::atomic<State>* own_state;
+  static inline thread_local Status* own = nullptr;
   std::vector<Member> members_;
 };
 

@@ -10,6 +10,7 @@
 #include "engine/graph/reader.h"
 #include "readers/shared/coco_file.h"
 #include "storage/files.h"
+#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -35,7 +36,9 @@ class CocoReader : public Reader {
 
   std::int64_t size() const override { return std::ssize(samples_); }
 
-  std::vector<Part> locate(std::int64_t index) const override { return {{describe(index)}}; }
+  std::vector<Part> locate(std::int64_t index) const override {
+    return {{path_under(root_, images_[samples_[index]].file_name)}};
+  }
 
   void unpack(std::int64_t index, Parts& parts, Sample& sample) const override {
     const std::size_t image = samples_[index];
@@ -55,9 +58,7 @@ class CocoReader : public Reader {
     }
   }
 
-  std::string describe(std::int64_t index) const override {
-    return path_under(root_, images_[samples_[index]].file_name);
-  }
+  std::string describe(std::int64_t index) const override { return shown(locate(index)[0].object); }
 
   std::uint64_t fingerprint() const override {
     std::uint64_t hash = hash_of({hash_of_elements(boxes_), hash_of_elements(labels_)});

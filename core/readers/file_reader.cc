@@ -1,4 +1,3 @@
-#include <filesystem>
 #include <optional>
 #include <utility>
 
@@ -7,6 +6,7 @@
 #include "readers/shared/class_folders.h"
 #include "readers/shared/listing.h"
 #include "storage/files.h"
+#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -62,7 +62,7 @@ class FileReader : public Reader {
     } else if (arguments.has("file_list")) {
       const auto& path = arguments.get<std::string>("file_list");
       listing_ = read_file_list(path);
-      if (root_.empty()) root_ = std::filesystem::path(path).parent_path();
+      if (root_.empty()) root_ = folder_of(path);
     } else if (arguments.has("file_root")) {
       filters_ = filters_of(arguments);
       listing_ = list_root(root_, *filters_);
@@ -76,16 +76,16 @@ class FileReader : public Reader {
 
   std::int64_t size() const override { return static_cast<std::int64_t>(listing_.size()); }
 
-  std::vector<Part> locate(std::int64_t index) const override { return {{describe(index)}}; }
+  std::vector<Part> locate(std::int64_t index) const override {
+    return {{path_under(root_, listing_.name(index))}};
+  }
 
   void unpack(std::int64_t index, Parts& parts, Sample& sample) const override {
     sample.forward(0, parts.take(0));
     sample.allocate(1, DType::kInt32, {1}).values<std::int32_t>()[0] = listing_.label(index);
   }
 
-  std::string describe(std::int64_t index) const override {
-    return path_under(root_, listing_.name(index));
-  }
+  std::string describe(std::int64_t index) const override { return shown(locate(index)[0].object); }
 
   std::uint64_t fingerprint() const override { return listing_.fingerprint(); }
 

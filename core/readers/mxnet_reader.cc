@@ -5,6 +5,7 @@
 #include "readers/shard_reader.h"
 #include "readers/shared/index_cache.h"
 #include "readers/shared/records.h"
+#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -25,7 +26,8 @@ ShardSet list_recordio_shards(const Arguments& arguments) {
       paths, 1, [&](Shard& /*shard*/, std::size_t at) {
         auto offset = std::ranges::lower_bound(offsets, starts[at]);
         if (offset == offsets.end() || *offset != starts[at] || offsets.back() >= starts.back()) {
-          fail("it is cut off, or {} is not its index; leave `index_path` out", index_path[0]);
+          fail("it is cut off, or {} is not its index; leave `index_path` out",
+               shown(index_path[0]));
         }
         ShardIndex index;
         for (; offset != offsets.end() && *offset < starts[at + 1]; ++offset) {
@@ -60,9 +62,8 @@ class MxNetReader final : public ShardReader {
     const void* first = data.data() + sizeof header;
     std::memcpy(labels.data(), header.labels == 0 ? &header.label : first, labels.bytes());
     data.remove_prefix(sizeof header + label_bytes);
-    sample.forward(0, joined.empty()
-                          ? share(spans[0], data)
-                          : Tensor::copy_of({data.data(), DType::kUInt8, {std::ssize(data)}}));
+    if (joined.empty()) return give_bytes(spans[0], data, sample, 0);
+    sample.forward(0, Tensor::copy_of({data.data(), DType::kUInt8, {std::ssize(data)}}));
   }
 };
 

@@ -1,7 +1,5 @@
 #include <fnmatch.h>
 
-#include <filesystem>
-
 #include "base/context.h"
 #include "base/fail.h"
 #include "engine/graph/reader.h"
@@ -9,6 +7,7 @@
 #include "readers/shared/listing.h"
 #include "readers/shared/npy.h"
 #include "storage/files.h"
+#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -42,7 +41,7 @@ class NumpyReader final : public Reader {
     } else if (arguments.has("file_list")) {
       const auto& path = arguments.get<std::string>("file_list");
       listing_ = read_file_list(path, LabelColumn::kAbsent);
-      if (root_.empty()) root_ = std::filesystem::path(path).parent_path();
+      if (root_.empty()) root_ = folder_of(path);
     } else if (arguments.has("file_root")) {
       listing_ = list_arrays(root_, arguments.get<std::string>("file_filter"));
     } else {
@@ -52,7 +51,9 @@ class NumpyReader final : public Reader {
 
   std::int64_t size() const override { return static_cast<std::int64_t>(listing_.size()); }
 
-  std::vector<Part> locate(std::int64_t index) const override { return {{describe(index)}}; }
+  std::vector<Part> locate(std::int64_t index) const override {
+    return {{path_under(root_, listing_.name(index))}};
+  }
 
   void unpack(std::int64_t index, Parts& parts, Sample& sample) const override {
     const Tensor file = parts.take(0);
@@ -63,9 +64,7 @@ class NumpyReader final : public Reader {
     }
   }
 
-  std::string describe(std::int64_t index) const override {
-    return path_under(root_, listing_.name(index));
-  }
+  std::string describe(std::int64_t index) const override { return shown(locate(index)[0].object); }
 
   std::uint64_t fingerprint() const override { return listing_.fingerprint(); }
 

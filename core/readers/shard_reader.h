@@ -37,12 +37,10 @@ class ShardReader : public Reader {
   static std::string_view text_of(const Tensor& bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.bytes()};
   }
-  /// Some bytes of a span as a tensor, which shares the span's memory.
-  static Tensor share(const Tensor& span, std::string_view bytes, DType dtype = DType::kUInt8) {
-    return {{span.storage(), span.data() + (bytes.data() - text_of(span).data())},
-            dtype,
-            {static_cast<std::int64_t>(bytes.size() / size_of(dtype))}};
-  }
+  /// Makes some bytes of a span an output. A few, such as a label, are copied, so that they do not
+  /// keep the whole sample's memory.
+  static void give_bytes(const Tensor& span, std::string_view bytes, Sample& sample,
+                         std::size_t output, DType dtype = DType::kUInt8);
 
  private:
   ShardSet shards_;

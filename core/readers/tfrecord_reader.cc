@@ -86,7 +86,7 @@ class TfRecordReader final : public ShardReader {
       } else if (stored == DType::kInt64) {
         give_numbers(wanted, integers, output, sample);
       } else if (strings.size() == 1) {
-        sample.forward(output, share(spans[0], strings[0]));
+        give_bytes(spans[0], strings[0], sample, output);
       } else {
         fail_sample("its feature {} has {} strings, not one", wanted.name, strings.size());
       }

@@ -41,7 +41,7 @@ ShardSet list_tar_shards(const Arguments& arguments) {
               return cached_index(shard, kind, [&] { return index_tar(shard, selection); });
             }
             const Blob text = read_part({indices[at]});
-            return parse_tar_index({text.text(), indices[at]}, shard.info().size, selection);
+            return parse_tar_index({text.text(), indices[at]}, shard, selection);
           }};
 }
 
@@ -72,7 +72,7 @@ class WebDatasetReader final : public ShardReader {
       if (data.size() % size_of(dtype) != 0) {
         fail_sample("its {} bytes are no whole number of {}", data.size(), name_of(dtype));
       }
-      sample.forward(output, share(spans[output], data, dtype));
+      give_bytes(spans[output], data, sample, output, dtype);
     }
   }
 

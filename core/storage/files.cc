@@ -4,12 +4,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <filesystem>
 #include <system_error>
 
 #include "base/context.h"
 #include "base/fail.h"
 #include "base/random.h"
+#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -44,9 +47,7 @@ class LocalFiles final : public Storage {
       if (count < 0) fail_system("read " + path);
     }
     // Afterwards, so that a change in the middle of the read shows too.
-    if (info_of(file, path).version != version || done < length) {
-      fail("{} has changed since its samples were listed; leave the data alone during a run", path);
-    }
+    if (info_of(file, path).version != version || done < length) fail_changed(path);
   }
 
  private:
@@ -67,11 +68,19 @@ Storage& local_files() {
 }
 
 std::string path_under(const std::string& root, std::string_view name) {
-  if (root.empty() || name.starts_with('/')) return std::string(name);
+  if (root.empty() || name.starts_with('/') || !scheme_of(name).empty()) return std::string(name);
+  if (is_web_address(root)) return url_under(root, name);
   return fmt::format("{}{}{}", root, root.ends_with('/') ? "" : "/", name);
 }
 
+std::string folder_of(const std::string& path) {
+  const std::size_t query =
+      is_web_address(path) ? std::min(path.find('?'), path.size()) : path.size();
+  return std::filesystem::path(path.substr(0, query)).parent_path().string() + path.substr(query);
+}
+
 OpenFile open_file(const std::string& path) {
+  if (!scheme_of(path).empty()) fail("{} must be a local file; download it", shown(path));
   const auto open_with = [&](int flags) {
     return TEMP_FAILURE_RETRY(open(path.c_str(), O_RDONLY | O_CLOEXEC | flags));
   };

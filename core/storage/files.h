@@ -13,8 +13,11 @@ namespace feedline {
 /// Its objects are named by their paths.
 Storage& local_files();
 
-/// Returns `root`/`name`, or just `name` if that is absolute or `root` is empty.
+/// Returns `root`/`name`, or just `name` if that is absolute or `root` is empty. Either may be a
+/// URL.
 std::string path_under(const std::string& root, std::string_view name);
+/// The folder that a path or a URL lies in.
+std::string folder_of(const std::string& path);
 
 struct OpenFile {
   Descriptor descriptor;

@@ -92,7 +92,7 @@ Blob ReadAhead::take(const Ticket& ticket, const std::atomic<bool>& cancelled) {
   if (ticket->claim()) return read(ticket->part);
   std::unique_lock lock(shared_->mutex);
   while (ticket->state != Request::State::kRead) {
-    if (cancelled) fail("the read is no longer wanted");
+    if (cancelled || Threads::is_awaited()) fail("the read is no longer wanted");
     ticket->has_come.wait_for(lock, std::chrono::milliseconds(20));
   }
   const bool was_spent = shared_->held_bytes > budget_ / 2;

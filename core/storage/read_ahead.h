@@ -41,7 +41,7 @@ class ReadAhead {
   /// They are read in the order asked.
   std::vector<Ticket> ask(std::vector<Part> parts);
   /// Waits for the read, or does it here if it has not begun. Throws what it threw, or Error once
-  /// `cancelled` is set. Call it once for a ticket.
+  /// `cancelled` is set or the thread's owner ends. Call it once for a ticket.
   Blob take(const Ticket& ticket, const std::atomic<bool>& cancelled);
   /// Reads on this thread.
   Blob read(const Part& part);

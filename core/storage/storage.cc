@@ -7,6 +7,9 @@
 #include "base/fail.h"
 #include "base/threads.h"
 #include "storage/files.h"
+#include "storage/http.h"
+#include "storage/s3.h"
+#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -21,24 +24,28 @@ Mounts& mounts() {
   return all;
 }
 
-/// Empty for a path.
-std::string_view scheme_of(std::string_view object) {
-  const std::size_t end = object.find('/');
-  const bool is_url =
-      end != std::string_view::npos && end > 1 && object.substr(end - 1).starts_with("://");
-  return is_url ? object.substr(0, end - 1) : std::string_view();
-}
-
 }  // namespace
 
 std::shared_ptr<Storage> storage_of(std::string_view object) {
   const std::string_view scheme = scheme_of(object);
   if (scheme.empty()) return {std::shared_ptr<Storage>(), &local_files()};
+  if (is_web_address(object)) return {std::shared_ptr<Storage>(), &http_servers()};
+  if (scheme == "s3") return {std::shared_ptr<Storage>(), &s3_buckets()};
   const std::lock_guard lock(mounts().mutex);
   const auto mounted = mounts().by_scheme.find(scheme);
   if (mounted != mounts().by_scheme.end() && mounted->second) return mounted->second;
   // Only the scheme, since the rest may hold a password or a signature.
-  fail("feedline cannot read {}:// addresses; copy or mount the data, and give its path", scheme);
+  fail("feedline cannot read {}:// addresses; mount the data, or give https:// or s3:// ones",
+       scheme);
+}
+
+std::vector<std::string> Storage::list(const std::string& folder) {
+  fail("{} cannot be listed; name its files with `file_list` or `files`", shown(folder));
+}
+
+void fail_changed(std::string_view object) {
+  fail("{} has changed since its samples were listed; leave the data alone during a run",
+       shown(object));
 }
 
 void mount(const std::string& scheme, std::shared_ptr<Storage> storage) {

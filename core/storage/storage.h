@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/buffer_pool.h"
 #include "base/sample_limit.h"
@@ -47,9 +48,13 @@ class Storage {
   /// Throws BadSample only if the part is a whole object, and that alone is missing or unusable.
   /// Any other failure is an Error, as is an object whose version is no longer the range's.
   virtual void read(const Part& part, const Allocate& allocate) = 0;
+  /// The names of all that lies under a folder, relative to it. Only object stores can tell.
+  virtual std::vector<std::string> list(const std::string& folder);
 };
 
-/// The storage that has this object: one that is mounted, or else the local files.
+[[noreturn]] void fail_changed(std::string_view object);
+
+/// The storage that has this object: local files, HTTP servers, S3, or one that is mounted.
 std::shared_ptr<Storage> storage_of(std::string_view object);
 /// From now on `storage` has the objects whose names start with `scheme` and "://". Null unmounts.
 void mount(const std::string& scheme, std::shared_ptr<Storage> storage);

@@ -103,6 +103,16 @@ TEST(ReadAhead, DelaysChangeNothingAndAFailureComesInOrderUnskipped) {
   }
 }
 
+TEST(ReadAhead, ABatchFailsWithoutWaitingForItsOtherReads) {
+  const auto storage = NumberStorage::mounted([](int) {
+    std::this_thread::sleep_for(30ms);
+    fail("the server has gone");
+  });
+  Pipeline pipeline = numbers_pipeline(500, {.batch_size = 500, .prefetch_queue_depth = 1});
+  EXPECT_THROW(pipeline.run(), Error);
+  EXPECT_LT(storage->reads, 400);
+}
+
 TEST(ReadAhead, StopsAtItsBudgetAndGoesOnAsPartsAreTaken) {
   const auto storage = NumberStorage::mounted([](int) {});
   ReadAhead reading({}, {UINT64_MAX}, 10 * NumberStorage::kBytes);

@@ -3,6 +3,7 @@
 #include "bindings.h"
 #include "feedline/error.h"
 #include "feedline/rank.h"
+#include "feedline/storage.h"
 
 namespace feedline::python {
 namespace {
@@ -53,6 +54,9 @@ PYBIND11_MODULE(_core, module) {
   bind_transform(module);
   bind_scan(module);
   bind_rank(module);
+  const py::object python = py::module_::import("sys").attr("executable");
+  if (py::bool_(python))
+    set_python_for_s3(py::module_::import("os").attr("fsencode")(python).cast<std::string>());
 }
 
 }  // namespace feedline::python

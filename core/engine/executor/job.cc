@@ -134,7 +134,10 @@ Job::Progress Job::work(std::size_t stage) {
     for (bool last = false; !last;) {
       const std::size_t row = counters.started++;
       if (row >= rows_) return Progress::kNothingLeft;
-      if (!cancelled_) failures_[row] = run_sample(plan_.stages[stage], row, stopwatch);
+      if (!cancelled_ && row < fatal_row_) {
+        const auto& failure = failures_[row] = run_sample(plan_.stages[stage], row, stopwatch);
+        if (failure && !failure->may_skip) fatal_row_ = row;
+      }
       running_[row].store(nullptr, std::memory_order_relaxed);
       last = ++counters.finished == rows_;
     }

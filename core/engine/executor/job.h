@@ -89,6 +89,8 @@ class Job {
   std::vector<std::unique_ptr<Column>> columns_;
   std::vector<Counters> counters_;
   std::atomic<bool> cancelled_{false};
+  /// A row whose failure ends the batch. Later rows are not run: each might wait long for a server.
+  std::atomic<std::size_t> fatal_row_{SIZE_MAX};
   /// By row: the operator that is running on it, if any.
   std::vector<std::atomic<const PlannedCall*>> running_;
 

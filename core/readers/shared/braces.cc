@@ -6,6 +6,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 constexpr std::size_t kMostNames = 1'000'000;
 
 void limit_names(std::size_t names, std::string_view pattern) {
-  if (names > kMostNames) fail("{} stands for more than {} files", pattern, kMostNames);
+  if (names > kMostNames) fail("{} stands for more than {} files", shown(pattern), kMostNames);
 }
 
 /// Empty if the text between two braces is neither a list nor a range.

@@ -14,6 +14,7 @@
 #include "base/fail.h"
 #include "readers/shared/file_types.h"
 #include "storage/files.h"
+#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -139,12 +140,44 @@ class FolderWalk {
   std::map<std::string, Strings> files_by_folder_;
 };
 
+/// As FolderWalk, but by names alone, since a look at each object would be a request.
+ClassFolders classes_of_keys(const Strings& keys, const Filters& filters) {
+  ClassFolders result;
+  std::map<std::string, std::map<std::string, Strings>> by_class_and_folder;
+  for (const std::string& key : keys) {
+    const fs::path path(key);
+    const std::size_t first = key.find('/'), last = key.rfind('/');
+    if (key.empty() || std::any_of(path.begin(), path.end(), is_junk)) continue;
+    if (first == std::string::npos) {
+      result.others.add(key, 0);
+    } else if (matches(key.substr(0, first), filters.folders, filters.case_sensitive)) {
+      Strings& files = by_class_and_folder[key.substr(0, first)][key.substr(0, last)];
+      if (last + 1 < key.size()) files.push_back(key.substr(last + 1));
+    }
+  }
+  for (auto& [name, folders] : by_class_and_folder) {
+    const auto label = static_cast<std::int32_t>(result.classes.size());
+    result.classes.push_back(name);
+    for (auto& [folder, files] : folders) {
+      std::ranges::sort(files);
+      for (const std::string& file : files) {
+        const bool is_sample = filters.files
+                                   ? matches(file, *filters.files, filters.case_sensitive)
+                                   : has_sample_suffix(file) || lower_case_suffix(file).empty();
+        (is_sample ? result.samples : result.others).add(folder + "/" + file, label);
+      }
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 ClassFolders list_class_folders(const std::string& root, const Filters& filters) {
   const auto is_class = [&](const std::string& name) {
     return matches(name, filters.folders, filters.case_sensitive);
   };
+  if (!scheme_of(root).empty()) return classes_of_keys(storage_of(root)->list(root), filters);
   const Entries top = entries_of(root);
   ClassFolders result;
   for (const std::string& file : top.files) {

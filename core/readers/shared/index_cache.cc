@@ -11,6 +11,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -39,7 +40,9 @@ std::filesystem::path cache_file(const Shard& shard, std::string_view kind) {
   const std::filesystem::path cache = setting("XDG_CACHE_HOME"), home = setting("HOME");
   if (!cache.is_absolute() && home.empty()) return {};
   std::error_code ignored;
-  const std::string whole = std::filesystem::absolute(shard.path(), ignored);
+  const std::string whole = scheme_of(shard.path()).empty()
+                                ? std::filesystem::absolute(shard.path(), ignored).string()
+                                : shard.path();
   return (cache.is_absolute() ? cache : home / ".cache") / "feedline/shards" /
          fmt::format("{:016x}", hash_of({hash_of_text(whole), hash_of_text(kind)}));
 }

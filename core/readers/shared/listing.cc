@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "storage/files.h"
+#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -69,14 +70,10 @@ Listing parse_file_list(std::string_view text, const std::string& path, LabelCol
 }
 
 Listing read_file_list(const std::string& path, LabelColumn labels) {
-  require_text(read_start(path), path);  // So that an archive given by mistake is not read whole.
-  std::string text;
-  read_file(path, [&](std::size_t size) {
-    text.resize(size);
-    return reinterpret_cast<std::byte*>(text.data());
-  });
-  Listing listing = parse_file_list(text, path, labels);
-  if (listing.size() == 0) fail("{} lists no files", path);
+  // So that an archive given by mistake is not read whole.
+  if (scheme_of(path).empty()) require_text(read_start(path), path);
+  Listing listing = parse_file_list(read_part({path}).text(), shown(path), labels);
+  if (listing.size() == 0) fail("{} lists no files", shown(path));
   return listing;
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "storage/url.h"
 
 namespace feedline {
 
@@ -47,8 +48,8 @@ std::string_view Shard::peek(std::uint64_t offset, std::size_t count) {
   return window_.substr(offset - window_offset_);
 }
 
-IndexText::IndexText(std::string_view text, std::string path)
-    : rest_(without_byte_order_mark(text)), path_(std::move(path)) {}
+IndexText::IndexText(std::string_view text, std::string_view path)
+    : rest_(without_byte_order_mark(text)), path_(shown(path)) {}
 
 bool IndexText::next_line() {
   constexpr std::string_view kGaps = " \t";

@@ -54,7 +54,7 @@ class Shard {
 class IndexText {
  public:
   /// The text must outlive it.
-  IndexText(std::string_view text, std::string path);
+  IndexText(std::string_view text, std::string_view path);
 
   /// Moves to the next line that is not blank, if there is one.
   bool next_line();

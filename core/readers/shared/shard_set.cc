@@ -4,12 +4,14 @@
 #include <array>
 #include <atomic>
 #include <exception>
+#include <filesystem>
 #include <future>
 #include <string_view>
 
 #include "base/context.h"
 #include "base/fail.h"
 #include "base/random.h"
+#include "storage/url.h"
 
 namespace feedline {
 namespace {
@@ -29,7 +31,7 @@ void refuse_if_compressed(Shard& shard) {
     fail(
         "{} is compressed, so its samples cannot be read in any order; unpack it with "
         "`{} -dc < SHARD > PLAIN`",
-        shard.path(), tool);
+        shown(shard.path()), tool);
   }
 }
 
@@ -37,7 +39,7 @@ ShardIndex index_of(Shard& shard, std::size_t place, const ShardSet::MakeIndex& 
   return make_index(shard, place);
 } catch (const Error& error) {
   refuse_if_compressed(shard);
-  throw with_context(error, shard.path());
+  throw with_context(error, shown(shard.path()));
 }
 
 }  // namespace
@@ -68,7 +70,7 @@ ShardSet::ShardSet(const std::vector<std::string>& paths, std::size_t spans_per_
   std::size_t samples = 0;
   for (const auto& [path, version, index] : shards_) {
     ends_.push_back(static_cast<std::int64_t>(samples += index.lengths.size() / width_));
-    const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
+    const std::string name = std::filesystem::path(shown(path)).filename();
     fingerprint_ = hash_of({fingerprint_, hash_of_text(name), hash_of_elements(index.lengths)});
   }
   if (samples == 0) fail("its {} shard(s) hold no sample to give", paths.size());
@@ -120,9 +122,9 @@ std::vector<Tensor> ShardSet::spans(std::int64_t sample,
 std::string ShardSet::describe(std::int64_t sample) const {
   const auto [shard, number] = find(sample);
   const auto& ends = shard.index.name_ends;
-  if (ends.empty()) return fmt::format("{}, sample {}", shard.path, number);
+  if (ends.empty()) return fmt::format("{}, sample {}", shown(shard.path), number);
   const std::size_t begin = number == 0 ? 0 : ends[number - 1];
-  return fmt::format("{}, sample {}", shard.path,
+  return fmt::format("{}, sample {}", shown(shard.path),
                      std::string_view(shard.index.names).substr(begin, ends[number] - begin));
 }
 

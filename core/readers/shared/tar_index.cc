@@ -111,7 +111,8 @@ class TarSamples {
 /// libarchive over a shard, passing over the members' data.
 class TarHeaders {
  public:
-  explicit TarHeaders(Shard& shard) : shard_(shard) {
+  TarHeaders(Shard& shard, std::uint64_t start)
+      : shard_(shard), start_(start), position_(start), data_end_(start) {
     archive_read_support_format_tar(tar_.get());
     // Otherwise all but the first of some files joined by `cat` would be lost.
     archive_read_set_options(tar_.get(), "read_concatenated_archives");
@@ -137,7 +138,7 @@ class TarHeaders {
   }
   const std::string& name() const { return latest_; }
   /// Of the latest member's data.
-  std::uint64_t offset() const { return archive_filter_bytes(tar_.get(), 0); }
+  std::uint64_t offset() const { return start_ + archive_filter_bytes(tar_.get(), 0); }
 
  private:
   static la_ssize_t read(archive* /*tar*/, void* data, const void** bytes) {
@@ -167,6 +168,8 @@ class TarHeaders {
     refuse(reason != nullptr ? reason : "it ends within a header");
   }
   [[noreturn]] void refuse(std::string_view reason) const {
+    if (latest_.empty() && start_ > 0)
+      fail("it is cut off, or its index is another's; leave the index out");
     if (latest_.empty()) fail("it is no tar file, or its start is damaged ({})", reason);
     fail("it is cut off or damaged after the header of {} ({}); copy it again", latest_, reason);
   }
@@ -174,7 +177,7 @@ class TarHeaders {
   Shard& shard_;
   std::unique_ptr<archive, decltype(&archive_read_free)> tar_{archive_read_new(),
                                                               archive_read_free};
-  std::uint64_t position_ = 0, data_end_ = 0;
+  std::uint64_t start_, position_, data_end_;
   std::string latest_;
   std::exception_ptr error_;
 };
@@ -183,7 +186,7 @@ class TarHeaders {
 
 ShardIndex index_tar(Shard& shard, const TarSelection& selection) {
   TarSamples samples(selection);
-  TarHeaders headers(shard);
+  TarHeaders headers(shard, 0);
   std::unordered_map<std::string, TarMember> files;
   std::string sample;
   std::vector<TarMember> members;
@@ -207,26 +210,26 @@ ShardIndex index_tar(Shard& shard, const TarSelection& selection) {
   return samples.finish();
 }
 
-ShardIndex parse_tar_index(IndexText text, std::uint64_t shard_bytes,
-                           const TarSelection& selection) {
+ShardIndex parse_tar_index(IndexText text, Shard& shard, const TarSelection& selection) {
   if (!text.next_line() || (text.words()[0] != "v1.1" && text.words()[0] != "v1.2")) {
     text.refuse("it starts with neither v1.1 nor v1.2");
   }
   const bool has_names = text.words()[0] == "v1.2";
   const std::uint64_t count = text.number(1);
   TarSamples samples(selection);
-  std::uint64_t listed = 0;
+  std::uint64_t listed = 0, end = 0;
   for (; text.next_line(); ++listed) {
     const auto& words = text.words();
     std::string name;
     std::vector<TarMember> members;
     for (std::size_t at = 0; at < words.size();) {
       const std::uint64_t offset = text.number(at + 1), size = text.number(at + 2);
-      if (offset < kTarHeaderBytes || offset + size > shard_bytes) {
+      if (offset < kTarHeaderBytes || offset + size > shard.info().size) {
         text.refuse("it lies outside the shard, which is cut off or another");
       }
       const std::string extension(words[at]);
       members.push_back({extension, offset, size});
+      end = std::max(end, offset + size);
       at += 3;
       // A name may hold spaces, so it runs to the word that ends in the extension.
       std::string file;
@@ -239,6 +242,12 @@ ShardIndex parse_tar_index(IndexText text, std::uint64_t shard_bytes,
     if (!name.empty()) samples.add(name, members);
   }
   if (listed != count) text.refuse(fmt::format("it has {} of its {} samples", listed, count));
+  TarHeaders rest(shard, (end + kTarHeaderBytes - 1) / kTarHeaderBytes * kTarHeaderBytes);
+  while (archive_entry* entry = rest.next()) {
+    if (archive_entry_filetype(entry) == AE_IFDIR || split_member_name(rest.name()).first.empty())
+      continue;
+    text.refuse(fmt::format("it ends before the shard's member {}", rest.name()));
+  }
   return samples.finish();
 }
 

@@ -27,8 +27,7 @@ struct TarSelection {
 /// lie apart or are missing.
 ShardIndex index_tar(Shard& shard, const TarSelection& selection);
 /// Takes the same from a file of DALI's wds2idx.
-ShardIndex parse_tar_index(IndexText text, std::uint64_t shard_bytes,
-                           const TarSelection& selection);
+ShardIndex parse_tar_index(IndexText text, Shard& shard, const TarSelection& selection);
 /// Whether a span is a header and as many bytes as that says.
 bool is_tar_member(std::string_view span);
 

@@ -47,8 +47,9 @@ Texts tar_seeds() {
 }
 
 void read_tar_index(std::string_view text) {
-  const std::string shard(2048, '\0');
-  spans_of(parse_tar_index({text, "index"}, shard.size(), {{"a"}}), shard);
+  const std::string bytes(4096, '\0');
+  Shard shard("shard", bytes);
+  spans_of(parse_tar_index({text, "index"}, shard, {{"a"}}), bytes);
 }
 
 void read_tfrecord(std::string_view bytes) {

@@ -11,7 +11,7 @@ import os, signal, sys, threading
 from feedline import Pipeline, fn
 
 how, *files = sys.argv[1:]
-pipe = Pipeline(2, 2, None, **({"timeout": 0.2} if how == "timeout" else {}))
+pipe = Pipeline(2, 2, None, **({"timeout": 1} if how == "timeout" else {}))
 pipe.set_outputs(*fn.readers.file(files=files))
 pipe.run()
 if how == "interrupt":
@@ -34,6 +34,8 @@ def test_the_job_still_ends(how, words, tmp_path):
         file.write_bytes(b"x")
     command = [sys.executable, "-c", SCRIPT, how, *files]
     environment = failing_storage.environment(tmp_path)
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=60)
-    assert (done.returncode, done.stderr) == (0, "")
-    assert words in done.stdout
+    # Several, since it is a matter of chance which thread does the read.
+    how = {"env": environment, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    for job in [subprocess.Popen(command, **how) for _ in range(4)]:
+        printed, complaint = job.communicate(timeout=60)
+        assert (job.returncode, complaint, words in printed) == (0, "", True)

@@ -38,7 +38,7 @@ def tar_samples(paths, ext, **arguments):
 
 
 def content(number):
-    return b"%04d" % number * (number % 7 + 1)
+    return b"%04d" % number * (number % 7 + 1) * (2000 if number == 40 else 1)
 
 
 def write(kind, path, numbers):
@@ -128,10 +128,11 @@ def test_an_index_is_read_however_it_is_saved_and_refused_if_stale(kind, tmp_pat
     index.write_text("".join(text.splitlines(keepends=True)[:-1]))
     with pytest.raises(RuntimeError, match="leave the index out"):
         numbers(kind, path, index)
-    write(kind, tmp_path / "shard", [3, 2, 1, 0])
-    index.write_text(text)
-    with pytest.raises(RuntimeError, match=f"(?s)(?=.*{path}).*index"):
-        numbers(kind, path, index)
+    for now in [3, 2, 1, 0], range(5):
+        write(kind, tmp_path / "shard", now)
+        index.write_text(text)
+        with pytest.raises(RuntimeError, match=f"(?s)(?=.*{path}).*index"):
+            numbers(kind, path, index)
 
 
 @pytest.mark.parametrize("kind", FORMATS)

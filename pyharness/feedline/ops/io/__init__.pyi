@@ -2,5 +2,3 @@
 # fmt: off
 # ruff: noqa
 from feedline.ops.io import file as file
-
-
