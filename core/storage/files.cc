@@ -68,6 +68,10 @@ Storage& local_files() {
 }
 
 std::string path_under(const std::string& root, std::string_view name) {
+  // A server's list must not name this machine's files.
+  if (name.starts_with('/') && !scheme_of(root).empty()) {
+    name.remove_prefix(std::min(name.find_first_not_of('/'), name.size()));
+  }
   if (root.empty() || name.starts_with('/') || !scheme_of(name).empty()) return std::string(name);
   if (is_web_address(root)) return url_under(root, name);
   return fmt::format("{}{}{}", root, root.ends_with('/') ? "" : "/", name);

@@ -90,8 +90,8 @@ ObjectInfo HttpServers::get_range(const std::string& object, std::uint64_t offse
     fail("{} has changed during the run, or its server gave other bytes than {}", shown(object),
          range);
   }
-  return {*size,
-          hash_of({*size, hash_of_text(reply.etag.empty() ? reply.last_modified : reply.etag)})};
+  const std::string& tag = reply.etag.empty() ? reply.last_modified : reply.etag;
+  return {*size, hash_of({*size, hash_of_text(tag)}), tag.empty()};
 }
 
 std::string HttpServers::get_whole(const std::string& object) {

@@ -59,8 +59,11 @@ std::string output_of(std::array<std::string, 5> command) {
 
 /// A process of its own keeps Python off the engine's threads. See `_engine/s3_helper.py`.
 std::vector<std::string> ask_botocore(const char* question, std::string_view address) {
-  const std::string output =
-      output_of({python(), "-m", "feedline._engine.s3_helper", question, std::string(address)});
+  // Without the working folder on its path, where any `logging.py` would be run.
+  const char* program =
+      "import sys; sys.path = [*filter(None, sys.path)]; "
+      "from feedline._engine.s3_helper import main; main(*sys.argv[1:])";
+  const std::string output = output_of({python(), "-c", program, question, std::string(address)});
   if (!output.ends_with(std::string_view("\0\0", 2))) {
     fail("cannot reach {}: {} must have feedline and botocore; install `feedline[s3]`", address,
          python());

@@ -18,6 +18,8 @@ struct ObjectInfo {
   std::uint64_t size = 0;
   /// Differs once the object has been changed or replaced.
   std::uint64_t version = 0;
+  /// Whether the version rests on the size alone, and so may miss a change.
+  bool is_version_weak = false;
 };
 
 /// Where some of a sample's bytes lie.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace feedline {
 namespace {
 
@@ -32,8 +34,13 @@ std::string shown(std::string_view object) {
   const std::string_view scheme = scheme_of(object);
   if (scheme.empty() || scheme == "s3") return std::string(object);
   std::string_view rest = object.substr(scheme.size() + 3);
+  const std::string_view host = rest.substr(0, rest.find_first_of("/?"));
+  const std::string_view port = host.substr(std::min(host.rfind(':'), host.size()));
+  // What is no port is a password with a slash or a question mark, which should have been escaped.
+  const bool has_port = port.find_first_not_of(":0123456789]") == std::string_view::npos;
+  const bool is_whole = has_port || host.find('@') != std::string_view::npos;
+  rest.remove_prefix((is_whole ? host : rest).rfind('@') + 1);  // 0 if there is none.
   rest = rest.substr(0, rest.find('?'));
-  rest.remove_prefix(rest.rfind('@', rest.find('/')) + 1);  // 0 if there is none.
   return fmt::format("{}://{}", scheme, rest);
 }
 

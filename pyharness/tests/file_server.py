@@ -43,7 +43,7 @@ class _Handler(BaseHTTPRequestHandler):
         file = self.server.folder / unquote(urlsplit(self.path).path).lstrip("/")
         if not file.is_file():
             return self.reply(404, b"not found")
-        data, tag = file.read_bytes(), file.stat().st_mtime_ns
+        data, tag = file.read_bytes(), "" if fault == "no tag" else file.stat().st_mtime_ns
         wanted = re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
         if not wanted or fault == "no ranges":
             return self.reply(200, data, fault, ETag=tag)
@@ -62,7 +62,8 @@ class _Server(ThreadingHTTPServer):
 @contextlib.contextmanager
 def serving(folder, certificate=None):
     """Set the server's `fault` to a function of a request's path, which gives None, a status, a
-    delay, a URL to go to, "reset", "short", "no length", "no ranges" or "other range"."""
+    delay, a URL to go to, "reset", "short", "no length", "no tag", "no ranges" or
+    "other range"."""
     with _Server(("127.0.0.1", 0), _Handler) as server:
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

@@ -42,7 +42,7 @@ std::filesystem::path cache_file(const Shard& shard, std::string_view kind) {
   std::error_code ignored;
   const std::string whole = scheme_of(shard.path()).empty()
                                 ? std::filesystem::absolute(shard.path(), ignored).string()
-                                : shard.path();
+                                : shown(shard.path());
   return (cache.is_absolute() ? cache : home / ".cache") / "feedline/shards" /
          fmt::format("{:016x}", hash_of({hash_of_text(whole), hash_of_text(kind)}));
 }
@@ -91,7 +91,7 @@ void store_index(const std::filesystem::path& path, const Shard& shard, const Sh
 ShardIndex cached_index(const Shard& shard, std::string_view kind,
                         const std::function<ShardIndex()>& make) {
   const std::filesystem::path path = cache_file(shard, kind);
-  if (path.empty()) return make();
+  if (path.empty() || shard.info().is_version_weak) return make();
   if (std::optional<ShardIndex> kept = load_index(path, shard)) return std::move(*kept);
   ShardIndex index = make();
   store_index(path, shard, index);

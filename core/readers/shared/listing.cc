@@ -28,16 +28,21 @@ void require_text(std::string_view text, const std::string& path) {
 }  // namespace
 
 std::uint64_t Listing::fingerprint() const {
-  std::string_view folder = name(0);
+  // A URL's signature is new for each run.
+  std::string unsigned_url;
+  const auto stable_name = [&](std::size_t i) {
+    return is_web_address(name(i)) ? std::string_view(unsigned_url = shown(name(i))) : name(i);
+  };
+  std::string folder(stable_name(0));
   for (std::size_t i = 0; i < size(); ++i) {
-    const std::string_view other = name(i);
-    folder = {folder.begin(), std::ranges::mismatch(folder, other).in1};
+    const std::string_view other = stable_name(i);
+    folder.erase(std::ranges::mismatch(folder, other).in1, folder.end());
   }
   const std::size_t shared = folder.rfind('/') + 1;  // 0 if there is none.
   std::uint64_t hash = 0;
   for (std::size_t i = 0; i < size(); ++i) {
-    hash =
-        hash_of({hash, hash_of_text(name(i).substr(shared)), static_cast<std::uint64_t>(label(i))});
+    hash = hash_of(
+        {hash, hash_of_text(stable_name(i).substr(shared)), static_cast<std::uint64_t>(label(i))});
   }
   return hash;
 }
@@ -62,7 +67,7 @@ Listing parse_file_list(std::string_view text, const std::string& path, LabelCol
       fail(
           "{}, line {}: expected a path, white space and a label from 0 to 2147483647, as in "
           "\"cats/1.jpg 0\", but got {:?}",
-          path, number, line.substr(0, kMostQuoted));
+          path, number, shown(line).substr(0, kMostQuoted));
     }
     listing.add(trimmed(line.substr(0, gap)), label);
   }

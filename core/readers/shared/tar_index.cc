@@ -108,6 +108,10 @@ class TarSamples {
   std::string lack_;
 };
 
+std::uint64_t padded(std::uint64_t end) {
+  return (end + kTarHeaderBytes - 1) / kTarHeaderBytes * kTarHeaderBytes;
+}
+
 /// libarchive over a shard, passing over the members' data.
 class TarHeaders {
  public:
@@ -121,17 +125,20 @@ class TarHeaders {
 
   /// Null at the end.
   archive_entry* next() {
+    if (!is_sparse_) check_zeros();
     archive_entry* entry = nullptr;
     const int status = archive_read_next_header(tar_.get(), &entry);
     check(status);
     if (status == ARCHIVE_EOF) {
-      if (data_end_ + kTarHeaderBytes > shard_.info().size) refuse("it has no end mark");
+      if (!is_sparse_ && padded(data_end_) + kTarHeaderBytes > shard_.info().size)
+        refuse("it has no end mark");
       return nullptr;
     }
     const char* name = archive_entry_pathname(entry);
     latest_ = name != nullptr ? name : "";
     data_end_ = offset() + archive_entry_size(entry);
-    if (data_end_ > shard_.info().size && archive_entry_sparse_count(entry) == 0) {
+    is_sparse_ = archive_entry_sparse_count(entry) > 0;
+    if (data_end_ > shard_.info().size && !is_sparse_) {
       refuse("that member lacks its end");
     }
     return entry;
@@ -144,7 +151,7 @@ class TarHeaders {
   static la_ssize_t read(archive* /*tar*/, void* data, const void** bytes) {
     auto& self = *static_cast<TarHeaders*>(data);
     try {
-      const std::string_view window = self.shard_.peek(self.position_, 1);
+      const std::string& window = self.lent_ = self.shard_.peek(self.position_, 1);
       self.position_ += window.size();
       *bytes = window.data();
       return std::ssize(window);
@@ -158,6 +165,23 @@ class TarHeaders {
     const auto left = static_cast<la_int64_t>(self.shard_.info().size - self.position_);
     self.position_ += std::min(count, left);
     return std::min(count, left);
+  }
+
+  /// libarchive passes over any zeros, but more than an end mark and its padding are lost members.
+  void check_zeros() {
+    constexpr std::size_t kEndMark = 2 * kTarHeaderBytes, kRecord = 20 * kTarHeaderBytes;
+    const std::uint64_t from = padded(data_end_);
+    if (!shard_.peek(from, 1).starts_with('\0')) return;
+    const std::string_view next =
+        shard_.peek(from, kEndMark + kRecord).substr(0, kEndMark + kRecord);
+    const std::size_t zeros = std::min(next.find_first_not_of('\0'), next.size());
+    const bool is_last = from + zeros == shard_.info().size;
+    const bool ends_a_part =
+        zeros == kEndMark || (zeros > kEndMark && (from + zeros - part_) % kRecord == 0);
+    if (zeros == kEndMark + kRecord || !(is_last || ends_a_part)) {
+      refuse("zeros follow, as in an unfinished download, or from `tar --blocking-factor`");
+    }
+    part_ = from + zeros;
   }
 
   /// A warning is about a name that the locale cannot spell, whose bytes are kept.
@@ -178,6 +202,11 @@ class TarHeaders {
   std::unique_ptr<archive, decltype(&archive_read_free)> tar_{archive_read_new(),
                                                               archive_read_free};
   std::uint64_t start_, position_, data_end_;
+  /// Where the latest of the files that `cat` has joined starts.
+  std::uint64_t part_ = 0;
+  bool is_sparse_ = false;
+  /// What libarchive is reading.
+  std::string lent_;
   std::string latest_;
   std::exception_ptr error_;
 };
@@ -242,7 +271,7 @@ ShardIndex parse_tar_index(IndexText text, Shard& shard, const TarSelection& sel
     if (!name.empty()) samples.add(name, members);
   }
   if (listed != count) text.refuse(fmt::format("it has {} of its {} samples", listed, count));
-  TarHeaders rest(shard, (end + kTarHeaderBytes - 1) / kTarHeaderBytes * kTarHeaderBytes);
+  TarHeaders rest(shard, padded(end));
   while (archive_entry* entry = rest.next()) {
     if (archive_entry_filetype(entry) == AE_IFDIR || split_member_name(rest.name()).first.empty())
       continue;

@@ -12,7 +12,13 @@ from feedline import _core
 from feedline._engine import features, graph, signatures
 from feedline._engine.sources import external_source as external_source
 
-_SPELLINGS = {"coco": "COCO", "nvjpeg": "nvJPEG", "bbox": "BBox"}
+_SPELLINGS = {
+    "coco": "COCO",
+    "nvjpeg": "nvJPEG",
+    "bbox": "BBox",
+    "mxnet": "MXNet",
+    "tfrecord": "TFRecord",
+}
 
 
 def _signed(function: Any, parameters: Iterable[Parameter]) -> Any:

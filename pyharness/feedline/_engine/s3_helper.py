@@ -1,4 +1,4 @@
-"""Run by the engine as `access s3://bucket` or `list s3://bucket/folder`, to ask botocore.
+"""Asks botocore, in a process that the engine starts, for `access` to a bucket or to `list` it.
 
 It prints fields, each between a mark and a zero byte, and then one more zero byte. The mark is "!"
 for an error's message, and otherwise "=". A listing starts with its folder.
@@ -66,7 +66,3 @@ def main(question: str, address: str) -> None:
     except (BotoCoreError, ClientError, ValueError) as error:
         answer = f"!{error}\0"
     sys.stdout.buffer.write(answer.encode() + b"\0")
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])

@@ -61,7 +61,7 @@ class Mix(operators.Operator):
             device: str | None = None, name: str | None = None, seed: int | None = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
-class Mxnet(operators.Operator):
+class MXNet(operators.Operator):
     """Reads RecordIO files as `im2rec` writes them, and gives each record's bytes (uint8) and its
     labels (float32, one or more).
 
@@ -96,7 +96,7 @@ class Numpy(operators.Operator):
             prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
-class Tfrecord(operators.Operator):
+class TFRecord(operators.Operator):
     """Reads TFRecord files of `tf.Example`, verifies their checksums, and gives the features asked
     for. In Python the result is a dict of them.
 

@@ -133,6 +133,38 @@ def test_a_checkpoint_restores_under_a_new_signature_and_holds_none(server):
     assert resumed.run()[0].at(0).tobytes() == CONTENTS[3]
 
 
+def test_files_that_are_signed_anew_are_the_same_data(server):
+    def signed(query, **options):
+        node = fn.readers.file(files=[f"{server.url}/{n}?{query}{n}" for n in range(8)])[0]
+        return pipeline(node, 3, enable_checkpointing=True, **options)
+
+    saved = signed("old")
+    saved.run()
+    assert signed("new", checkpoint=saved.checkpoint()).run()[0].at(0).tobytes() == CONTENTS[3]
+
+
+def test_an_index_is_kept_across_signatures_but_not_without_a_version(server, tmp_path):
+    server.fault = lambda path: "no tag"
+    assert contents(shards(server.url)) == CONTENTS
+    assert not (tmp_path / "cache").exists()
+    server.fault = lambda path: None
+    assert contents(shards(server.url, "?a")) == contents(shards(server.url, "?b"))
+    assert len(list((tmp_path / "cache/feedline/shards").iterdir())) == 1
+
+
+def test_a_name_under_a_server_is_never_a_local_file(server):
+    assert contents(fn.readers.file(file_root=server.url, files="/1")[0], 1) == [CONTENTS[1]]
+
+
+def test_a_mistyped_address_shows_no_secret(server, tmp_path):
+    (tmp_path / "list").write_text(f"{server.url}/1?secret\n")
+    unescaped = server.url.replace("://", "://127.0.0.1:secret/secret@")
+    for arguments in {"file_list": tmp_path / "list"}, {"file_root": unescaped}:
+        with pytest.raises(RuntimeError, match=server.url) as raised:
+            contents(fn.readers.file(**arguments)[0])
+        assert "secret" not in str(raised.value).replace(str(tmp_path), "")
+
+
 def test_a_folder_and_other_schemes_are_refused_with_the_fix(server):
     with pytest.raises(RuntimeError, match="cannot be listed; name its files with `file_list`"):
         contents(fn.readers.file(file_root=server.url)[0])

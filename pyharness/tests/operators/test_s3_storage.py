@@ -119,6 +119,12 @@ def test_only_a_missing_key_is_a_bad_sample(bucket, server, monkeypatch):
     assert read(path) == b"a"
 
 
+def test_no_module_is_taken_from_the_working_folder(bucket, tmp_path, monkeypatch):
+    (tmp_path / "logging.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    assert read(bucket.put("a", b"a")) == b"a"
+
+
 def test_a_public_bucket_needs_no_credentials(bucket, monkeypatch):
     path = bucket.put("a", b"a")
     rule = {"Effect": "Allow", "Principal": "*", "Action": "s3:GetObject"}

@@ -13,7 +13,7 @@ from dali_oracle import PEERS, assert_same
 from pipelines import pipeline
 from shard_files import RECORDIO_MAGIC, write_recordio, write_tar, write_tfrecord
 
-from feedline import Order, fn, tfrecord, types
+from feedline import Order, fn, ops, tfrecord, types
 from feedline.plugin.numpy import DALIGenericIterator
 
 FORMATS = ["tar", "tfrecord", "recordio"]
@@ -218,6 +218,29 @@ def test_what_gnu_tar_and_cat_make_loses_no_sample(tmp_path):
     assert tar_samples(tmp_path / "both", "txt") == [[b"a"], [b"a"], [b"c"]]
     with pytest.raises(RuntimeError, match=r"d\.txt is a link.*--dereference"):
         tar_samples(tmp_path / "link", "txt")
+
+
+@pytest.mark.parametrize("zeroed", [slice(2048, 5120), slice(30_000, None), slice(0, 512)])
+def test_zeros_in_place_of_members_are_refused(zeroed, tmp_path):
+    path = Path(write_tar(tmp_path / "a.tar", {f"{n}.x": b"x" for n in range(100)}))
+    data = np.fromfile(path, np.uint8)
+    data[zeroed] = 0
+    data.tofile(path)
+    with pytest.raises(RuntimeError, match=r"a\.tar: .*zeros follow"):
+        tar_samples(path, "x")
+
+
+def test_an_end_mark_may_have_any_padding_of_a_record(tmp_path):
+    for count in range(1, 23):
+        path = write_tar(tmp_path / "a.tar", {f"{n}.x": b"" for n in range(count)})
+        assert len(tar_samples(path, "x")) == count
+
+
+def test_the_classes_have_dalis_names():
+    assert (ops.MXNetReader.__doc__, ops.TFRecordReader.__doc__) == (
+        ops.readers.MXNet.__doc__,
+        ops.readers.TFRecord.__doc__,
+    )
 
 
 def test_brace_patterns(tmp_path):
