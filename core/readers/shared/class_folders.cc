@@ -164,7 +164,7 @@ ClassFolders classes_of_keys(const Strings& keys, const Filters& filters) {
         const bool is_sample = filters.files
                                    ? matches(file, *filters.files, filters.case_sensitive)
                                    : has_sample_suffix(file) || lower_case_suffix(file).empty();
-        (is_sample ? result.samples : result.others).add(folder + "/" + file, label);
+        (is_sample ? result.samples : result.others).add(path_under(folder, file), label);
       }
     }
   }
