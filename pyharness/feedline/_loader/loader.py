@@ -1,6 +1,7 @@
 """`feedline.DataLoader`."""
 
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Generic, Literal, TypeVar
 
@@ -141,9 +142,8 @@ class DataLoader(torch.utils.data.DataLoader, Generic[SampleT]):  # type: ignore
         progress = self._progress
         if isinstance(progress, Dealt) and (epoch := progress.restored_epoch()) is not None:
             # Fabric has just named an epoch from a count of its own, which no checkpoint holds.
-            caller: Any = sys._getframe(1).f_locals.get("self")
-            if type(caller).__name__ == "_FabricDataLoader":
-                caller._num_iter_calls = epoch + 1
+            if (wrapper := _fabrics_wrapper_of(self)) is not None:
+                wrapper._num_iter_calls = epoch + 1
                 self.set_epoch(epoch)
         return LoaderIterator(self, progress, self._skips)
 
@@ -215,6 +215,15 @@ class _Unstarted:
 
     def __len__(self) -> int:
         return len(self._sampler)
+
+
+def _fabrics_wrapper_of(loader: object) -> Any:
+    """If that is starting a loop. A hook such as `feedline watch`'s may stand between the two."""
+    for frame, _ in traceback.walk_stack(sys._getframe()):
+        caller = frame.f_locals.get("self") if frame.f_code.co_name == "__iter__" else None
+        if type(caller).__name__ == "_FabricDataLoader" and vars(caller)["_dataloader"] is loader:
+            return caller
+    return None
 
 
 def _check_order(order: object, dataset: Any, shuffle: bool | None, sampler: Any) -> None:

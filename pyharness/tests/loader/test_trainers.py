@@ -81,7 +81,10 @@ def test_accelerate(tmp_path):
         assert sorted(flat(flat(each[name] for each in results))) == list(range(12))
 
 
-def test_fabrics_count_of_epochs_goes_on_from_a_restore():
+def test_fabrics_count_of_epochs_goes_on_from_a_restore(monkeypatch):
+    start = DataLoader.__iter__
+    monkeypatch.setattr(DataLoader, "__iter__", lambda loader: start(loader))  # As watch does.
+
     def wrapped():
         loader = DataLoader(Drawing(8), 2, order=Order(1))
         return loader, lightning.Fabric(accelerator="cpu").setup_dataloaders(loader)
