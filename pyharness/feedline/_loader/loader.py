@@ -140,11 +140,11 @@ class DataLoader(torch.utils.data.DataLoader, Generic[SampleT]):  # type: ignore
         if self._has_pipe:
             return super().__iter__()  # type: ignore[no-any-return]
         progress = self._progress
-        if isinstance(progress, Dealt) and (epoch := progress.restored_epoch()) is not None:
+        epoch = progress.restored_epoch() if isinstance(progress, Dealt) else None
+        if epoch is not None and (wrapper := _fabrics_wrapper_of(self)) is not None:
             # Fabric has just named an epoch from a count of its own, which no checkpoint holds.
-            if (wrapper := _fabrics_wrapper_of(self)) is not None:
-                wrapper._num_iter_calls = epoch + 1
-                self.set_epoch(epoch)
+            wrapper._num_iter_calls = epoch + 1
+            self.set_epoch(epoch)
         return LoaderIterator(self, progress, self._skips)
 
     def __len__(self) -> int:
