@@ -193,12 +193,15 @@ import os
 import numpy as np
 from nvidia.dali import fn, pipeline_def
 
+import itertools
+
 print("Words that are no reply")
 
 def sample(info):
     if info.idx_in_epoch >= 6:
         raise StopIteration
-    return np.array([sum(range(int(os.environ.get("WORK", 20_000))))])
+    # It makes no objects, whose cost varies by a twelfth with the state of Python's heap.
+    return np.array([sum(itertools.repeat(1, 4 * int(os.environ.get("WORK", 20_000))))])
 
 @pipeline_def(batch_size=3, num_threads=4, py_num_workers=2)
 def summing():
