@@ -14,6 +14,7 @@
 #include <unordered_set>
 #include <utility>
 
+#include "base/arithmetic.h"
 #include "base/fail.h"
 
 namespace feedline {
@@ -108,10 +109,6 @@ class TarSamples {
   std::string lack_;
 };
 
-std::uint64_t padded(std::uint64_t end) {
-  return (end + kTarHeaderBytes - 1) / kTarHeaderBytes * kTarHeaderBytes;
-}
-
 /// libarchive over a shard, passing over the members' data.
 class TarHeaders {
  public:
@@ -130,7 +127,8 @@ class TarHeaders {
     const int status = archive_read_next_header(tar_.get(), &entry);
     check(status);
     if (status == ARCHIVE_EOF) {
-      if (!is_sparse_ && padded(data_end_) + kTarHeaderBytes > shard_.info().size)
+      if (!is_sparse_ &&
+          round_up(data_end_, kTarHeaderBytes) + kTarHeaderBytes > shard_.info().size)
         refuse("it has no end mark");
       return nullptr;
     }
@@ -170,7 +168,7 @@ class TarHeaders {
   /// libarchive passes over any zeros, but more than an end mark and its padding are lost members.
   void check_zeros() {
     constexpr std::size_t kEndMark = 2 * kTarHeaderBytes, kRecord = 20 * kTarHeaderBytes;
-    const std::uint64_t from = padded(data_end_);
+    const std::uint64_t from = round_up(data_end_, kTarHeaderBytes);
     if (!shard_.peek(from, 1).starts_with('\0')) return;
     const std::string_view next =
         shard_.peek(from, kEndMark + kRecord).substr(0, kEndMark + kRecord);
@@ -271,7 +269,7 @@ ShardIndex parse_tar_index(IndexText text, Shard& shard, const TarSelection& sel
     if (!name.empty()) samples.add(name, members);
   }
   if (listed != count) text.refuse(fmt::format("it has {} of its {} samples", listed, count));
-  TarHeaders rest(shard, padded(end));
+  TarHeaders rest(shard, round_up(end, kTarHeaderBytes));
   while (archive_entry* entry = rest.next()) {
     if (archive_entry_filetype(entry) == AE_IFDIR || split_member_name(rest.name()).first.empty())
       continue;
