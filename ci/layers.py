@@ -12,8 +12,8 @@ LAYERS = {
     "core": """
         include/feedline base sampling storage image/memory image/jpeg image/codecs image
         image/planes readers/shared gpu gpu/cuda tensors transforms engine/order engine/workers
-        engine/graph engine/sources engine/checkpoint engine/executor engine/iterators readers
-        operators/shared operators
+        engine/graph engine/sources engine/checkpoint engine/executor engine/iterators
+        operators/shared operators readers
     """,
     "conformance": "history checker scenarios runner planted native soak",
 }

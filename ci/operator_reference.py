@@ -29,6 +29,7 @@ IMPORTS = {
     "feedline._engine.graph": ["DataNode"],
     "feedline._engine.order": ["Order"],
     "feedline._engine.typing": [
+        "ArrowTable",
         "Features",
         "FilePath",
         "Floats",
@@ -70,7 +71,7 @@ def result_of(name: str) -> tuple[str, dict[str, str]]:
     """What a function returns, as long as these arguments have these narrower types."""
     if name == "external_source":
         return "DataNode", {"num_outputs": "None"}
-    if name == "readers.tfrecord":
+    if name in operators.DICT_READERS:
         return "dict[str, DataNode]", {}
     if name == "readers.webdataset":  # A node for each extension, in a list if there are several.
         return "Any", {}

@@ -3,7 +3,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 list(FILTER sources EXCLUDE REGEX "/core/(gpu/cuda|tests)/")
 if(FEEDLINE_FUZZ)
   # They parse nothing, and would double the build.
-  list(FILTER sources EXCLUDE REGEX "/core/operators/")
+  list(FILTER sources EXCLUDE REGEX "/core/operators/[^/]*$")
 endif()
 
 # Programs that need a few internals, such as the decoder, link only those objects from here.

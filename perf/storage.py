@@ -1,7 +1,8 @@
 """Times RN50 from files and from tar shards: cached, and with 20 ms added to each open or request.
 
 Each contender has a process of its own, and they take turns. With --peers, DALI's reader and
-WebDataset read the same shards. It also opens 10 million indexed samples. It fails if a median
+WebDataset read the same shards, and TurboLoader the same samples in the one tar file that it takes.
+ It also opens 10 million indexed samples. It fails if a median
 misses its target.
 
 The server runs on the same cores, so its processor time is taken off. It answers S3's signed
@@ -11,6 +12,7 @@ requests without checking them.
 import argparse
 import asyncio
 import importlib
+import itertools
 import multiprocessing
 import os
 import re
@@ -39,7 +41,10 @@ TARGETS = {
     ("shards", "files"): 1.0,
     ("shards", "dali"): 4.0,
     ("shards", "webdataset"): 4.0,
+    ("shards", "turboloader"): 4.0,
+    ("s3_blocks", "shards"): 0.75,
 }
+PEER_KINDS = ["dali", "webdataset", "turboloader"]
 SLOW_OPEN = """
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -65,6 +70,10 @@ def write_data(images: list[Path], count: int, folder: Path) -> None:
                 copy.write_bytes(images[number % len(images)].read_bytes() + b"%d" % number)
                 tar.add(copy, copy.name)
                 tar.add(label, f"{number}.cls")
+    with tarfile.open(folder / "all.tar", "w", format=tarfile.GNU_FORMAT) as tar:
+        for number in range(count):
+            tar.add(folder / f"files/0/{number}.jpg", f"{number}.jpg")
+            tar.add(label, f"{number}.cls")
 
 
 class SlowServer(asyncio.Protocol):
@@ -127,10 +136,14 @@ def pipeline_batches(library: str, kind: str, folder: Path) -> Iterator[object]:
             files, labels = fn.readers.file(file_root=str(folder / "files"), random_shuffle=True)
         else:
             roots = {"http_shards": os.environ["AWS_ENDPOINT_URL"], "s3_shards": "s3://data"}
-            paths = [f"{roots.get(kind, folder)}/{shard}.tar" for shard in range(SHARDS)]
-            files, labels = fn.readers.webdataset(
-                paths=paths, ext=["jpg", "cls"], random_shuffle=True
+            roots["s3_blocks"] = roots["s3_shards"]
+            how = (
+                {"order": dali.Order(block=128, lanes=2)}
+                if kind == "s3_blocks"
+                else {"random_shuffle": True}
             )
+            paths = [f"{roots.get(kind, folder)}/{shard}.tar" for shard in range(SHARDS)]
+            files, labels = fn.readers.webdataset(paths=paths, ext=["jpg", "cls"], **how)
         images = fn.resize(fn.decoders.image_random_crop(files), size=[224, 224])
         mirror = fn.random.coin_flip()
         pipe.set_outputs(
@@ -152,13 +165,33 @@ def webdataset_batches(folder: Path) -> Iterator[object]:
     return iter(webdataset.WebLoader(batches, batch_size=None, num_workers=THREADS))
 
 
+def turboloader_batches(folder: Path) -> Iterator[object]:
+    import turboloader
+
+    loader = turboloader.DataLoader(
+        str(folder / "all.tar"),
+        batch_size=BATCH,
+        num_workers=THREADS,
+        shuffle=True,
+        transform=turboloader.ImageNetNormalize(),
+        image_size=224,
+        output_format="numpy_chw",
+        train_aug=True,
+    )
+    for epoch in itertools.count():
+        loader.set_epoch(epoch)
+        yield from loader
+
+
 def later_rate(kind: str, folder: Path, count: int) -> float:
     if kind == "webdataset":
         batches = webdataset_batches(folder)
+    elif kind == "turboloader":
+        batches = turboloader_batches(folder)
     else:
         batches = pipeline_batches("nvidia.dali" if kind == "dali" else "feedline", kind, folder)
     ends = []
-    for _ in range(2 if kind in ("dali", "webdataset") else EPOCHS):
+    for _ in range(2 if kind in PEER_KINDS else EPOCHS):
         for _ in range(count // BATCH):
             next(batches)
         ends.append(seconds_less_the_servers())
@@ -166,17 +199,24 @@ def later_rate(kind: str, folder: Path, count: int) -> float:
 
 
 def measure(kind: str, folder: Path, count: int) -> float:
-    python = PEERS if kind in ("dali", "webdataset") else sys.executable
+    python = PEERS if kind in PEER_KINDS else sys.executable
     preload = str(folder.parent / "slow.so") if kind.startswith("slow") else ""
     command: list[Any] = [python, __file__, folder, "--count", str(count), "--only", kind]
     environment = os.environ | {"LD_PRELOAD": preload}
     return float(subprocess.check_output(command, env=environment).split()[-1])
 
 
-def seconds_to_open(folder: Path) -> float:
-    """1,000 links to a shard of 10,000 samples, each of which gets an index of its own."""
+def seconds_to_first_batch(paths: Path) -> float:
     import feedline
 
+    start, pipe = time.perf_counter(), feedline.Pipeline(BATCH, THREADS, None)
+    pipe.set_outputs(*feedline.fn.readers.webdataset(paths=paths, ext=["jpg", "cls"]))
+    pipe.run()
+    return time.perf_counter() - start
+
+
+def seconds_to_open(folder: Path) -> float:
+    """1,000 links to a shard of 10,000 samples, each of which gets an index of its own."""
     with tarfile.open(folder / "many.tar", "w") as tar:
         for number in range(10_000):
             for extension in "jpg", "cls":
@@ -184,11 +224,9 @@ def seconds_to_open(folder: Path) -> float:
     for number in range(1000):
         (folder / f"many-{number}.tar").hardlink_to(folder / "many.tar")
     for name in "Indexing", "Opening":
-        start, pipe = time.perf_counter(), feedline.Pipeline(BATCH, THREADS, None)
-        paths = folder / "many-{0..999}.tar"
-        pipe.set_outputs(*feedline.fn.readers.webdataset(paths=paths, ext=["jpg", "cls"]))
-        pipe.run()
-        print(f"{name} 10 million samples: {(seconds := time.perf_counter() - start):.2f} s")
+        with multiprocessing.get_context("spawn").Pool(1) as fresh:
+            seconds: float = fresh.apply(seconds_to_first_batch, [folder / "many-{0..999}.tar"])
+        print(f"{name} 10 million samples: {seconds:.2f} s")
     return seconds
 
 
@@ -204,7 +242,7 @@ def main() -> None:
         print(later_rate(options.only, options.images, options.count))
         return
     kinds = ["files", "shards", "slow_files", "slow_shards", "http_shards", "s3_shards"]
-    kinds += ["dali", "webdataset"] * options.peers
+    kinds += ["s3_blocks", *PEER_KINDS * options.peers]
     images = sorted(p for p in options.images.rglob("*") if p.suffix.lower() in (".jpg", ".jpeg"))
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CACHE_HOME"], folder = scratch, Path(scratch, "samples")

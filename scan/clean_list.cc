@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "storage/files.h"
+#include "storage/url.h"
 
 namespace feedline::scan {
 namespace {
@@ -34,7 +35,9 @@ std::size_t write_list(const DataSet& data, const std::vector<bool>& keep, const
   const fs::path named = fs::absolute(path);
   const bool relative =
       is_in_root(named) && (!fs::is_symlink(named) || is_in_root(fs::canonical(named, ignored)));
-  const std::string prefix = relative ? "" : fs::canonical(data.root).string();
+  const std::string prefix = !scheme_of(data.root).empty() ? shown(data.root)
+                             : relative                    ? ""
+                                                           : fs::canonical(data.root).string();
 
   for (std::size_t i = 0; i < keep.size(); ++i) {
     if (!keep[i]) continue;

@@ -3,11 +3,7 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
-#include <filesystem>
-
 #include "base/context.h"
-#include "base/sample_limit.h"
-#include "feedline/pipeline.h"
 #include "image/codecs/formats.h"
 #include "image/decoder.h"
 #include "readers/shared/file_types.h"
@@ -29,17 +25,11 @@ image::Orientation orientation_of(const image::Decoder& decoder) {
           (transpose ? stored.x : stored.y) != 0};
 }
 
-void decode_into(Inspection& result, const std::string& path, std::int64_t max_pixels,
-                 bool with_thumbnail) {
-  std::unique_ptr<std::uint8_t[]> bytes;
-  read_file(path, [&](std::size_t size) {
-    const SampleLimit limit{static_cast<std::uint64_t>(PipelineOptions().max_sample_bytes)};
-    limit.check(DType::kUInt8, {static_cast<std::int64_t>(size)});
-    bytes = std::make_unique_for_overwrite<std::uint8_t[]>(size);
-    result.bytes = size;
-    return reinterpret_cast<std::byte*>(bytes.get());
-  });
-  const image::Bytes file(bytes.get(), result.bytes);
+void decode_into(Inspection& result, const DataSet& data, std::size_t sample,
+                 std::int64_t max_pixels, bool with_thumbnail) {
+  const Blob bytes = data.read(sample);
+  result.bytes = bytes.size;
+  const image::Bytes file = image::as_bytes(bytes.text());
   image::Decoder decoder(file, {.color = ColorSpace::kAnyData, .max_pixels = max_pixels});
   const image::View pixels = decoder.read({0, 0, decoder.extent().width, decoder.extent().height});
   if (with_thumbnail) result.thumbnail.emplace(pixels, orientation_of(decoder));
@@ -47,7 +37,7 @@ void decode_into(Inspection& result, const std::string& path, std::int64_t max_p
   const XXH128_hash_t hash = XXH3_128bits(file.data(), file.size());
   result.content = {{hash.high64, hash.low64}, decoder.extent()};
   const image::Format& format = *image::format_of(file);
-  const std::string suffix = lower_case_suffix(path);
+  const std::string suffix = data.shards ? "" : lower_case_suffix(data.samples.name(sample));
   if (!suffix.empty() && !image::has_suffix(format, suffix)) {
     result.problem = Problem::kWrongSuffix;
     result.detail = fmt::format("it is {}", format.name);
@@ -56,16 +46,17 @@ void decode_into(Inspection& result, const std::string& path, std::int64_t max_p
 
 }  // namespace
 
-Inspection inspect_sample(const std::string& path, std::int64_t max_pixels, bool with_thumbnail) {
+Inspection inspect_sample(const DataSet& data, std::size_t sample, std::int64_t max_pixels,
+                          bool with_thumbnail) {
+  const std::string path = data.place_of(sample);
   Inspection result;
   try {
-    decode_into(result, path, max_pixels, with_thumbnail);
+    decode_into(result, data, sample, max_pixels, with_thumbnail);
   } catch (const image::CutOff&) {
     result.problem = Problem::kCutOff;
     result.detail = fmt::format("it ends after {} bytes", result.bytes);
   } catch (const BadSample& error) {
-    std::error_code unknown;
-    const bool is_missing = !std::filesystem::exists(path, unknown) && !unknown;
+    const bool is_missing = dynamic_cast<const NoSuchObject*>(&error) != nullptr;
     result.problem = is_missing ? Problem::kMissing : Problem::kUnreadable;
     result.detail =
         is_missing ? "there is no such file" : without_path(error.what(), printable(path));

@@ -8,7 +8,6 @@
 #include "scan/lookalikes.h"
 #include "scan/parallel.h"
 #include "scan/same_picture.h"
-#include "storage/files.h"
 
 namespace feedline::scan {
 namespace {
@@ -38,8 +37,7 @@ Picture picture_of(const Split& split, Pose pose) {
   if (pose.as_stored && split.thumbnails[pose.sample].orientation.transpose) {
     std::swap(extent.width, extent.height);
   }
-  return {path_under(split.data.root, split.data.samples.name(pose.sample)), pose.as_stored,
-          extent};
+  return {split.data, pose.sample, pose.as_stored, extent};
 }
 
 /// Looks for copies among one split's samples. Any thread may search it.

@@ -7,7 +7,6 @@
 #include "base/context.h"
 #include "image/decoder.h"
 #include "scan/thumbnail.h"
-#include "storage/files.h"
 
 namespace feedline::scan {
 namespace {
@@ -35,20 +34,16 @@ struct Shrunk {
 
 Shrunk decode_shrunk(const Picture& picture, image::Extent extent) {
   try {
-    std::vector<std::uint8_t> file;
-    read_file(picture.path, [&](std::size_t size) {
-      file.resize(size);
-      return reinterpret_cast<std::byte*>(file.data());
-    });
-    image::Decoder decoder(file, {.color = ColorSpace::kAnyData,
-                                  .adjust_orientation = !picture.as_stored,
-                                  .max_pixels = picture.extent.area()});
+    const Blob file = picture.data.read(picture.sample);
+    image::Decoder decoder(image::as_bytes(file.text()), {.color = ColorSpace::kAnyData,
+                                                          .adjust_orientation = !picture.as_stored,
+                                                          .max_pixels = picture.extent.area()});
     const image::View pixels =
         decoder.read({0, 0, decoder.extent().width, decoder.extent().height});
     return {grey_levels(shrunk(pixels, extent)),
             shrunk(pixels, {Thumbnail::kSide, Thumbnail::kSide}), pixels.channels >= 3};
   } catch (const std::exception& error) {
-    throw with_context(error, "cannot read again " + picture.path);
+    throw with_context(error, "cannot read again " + picture.data.place_of(picture.sample));
   }
 }
 

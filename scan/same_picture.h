@@ -1,13 +1,15 @@
 #pragma once
 
-#include <string>
+#include <cstddef>
 
 #include "image/memory/view.h"
+#include "scan/data_set.h"
 
 namespace feedline::scan {
 
 struct Picture {
-  std::string path;
+  const DataSet& data;
+  std::size_t sample = 0;
   /// Whether to ignore the file's EXIF orientation.
   bool as_stored = false;
   /// As it is then seen.

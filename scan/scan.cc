@@ -12,7 +12,7 @@
 #include "scan/comparisons.h"
 #include "scan/leaks.h"
 #include "scan/parallel.h"
-#include "storage/files.h"
+#include "storage/url.h"
 
 namespace feedline {
 
@@ -36,8 +36,7 @@ struct Scan::State {
       const bool is_sample = i < samples;
       const std::size_t index = is_sample ? i : i - samples;
       scan::Inspection result =
-          is_sample ? scan::inspect_sample(path_under(data.root, data.samples.name(i)), max_pixels,
-                                           options.finds_resaved)
+          is_sample ? scan::inspect_sample(data, i, max_pixels, options.finds_resaved)
                     : scan::inspect_other(data, data.others.name(index));
       if (is_sample) contents[i] = result.content;
       if (result.thumbnail) thumbnails[i] = *result.thumbnail;
@@ -57,17 +56,16 @@ struct Scan::State {
   }
 };
 
-Scan::Scan(const std::string& path, const std::string& root)
-    : state_(new State{.data = scan::open_data_set(path, root)}) {}
+Scan::Scan(const ScanSource& source) : state_(new State{.data = scan::open_data_set(source)}) {}
 
 Scan::~Scan() = default;
 
 std::string Scan::kind() const {
-  return std::array{"folder", "flat-folder", "list", "coco"}.at(
+  return std::array{"folder", "flat-folder", "list", "coco", "shards"}.at(
       static_cast<std::size_t>(state_->data.kind));
 }
 
-const std::string& Scan::root() const { return state_->data.root; }
+std::string Scan::root() const { return shown(state_->data.root); }
 std::size_t Scan::samples() const { return state_->data.samples.size(); }
 std::uint64_t Scan::bytes_read() const { return state_->bytes; }
 std::size_t Scan::count(Problem problem) const { return state_->findings.of(problem).size(); }
@@ -81,7 +79,7 @@ void Scan::run(const ScanOptions& options) {
   state_->is_clean = scan::find_copies(data, contents, findings);
   if (data.kind == DataSet::Kind::kCoco) {
     scan::check_coco(data.coco, contents, findings);
-  } else if (data.kind != DataSet::Kind::kFlatFolder) {
+  } else if (data.kind == DataSet::Kind::kFolder || data.kind == DataSet::Kind::kList) {
     scan::find_empty_classes(data, contents, findings);
   }
   findings.sort();
@@ -118,6 +116,7 @@ Finding Scan::finding(Problem problem, std::size_t index) const {
 std::size_t Scan::write_clean_list(const std::string& path,
                                    const std::function<void(std::string_view)>& write) const {
   if (state_->data.kind == DataSet::Kind::kCoco) fail("a COCO file's images have no label to list");
+  if (state_->data.shards) fail("a list cannot name the samples in shards");
   return scan::write_list(state_->data, state_->is_clean, path, write);
 }
 

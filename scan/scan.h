@@ -45,6 +45,18 @@ struct Leak {
   bool has_same_bytes = false;
 };
 
+struct ScanSource {
+  /// A folder of classes, a file list, a COCO file or a pattern of shards, told by content. If no
+  /// class has a sample, the folder's own images are the samples, all with the label 0.
+  std::string path;
+  /// What a file's names are relative to. The default is its folder.
+  std::string root;
+  /// Where a shard's sample has its image: a tar member's extensions, or a TFRecord's feature.
+  std::string image;
+  /// As set_python_for_s3, which does not reach this library.
+  std::string python_for_s3;
+};
+
 /// Its callbacks run on the calling thread, and are not kept afterwards.
 struct ScanOptions {
   std::size_t threads = 1;
@@ -61,15 +73,14 @@ struct ScanOptions {
 /// Finds what is wrong with a data set of images, before a training run does. Not thread-safe.
 class FEEDLINE_EXPORT Scan {
  public:
-  /// Lists the samples, as a reader would, of a folder of classes, a file list or a COCO file,
-  /// told by content. A file's names are relative to `root`, or if that is empty to its folder. If
-  /// no class has a sample, the folder's own images are the samples, all with the label 0.
-  Scan(const std::string& path, const std::string& root);
+  /// Lists the samples, as a reader would.
+  explicit Scan(const ScanSource& source);
   ~Scan();
 
-  /// "folder", "flat-folder", "list" or "coco".
+  /// "folder", "flat-folder", "list", "coco" or "shards".
   std::string kind() const;
-  const std::string& root() const;
+  /// Without any password or query.
+  std::string root() const;
   std::size_t samples() const;
 
   /// Decodes every sample whole. Call it once, and before what follows.
@@ -86,7 +97,7 @@ class FEEDLINE_EXPORT Scan {
 
   /// Gives `write` each line of a file list of the samples that decode, with one of each set of
   /// copies or none if their labels differ. Returns their number. The names suit a list that the
-  /// caller stores at `path`. Throws Error for COCO images, which have no label to list.
+  /// caller stores at `path`. Throws Error for COCO images and for shards.
   std::size_t write_clean_list(const std::string& path,
                                const std::function<void(std::string_view)>& write) const;
 

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "image/jpeg/index_store.h"
+#include "operators/shared/cutting.h"
 #include "operators/shared/pending_image.h"
 #include "operators/shared/random_window.h"
 #include "operators/shared/slicing.h"
@@ -64,7 +65,7 @@ class ImageDecoderSlice final : public ImageDecoder {
  private:
   void crop(PendingImage& image, const Sample& sample) const override {
     const Region region = slicing_.region(image.shape(), image.layout(), sample);
-    Slicing::check_inside(region, image.shape(), "to pad or trim, use decoders.image and slice");
+    check_inside(region, image.shape(), "to pad or trim, use decoders.image and slice");
     if (!Slicing::crop(image, region)) {
       fail<ErrorKind::kValue>("the region must keep every channel; use decoders.image and slice");
     }

@@ -2,33 +2,13 @@
 #include <utility>
 
 #include "base/fail.h"
-#include "engine/graph/reader.h"
+#include "readers/listed_files.h"
 #include "readers/shared/class_folders.h"
-#include "readers/shared/listing.h"
-#include "storage/files.h"
-#include "storage/url.h"
 
 namespace feedline {
 namespace {
 
 using Strings = std::vector<std::string>;
-
-Listing list_given(const Arguments& arguments) {
-  const auto& files = arguments.get<Strings>("files");
-  const auto* labels =
-      arguments.has("labels") ? &arguments.get<std::vector<std::int64_t>>("labels") : nullptr;
-  if (labels != nullptr && labels->size() != files.size()) {
-    fail("there are {} `files` but {} `labels`", files.size(), labels->size());
-  }
-  Listing listing;
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    const auto label = labels != nullptr ? (*labels)[i] : static_cast<std::int64_t>(i);
-    if (!std::in_range<std::int32_t>(label)) fail("the label {} does not fit in 32 bits", label);
-    listing.add(files[i], static_cast<std::int32_t>(label));
-  }
-  if (listing.size() == 0) fail("`files` is empty");
-  return listing;
-}
 
 Filters filters_of(const Arguments& arguments) {
   Filters filters{.folders = arguments.get<Strings>("dir_filters"),
@@ -48,63 +28,38 @@ Listing list_root(const std::string& root, const Filters& filters) {
   return listing;
 }
 
-class FileReader : public Reader {
+class FileReader : public ListedFiles {
  public:
-  explicit FileReader(const Arguments& arguments) {
-    if (arguments.has("file_root")) root_ = arguments.get<std::string>("file_root");
-    if (arguments.has("files") && arguments.has("file_list")) {
-      fail("give `files` or `file_list`, not both");
-    }
-    if (arguments.has("labels") && !arguments.has("files")) fail("`labels` needs `files`");
-
-    if (arguments.has("files")) {
-      listing_ = list_given(arguments);
-    } else if (arguments.has("file_list")) {
-      const auto& path = arguments.get<std::string>("file_list");
-      listing_ = read_file_list(path);
-      if (root_.empty()) root_ = folder_of(path);
-    } else if (arguments.has("file_root")) {
-      filters_ = filters_of(arguments);
-      listing_ = list_root(root_, *filters_);
-    } else {
-      fail("give one of `file_root`, `file_list` and `files`");
-    }
+  explicit FileReader(const Arguments& arguments)
+      : ListedFiles(arguments, LabelColumn::kPresent, [&](const std::string& root) {
+          return list_root(root, filters_of(arguments));
+        }) {
+    if (!arguments.has("files") && !arguments.has("file_list")) filters_ = filters_of(arguments);
   }
 
   FileReader(std::string root, Listing listing)
-      : root_(std::move(root)), listing_(std::move(listing)) {}
-
-  std::int64_t size() const override { return static_cast<std::int64_t>(listing_.size()); }
-
-  std::vector<Part> locate(std::int64_t index) const override {
-    return {{path_under(root_, listing_.name(index))}};
-  }
+      : ListedFiles(std::move(root), std::move(listing)) {}
 
   void unpack(std::int64_t index, Parts& parts, Sample& sample) const override {
     sample.forward(0, parts.take(0));
-    sample.allocate(1, DType::kInt32, {1}).values<std::int32_t>()[0] = listing_.label(index);
+    sample.allocate(1, DType::kInt32, {1}).values<std::int32_t>()[0] = listing().label(index);
   }
 
-  std::string describe(std::int64_t index) const override { return shown(locate(index)[0].object); }
-
-  std::uint64_t fingerprint() const override { return listing_.fingerprint(); }
-
   std::unique_ptr<Sequence> sequence(const Order& order) const override {
-    return sequence_of(order, size(), [this](std::int64_t index) { return listing_.label(index); });
+    return sequence_of(order, size(),
+                       [this](std::int64_t index) { return listing().label(index); });
   }
 
   std::unique_ptr<Reader> as_listed_by_format_1() const override {
     if (!filters_) return nullptr;
-    Listing older = list_as_format_1(root_, *filters_);
+    Listing older = list_as_format_1(root(), *filters_);
     if (older.size() == 0 || older.fingerprint() == fingerprint()) return nullptr;
-    return std::make_unique<FileReader>(root_, std::move(older));
+    return std::make_unique<FileReader>(root(), std::move(older));
   }
 
  private:
-  std::string root_;
   /// Set only if the files were found by walking class folders.
   std::optional<Filters> filters_;
-  Listing listing_;
 };
 
 const Registration kFileReader(reader_schema({

@@ -14,7 +14,7 @@ namespace {
 /// belongs to the whole job.
 Order order_within(const OperatorCall& source, const Order& whole) {
   refuse_shard_arguments(source);
-  if (!source.order) return {.seed = whole.seed, .shuffle = whole.shuffle};
+  if (!source.order) return {.seed = whole.seed, .shuffle = whole.shuffle, .blocks = whole.blocks};
   for (const auto member : {&Order::seed, &Order::epoch_size, &Order::rank, &Order::world_size}) {
     const auto& own = (*source.order).*member;
     if (!own || own == whole.*member) continue;
@@ -22,9 +22,13 @@ Order order_within(const OperatorCall& source, const Order& whole) {
         "its order's `seed`, `epoch_size`, `rank` and `world_size` are the mixture's; leave them "
         "out");
   }
+  if (source.order->blocks && source.order->blocks != whole.blocks) {
+    fail<ErrorKind::kValue>("its order's `block` is the mixture's; leave it out");
+  }
   return {.seed = whole.seed,
           .shuffle = whole.shuffle && source.order->shuffle,
-          .weights = source.order->weights};
+          .weights = source.order->weights,
+          .blocks = whole.blocks};
 }
 
 class MixReader : public Reader {

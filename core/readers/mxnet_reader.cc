@@ -43,25 +43,11 @@ class MxNetReader final : public ShardReader {
   explicit MxNetReader(const Arguments& arguments) : ShardReader(list_recordio_shards(arguments)) {}
 
  private:
-  /// What im2rec puts before an image.
-  struct Header {
-    /// If it is not 0, this many labels follow the header, and take the place of its own.
-    std::uint32_t labels;
-    float label;
-    std::uint64_t id, second_id;
-  };
-
   void give(const std::vector<Tensor>& spans, Sample& sample) const override {
     std::string joined;
-    std::string_view data = open_recordio(text_of(spans[0]), joined);
-    Header header{};
-    std::memcpy(&header, data.data(), std::min(data.size(), sizeof header));
-    const std::size_t label_bytes = header.labels * sizeof(float);
-    if (data.size() < sizeof header + label_bytes) fail_sample("it is too short for its labels");
-    const Tensor& labels = sample.allocate(1, DType::kFloat32, {std::max(header.labels, 1U)});
-    const void* first = data.data() + sizeof header;
-    std::memcpy(labels.data(), header.labels == 0 ? &header.label : first, labels.bytes());
-    data.remove_prefix(sizeof header + label_bytes);
+    const auto [labels, data] = split_image_record(open_recordio(text_of(spans[0]), joined));
+    const Shape count{static_cast<std::int64_t>(labels.size() / sizeof(float))};
+    std::memcpy(sample.allocate(1, DType::kFloat32, count).data(), labels.data(), labels.size());
     if (joined.empty()) return give_bytes(spans[0], data, sample, 0);
     sample.forward(0, Tensor::copy_of({data.data(), DType::kUInt8, {std::ssize(data)}}));
   }

@@ -29,6 +29,11 @@ class MixedSequence final : public Sequence {
       sources_[i].first_sample = facts_.samples;
       facts_.samples += own.samples;
       facts_.fingerprint = hash_of({facts_.fingerprint, own.fingerprint, sources_[i].share});
+      if (weights[i] > 0) {
+        const double spread = static_cast<double>(own.block_spread) * rest / (weights[i] / largest);
+        facts_.block_spread = std::max<std::int64_t>(
+            facts_.block_spread, std::llround(std::min<double>(spread, length)));
+      }
       sources_[i].sequence = std::move(sequences[i]);
     }
   }

@@ -42,6 +42,10 @@ void validate(const Order& order) {
   require_within(1, kLongestSequence, order.epoch_size.value_or(1), "epoch_size");
   require_within(1, INT32_MAX, order.world_size.value_or(1), "world_size");
   require_within(0, order.world_size.value_or(INT32_MAX) - 1, order.rank.value_or(0), "rank");
+  if (!order.blocks) return;
+  require_within(1, 1 << 20, order.blocks->size, "block");
+  require_within(1, 1 << 16, order.blocks->lanes, "lanes");
+  require_within(1, 1 << 10, order.blocks->window, "window");
 }
 
 }  // namespace feedline

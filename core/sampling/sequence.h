@@ -25,6 +25,8 @@ class Sequence {
     bool each_once = false;
     /// A hash of all that decides the sequence, except the seed that sample_at() is given.
     std::uint64_t fingerprint = 0;
+    /// Under blocks, the samples of one come within this many places. Otherwise 0.
+    std::int64_t block_spread = 0;
   };
 
   virtual ~Sequence() = default;

@@ -94,7 +94,11 @@ OpenFile open_file(const std::string& path) {
   if (opened < 0 && errno == EWOULDBLOCK) opened = open_with(0);
   Descriptor file(opened);
   if (!file && is_fault_of_file(errno)) {
-    fail_sample("cannot open {}: {}", path, std::generic_category().message(errno));
+    const bool is_absent = errno == ENOENT || errno == ENOTDIR;
+    const auto reason =
+        printable(fmt::format("cannot open {}: {}", path, std::generic_category().message(errno)));
+    if (is_absent) throw NoSuchObject(reason);
+    throw BadSample(reason);
   }
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0) fail_system("open " + path);

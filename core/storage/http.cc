@@ -97,8 +97,8 @@ ObjectInfo HttpServers::get_range(const std::string& object, std::uint64_t offse
 std::string HttpServers::get_whole(const std::string& object) {
   HttpReply reply = get_patiently(object, {}, kMostWholeBytes);
   if (reply.status == 404 || reply.status == 410) {
-    fail_sample("cannot fetch {}: the status is {}, so it is not there", shown(object),
-                reply.status);
+    throw NoSuchObject(printable(fmt::format(
+        "cannot fetch {}: the status is {}, so it is not there", shown(object), reply.status)));
   }
   if (reply.status != 200) refuse_status(object, reply.status);
   if (!reply.is_delimited) {

@@ -1,6 +1,7 @@
 #include "storage/read_ahead.h"
 
 #include <algorithm>
+#include <cstring>
 #include <exception>
 #include <system_error>
 #include <utility>
@@ -18,6 +19,20 @@ constexpr std::int64_t kNanosecondsBetweenReads = 50'000;
 /// The storage is judged anew after this many reads, or as soon as they have taken this long.
 constexpr std::int64_t kReadsPerVerdict = 64;
 constexpr std::int64_t kNanosecondsPerVerdict = 15'000'000;
+/// A merged read is at most this long, and passes over at most this much that is not wanted.
+constexpr std::uint64_t kMostMergedBytes = 32 << 20, kMostSkippedBytes = 1 << 20;
+
+/// Widens `whole` to hold `next`, if one read is to serve both.
+bool absorb(Part& whole, const Part& next) {
+  if (!whole.range || !next.range || whole.object != next.object) return false;
+  Part::Range& range = *whole.range;
+  const std::uint64_t gap = next.range->offset - (range.offset + range.length);
+  const std::uint64_t length = range.length + gap + next.range->length;
+  // The gap to a range that does not lie behind has wrapped around.
+  if (gap > kMostSkippedBytes || length > kMostMergedBytes) return false;
+  range.length = length;
+  return true;
+}
 
 }  // namespace
 
@@ -34,7 +49,7 @@ class ReadAhead::Request {
 
   Request(Part wanted, std::shared_ptr<Shared> shared)
       : part(std::move(wanted)), shared_(std::move(shared)) {}
-  ~Request() { release(); }
+  ~Request() { leave_budget(); }
   Request(const Request&) = delete;
   Request& operator=(const Request&) = delete;
 
@@ -43,16 +58,18 @@ class ReadAhead::Request {
     State queued = State::kQueued;
     return state.compare_exchange_strong(queued, State::kReading);
   }
-  Blob release() {
-    shared_->held_bytes -= blob.size;
-    return std::exchange(blob, {});
-  }
+  std::size_t known_bytes() const { return part.range ? part.range->length : 0; }
+  void leave_budget() { shared_->held_bytes -= std::exchange(budgeted_bytes, 0); }
 
-  const Part part;
+  Part part;
+  /// The ranges that it was merged from, if any.
+  std::vector<Part::Range> pieces;
   std::atomic<State> state{State::kQueued};
   std::condition_variable has_come;
-  Blob blob;
+  /// One for each piece, or else one.
+  std::vector<Blob> blobs;
   std::exception_ptr error;
+  std::size_t budgeted_bytes = 0;
 
  private:
   std::shared_ptr<Shared> shared_;
@@ -76,36 +93,92 @@ ReadAhead::~ReadAhead() {
 std::vector<ReadAhead::Ticket> ReadAhead::ask(std::vector<Part> parts) {
   std::vector<Ticket> tickets;
   tickets.reserve(parts.size());
-  for (Part& part : parts) tickets.push_back(std::make_shared<Request>(std::move(part), shared_));
+  for (Part& part : parts) tickets.push_back({std::make_shared<Request>(std::move(part), shared_)});
+  enqueue(tickets);
+  return tickets;
+}
+
+std::vector<ReadAhead::Ticket> ReadAhead::ask_merged(std::vector<Part> parts) {
+  std::vector<Ticket> tickets;
+  tickets.reserve(parts.size());
+  std::shared_ptr<Request> open;
+  for (Part& part : parts) {
+    // One that is over the limit stays alone, so that only its sample fails.
+    const auto range = part.range;
+    if (!range || range->length > limit_.bytes) {
+      tickets.push_back({std::make_shared<Request>(std::move(part), shared_)});
+      continue;
+    }
+    if (!open || !absorb(open->part, part)) {
+      open = std::make_shared<Request>(std::move(part), shared_);
+    }
+    tickets.push_back({open, open->pieces.size()});
+    open->pieces.push_back(*range);
+  }
+  enqueue(tickets);
+  return tickets;
+}
+
+void ReadAhead::enqueue(const std::vector<Ticket>& tickets) {
   {
     const std::lock_guard lock(shared_->mutex);
     // Those that callers have done themselves would pile up while the budget is spent.
     while (!queue_.empty() && queue_.front().expired()) queue_.pop_front();
-    queue_.insert(queue_.end(), tickets.begin(), tickets.end());
+    for (const Ticket& ticket : tickets) {
+      if (ticket.piece == 0) queue_.push_back(ticket.request);
+    }
     add_thread();
   }
   shared_->has_work.notify_one();
-  return tickets;
 }
 
 Blob ReadAhead::take(const Ticket& ticket, const std::atomic<bool>& cancelled) {
-  if (ticket->claim()) return read(ticket->part);
-  std::unique_lock lock(shared_->mutex);
-  while (ticket->state != Request::State::kRead) {
-    if (cancelled || Threads::is_awaited()) fail("the read is no longer wanted");
-    ticket->has_come.wait_for(lock, std::chrono::milliseconds(20));
+  Request& request = *ticket.request;
+  if (request.claim()) {
+    if (request.pieces.size() <= 1) return read(request.part);
+    fulfil(request);
   }
-  const bool was_spent = shared_->held_bytes > budget_ / 2;
-  Blob blob = ticket->release();
+  std::unique_lock lock(shared_->mutex);
+  while (request.state != Request::State::kRead) {
+    if (cancelled || Threads::is_awaited()) fail("the read is no longer wanted");
+    request.has_come.wait_for(lock, std::chrono::milliseconds(20));
+  }
+  const bool was_spent = shared_->held_bytes > budget_ / 2 && request.budgeted_bytes > 0;
+  // The other pieces may wait for long, and must not keep what is needed sooner from being read.
+  request.leave_budget();
   lock.unlock();
   if (was_spent) shared_->has_work.notify_one();
-  if (ticket->error) std::rethrow_exception(ticket->error);
-  return blob;
+  if (request.error) std::rethrow_exception(request.error);
+  return std::move(request.blobs[ticket.piece]);
 }
 
-Blob ReadAhead::read(const Part& part) {
+/// Requires that this thread has claimed it.
+void ReadAhead::fulfil(Request& request) {
+  std::size_t bytes = 0;
+  try {
+    if (request.pieces.size() <= 1) {
+      bytes = request.blobs.emplace_back(read(request.part)).size;
+    } else {
+      const Blob whole = timed_read(request.part, {});
+      for (const Part::Range& piece : request.pieces) {
+        request.blobs.push_back({buffers_.acquire(piece.length), piece.length});
+        std::memcpy(request.blobs.back().data.get(),
+                    whole.data.get() + (piece.offset - request.pieces[0].offset), piece.length);
+        bytes += piece.length;
+      }
+    }
+  } catch (const std::exception&) {
+    request.error = std::current_exception();
+  }
+  const std::lock_guard lock(shared_->mutex);
+  shared_->held_bytes += request.budgeted_bytes = bytes;
+  request.state = Request::State::kRead;
+  request.has_come.notify_all();
+}
+
+Blob ReadAhead::timed_read(const Part& part, SampleLimit limit) {
   const Clock::time_point start = Clock::now();
-  Blob blob = read_part(part, buffers_, limit_);
+  Blob blob = read_part(part, buffers_, limit);
   note(Clock::now() - start, blob.size);
   return blob;
 }
@@ -121,19 +194,21 @@ void ReadAhead::add_thread() {
 }
 
 /// Null once the stage stops.
-ReadAhead::Ticket ReadAhead::next_request() {
+std::shared_ptr<ReadAhead::Request> ReadAhead::next_request() {
   std::unique_lock lock(shared_->mutex);
   for (;;) {
     shared_->has_work.wait(lock, [&] {
-      const std::size_t promised = shared_->held_bytes + in_flight_ * usual_bytes_;
+      const std::size_t promised =
+          shared_->held_bytes + std::max(bytes_in_flight_, in_flight_ * usual_bytes_);
       return is_stopping_ ||
              (!queue_.empty() && in_flight_ < in_flight_allowed_ && promised < budget_);
     });
     if (is_stopping_) return nullptr;
-    Ticket request = queue_.front().lock();
+    auto request = queue_.front().lock();
     queue_.pop_front();
     if (!request || !request->claim()) continue;
     ++in_flight_;
+    bytes_in_flight_ += request->known_bytes();
     if (!queue_.empty()) {
       add_thread();
       shared_->has_work.notify_one();
@@ -143,17 +218,11 @@ ReadAhead::Ticket ReadAhead::next_request() {
 }
 
 void ReadAhead::serve() {
-  while (const Ticket request = next_request()) {
-    try {
-      request->blob = read(request->part);
-    } catch (const std::exception&) {
-      request->error = std::current_exception();
-    }
+  while (const auto request = next_request()) {
+    fulfil(*request);
     const std::lock_guard lock(shared_->mutex);
     --in_flight_;
-    shared_->held_bytes += request->blob.size;
-    request->state = Request::State::kRead;
-    request->has_come.notify_one();
+    bytes_in_flight_ -= request->known_bytes();
   }
 }
 

@@ -19,13 +19,16 @@ namespace feedline {
 /// times every read, and steps aside while they are as fast as the page cache. Thread-safe.
 class ReadAhead {
  public:
-  /// What has been read and not yet taken stays under this, but for the reads in flight.
+  /// What has been read and not yet touched stays under this, but for the reads in flight.
   static constexpr std::size_t kBudgetBytes = std::size_t{256} << 20;
   static constexpr std::size_t kMostInFlight = 256;
 
-  /// A read that has been asked for. Letting it go withdraws it. It may outlive the stage.
   class Request;
-  using Ticket = std::shared_ptr<Request>;
+  /// A part that has been asked for. Letting it go withdraws it. It may outlive the stage.
+  struct Ticket {
+    std::shared_ptr<Request> request;
+    std::size_t piece = 0;
+  };
 
   ReadAhead(BufferPool buffers, SampleLimit limit, std::size_t budget = kBudgetBytes);
   /// Does not wait for a read that hangs.
@@ -40,29 +43,35 @@ class ReadAhead {
 
   /// They are read in the order asked.
   std::vector<Ticket> ask(std::vector<Part> parts);
+  /// Likewise, but ranges that come one after another and lie close together are one read. Each
+  /// still gets memory of its own.
+  std::vector<Ticket> ask_merged(std::vector<Part> parts);
   /// Waits for the read, or does it here if it has not begun. Throws what it threw, or Error once
   /// `cancelled` is set or the thread's owner ends. Call it once for a ticket.
   Blob take(const Ticket& ticket, const std::atomic<bool>& cancelled);
   /// Reads on this thread.
-  Blob read(const Part& part);
+  Blob read(const Part& part) { return timed_read(part, limit_); }
 
  private:
   using Clock = std::chrono::steady_clock;
   struct Shared;
 
+  void enqueue(const std::vector<Ticket>& tickets);
   void serve();
-  Ticket next_request();
+  std::shared_ptr<Request> next_request();
+  void fulfil(Request& request);
+  Blob timed_read(const Part& part, SampleLimit limit);
   void add_thread();
   void note(Clock::duration time, std::size_t bytes);
 
-  const BufferPool buffers_;
+  BufferPool buffers_;
   const SampleLimit limit_;
   const std::size_t budget_;
   const std::shared_ptr<Shared> shared_;
 
   // These are under the shared mutex.
   std::deque<std::weak_ptr<Request>> queue_;
-  std::size_t in_flight_ = 0;
+  std::size_t in_flight_ = 0, bytes_in_flight_ = 0;
   bool is_stopping_ = false;
 
   // Of the reads since the last verdict. A race only blurs one verdict.

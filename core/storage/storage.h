@@ -37,6 +37,12 @@ struct Part {
   std::optional<Range> range;
 };
 
+/// A whole object that is not there.
+class NoSuchObject : public BadSample {
+ public:
+  using BadSample::BadSample;
+};
+
 /// The one door to samples' bytes, and so to their faults. Its calls may block. Thread-safe.
 class Storage {
  public:

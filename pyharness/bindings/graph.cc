@@ -9,6 +9,11 @@
 namespace feedline::python {
 namespace {
 
+/// Keeps a Table from being taken for a list.
+struct WholeTable {
+  Table columns;
+};
+
 bool is_enum(py::handle object, const char* name) {
   return py::isinstance(object, py::module_::import("feedline._core").attr(name));
 }
@@ -18,6 +23,7 @@ Value value_from(py::handle object) {
   if (object.is_none()) return {};
   if (py::isinstance<Node>(object)) return object.cast<Node>();
   if (py::isinstance<Order>(object)) return object.cast<Order>();
+  if (py::isinstance<WholeTable>(object)) return object.cast<WholeTable>().columns;
   if (py::isinstance<Tensor>(object)) return object.cast<Tensor>();
   if (is_enum(object, "DALIDataType")) return object.cast<DType>();
   if (is_enum(object, "DALIImageType")) return object.cast<ColorSpace>();
@@ -43,6 +49,12 @@ void bind_graph(py::module_& module) {
       .def_property_readonly("on_gpu", &Node::on_gpu)
       .def("gpu", &Node::gpu)
       .def("cpu", &Node::cpu);
+
+  py::class_<TableColumn>(module, "TableColumn")
+      .def(py::init<std::string, Tensor, std::optional<Tensor>>());
+  py::class_<WholeTable>(module, "Table").def(py::init<Table>());
+  module.attr("TEXT_LAYOUT") = kTextLayout;
+  module.attr("TEXT_FILLER") = py::bytes(reinterpret_cast<const char*>(&kTextFiller), 1);
 
   py::class_<ArgumentSchema>(module, "ArgumentSchema")
       .def_readonly("name", &ArgumentSchema::name)

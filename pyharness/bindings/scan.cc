@@ -33,7 +33,11 @@ void bind_scan(py::module_& module) {
       .finalize();
 
   py::class_<Scan>(module, "Scan")
-      .def(py::init<const std::string&, const std::string&>())
+      .def(py::init([](std::string path, std::string root, std::string image, std::string python) {
+        const py::gil_scoped_release released;
+        return std::make_unique<Scan>(
+            ScanSource{std::move(path), std::move(root), std::move(image), std::move(python)});
+      }))
       .def("kind", &Scan::kind)
       .def("root", [](const Scan& scan) { return text_of(scan.root()); })
       .def("samples", &Scan::samples)

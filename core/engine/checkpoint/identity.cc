@@ -92,8 +92,8 @@ Cursor resume_order(const JobOrder& order, const Identity& own, const Checkpoint
   require_same_graph_and_data(saved.identity, own);
   if (saved.identity.order != own.order) {
     refuse(
-        "its order had another `shuffle`, another `epoch_size`, or other `weights` or another "
-        "`seed` for them");
+        "its order had another `shuffle`, `epoch_size`, `block`, `lanes` or `window`, or other "
+        "`weights` or another `seed` for them");
   }
   if (saved.cursor.rows > order.facts().length) refuse("it is damaged");
   Cursor cursor = start_of(saved.cursor.reader_epoch, Tail::kAsGiven);

@@ -30,7 +30,7 @@ std::map<std::string, std::string> shared_settings_of(const Plan& plan, std::int
     if (plan.readers.empty()) add("number of samples", plan.order->facts().samples);
     add("`batch_size`", batch_size);
     add("order's `seed`, which by default is the pipeline's,", plan.order->seed());
-    add("hash of the order's `shuffle`, `weights` and `epoch_size`",
+    add("hash of the order's `shuffle`, `weights`, `epoch_size` and `block`",
         hexadecimal(plan.order->facts().fingerprint));
   }
   return settings;

@@ -195,6 +195,14 @@ std::vector<Feed*> Pipeline::Impl::create_feeds() {
   return feeds;
 }
 
+void Pipeline::Impl::open_operators(const std::optional<Order>& order) {
+  if (!opening_) opening_ = std::make_unique<Opening>(plan_);
+  opening_->wait(monitor_);
+  auto operators = std::exchange(opening_, nullptr)->take();
+  monitor_.block_on(
+      [&] { plan_.instantiate(std::move(operators), options_.batch_size, options_.fuse, order); });
+}
+
 void Pipeline::Impl::build() {
   if (built_) return;
   start_workers();  // Before CUDA is initialised, and before there is a file list to inherit.
@@ -209,7 +217,7 @@ void Pipeline::Impl::build() {
   }
   std::optional<Order> order = given_order(plan_);
   if (order) order = settled(*order, options_, unseeded_);
-  monitor_.block_on([&] { plan_.instantiate(options_.batch_size, options_.fuse, order); });
+  if (plan_.stages.empty()) open_operators(order);
   if (plan_.order) seed_ = options_.seed = plan_.order->seed();
   if (!plan_.readers.empty()) {
     context_.reading = std::make_unique<ReadAhead>(buffers_, context_.sample_limit());

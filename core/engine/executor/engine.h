@@ -12,6 +12,7 @@
 #include "base/process.h"
 #include "engine/checkpoint/checkpoint.h"
 #include "engine/checkpoint/listings.h"
+#include "engine/executor/opening.h"
 #include "engine/executor/prefetcher.h"
 #include "engine/sources/input_queue.h"
 #include "engine/workers/pool.h"
@@ -104,6 +105,7 @@ class Pipeline::Impl {
   void refuse_if_inherited() const;
   bool runs_in_workers(const PlannedCall& source) const;
   std::vector<Feed*> create_feeds();
+  void open_operators(const std::optional<Order>& order);
   void swap_listings();
 
   ProcessTag tag_;
@@ -116,6 +118,8 @@ class Pipeline::Impl {
   /// Under the monitor's lock.
   std::thread::id lock_holder_;
   Plan plan_;
+  /// Outlasts a build that a signal has interrupted.
+  std::unique_ptr<Opening> opening_;
   Listings listings_;
   BufferPool buffers_;
   JobContext context_;

@@ -58,6 +58,7 @@ Wanted wanted_of(const Feed& feed, Cursor cursor, std::int64_t later, const JobC
   if (is_spent(cursor, context.plan)) return wanted;
   const Locator locator(context, cursor);
   wanted.first_place = locator.position_of(0).index;
+  wanted.place_stride = context.plan.order->stride();
   samples.resize(readers_rows(cursor, context));
   for (std::size_t row = 0; row < samples.size(); ++row) samples[row] = locator.chosen_sample(row);
   return wanted;

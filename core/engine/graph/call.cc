@@ -66,6 +66,10 @@ void take_readers(OperatorCall& call) {
   for (std::size_t at = 0; at < inputs.size();) {
     const OperatorCall& reader = call.readers.emplace_back(inputs[at]).call();
     const bool is_reader = reader.schema != nullptr && find_argument(*reader.schema, "order");
+    if (is_reader && !reader.all_inputs().empty()) {
+      fail<ErrorKind::kValue>("its source {} has a node for an argument; apply that after mixing",
+                              call.readers.size() - 1);
+    }
     for (std::size_t output = 0; output < reader.num_outputs; ++output, ++at) {
       if (is_reader && at < inputs.size() && &inputs[at].call() == &reader &&
           inputs[at].output() == output) {

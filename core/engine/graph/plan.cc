@@ -44,13 +44,12 @@ class Collector {
   std::uint64_t last_id_ = 0;
 };
 
-void create(PlannedCall& planned, std::int64_t batch_size) try {
+void adopt(PlannedCall& planned, std::unique_ptr<Operator> op, std::int64_t batch_size) try {
   const OperatorCall& call = *planned.call;
-  const Arguments arguments(call);
-  planned.op = call.schema->create(arguments);
+  planned.op = std::move(op);
   planned.reader = dynamic_cast<const Reader*>(planned.op.get());
   if (planned.reader != nullptr && !call.order) {
-    planned.order = shard_order_of(arguments, planned.reader->size(), batch_size);
+    planned.order = shard_order_of(Arguments(call), planned.reader->size(), batch_size);
   }
 } catch (const Error& error) {
   throw with_context(error, planned.label);
@@ -91,10 +90,13 @@ Plan::Plan(std::vector<Node> graph) : nodes(std::move(graph)) {
   pair_draws(*this);
 }
 
-void Plan::instantiate(std::int64_t batch_size, bool fuse, const std::optional<Order>& settled) {
-  if (!stages.empty()) return;
-  for (PlannedCall& planned : operators) create(planned, batch_size);
+void Plan::instantiate(std::vector<std::unique_ptr<Operator>> created, std::int64_t batch_size,
+                       bool fuse, const std::optional<Order>& settled) {
+  for (PlannedCall& planned : operators) {
+    adopt(planned, std::move(created[index_of(planned)]), batch_size);
+  }
   if (settled) follow_order(*this, *settled, batch_size);
+  readers.clear();
   for (const PlannedCall& planned : operators) {
     if (planned.reader != nullptr) readers.push_back(&planned);
   }

@@ -62,9 +62,11 @@ struct Plan {
   /// Opens nothing. Throws Error if two calls have one name.
   explicit Plan(std::vector<Node> graph);
 
-  /// Creates the operators, which opens the readers, and arranges them in stages. Repeatable.
+  /// Takes an operator for each of `operators`, and arranges them in stages. It may be tried again
+  /// if it throws.
   /// `settled` is the given_order(), if any, with its seed, its rank and its world size.
-  void instantiate(std::int64_t batch_size, bool fuse, const std::optional<Order>& settled);
+  void instantiate(std::vector<std::unique_ptr<Operator>> created, std::int64_t batch_size,
+                   bool fuse, const std::optional<Order>& settled);
 
   /// Requires one of `operators`.
   std::size_t index_of(const PlannedCall& planned) const { return &planned - operators.data(); }

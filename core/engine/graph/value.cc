@@ -74,6 +74,8 @@ Value converted(Value& value, ArgumentType type) {
       return same<Interpolation>(value);
     case ArgumentType::kOrder:
       return same<Order>(value);
+    case ArgumentType::kTable:
+      return same<Table>(value);
     case ArgumentType::kTensor:
       break;
   }
@@ -102,14 +104,15 @@ std::string describe(const Value& value) {
       "an array",
       "a node (it cannot vary by sample)",
       "an Order",
-      "a list of data types"};
+      "a list of data types",
+      "a table"};
   return kKinds.at(value.index());
 }
 
 }  // namespace
 
 std::string_view name_of(ArgumentType type) {
-  static constexpr std::array<std::string_view, 13> kNames = {"bool",
+  static constexpr std::array<std::string_view, 14> kNames = {"bool",
                                                               "int",
                                                               "float",
                                                               "str",
@@ -121,7 +124,8 @@ std::string_view name_of(ArgumentType type) {
                                                               "DALIInterpType",
                                                               "array",
                                                               "Order",
-                                                              "list of DALIDataType"};
+                                                              "list of DALIDataType",
+                                                              "table"};
   return kNames.at(static_cast<std::size_t>(type));
 }
 

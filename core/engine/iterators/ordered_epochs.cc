@@ -37,8 +37,8 @@ class OrderedEpochs final : public EpochPlan {
   std::optional<Shares> shares(std::int64_t step) const override {
     Shares shares{.shortest = rows_before() + left() / ranks(), .longest = shard_size()};
     for (std::size_t i = 0; i < rules().orders.size(); ++i) {
-      shares.own.push_back({rows_before() + share_of(left(), i),
-                            share_of(order().meta().epoch_size - consumed(step), i)});
+      shares.own.push_back({rows_before() + order(i).share_of(left()),
+                            order(i).share_of(order().meta().epoch_size - consumed(step))});
     }
     return shares;
   }
@@ -70,11 +70,6 @@ class OrderedEpochs final : public EpochPlan {
 
   std::int64_t consumed(std::int64_t steps) const {
     return order().consumed_after(from_.counted, steps - from_.step, tail_);
-  }
-  /// A pipeline's part of the epoch's last `rows`. Only the last step is ever dealt unevenly.
-  std::int64_t share_of(std::int64_t rows, std::size_t pipeline) const {
-    const std::int64_t rank = order(pipeline).meta().shard_id;
-    return shard_begin(rows, ranks(), rank + 1) - shard_begin(rows, ranks(), rank);
   }
 
   Tail tail_;

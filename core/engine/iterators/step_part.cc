@@ -9,7 +9,23 @@
 namespace feedline {
 namespace {
 
+Tensor stack_texts(const Batch& batch, std::size_t rows) {
+  const std::size_t width = std::ranges::max(batch, {}, &Tensor::bytes).bytes();
+  Tensor stacked = Tensor::allocate(
+      DType::kUInt8,
+      Shape{static_cast<std::int64_t>(width)}.stacked(static_cast<std::int64_t>(rows)),
+      "N" + batch.layout());
+  std::fill_n(stacked.data(), stacked.bytes(), kTextFiller);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const Tensor text = to_host(batch[std::min(row, batch.size() - 1)]);
+    std::copy_n(text.data(), text.bytes(), stacked.data() + row * width);
+  }
+  return stacked;
+}
+
 Tensor stack_rows(const Batch& batch, std::size_t rows) {
+  if (batch.layout() == kTextLayout && batch.dtype() == DType::kUInt8)
+    return stack_texts(batch, rows);
   if (rows <= batch.size()) return batch.as_tensor().first_rows(rows);
   std::vector<Tensor> samples(batch.begin(), batch.end());
   samples.resize(rows, batch[batch.size() - 1]);

@@ -45,9 +45,10 @@ std::int64_t Dealer::consumed_after_step(std::int64_t consumed) const {
 Dealer::Step Dealer::step(std::uint64_t seed, std::int64_t epoch, std::int64_t consumed) const {
   if (steps_left(consumed) == 0) return {};
   const auto [first, count] = order_->rows_at(consumed, tail_for(drop_last_));
-  Step dealt{first, std::vector<std::int64_t>(count)};
+  Step dealt{first, std::vector<std::int64_t>(count), order_->stride()};
   for (std::int64_t row = 0; row < count; ++row) {
-    dealt.samples[row] = order_->sample_at({.epoch = epoch, .index = first + row}, seed);
+    dealt.samples[row] =
+        order_->sample_at({.epoch = epoch, .index = first + row * dealt.place_stride}, seed);
   }
   return dealt;
 }

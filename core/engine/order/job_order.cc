@@ -21,13 +21,14 @@ JobOrder::JobOrder(const Order& order, std::unique_ptr<Sequence> sequence, std::
             .shard_id = order.rank.value_or(0),
             .stick_to_shard = true},
       batch_size_(batch_size),
+      block_size_(order.blocks ? order.blocks->size : 0),
       seed_(order.seed.value_or(0)),
       shuffles_(order.shuffle),
       sharing_(sharing) {}
 
 Position JobOrder::position_of(std::int64_t epoch, std::int64_t consumed, std::int64_t row,
                                Tail tail) const {
-  return {.epoch = epoch, .index = rows_at(consumed, tail).first + row};
+  return {.epoch = epoch, .index = rows_at(consumed, tail).first + row * stride()};
 }
 
 std::int64_t JobOrder::sample_at(const Position& position, std::uint64_t key) const {
@@ -55,8 +56,14 @@ std::int64_t JobOrder::consumed_after(std::int64_t consumed, std::int64_t steps,
 JobOrder::Rows JobOrder::rows_at(std::int64_t consumed, Tail tail) const {
   const bool is_full = tail == Tail::kFull || tail == Tail::kDropped;
   const std::int64_t rows = is_full ? full_step() : consumed_after(consumed, 1, tail) - consumed;
-  const std::int64_t begin = shard_begin(rows, ranks(), meta_.shard_id);
-  return {consumed + begin, shard_begin(rows, ranks(), meta_.shard_id + 1) - begin};
+  const std::int64_t rank = meta_.shard_id;
+  return {consumed + (stride() > 1 ? rank : shard_begin(rows, ranks(), rank)), share_of(rows)};
+}
+
+std::int64_t JobOrder::share_of(std::int64_t rows) const {
+  const std::int64_t rank = meta_.shard_id;
+  if (stride() > 1) return (rows + ranks() - 1 - rank) / ranks();
+  return shard_begin(rows, ranks(), rank + 1) - shard_begin(rows, ranks(), rank);
 }
 
 bool JobOrder::has_a_row_each(std::int64_t consumed, Tail tail) const {

@@ -38,6 +38,14 @@ class JobOrder final : public SampleOrder {
   /// The seed that the job starts with. A checkpoint replaces it.
   std::int64_t seed() const { return seed_; }
 
+  /// 0 without blocks.
+  std::int64_t block_size() const { return block_size_; }
+  /// From one row's place to the next one's. Under shuffled blocks the ranks take turns row by row,
+  /// as the lanes do.
+  std::int64_t stride() const { return block_size_ > 0 && shuffles_ ? ranks() : 1; }
+  /// How many of a step's `rows`, or of those of the epoch's last steps, are this rank's.
+  std::int64_t share_of(std::int64_t rows) const;
+
   std::int64_t steps_left(std::int64_t consumed, Tail tail) const;
   std::int64_t consumed_after(std::int64_t consumed, std::int64_t steps, Tail tail) const;
   /// Those of the next step. Requires that one is left.
@@ -54,6 +62,7 @@ class JobOrder final : public SampleOrder {
   std::unique_ptr<Sequence> sequence_;
   ReaderMeta meta_;
   std::int64_t batch_size_;
+  std::int64_t block_size_;
   std::int64_t seed_;
   bool shuffles_;
   Sharing sharing_;

@@ -29,10 +29,10 @@ struct FeedSettings {
 /// What a source is asked for.
 struct Wanted {
   BatchInfo batch;
-  /// Only for a source that follows the job's order: each row's sample, and the first row's place.
+  /// Only for a source that follows the job's order: each row's sample, and the rows' places.
   /// There are none beyond the end of the epoch.
   std::optional<std::vector<std::int64_t>> samples;
-  std::int64_t first_place = 0;
+  std::int64_t first_place = 0, place_stride = 1;
 
   std::span<const std::int64_t> chosen() const {
     if (!samples) return {};

@@ -159,6 +159,7 @@ class ParallelFeed : public Feed {
     // How far a one-pass source has run ahead when an epoch ends depends on the depths.
     if (!definition_.rewinds()) request.ordinal = requested_++;
     if (wanted.samples) request.first_place = wanted.first_place;
+    request.place_stride = wanted.place_stride;
     for (std::size_t i = 0; i < requests; ++i) {
       const std::size_t first = i * length;
       request.range = {batch, first, std::min(length, rows - first), generation()};

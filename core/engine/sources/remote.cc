@@ -63,7 +63,9 @@ std::uint64_t seed_of(const RangeRequest& request, std::uint64_t first) {
   if (request.ordinal) return hash_of({request.key, *request.ordinal});
   const BatchInfo& batch = request.range.batch;
   const auto epoch = static_cast<std::uint64_t>(batch.epoch_idx);
-  if (request.first_place) return hash_of({request.key, epoch, *request.first_place + first});
+  if (request.first_place) {
+    return hash_of({request.key, epoch, *request.first_place + first * request.place_stride});
+  }
   return hash_of({request.key, epoch, static_cast<std::uint64_t>(batch.iteration), first});
 }
 

@@ -27,6 +27,7 @@ struct RangeRequest {
   std::optional<std::uint64_t> ordinal;
   /// Under the job's order, the place of the batch's first row. Each row then has its own seed.
   std::optional<std::uint64_t> first_place;
+  std::uint64_t place_stride = 1;
   SampleLimit limit;
 };
 

@@ -13,6 +13,7 @@
 
 #include "feedline/export.h"
 #include "feedline/order.h"
+#include "feedline/table.h"
 #include "feedline/tensor.h"
 #include "feedline/types.h"
 
@@ -47,7 +48,7 @@ class FEEDLINE_EXPORT Node {
 using Value =
     std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::int64_t>,
                  std::vector<double>, std::vector<std::string>, DType, ColorSpace, Interpolation,
-                 Tensor, Node, Order, std::vector<DType>>;
+                 Tensor, Node, Order, std::vector<DType>, Table>;
 
 /// A call's arguments by name. An empty Value counts as not given.
 using ArgumentMap = std::map<std::string, Value, std::less<>>;

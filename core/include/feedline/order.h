@@ -31,6 +31,20 @@ class FEEDLINE_EXPORT Weights {
   bool is_balanced_ = false;
 };
 
+/// A shuffle that keeps neighbouring samples near each other in time and on one rank, so that one
+/// read serves many. Blocks are shuffled and dealt to lanes, and each lane shuffles a window of its
+/// blocks at a time. The lanes take turns, and so do the ranks, so each rank has lanes of its own
+/// if the number of ranks divides theirs.
+struct Blocks {
+  bool operator==(const Blocks&) const = default;
+
+  /// In samples.
+  std::int64_t size = 128;
+  std::int64_t lanes = 64;
+  /// In blocks.
+  std::int64_t window = 2;
+};
+
 /// One sequence of samples for each epoch of a whole job. Each step deals the next `batch_size *
 /// world_size` of them to the ranks, and random draws follow a sample's place in the sequence. So
 /// the job's batches do not depend on the number of ranks, and a checkpoint restores on any number.
@@ -52,6 +66,8 @@ struct Order {
   /// The defaults are those of job_rank(), when the pipeline is built.
   std::optional<std::int64_t> rank;
   std::optional<std::int64_t> world_size;
+  /// For storage that bills by request. It cannot be combined with weights.
+  std::optional<Blocks> blocks;
 };
 
 /// Throws Error for a member that is out of range. A graph does this to any order that it is given.
@@ -78,9 +94,11 @@ class JobOrder;
 class FEEDLINE_EXPORT Dealer {
  public:
   struct Step {
-    /// The place of the first sample in the epoch's sequence. The others follow it.
+    /// The place of the first sample in the epoch's sequence.
     std::int64_t first_place = 0;
     std::vector<std::int64_t> samples;
+    /// From one sample's place to the next one's.
+    std::int64_t place_stride = 1;
   };
 
   /// An order's missing seed and rank count as 0, and its world size as 1. `labels` gives each

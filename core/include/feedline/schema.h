@@ -30,6 +30,7 @@ enum class ArgumentType : std::uint8_t {
   kTensor,
   kOrder,
   kDTypes,
+  kTable,
 };
 
 /// Such as "list of float".

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -24,6 +25,11 @@ constexpr DType dtype_of() {
   if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? DType::kFloat32 : DType::kFloat64;
   return static_cast<DType>(kWidth + (std::is_signed_v<T> ? static_cast<int>(DType::kInt8) : 0));
 }
+
+/// A uint8 tensor with this layout is UTF-8 text. An iterator stacks texts of different lengths by
+/// filling them up with kTextFiller, which UTF-8 never has.
+constexpr std::string_view kTextLayout = "$";
+constexpr std::byte kTextFiller{0xFF};
 
 /// A dense row-major array in someone else's memory, which must outlive the view.
 struct TensorView {

@@ -107,6 +107,8 @@ std::vector<std::size_t> RegionAxes::in(std::size_t rank, std::string_view layou
       }
       axes.push_back(static_cast<std::size_t>(axis));
     }
+  } else if (names_.empty() && !names_given_) {
+    for (std::size_t axis = 0; axis < rank; ++axis) axes.push_back(axis);
   } else {
     if (layout.empty() && !names_given_ && rank >= 2) layout = "HW";
     for (const char name : names_) {

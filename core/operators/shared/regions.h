@@ -31,6 +31,8 @@ class RegionAxes {
   static ArgumentList arguments(std::string_view default_names);
 
   explicit RegionAxes(const Arguments& arguments);
+  /// All axes, unless `indices` is present.
+  explicit RegionAxes(Parameter indices) : indices_(std::move(indices)) {}
 
   std::vector<std::size_t> in(std::size_t rank, std::string_view layout,
                               const Sample& sample) const;
@@ -38,7 +40,7 @@ class RegionAxes {
  private:
   Parameter indices_;
   std::string names_;
-  bool names_given_;
+  bool names_given_ = false;
 };
 
 /// Converts a coordinate to an integer. Throws Error if it is large enough to risk overflow.

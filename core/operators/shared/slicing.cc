@@ -10,8 +10,10 @@
 
 namespace feedline {
 
-ArgumentList Slicing::arguments() {
-  ArgumentList list = RegionAxes::arguments("WH");
+namespace {
+
+ArgumentList bound_arguments(const std::string& prefix) {
+  ArgumentList list;
   const auto add_bound = [&](const std::string& name, const std::string& doc) {
     list.push_back({.name = name, .type = ArgumentType::kInts, .doc = doc, .per_sample = true});
     list.push_back({.name = "rel_" + name,
@@ -19,9 +21,24 @@ ArgumentList Slicing::arguments() {
                     .doc = fmt::format("`{}` in fractions of the input's extents.", name),
                     .per_sample = true});
   };
-  add_bound("start", "The region's first index along each of the axes. The default is 0.");
-  add_bound("end", "The index past the region's last. The default is the input's extent.");
-  add_bound("shape", "The region's extents, in place of `end`.");
+  add_bound(prefix + "start", "The region's first index along each of the axes. The default is 0.");
+  add_bound(prefix + "end", "The index past the region's last. The default is the input's extent.");
+  add_bound(prefix + "shape", fmt::format("The region's extents, in place of `{}end`.", prefix));
+  return list;
+}
+
+}  // namespace
+
+ArgumentList Slicing::reader_arguments() {
+  return joined({bound_arguments("roi_"),
+                 {{.name = "roi_axes",
+                   .type = ArgumentType::kInts,
+                   .doc = "The axes that the region's coordinates refer to. The default is all.",
+                   .per_sample = true}}});
+}
+
+ArgumentList Slicing::arguments() {
+  ArgumentList list = joined({RegionAxes::arguments("WH"), bound_arguments("")});
   for (const char* input : {"anchor", "shape"}) {
     list.push_back({.name = fmt::format("normalized_{}", input),
                     .type = ArgumentType::kBool,
@@ -49,20 +66,26 @@ Slicing::Coordinates Slicing::Bound::read(const Sample& sample) const {
   return {fractions, true};
 }
 
-Slicing::Slicing(const Arguments& arguments)
-    : axes_(arguments),
-      start_(arguments, "start"),
-      end_(arguments, "end"),
-      size_(arguments, "shape"),
-      normalized_anchor_(arguments.get<bool>("normalized_anchor")),
-      normalized_shape_(arguments.get<bool>("normalized_shape")) {
-  const bool by_name = start_.present() || end_.present() || size_.present();
-  if (arguments.num_inputs() != 1 && (arguments.num_inputs() != 3 || by_name)) {
+Slicing::Slicing(const Arguments& arguments, RegionAxes axes, const std::string& prefix)
+    : axes_(std::move(axes)),
+      start_(arguments, prefix + "start"),
+      end_(arguments, prefix + "end"),
+      size_(arguments, prefix + "shape") {
+  if (end_.present() && size_.present()) fail<ErrorKind::kValue>("give either an end or a shape");
+}
+
+Slicing Slicing::of_reader(const Arguments& arguments) {
+  return {arguments, RegionAxes(arguments.parameter("roi_axes")), "roi_"};
+}
+
+Slicing::Slicing(const Arguments& arguments) : Slicing(arguments, RegionAxes(arguments), "") {
+  normalized_anchor_ = arguments.get<bool>("normalized_anchor");
+  normalized_shape_ = arguments.get<bool>("normalized_shape");
+  if (arguments.num_inputs() != 1 && (arguments.num_inputs() != 3 || has_bounds())) {
     fail<ErrorKind::kValue>(
         "give the region either as two more inputs, its anchor and its shape, or by `start` and "
         "`end` or `shape`");
   }
-  if (end_.present() && size_.present()) fail<ErrorKind::kValue>("give either an end or a shape");
 }
 
 Region Slicing::region(const Shape& shape, std::string_view layout, const Sample& sample) const {
@@ -102,12 +125,6 @@ Region Slicing::region(const Shape& shape, std::string_view layout, const Sample
     region.end[axes[i]] = checked_coordinate(std::round(end));
   }
   return region;
-}
-
-void Slicing::check_inside(const Region& region, const Shape& shape, std::string_view advice) {
-  if (region.clipped_to(shape) == region) return;
-  fail_sample("the region from [{}] to [{}] reaches outside an input of shape {}; {}",
-              fmt::join(region.first, ", "), fmt::join(region.end, ", "), to_string(shape), advice);
 }
 
 bool Slicing::crop(PendingImage& image, const Region& region) {

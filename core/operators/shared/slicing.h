@@ -11,14 +11,17 @@ namespace feedline {
 class Slicing {
  public:
   static ArgumentList arguments();
+  /// Those of `readers.numpy`, whose names have "roi_".
+  static ArgumentList reader_arguments();
 
   explicit Slicing(const Arguments& arguments);
+  static Slicing of_reader(const Arguments& arguments);
+
+  bool has_bounds() const { return start_.present() || end_.present() || size_.present(); }
 
   /// Returns this sample's region of a tensor with the given shape and layout.
   Region region(const Shape& shape, std::string_view layout, const Sample& sample) const;
 
-  /// Throws Error, with `advice`, unless the region is inside the shape.
-  static void check_inside(const Region& region, const Shape& shape, std::string_view advice);
   /// Crops the image if the region is inside it and keeps its channels, and says whether it did.
   static bool crop(PendingImage& image, const Region& region);
 
@@ -38,9 +41,11 @@ class Slicing {
     Parameter absolute, relative;
   };
 
+  Slicing(const Arguments& arguments, RegionAxes axes, const std::string& prefix);
+
   RegionAxes axes_;
   Bound start_, end_, size_;
-  bool normalized_anchor_, normalized_shape_;
+  bool normalized_anchor_ = false, normalized_shape_ = false;
 };
 
 }  // namespace feedline

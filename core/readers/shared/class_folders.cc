@@ -37,12 +37,6 @@ bool is_junk(const std::string& name) {
          });
 }
 
-bool matches(const std::string& name, const Strings& patterns, bool case_sensitive) {
-  return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
-           return fnmatch(pattern.c_str(), name.c_str(), case_sensitive ? 0 : FNM_CASEFOLD) == 0;
-         });
-}
-
 /// A folder's entries in byte order, without junk. A broken link counts as a file.
 struct Entries {
   Strings files, folders;
@@ -172,6 +166,12 @@ ClassFolders classes_of_keys(const Strings& keys, const Filters& filters) {
 }
 
 }  // namespace
+
+bool matches(const std::string& name, const Strings& patterns, bool case_sensitive) {
+  return patterns.empty() || std::ranges::any_of(patterns, [&](const std::string& pattern) {
+           return fnmatch(pattern.c_str(), name.c_str(), case_sensitive ? 0 : FNM_CASEFOLD) == 0;
+         });
+}
 
 ClassFolders list_class_folders(const std::string& root, const Filters& filters) {
   const auto is_class = [&](const std::string& name) {

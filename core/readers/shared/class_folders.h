@@ -17,6 +17,9 @@ struct Filters {
   bool case_sensitive = false;
 };
 
+bool matches(const std::string& name, const std::vector<std::string>& patterns,
+             bool case_sensitive);
+
 /// The contents of a folder with a subfolder per class, without hidden files and system junk.
 struct ClassFolders {
   /// The class names in byte order. A class's label is its index.

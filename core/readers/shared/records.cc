@@ -77,6 +77,10 @@ std::optional<RecordPiece> piece_of(std::string_view head, std::uint64_t room, b
 
 }  // namespace
 
+bool starts_as_tfrecord(std::string_view start) {
+  return start.size() >= kTfHeadBytes && tfrecord_length(start, UINT64_MAX);
+}
+
 ShardIndex index_tfrecord(Shard& shard) {
   ShardIndex index;
   for (std::uint64_t at = 0; at < shard.info().size; at += index.lengths.back()) {
@@ -109,6 +113,8 @@ std::string_view open_tfrecord(std::string_view span) {
   }
   return data;
 }
+
+bool starts_as_recordio(std::string_view start) { return start.starts_with(kRecordIoMagic); }
 
 ShardIndex index_recordio(Shard& shard) {
   ShardIndex index;
@@ -143,6 +149,18 @@ std::string_view open_recordio(std::string_view span, std::string& joined) {
     joined += kRecordIoMagic;
     span.remove_prefix(piece->with_frame);
   }
+}
+
+ImageRecord split_image_record(std::string_view data) {
+  // The header is a count of labels, a label and two ids. If the count is not 0, that many labels
+  // follow the header and take the place of its own.
+  constexpr std::size_t kHeaderBytes = 24;
+  const std::size_t more =
+      data.size() < kHeaderBytes ? 0 : number_at<std::uint32_t>(data, 0) * sizeof(float);
+  if (data.size() < kHeaderBytes + more) fail_sample("it is too short for its labels");
+  return {more == 0 ? data.substr(sizeof(std::uint32_t), sizeof(float))
+                    : data.substr(kHeaderBytes, more),
+          data.substr(kHeaderBytes + more)};
 }
 
 }  // namespace feedline

@@ -1,6 +1,7 @@
 #include "readers/shared/shard.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/fail.h"
@@ -46,6 +47,20 @@ std::string_view Shard::peek(std::uint64_t offset, std::size_t count) {
     window_ = memory_.text();
   }
   return window_.substr(offset - window_offset_);
+}
+
+void refuse_if_compressed(std::string_view path, std::string_view start) {
+  using std::string_view_literals::operator""sv;
+  constexpr std::array kTools = {std::pair{"\x1F\x8B\x08"sv, "gzip"},
+                                 std::pair{"\x28\xB5\x2F\xFD"sv, "zstd"},
+                                 std::pair{"\xFD\x37zXZ"sv, "xz"}, std::pair{"BZh"sv, "bzip2"}};
+  for (const auto& [magic, tool] : kTools) {
+    if (!start.starts_with(magic)) continue;
+    fail(
+        "{} is compressed, so its samples cannot be read in any order; unpack it with "
+        "`{} -dc < SHARD > PLAIN`",
+        shown(path), tool);
+  }
 }
 
 IndexText::IndexText(std::string_view text, std::string_view path)

@@ -50,6 +50,9 @@ class Shard {
   std::string_view window_;
 };
 
+/// Throws Error, with the command that mends it, if this is how a compressed file starts.
+void refuse_if_compressed(std::string_view path, std::string_view start);
+
 /// The white-space-separated words of an index file of DALI's, line by line.
 class IndexText {
  public:

@@ -1,7 +1,6 @@
 #include "readers/shared/shard_set.h"
 
 #include <algorithm>
-#include <array>
 #include <atomic>
 #include <exception>
 #include <filesystem>
@@ -21,24 +20,10 @@ constexpr std::size_t kListingThreads = 16;
 /// Reading this much in vain costs less than another request.
 constexpr std::uint64_t kMostGapBytes = 64 << 10;
 
-void refuse_if_compressed(Shard& shard) {
-  using std::string_view_literals::operator""sv;
-  constexpr std::array kTools = {std::pair{"\x1F\x8B\x08"sv, "gzip"},
-                                 std::pair{"\x28\xB5\x2F\xFD"sv, "zstd"},
-                                 std::pair{"\xFD\x37zXZ"sv, "xz"}, std::pair{"BZh"sv, "bzip2"}};
-  for (const auto& [magic, tool] : kTools) {
-    if (!shard.peek(0, magic.size()).starts_with(magic)) continue;
-    fail(
-        "{} is compressed, so its samples cannot be read in any order; unpack it with "
-        "`{} -dc < SHARD > PLAIN`",
-        shown(shard.path()), tool);
-  }
-}
-
 ShardIndex index_of(Shard& shard, std::size_t place, const ShardSet::MakeIndex& make_index) try {
   return make_index(shard, place);
 } catch (const Error& error) {
-  refuse_if_compressed(shard);
+  refuse_if_compressed(shard.path(), shard.peek(0, 8));
   throw with_context(error, shown(shard.path()));
 }
 

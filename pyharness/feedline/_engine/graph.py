@@ -121,7 +121,7 @@ def plain_value(value: Any) -> object:
         return value._node
     if isinstance(value, Order):
         return value._native
-    if value is None or isinstance(value, (bool, enum.IntEnum, _core.TensorCPU)):
+    if value is None or isinstance(value, (bool, enum.IntEnum, _core.TensorCPU, _core.Table)):
         return value
     if isinstance(value, (str, bytes, os.PathLike)):
         return os.fsencode(value)

@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any, ClassVar, NoReturn
 
 from feedline import _core
-from feedline._engine import features, graph, signatures
+from feedline._engine import features, graph, signatures, tables
 from feedline._engine.sources import external_source as external_source
 
 _SPELLINGS = {
@@ -18,6 +18,11 @@ _SPELLINGS = {
     "bbox": "BBox",
     "mxnet": "MXNet",
     "tfrecord": "TFRecord",
+}
+#: The readers whose outputs have names, and the calls that give those as a dict.
+DICT_READERS: dict[str, Callable[..., Any]] = {
+    "readers.table": tables.call,
+    "readers.tfrecord": features.call,
 }
 
 
@@ -32,10 +37,8 @@ def _given(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _call(schema: _core.Schema, inputs: Sequence[Any], arguments: dict[str, Any]) -> Any:
-    if schema.name == "readers.tfrecord":
-        return features.call(schema.name, inputs, arguments)
-    call = graph.call_on_readers if schema.takes_readers else graph.call
-    return call(schema.name, inputs, arguments)
+    usual = graph.call_on_readers if schema.takes_readers else graph.call
+    return DICT_READERS.get(schema.name, usual)(schema.name, inputs, arguments)
 
 
 class Operator:

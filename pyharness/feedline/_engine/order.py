@@ -27,6 +27,11 @@ class Order:
         epoch_size: The samples in an epoch, over all ranks. The default is the number in the data.
         rank: This process's. The default is that of `distributed.shard()`, as it is for
             `world_size`, when the pipeline is built.
+        block: For storage that bills by request: shuffles blocks of this many neighbouring samples,
+            each of which is then one read. 128 suits photographs.
+        lanes: How many lanes the blocks are dealt to, by default 64. Reads merge if the number of
+            ranks divides it.
+        window: How many of a lane's blocks are shuffled together, by default 2.
 
     Raises:
         ValueError: A weight is negative or not finite, all are 0, or a number is out of range.
@@ -42,6 +47,9 @@ class Order:
         epoch_size: int | None = None,
         rank: int | None = None,
         world_size: int | None = None,
+        block: int | None = None,
+        lanes: int | None = None,
+        window: int | None = None,
     ) -> None:
         if shuffle not in (True, False):
             raise TypeError(f"`shuffle` must be True or False, not {shuffle!r}")
@@ -54,6 +62,7 @@ class Order:
             epoch_size=_number("epoch_size", epoch_size),
             rank=_number("rank", rank),
             world_size=_number("world_size", world_size),
+            blocks=_blocks(block, lanes, window),
         )
 
     @property
@@ -84,9 +93,21 @@ class Order:
     def world_size(self) -> int | None:
         return self._native.world_size
 
+    @property
+    def block(self) -> int | None:
+        return self._native.blocks.size if self._native.blocks else None
+
+    @property
+    def lanes(self) -> int | None:
+        return self._native.blocks.lanes if self._native.blocks else None
+
+    @property
+    def window(self) -> int | None:
+        return self._native.blocks.window if self._native.blocks else None
+
     def _arguments(self) -> dict[str, Any]:
         names = "seed", "shuffle", "weights", "epoch_size", "rank", "world_size"
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in (*names, "block", "lanes", "window")}
 
     def __reduce__(self) -> tuple[type[Order], tuple[Any, ...]]:
         return Order, tuple(self._arguments().values())
@@ -98,6 +119,14 @@ class Order:
 
 def _number(name: str, value: object) -> int | None:
     return None if value is None else checks.integer(name, value, bits=64)
+
+
+def _blocks(block: object, lanes: object, window: object) -> _core.Blocks | None:
+    if (size := _number("block", block)) is not None:
+        return _core.Blocks(size, _number("lanes", lanes), _number("window", window))
+    if lanes is not None or window is not None:
+        raise ValueError("`lanes` and `window` need a `block`")
+    return None
 
 
 def _numbers(weights: object) -> NDArray[np.float64]:

@@ -12,6 +12,7 @@ _ANNOTATIONS = {
     "list of str": "Strings",
     "list of DALIDataType": "DALIDataType | Sequence[DALIDataType]",
     "array": "Numbers",
+    "table": "ArrowTable",
 }
 #: The type and help of what every operator takes beside its schema's arguments.
 COMMON = {
@@ -42,7 +43,9 @@ def keywords_of(schema: _core.Schema) -> list[Parameter]:
             annotation = "Features"
         if argument.per_sample:
             annotation += " | DataNode"
-        if argument.required and not argument.alias:
+        if argument.type == "table":
+            own.append(Parameter("table", Parameter.POSITIONAL_OR_KEYWORD, annotation=annotation))
+        elif argument.required and not argument.alias:
             own.append(_keyword(argument.name, annotation, Parameter.empty))
         else:
             own.append(_keyword(argument.name, f"{annotation} | None", argument.default))

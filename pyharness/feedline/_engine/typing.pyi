@@ -10,6 +10,9 @@ from feedline._engine.graph import DataNode
 class Array(Protocol):
     def __array__(self) -> Any: ...
 
+class ArrowTable(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
+
 Ints: TypeAlias = int | Sequence[int] | Array
 Floats: TypeAlias = float | Sequence[float] | Array
 FilePath: TypeAlias = str | bytes | PathLike[str]

@@ -120,8 +120,8 @@ class ExactBatchSampler(BatchSampler):  # type: ignore[misc]
         while dealer.steps_left(consumed):
             after = dealer.consumed_after_step(consumed)
             if listed is None:
-                first, indices = dealer.step(seed, epoch, consumed)
-                places = range(first, first + len(indices))
+                first, stride, indices = dealer.step(seed, epoch, consumed)
+                places = range(first, first + stride * len(indices), stride)
             else:
                 places = range(consumed + sampler.rank, after, sampler.num_replicas)
                 places = places[: self.batch_size]

@@ -6,7 +6,7 @@ from typing import Any
 from feedline._core import DALIDataType
 from feedline._engine.graph import DataNode
 from feedline._engine.order import Order
-from feedline._engine.typing import Features, FilePath, Floats, Ints, Readers, Strings
+from feedline._engine.typing import ArrowTable, Features, FilePath, Floats, Ints, Readers, Strings
 
 def coco(*, file_root: FilePath, annotations_file: FilePath, images: Strings | None = None,
         ltrb: bool | None = False, ratio: bool | None = False,
@@ -191,6 +191,11 @@ def mxnet(*, path: Strings, index_path: Strings | None = None, order: Order | No
 
 def numpy(*, file_root: FilePath | None = None, file_list: FilePath | None = None,
         files: Strings | None = None, file_filter: FilePath | None = '*.npy',
+        roi_start: Ints | DataNode | None = None,
+        rel_roi_start: Floats | DataNode | None = None, roi_end: Ints | DataNode | None = None,
+        rel_roi_end: Floats | DataNode | None = None, roi_shape: Ints | DataNode | None = None,
+        rel_roi_shape: Floats | DataNode | None = None, roi_axes: Ints | DataNode | None = None,
+        out_of_bounds_policy: str | None = 'error', fill_value: Floats | None = [0.0],
         order: Order | None = None, shard_id: int | None = 0, num_shards: int | None = 1,
         stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
         random_shuffle: bool | None = False, initial_fill: int | None = 1024,
@@ -201,7 +206,7 @@ def numpy(*, file_root: FilePath | None = None, file_list: FilePath | None = Non
         use_o_direct: object = None, skip_cached_images: object = None,
         prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
         bytes_per_sample_hint: object = None, preserve: object = None) -> DataNode:
-    """Reads .npy files, and gives each one's array.
+    """Reads .npy files, and gives each one's array, or a region of it.
 
     Args:
         file_root (str): Alone: a folder that is read to any depth. With `file_list` or `files`:
@@ -211,6 +216,20 @@ def numpy(*, file_root: FilePath | None = None, file_list: FilePath | None = Non
         files (list of str): The paths to read.
         file_filter (str, default '*.npy'): A shell pattern for the names to take from
             `file_root`, in any case.
+        roi_start (list of int or a node): The region's first index along each of the axes. The
+            default is 0.
+        rel_roi_start (list of float or a node): `roi_start` in fractions of the input's extents.
+        roi_end (list of int or a node): The index past the region's last. The default is the
+            input's extent.
+        rel_roi_end (list of float or a node): `roi_end` in fractions of the input's extents.
+        roi_shape (list of int or a node): The region's extents, in place of `roi_end`.
+        rel_roi_shape (list of float or a node): `roi_shape` in fractions of the input's extents.
+        roi_axes (list of int or a node): The axes that the region's coordinates refer to. The
+            default is all.
+        out_of_bounds_policy (str, default 'error'): For a region that leaves the input: "error",
+            "pad" or "trim_to_shape".
+        fill_value (list of float, default [0.0]): What padding holds: one value, or one for each
+            channel of the result.
         order (Order): A `feedline.Order`, which shards, shuffles and weights the samples for the
             whole job. It takes the place of `seed`, and of the arguments from `shard_id` on.
         shard_id (int, default 0): The shard to read first; usually the rank.
@@ -236,6 +255,54 @@ def numpy(*, file_root: FilePath | None = None, file_list: FilePath | None = Non
     Accepted and ignored: cache_header_information, register_buffers, read_ahead, lazy_init,
     dont_use_mmap, use_o_direct, skip_cached_images, prefetch_queue_depth, tensor_init_bytes,
     bytes_per_sample_hint, preserve.
+    """
+
+def table(table: ArrowTable, *, columns: Strings | None = None,
+        file_columns: Strings | None = None, file_root: FilePath | None = None,
+        order: Order | None = None, shard_id: int | None = 0, num_shards: int | None = 1,
+        stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
+        random_shuffle: bool | None = False, initial_fill: int | None = 1024,
+        shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
+        use_o_direct: object = None, skip_cached_images: object = None,
+        prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> dict[str, DataNode]:
+    """Reads the rows of a table, and gives a dict with a node for each column. A number has no
+    axes, a list has one for each level, and text reaches an iterator as a list of str.
+
+    Args:
+        table (table, required): A table of pyarrow, pandas or polars, or anything else with
+            Arrow's C stream interface. The columns that are read are copied.
+        columns (list of str): The columns to read, by default all. A struct's member is such as
+            `image.bytes`.
+        file_columns (list of str): The columns that hold paths or URLs. Each gives its file's
+            bytes (uint8).
+        file_root (str): The folder that those paths are relative to.
+        order (Order): A `feedline.Order`, which shards, shuffles and weights the samples for the
+            whole job. It takes the place of `seed`, and of the arguments from `shard_id` on.
+        shard_id (int, default 0): The shard to read first; usually the rank.
+        num_shards (int, default 1): Into how many nearly equal parts the data is split; usually
+            the world size.
+        stick_to_shard (bool, default False): Read the same shard in every epoch, instead of
+            moving on to the next.
+        pad_last_batch (bool, default False): Repeat a shard's last sample until all shards have
+            the same number of full batches, instead of running on into the next epoch.
+        random_shuffle (bool, default False): Deal the samples to the shards at random once, and
+            shuffle each shard fully in every epoch.
+        initial_fill (int, default 1024): With `random_shuffle`, readers that are given 1 stay in
+            step with each other. Other values change nothing: the whole shard is shuffled.
+        shuffle_after_epoch (bool, default False): Deal the samples to the shards anew for every
+            epoch, the first included.
+        shuffle_after_epoch_seed (int, default 0): Seeds the dealing of samples to shards, and
+            must be the same on all ranks. The order within a shard follows `seed`, which may
+            differ.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: read_ahead, lazy_init, dont_use_mmap, use_o_direct, skip_cached_images,
+    prefetch_queue_depth, tensor_init_bytes, bytes_per_sample_hint, preserve.
     """
 
 def tfrecord(*, path: Strings, features: Features, index_path: Strings | None = None,

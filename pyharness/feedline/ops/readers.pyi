@@ -4,8 +4,9 @@
 from collections.abc import Sequence
 from feedline._engine import operators
 from feedline._core import DALIDataType
+from feedline._engine.graph import DataNode
 from feedline._engine.order import Order
-from feedline._engine.typing import Features, FilePath, Floats, Ints, Strings
+from feedline._engine.typing import ArrowTable, Features, FilePath, Floats, Ints, Strings
 
 class COCO(operators.Operator):
     """Reads a COCO detection data set, in the order of the images' ids. Gives each image's encoded
@@ -79,18 +80,41 @@ class MXNet(operators.Operator):
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
 class Numpy(operators.Operator):
-    """Reads .npy files, and gives each one's array.
+    """Reads .npy files, and gives each one's array, or a region of it.
 
     `fn.readers.numpy` explains the arguments.
     """
     def __init__(self, *, file_root: FilePath | None = None, file_list: FilePath | None = None,
             files: Strings | None = None, file_filter: FilePath | None = '*.npy',
+            roi_start: Ints | DataNode | None = None,
+            rel_roi_start: Floats | DataNode | None = None, roi_end: Ints | DataNode | None = None,
+            rel_roi_end: Floats | DataNode | None = None, roi_shape: Ints | DataNode | None = None,
+            rel_roi_shape: Floats | DataNode | None = None, roi_axes: Ints | DataNode | None = None,
+            out_of_bounds_policy: str | None = 'error', fill_value: Floats | None = [0.0],
             order: Order | None = None, shard_id: int | None = 0, num_shards: int | None = 1,
             stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
             random_shuffle: bool | None = False, initial_fill: int | None = 1024,
             shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
             device: str | None = None, name: str | None = None, seed: int | None = None,
             cache_header_information: object = None, register_buffers: object = None,
+            read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
+            use_o_direct: object = None, skip_cached_images: object = None,
+            prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
+class Table(operators.Operator):
+    """Reads the rows of a table, and gives a dict with a node for each column. A number has no
+    axes, a list has one for each level, and text reaches an iterator as a list of str.
+
+    `fn.readers.table` explains the arguments.
+    """
+    def __init__(self, *, table: ArrowTable | None = None, columns: Strings | None = None,
+            file_columns: Strings | None = None, file_root: FilePath | None = None,
+            order: Order | None = None, shard_id: int | None = 0, num_shards: int | None = 1,
+            stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
+            random_shuffle: bool | None = False, initial_fill: int | None = 1024,
+            shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
             read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
             use_o_direct: object = None, skip_cached_images: object = None,
             prefetch_queue_depth: object = None, tensor_init_bytes: object = None,

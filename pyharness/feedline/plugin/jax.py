@@ -83,6 +83,8 @@ class DALIGenericIterator(_numpy.DALIGenericIterator):
         return {key: self._join([part[key] for part in parts]) for key in parts[0]}
 
     def _join(self, arrays: list[Any]) -> Any:
+        if isinstance(arrays[0], list):
+            return [text for texts in arrays for text in texts]
         # Pipelines may be on different GPUs, and an operation takes its operands from one.
         arrays = [arrays[0], *(jax.device_put(array, arrays[0].sharding) for array in arrays[1:])]
         if self._sharding is not None:

@@ -15,7 +15,8 @@ __all__ = ["DALIClassificationIterator", "DALIGenericIterator", "LastBatchPolicy
 class DALIGenericIterator(_DaliBaseIterator):
     """Each step is a list with one dict per pipeline, from `output_map`'s names to arrays.
 
-    Under MASK or `on_error="skip"` there is also "valid", with one bool per row.
+    Under MASK or `on_error="skip"` there is also "valid", with one bool per row. A table's text is
+    a list of str.
 
     The arrays are yours to keep. `dynamic_shape` is accepted and ignored, since shapes may always
     change between batches. The other arguments are explained by the base class.
@@ -50,8 +51,13 @@ class DALIGenericIterator(_DaliBaseIterator):
     def _convert(self, tensor: _core.TensorCPU | _core.TensorGPU) -> Any:
         return np.asarray(tensor.as_cpu())
 
+    def _convert_output(self, tensor: _core.TensorCPU | _core.TensorGPU) -> Any:
+        if tensor.layout() != "N" + _core.TEXT_LAYOUT or tensor.dtype != _core.DALIDataType.UINT8:
+            return self._convert(tensor)
+        return [row.tobytes().rstrip(_core.TEXT_FILLER).decode() for row in np.asarray(tensor)]
+
     def _wrap(self, part: _core.StepPart) -> Any:
-        batch = dict(zip(self.output_map, map(self._convert, part.outputs), strict=True))
+        batch = dict(zip(self.output_map, map(self._convert_output, part.outputs), strict=True))
         if part.valid is not None:
             if "valid" in batch:
                 raise ValueError('the key "valid" marks the rows that are data; rename that output')

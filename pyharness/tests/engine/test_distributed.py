@@ -78,7 +78,7 @@ def test_ranks_that_disagree_are_refused_and_a_loader_of_one_rank_hangs_nothing(
         "another listing in shards": "the hash of the samples' names, order and labels is",
         "another dealing": "the `shuffle_after_epoch_seed` is 0 on rank 0, but 1 on rank 1",
         "a seed for each rank": "is 10 on rank 0, but 11 on rank 1",
-        "other weights": "the hash of the order's `shuffle`, `weights` and `epoch_size` is",
+        "other weights": "the order's `shuffle`, `weights`, `epoch_size` and `block` is",
         "another batch size": "the `batch_size` is 4 on rank 0, but 5 on rank 1",
         "another source": "the number of samples is 8 on rank 0, but 9 on rank 1",
         "one of several": "the number of samples is 20 on rank 0, but 30 on rank 1",

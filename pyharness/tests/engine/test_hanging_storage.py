@@ -39,3 +39,22 @@ def test_the_job_still_ends(how, words, tmp_path):
     for job in [subprocess.Popen(command, **how) for _ in range(4)]:
         printed, complaint = job.communicate(timeout=60)
         assert (job.returncode, complaint, words in printed) == (0, "", True)
+
+
+def test_ctrl_c_ends_a_listing_that_hangs(tmp_path):
+    (path := tmp_path / "hung.txt").write_text("a.jpg 0")
+    script = f"""
+import os, signal, threading
+from feedline import Pipeline, fn
+
+pipe = Pipeline(2, 2, None)
+pipe.set_outputs(*fn.readers.file(file_list={str(path)!r}))
+for _ in range(2):
+    threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+    try:
+        pipe.build()
+    except KeyboardInterrupt:
+        print("interrupted")
+"""
+    how = {"env": failing_storage.environment(tmp_path), "text": True, "timeout": 60}
+    assert subprocess.check_output([sys.executable, "-c", script], **how) == "interrupted\n" * 2

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import real_servers
 from file_server import serving
 from pipelines import pipeline
 from shard_files import write_recordio, write_tar, write_tfrecord
@@ -51,6 +52,19 @@ def test_every_reader_gives_what_it_gives_from_disk(server, tmp_path):
         fn.readers.tfrecord(path=f"{server.url}/a é", features=features)["x"],
     ):
         assert contents(node) == CONTENTS
+
+
+@pytest.mark.peers
+@pytest.mark.parametrize("seeds", [range(40), pytest.param(range(40, 500), marks=pytest.mark.full)])
+def test_epochs_from_nginx_are_exact_through_faults(seeds, server):
+    with real_servers.nginx(server.folder) as proxy:
+        for seed in seeds:
+            dice = random.Random(seed)
+            proxy.fault = lambda dice=dice: dice.choice([None] * 12 + ["reset", "short", 503, 0.01])
+            reader = shards if seed % 2 else files
+            expected = contents(reader(server.folder, random_shuffle=True, seed=seed), 16)
+            assert contents(reader(proxy.url, random_shuffle=True, seed=seed), 16) == expected
+        assert len(proxy.reply_sizes) > 16 * len(seeds)
 
 
 def test_a_listed_name_stays_text_and_keeps_the_lists_query(server, tmp_path):

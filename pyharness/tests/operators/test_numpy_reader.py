@@ -76,4 +76,12 @@ def test_they_agree_with_dali(tmp_path):
     for size, name in enumerate(["b.npy", "a/2.npy", "a/10.npy"], 2):
         np.save(tmp_path / name, np.arange(size * 3, dtype="f4").reshape(size, 3).T)
     assert_same(f"fn.readers.numpy(file_root='{tmp_path}')", batch_size=4)
+    for region in [
+        "roi_start=[1, 0], roi_end=[2, 2]",
+        "rel_roi_start=[0.5], rel_roi_shape=[0.5], roi_axes=[1]",
+        "roi_start=fn.constant(idata=[-1, 1]), roi_shape=[3, 3], out_of_bounds_policy='pad', "
+        "fill_value=7",
+        "roi_end=[9, 3], out_of_bounds_policy='trim_to_shape'",
+    ]:
+        assert_same(f"fn.readers.numpy(file_root='{tmp_path}', {region})", batch_size=3)
     assert_same("fn.io.file.read(x)", x=[np.frombuffer(bytes(tmp_path / "b.npy"), np.uint8)])

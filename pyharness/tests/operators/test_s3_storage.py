@@ -2,6 +2,7 @@
 
 import json
 import random
+import tarfile
 import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
@@ -9,11 +10,14 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 import pytest
-import s3_server
+import real_servers
 from pipelines import flat, pipeline
 from shard_files import write_tar
+from typer.testing import CliRunner
 
-from feedline import fn
+from feedline import Order, fn, types
+from feedline._tools.cli import app
+from feedline.plugin.numpy import DALIGenericIterator
 
 pytestmark = pytest.mark.peers
 MEMBERS = {f"{number}.x": b"%d" % number * (number + 1) for number in range(8)}
@@ -22,7 +26,7 @@ MEMBERS = {f"{number}.x": b"%d" % number * (number + 1) for number in range(8)}
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("s3")
-    with pytest.MonkeyPatch.context() as patch, s3_server.serving(folder, patch.setenv) as proxy:
+    with pytest.MonkeyPatch.context() as patch, real_servers.minio(folder, patch.setenv) as proxy:
         patch.setenv("XDG_CACHE_HOME", str(folder))
         yield proxy
 
@@ -93,6 +97,46 @@ def test_epochs_are_exact_through_faults(seeds, server, bucket, tmp_path, monkey
     assert len(met) == 5
 
 
+@pytest.mark.parametrize("ranks", [1, 4])
+def test_blocks_make_few_requests_for_few_bytes(ranks, server, bucket, tmp_path, monkeypatch):
+    monkeypatch.setenv("AWS_ENDPOINT_URL_S3", server.url)
+    samples, size = 48_000, 0
+    for shard in range(4):
+        members = {f"{n}.id": n.to_bytes(8, "little") for n in range(shard, samples, 4)}
+        data = Path(write_tar(tmp_path / "a.tar", members, tarfile.GNU_FORMAT)).read_bytes()
+        size += len(data)
+        bucket.put(f"{shard}.tar", data)
+
+    def loader(rank):
+        how = {"ext": "id", "dtypes": types.INT64}
+        order = Order(rank=rank, world_size=ranks, block=128)
+        ids = fn.readers.webdataset(paths=f"s3://{bucket.name}/{{0..3}}.tar", order=order, **how)
+        return DALIGenericIterator(pipeline(ids, 64), ["id"])
+
+    def replies_to_an_epoch():
+        """With the start of the next, which is fetched ahead."""
+        server.reply_sizes.clear()
+        ids = [i for each in loaders for (batch,) in each for i in batch["id"].ravel().tolist()]
+        assert sorted(ids) == list(range(samples))
+        time.sleep(0.5)
+        return server.reply_sizes
+
+    loaders = list(map(loader, range(ranks)))
+    replies_to_an_epoch()
+    replies = replies_to_an_epoch()
+    print(samples / len(replies), sum(replies) / size)
+    assert len(replies) <= samples / 100
+    assert 0.9 < sum(replies) / size <= 1.1
+
+
+def test_a_folder_is_scanned(bucket):
+    bucket.put("train/a/1.pgm", b"P5 1 1 255\n\0")
+    bucket.put("train/b/2.jpg", b"text")
+    result = CliRunner().invoke(app, ["scan", f"s3://{bucket.name}/train"])
+    assert (result.exit_code, "b/2.jpg" in result.output) == (1, True)
+    assert "Scanned 2 samples" in result.output
+
+
 def test_a_shard_that_is_replaced_is_an_error(bucket, tmp_path):
     data = Path(write_tar(tmp_path / "a.tar", MEMBERS)).read_bytes()
     pipe = pipeline(fn.readers.webdataset(paths=bucket.put("a.tar", data), ext="x"), 8)
@@ -114,7 +158,7 @@ def test_only_a_missing_key_is_a_bad_sample(bucket, server, monkeypatch):
         read(path, on_error="skip")
     assert "mistyped" not in str(raised.value)
 
-    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", s3_server.SECRET)
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", real_servers.SECRET)
     time.sleep(1.1)
     assert read(path) == b"a"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from dali_oracle import PEERS, assert_same
+from dali_oracle import PEERS, assert_same, ours
 from pipelines import pipeline
 from shard_files import RECORDIO_MAGIC, write_recordio, write_tar, write_tfrecord
 
@@ -329,3 +329,33 @@ def test_records_agree_with_dali(tmp_path):
         [read[name] for name in features]
     """
     assert_same(text, batch_size=4)
+
+
+RECORDS = Path(__file__).parents[3] / "fixtures/records"
+WRITTEN_BY_THEIR_MAKERS = f"""
+    import importlib
+    tfrecord = importlib.import_module(dali.__name__ + ".tfrecord")
+    features = dict(
+        data=tfrecord.FixedLenFeature((), tfrecord.string, ""),
+        id=tfrecord.FixedLenFeature([1], tfrecord.int64, 0),
+        scores=tfrecord.VarLenFeature(tfrecord.float32, 0.0),
+    )
+    path = "{RECORDS}/tensorflow"
+    read = fn.readers.tfrecord(path=path + ".tfrecord", index_path=path + ".idx", features=features)
+    path = "{RECORDS}/mxnet"
+    [*map(read.get, features), *fn.readers.mxnet(path=path + ".rec", index_path=path + ".idx")]
+"""
+
+
+def test_tensorflows_and_mxnets_own_files_are_read():
+    outputs = ours(WRITTEN_BY_THEIR_MAKERS, batch_size=3)
+    data, ids, scores, records, labels = ([s.tolist() for s in each.samples] for each in outputs)
+    assert data == records
+    assert list(map(bytes, data)) == [b"first", bytes(4) + RECORDIO_MAGIC + b"rest", b"x" * 300]
+    assert (ids, scores) == ([[0], [-1], [-2]], [[], [0.5], [0.5, 0.5]])
+    assert labels == [[0], [1], [1, 2.5]]
+
+
+@pytest.mark.peers
+def test_dali_reads_them_alike():
+    assert_same(WRITTEN_BY_THEIR_MAKERS, batch_size=3)

@@ -1,6 +1,7 @@
 """The data sets of one scan, and all that was found in and between them."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -52,6 +53,21 @@ class Split:
             yield Finding(*self.scan.finding(PROBLEMS[problem], index))
 
 
+def is_url(data: str) -> bool:
+    return re.match(r"[\w+.-]+://", data) is not None
+
+
+def tidied(data: str) -> str:
+    return data if is_url(data) else str(Path(data))
+
+
+def name_of(data: str) -> str:
+    """As the names of files are shown: a URL loses its password and its query."""
+    if data.lower().startswith(("http://", "https://")):
+        data = re.sub(r"(?<=://)[^/]*@", "", data.partition("?")[0], count=1)
+    return os.fsencode(data).decode(errors="backslashreplace")
+
+
 def require_apart(paths: Sequence[Path]) -> None:
     """Otherwise every image of one would be reported as a leak."""
     for one, other in combinations(filter(os.path.exists, paths), 2):
@@ -68,15 +84,15 @@ def require_apart(paths: Sequence[Path]) -> None:
                 )
 
 
-def roots_of(paths: Sequence[Path], roots: Sequence[Path]) -> list[Path | None]:
+def roots_of(paths: Sequence[str], roots: Sequence[str]) -> list[str | None]:
     """One root serves every list and COCO file. Several go to them in order."""
-    files = [path for path in paths if not path.is_dir()]
+    files = [path for path in paths if not os.path.isdir(path)]
     if roots and not files:
         raise CommandError(f"{paths[0]} is a folder, and so its own root; leave out --root")
     if len(roots) not in (0, 1, len(files)):
         raise CommandError(
             f"--root is given {len(roots)} times; give it once, or once for each list or COCO "
-            f"file ({', '.join(map(str, files))})"
+            f"file ({', '.join(map(name_of, files))})"
         )
     by_file = dict(zip(files, [*roots] * len(files), strict=False))
     return [by_file.get(path) for path in paths]

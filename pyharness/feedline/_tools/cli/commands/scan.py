@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -22,20 +23,22 @@ from feedline._tools.common.errors import CommandError
 from feedline._tools.reports import printable
 from feedline._tools.reports.text import counted
 from feedline._tools.scan import report
-from feedline._tools.scan.splits import Split, require_apart, roots_of
+from feedline._tools.scan.splits import Split, is_url, name_of, require_apart, roots_of, tidied
+
+_REQUESTS_AT_ONCE = 32
 
 
 def scan(
     data: Annotated[
-        list[Path],
+        list[str],
         Argument(
-            metavar="FOLDER|LIST|COCO.json",
-            help="For each split, a folder of classes or of images, a file list, or "
-            "COCO annotations.",
+            metavar="FOLDER|LIST|COCO.json|SHARDS",
+            help="For each split, a folder of classes or of images, a file list, COCO "
+            "annotations, or a quoted pattern of tar, TFRecord or RecordIO files. It may be a URL.",
         ),
     ],
     roots: Annotated[
-        list[Path] | None,
+        list[str] | None,
         Option(
             "--root",
             metavar="DIR",
@@ -43,6 +46,14 @@ def scan(
             show_default="its folder",
         ),
     ] = None,
+    image: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="A tar sample's extension, or a TFRecord's feature, that is the image.",
+            show_default="the usual extensions, or image/encoded",
+        ),
+    ] = "",
     json_file: JsonFile = None,
     clean_lists: Annotated[
         list[Path] | None,
@@ -77,22 +88,30 @@ def scan(
       feedline scan train --clean-list train.txt
       feedline scan train val test
       feedline scan instances.json --root images
+      feedline scan 's3://bucket/train-{000..127}.tar'
     """
     started = time.monotonic()
-    clean_lists, threads = clean_lists or [], threads or usable_cores()
+    data, roots = list(map(tidied, data)), list(map(tidied, roots or []))
+    is_remote = any(map(is_url, data + roots))
+    clean_lists = clean_lists or []
+    threads = threads or max(usable_cores(), _REQUESTS_AT_ONCE * is_remote)
     if len(clean_lists) > len(data):
         raise CommandError(
             f"--clean-list is given {len(clean_lists)} times; give it at most once for each split"
         )
-    require_apart(data)
+    require_apart([Path(each) for each in data])
     require_writable([json_file, *clean_lists], Inputs(data))
     try:
-        splits = list(map(_listed, data, roots_of(data, roots or [])))
+        splits = [_listed(*each, image) for each in zip(data, roots_of(data, roots), strict=True)]
         for split in splits[: len(clean_lists)]:
             if split.scan.kind() == "coco":
                 raise CommandError(
                     f"the images of the COCO file {split.name} have no label to list; leave out "
                     "its --clean-list"
+                )
+            if split.scan.kind() == "shards":
+                raise CommandError(
+                    f"a list cannot name the samples in {split.name}; leave out its --clean-list"
                 )
         for split in splits:
             _inspect(split, threads, max_pixels, finds_resaved=len(splits) > 1 and not exact)
@@ -108,16 +127,15 @@ def scan(
     raise Exit(1 if report.errors(splits) else 0)
 
 
-def _listed(data: Path, root: Path | None) -> Split:
+def _listed(data: str, root: str | None, image: str) -> Split:
     """Listing may take minutes and does not look for signals, so let Ctrl-C end the process."""
     handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         with progress_bar() as progress:
             progress.add_task("Listing", total=None)
             progress.console.show_cursor()  # Nothing could restore it after that Ctrl-C.
-            path = os.fsencode(data)
-            name = path.decode(errors="backslashreplace")  # As the names of files are shown.
-            return Split(name, Scan(path, os.fsencode(root or "")))
+            source = map(os.fsencode, (data, root or "", image, sys.executable))
+            return Split(name_of(data), Scan(*source))
     finally:
         signal.signal(signal.SIGINT, handler)
 

@@ -1,4 +1,4 @@
-"""A real S3 server on loopback, behind a proxy that delays and breaks its replies."""
+"""MinIO and nginx on loopback, behind a proxy that delays and breaks their replies."""
 
 import contextlib
 import os
@@ -33,6 +33,7 @@ class _Relay(socketserver.StreamRequestHandler):
                 reply = head_of(replies)
                 if not request.startswith(b"HEAD"):
                     reply += replies.read(int(reply.partition(b"Content-Length:")[2].split()[0]))
+                self.server.reply_sizes.append(len(reply))
                 time.sleep(fault if isinstance(fault, float) else 0)
                 self.wfile.write(reply[:-1] if fault == "short" else reply)
                 if fault == "short":
@@ -66,13 +67,54 @@ def environment(url):
     }
 
 
-@contextlib.contextmanager
-def serving(folder, setenv):
-    """Gives the proxy, with its `url`, its `fault` to set, the server's `real_url` and `process`,
-    and `client(service)`. `setenv` is given the environment."""
+def free_address():
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
-        target = free.getsockname()
+        return free.getsockname()
+
+
+@contextlib.contextmanager
+def behind_proxy(command, target, **how):
+    """Starts a server that listens at `target`. Gives the proxy, with its `url`, its `fault` to
+    set, its `reply_sizes`, and the server's `process`."""
+    with (
+        subprocess.Popen(command, stdout=subprocess.DEVNULL, **how) as process,
+        _Proxy(("127.0.0.1", 0), _Relay) as proxy,
+    ):
+        threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            proxy.url = f"http://127.0.0.1:{proxy.server_address[1]}"
+            proxy.target, proxy.process = target, process
+            proxy.fault, proxy.reply_sizes = lambda: None, []
+            while process.poll() is None:
+                with contextlib.suppress(OSError), socket.create_connection(target):
+                    break
+                time.sleep(0.05)
+            yield proxy
+        finally:
+            proxy.shutdown()
+            process.kill()
+
+
+def nginx(folder):
+    """Serves the folder, as behind_proxy()."""
+    target = free_address()
+    kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
+    (folder / "nginx.conf").write_text(
+        "user root root; " * (os.geteuid() == 0)
+        + "daemon off; master_process off; pid nginx.pid; events {} http { access_log off; "
+        + "".join(f"{kind}_temp_path .; " for kind in kinds)
+        + f"server {{ listen 127.0.0.1:{target[1]}; root .; keepalive_requests 1000000; }} }}"
+    )
+    program = PEERS.parents[1] / "sbin/nginx"
+    return behind_proxy([program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"], target)
+
+
+@contextlib.contextmanager
+def minio(folder, setenv):
+    """As behind_proxy(), with the server's `real_url` and `client(service)` too. `setenv` is given
+    the environment."""
+    target = free_address()
     real_url = f"http://127.0.0.1:{target[1]}"
     for name, value in environment(real_url).items():
         setenv(name, value)
@@ -86,23 +128,9 @@ def serving(folder, setenv):
         real_url[7:],
         folder / "s3",
     ]
-    with (
-        subprocess.Popen(command, cwd=folder, env=settings, stdout=subprocess.DEVNULL) as process,
-        _Proxy(("127.0.0.1", 0), _Relay) as proxy,
-    ):
-        threading.Thread(target=proxy.serve_forever, args=[0.01], daemon=True).start()
-        try:
-            session = botocore.session.get_session()
-            proxy.client = lambda service: session.create_client(service, endpoint_url=real_url)
-            proxy.url = f"http://127.0.0.1:{proxy.server_address[1]}"
-            proxy.target, proxy.real_url, proxy.process = target, real_url, process
-            proxy.fault = lambda: None
-            while process.poll() is None:
-                with contextlib.suppress(OSError), socket.create_connection(target):
-                    break
-                time.sleep(0.05)
-            proxy.client("s3").list_buckets()  # It tries again while the server is starting.
-            yield proxy
-        finally:
-            proxy.shutdown()
-            process.kill()
+    with behind_proxy(command, target, cwd=folder, env=settings) as proxy:
+        session = botocore.session.get_session()
+        proxy.client = lambda service: session.create_client(service, endpoint_url=real_url)
+        proxy.real_url = real_url
+        proxy.client("s3").list_buckets()  # It tries again while the server is starting.
+        yield proxy
