@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <condition_variable>
+#include <cstring>
 #include <memory>
 #include <mutex>
 #include <string_view>
@@ -82,7 +83,7 @@ class Handles {
 
 struct Transfer {
   long wanted_status;
-  std::uint64_t most_bytes;
+  BodyRoom room;
   HttpReply reply;
   bool is_too_long = false;
 
@@ -96,7 +97,7 @@ struct Transfer {
       reply = {.status = parse_integer<long>(value.substr(0, 3)).value_or(0)};
     }
     reply.is_delimited |= is("content-length") || is("transfer-encoding");
-    if (is("content-length") && reply.status == wanted_status) {
+    if (is("content-length") && reply.status == wanted_status && room.memory == nullptr) {
       constexpr std::uint64_t kMostOnTrust = 64 << 20;
       reply.body.reserve(std::min(parse_integer<std::uint64_t>(value).value_or(0), kMostOnTrust));
     }
@@ -109,9 +110,15 @@ struct Transfer {
   /// False stops the transfer.
   bool take_body(std::string_view bytes) {
     if (reply.status != wanted_status) return false;
-    is_too_long = reply.body.size() + bytes.size() > most_bytes;
-    if (!is_too_long) reply.body += bytes;
-    return !is_too_long;
+    is_too_long = reply.body_bytes + bytes.size() > room.most_bytes;
+    if (is_too_long) return false;
+    if (room.memory == nullptr) {
+      reply.body += bytes;
+    } else {
+      std::memcpy(room.memory + reply.body_bytes, bytes.data(), bytes.size());
+    }
+    reply.body_bytes += bytes.size();
+    return true;
   }
 };
 
@@ -192,10 +199,10 @@ bool is_transient(CURLcode code) {
 
 }  // namespace
 
-HttpReply http_get(const HttpRequest& request, const std::string& range, std::uint64_t most_bytes) {
+HttpReply http_get(const HttpRequest& request, const std::string& range, BodyRoom room) {
   const auto set = curl().set;
   const std::shared_ptr<CURL> handle = of_this_process<Handles>().lend();
-  Transfer transfer{range.empty() ? 200 : 206, most_bytes, {}};
+  Transfer transfer{range.empty() ? 200 : 206, room, {}};
   set_policy(handle.get(), request);
   std::optional<Signature> signature;
   if (request.signing && !request.signing->key.empty())
@@ -213,7 +220,7 @@ HttpReply http_get(const HttpRequest& request, const std::string& range, std::ui
   if (code != CURLE_OK && !was_unwanted) {
     using enum HttpReply::Failure;
     reply.failure = is_transient(code) ? kTransient : kLasting;
-    reply.reason = transfer.is_too_long ? fmt::format("it sends over {} bytes", most_bytes)
+    reply.reason = transfer.is_too_long ? fmt::format("it sends over {} bytes", room.most_bytes)
                                         : curl().describe(code);
     if (code == CURLE_PEER_FAILED_VERIFICATION) {
       reply.reason += "; if you trust its authority, name that in SSL_CERT_FILE";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -35,11 +36,20 @@ struct HttpReply {
   std::int64_t retry_after_seconds = 0;
   /// Only of a status of 200, or of 206 if a range was asked for.
   std::string body;
+  /// Its length, also if it went to the caller's memory.
+  std::size_t body_bytes = 0;
 };
 
-/// One attempt, on a kept connection if there is one. `range` is empty or such as "0-99". A body of
-/// over `most_bytes` is a lasting failure. It loads libcurl on first use, and throws Error if there
-/// is none. Thread-safe, also in a forked child.
-HttpReply http_get(const HttpRequest& request, const std::string& range, std::uint64_t most_bytes);
+/// Where a body goes.
+struct BodyRoom {
+  /// A longer body is a lasting failure.
+  std::uint64_t most_bytes = 0;
+  /// Memory of that size, in place of the reply's `body`. That saves a copy.
+  std::byte* memory = nullptr;
+};
+
+/// One attempt, on a kept connection if there is one. `range` is empty or such as "0-99". It loads
+/// libcurl on first use, and throws Error if there is none. Thread-safe, also in a forked child.
+HttpReply http_get(const HttpRequest& request, const std::string& range, BodyRoom room);
 
 }  // namespace feedline

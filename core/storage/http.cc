@@ -52,11 +52,11 @@ void pause_for(std::chrono::duration<double> time) {
 
 /// Throws Error if no attempt gets a whole reply whose status is final.
 HttpReply HttpServers::get_patiently(const std::string& object, const std::string& range,
-                                     std::uint64_t most_bytes) {
+                                     BodyRoom room) {
   bool was_refused = false;
   for (int attempt = 1;; ++attempt) {
     const HttpRequest request = request_for(object, was_refused);
-    HttpReply reply = http_get(request, range, most_bytes);
+    HttpReply reply = http_get(request, range, room);
     // S3 gives either status for credentials that have ended early.
     const bool is_refused = request.signing && (reply.status == 400 || reply.status == 403);
     if (is_refused && !std::exchange(was_refused, true) && attempt < kAttempts) continue;
@@ -77,16 +77,15 @@ HttpReply HttpServers::get_patiently(const std::string& object, const std::strin
   }
 }
 
-ObjectInfo HttpServers::get_range(const std::string& object, std::uint64_t offset,
-                                  std::uint64_t length, HttpReply& reply) {
-  const std::string range = fmt::format("{}-{}", offset, offset + length - 1);
-  reply = get_patiently(object, range, length);
+ObjectInfo HttpServers::get_range(const std::string& object, std::uint64_t offset, BodyRoom room) {
+  const std::string range = fmt::format("{}-{}", offset, offset + room.most_bytes - 1);
+  const HttpReply reply = get_patiently(object, range, room);
   if (reply.status != 206) refuse_status(object, reply.status);
   const std::string start = fmt::format("bytes {}/", range);
   const auto size = reply.content_range.starts_with(start)
                         ? parse_integer<std::uint64_t>(reply.content_range.substr(start.size()))
                         : std::nullopt;
-  if (!size || reply.body.size() != length) {
+  if (!size || reply.body_bytes != room.most_bytes) {
     fail("{} has changed during the run, or its server gave other bytes than {}", shown(object),
          range);
   }
@@ -95,7 +94,7 @@ ObjectInfo HttpServers::get_range(const std::string& object, std::uint64_t offse
 }
 
 std::string HttpServers::get_whole(const std::string& object) {
-  HttpReply reply = get_patiently(object, {}, kMostWholeBytes);
+  HttpReply reply = get_patiently(object, {}, {kMostWholeBytes});
   if (reply.status == 404 || reply.status == 410) {
     throw NoSuchObject(printable(fmt::format(
         "cannot fetch {}: the status is {}, so it is not there", shown(object), reply.status)));
@@ -109,23 +108,22 @@ std::string HttpServers::get_whole(const std::string& object) {
 }
 
 /// By a GET, since a signed URL serves only one method.
-ObjectInfo HttpServers::inspect(const std::string& object) {
-  HttpReply reply;
-  return get_range(object, 0, 1, reply);
-}
+ObjectInfo HttpServers::inspect(const std::string& object) { return get_range(object, 0, {1}); }
 
 void HttpServers::read(const Part& part, const Allocate& allocate) {
-  HttpReply reply;
+  const auto room_for = [&](std::size_t bytes) {
+    try {
+      return BodyRoom{bytes, allocate(bytes)};
+    } catch (const Error& error) {
+      rethrow_with_context(error, shown(part.object));
+    }
+  };
   if (const auto& range = part.range; !range) {
-    reply.body = get_whole(part.object);
-  } else if (get_range(part.object, range->offset, range->length, reply).version !=
+    const std::string body = get_whole(part.object);
+    std::memcpy(room_for(body.size()).memory, body.data(), body.size());
+  } else if (get_range(part.object, range->offset, room_for(range->length)).version !=
              range->version) {
     fail_changed(part.object);
-  }
-  try {
-    std::memcpy(allocate(reply.body.size()), reply.body.data(), reply.body.size());
-  } catch (const Error& error) {
-    rethrow_with_context(error, shown(part.object));
   }
 }
 

@@ -21,11 +21,9 @@ class HttpServers : public Storage {
     return {object};
   }
 
-  HttpReply get_patiently(const std::string& object, const std::string& range,
-                          std::uint64_t most_bytes);
-  /// Fills `reply`, and gives what that says of the whole object.
-  ObjectInfo get_range(const std::string& object, std::uint64_t offset, std::uint64_t length,
-                       HttpReply& reply);
+  HttpReply get_patiently(const std::string& object, const std::string& range, BodyRoom room);
+  /// Fills the room, and gives what the reply says of the whole object.
+  ObjectInfo get_range(const std::string& object, std::uint64_t offset, BodyRoom room);
   std::string get_whole(const std::string& object);
 };
 
