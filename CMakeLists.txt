@@ -81,15 +81,16 @@ feedline_need_package(nlohmann-json3-dev nlohmann_json)
 feedline_need_package(zlib1g-dev ZLIB)
 feedline_need_module(libhwy-dev hwy libhwy)
 feedline_need_module(libisal-dev isal libisal)
+feedline_need_module(libopenjp2-7-dev openjpeg libopenjp2>=2.5)
 feedline_need_module(libwebp-dev webp libwebp libwebpdemux)
 feedline_need_module(libxxhash-dev xxhash libxxhash)
 feedline_need_header(libarchive-dev ARCHIVE_INCLUDE_DIR archive.h)
 # The static one gives its tar reader alone, where the shared one brings XML, ICU and cryptography.
 find_library(ARCHIVE_LIBRARY NAMES libarchive.a archive)
+feedline_need_header(libavif-dev AVIF_INCLUDE_DIR avif/avif.h) # Loaded at run time.
 feedline_need_header(libcurl4-openssl-dev CURL_INCLUDE_DIR curl/curl.h) # Loaded at run time.
 feedline_need_header(libprotozero-dev PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp)
 feedline_need_header(librandom123-dev RANDOM123_INCLUDE_DIR Random123/philox.h)
-feedline_need_header(libstb-dev STB_INCLUDE_DIR stb/stb_image.h)
 if(SKBUILD)
   feedline_need_package(python3-dev Python 3.10 COMPONENTS Interpreter Development.Module)
   feedline_need_header(libdlpack-dev DLPACK_INCLUDE_DIR dlpack/dlpack.h)

@@ -4,6 +4,7 @@ With --check, only compares.
 """
 
 import enum
+import functools
 import inspect
 import re
 import sys
@@ -18,11 +19,12 @@ from feedline._engine import operators, signatures
 
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGES = ROOT / "pyharness"
+DALI_OPERATORS = ROOT / "ci/dali_operators.txt"
 COMMAND = ".venv/bin/python ci/operator_reference.py"
 SCHEMAS = {schema.name: schema for schema in operators.public_schemas()}
 CURRENT_NAMES = {alias: name for name, schema in SCHEMAS.items() for alias in schema.aliases}
 IMPORTS = {
-    "collections.abc": ["Sequence"],
+    "collections.abc": ["Callable", "Sequence"],
     "typing": ["Any", "Literal", "overload"],
     "feedline._engine": ["operators"],
     "feedline._core": ["DALIDataType", "DALIImageType", "DALIInterpType"],
@@ -53,7 +55,8 @@ Every operator also takes:
 
 {common}
 
-DALI's tuning hints are accepted and ignored; `help()` lists each operator's.
+DALI's tuning hints are accepted and ignored; `help()` lists each operator's. [The last section](#what-dali-has-beyond-these)
+lists what is missing.
 """
 
 
@@ -73,7 +76,8 @@ def result_of(name: str) -> tuple[str, dict[str, str]]:
         return "DataNode", {"num_outputs": "None"}
     if name in operators.DICT_READERS:
         return "dict[str, DataNode]", {}
-    if name == "readers.webdataset":  # A node for each extension, in a list if there are several.
+    # A node, or a list if the arguments ask for several.
+    if name in ("python_function", "readers.webdataset", "segmentation.random_object_bbox"):
         return "Any", {}
     schema = SCHEMAS[name]
     if schema.takes_readers or count_outputs(schema) > 1:
@@ -91,11 +95,16 @@ class Code(str):
     __repr__ = str.__str__
 
 
+def spelt(annotation: object) -> str:
+    return re.sub(r"\b(collections\.abc|typing)\.", "", inspect.formatannotation(annotation))
+
+
 def declaration(name: str, function: Any, result: str, narrowed: dict[str, str]) -> str:
     parameters = []
     for each in inspect.signature(function).parameters.values():
         if each.annotation is not each.empty:
-            annotation = narrowed.get(each.name, each.annotation)
+            text = each.annotation
+            annotation = narrowed.get(each.name, text if isinstance(text, str) else spelt(text))
             if result != "Nodes":
                 annotation = annotation.replace("Nodes", "Input")
             each = each.replace(annotation=Code(annotation))
@@ -183,13 +192,29 @@ def section(name: str) -> str:
     return "\n\n".join([f"## {name}", summary, "\n".join(own)]).rstrip() + "\n"
 
 
+def lacking() -> str:
+    """ci/dali_operators.txt has a line for each of DALI's operators: its name and its keywords."""
+    absent, partial = [], []
+    for name, *keywords in map(str.split, DALI_OPERATORS.read_text().splitlines()):
+        try:
+            own = inspect.signature(functools.reduce(getattr, name.split("."), fn)).parameters  # type: ignore[arg-type]
+        except AttributeError:
+            absent.append(f"`{name}`")
+            continue
+        if missing := [f"`{each}`" for each in keywords if each not in own]:
+            partial.append(f"| `{name}` | {', '.join(missing)} |")
+    head = "## What DALI has beyond these\n\nDALI 2.4 also has these operators, which are refused by name:"
+    table = ["| Operator | Arguments that are refused |", "|---|---|", *partial]
+    return "\n\n".join([head, textwrap.fill(", ".join(absent) + ".", 120), "\n".join(table)]) + "\n"
+
+
 def page() -> str:
     common = [
         bullet(name, f" ({kind}): {text}") for name, (kind, text) in signatures.COMMON.items()
     ]
-    names = sorted([*SCHEMAS, "external_source"])
+    names = sorted([*SCHEMAS, "external_source", "python_function"])
     index = ",\n".join(f"[{name}](#{name.replace('.', '')})" for name in names)
-    return "\n".join([PAGE.format(common="\n".join(common)), f"{index}.\n", *map(section, names)])
+    return "\n".join([PAGE.format(common="\n".join(common)), f"{index}.\n", *map(section, names), lacking()])
 
 
 def main() -> None:

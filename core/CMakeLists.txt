@@ -16,20 +16,17 @@ target_compile_options(feedline_parts PRIVATE -fno-semantic-interposition
   $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 # Only some instruction sets could fuse a multiply and an add, and all must give the same bytes.
 set_source_files_properties(image/simd.cc PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
-# Its loops choose between floats, which GCC vectorises only if no operation may trap.
-set_source_files_properties(image/planes/loops.cc PROPERTIES
+# Their loops choose between floats, which GCC vectorises only if no operation may trap.
+set_source_files_properties(image/planes/loops.cc image/warping.cc PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math")
-# stb_image reads its palette beyond what a damaged file has set, and leaves functions unused.
-set_source_files_properties(image/codecs/bmp.cc PROPERTIES COMPILE_OPTIONS
-  "-Wno-unused-function;$<$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,12>:-ftrivial-auto-var-init=pattern>")
 # Highway includes it once for each instruction set.
 set_source_files_properties(image/jpeg/kernels.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(feedline_parts SYSTEM PRIVATE
-  ${ARCHIVE_INCLUDE_DIR} ${CURL_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR} ${STB_INCLUDE_DIR})
+  ${ARCHIVE_INCLUDE_DIR} ${CURL_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR} ${AVIF_INCLUDE_DIR})
 target_include_directories(feedline_parts PUBLIC . include PRIVATE ${RANDOM123_INCLUDE_DIR})
 target_link_libraries(feedline_parts PUBLIC fmt::fmt Threads::Threads PRIVATE
   nlohmann_json::nlohmann_json simdjson::simdjson JPEG::JPEG PNG::PNG GIF::GIF TIFF::TIFF
-  PkgConfig::webp PkgConfig::hwy PkgConfig::xxhash PkgConfig::isal ${ARCHIVE_LIBRARY} ${CMAKE_DL_LIBS})
+  PkgConfig::openjpeg PkgConfig::webp PkgConfig::hwy PkgConfig::xxhash PkgConfig::isal ${ARCHIVE_LIBRARY} ${CMAKE_DL_LIBS})
 
 # The whole engine, for tests and benchmarks that reach below the public headers. Operators register
 # themselves, so a link from the archive alone would drop them.

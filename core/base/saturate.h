@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <type_traits>
 #include <utility>
@@ -33,6 +34,15 @@ To saturate(From value) {
     if (std::in_range<To>(value)) return static_cast<To>(value);
     return value > 0 ? Limits::max() : Limits::min();
   }
+}
+
+/// As saturate(), but below zero an unsigned type wraps, so that -1 is its largest value.
+template <typename To>
+To as_filler(double value) {
+  if constexpr (std::is_unsigned_v<To>) {
+    if (value < 0) return static_cast<To>(saturate<std::int64_t>(value));
+  }
+  return saturate<To>(value);
 }
 
 }  // namespace feedline

@@ -43,6 +43,11 @@ constexpr ColorMatrix inverse(const ColorMatrix& m) {
 
 }  // namespace
 
+double white_of(DType dtype) {
+  if (!is_integer(dtype)) return 1;
+  return std::exp2(8 * size_of(dtype) - (is_signed_integer(dtype) ? 1 : 0)) - 1;
+}
+
 ColorMatrix chroma_matrix(double degrees, double saturation) {
   constexpr ColorMatrix kFromYiq = inverse(kToYiq);
   const double angle = degrees * std::numbers::pi / 180;

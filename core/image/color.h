@@ -22,6 +22,9 @@ struct ColorStep {
   DType dtype = DType::kUInt8;
 };
 
+/// The largest value of an integer type, and otherwise 1.
+double white_of(DType dtype);
+
 /// Returns the matrix that rotates the hue of RGB pixels and scales their saturation, in YIQ space.
 ColorMatrix chroma_matrix(double degrees, double saturation);
 

@@ -28,19 +28,25 @@ constexpr std::array kYCbCrToGrey{from_ycbcr(0, 0)};
 constexpr std::array kYCbCrToRgb{from_ycbcr(0, 1.596027F), from_ycbcr(-0.391762F, -0.812968F),
                                  from_ycbcr(2.017232F, 0)};
 
-View mix_channels(const View& pixels, std::span<const Mix> mixes, Scratch& scratch) {
-  const View mixed = scratch.image(pixels.extent, static_cast<int>(mixes.size()));
+template <typename T>
+View mix_as(const View& pixels, std::span<const Mix> mixes, Scratch& scratch) {
+  const View mixed = scratch.image(pixels.extent, static_cast<int>(mixes.size()), pixels.dtype);
   for (int y = 0; y < pixels.extent.height; ++y) {
-    auto* out = mixed.at<std::uint8_t>(0, y);
+    auto* out = mixed.at<T>(0, y);
     for (int x = 0; x < pixels.extent.width; ++x) {
-      const auto in = [&](int channel) { return *pixels.at<std::uint8_t>(x, y, channel); };
+      const auto in = [&](int channel) { return *pixels.at<T>(x, y, channel); };
       for (const Mix& mix : mixes) {
         const float level = mix.first * in(0) + mix.second * in(1) + mix.third * in(2) + mix.offset;
-        *out++ = saturate<std::uint8_t>(level);
+        *out++ = saturate<T>(level);
       }
     }
   }
   return mixed;
+}
+
+View mix_channels(const View& pixels, std::span<const Mix> mixes, Scratch& scratch) {
+  return (pixels.dtype == DType::kUInt8 ? mix_as<std::uint8_t> : mix_as<float>)(pixels, mixes,
+                                                                                scratch);
 }
 
 }  // namespace

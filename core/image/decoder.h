@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 
@@ -18,6 +19,10 @@ struct DecodeOptions {
   std::int64_t max_pixels = kMaxPixels;
   /// Whether a GPU may do the decoding.
   bool on_gpu = false;
+  /// White is its largest value, or 1 for a float.
+  DType dtype = DType::kUInt8;
+  /// Whether to give the file's own numbers instead, as for a mask. Requires kAnyData.
+  bool is_stored = false;
 };
 
 /// An encoded image whose size is known and whose pixels are not yet decoded. Its coordinates are
@@ -30,8 +35,9 @@ class Decoder {
 
   Extent extent() const { return extent_; }
   int channels() const { return channels_; }
+  DType dtype() const { return dtype_; }
 
-  /// Decodes a region inside the image to 8-bit pixels that live as long as the decoder. Call it at
+  /// Decodes a region inside the image to pixels that live as long as the decoder. Call it at
   /// most once. Throws BadSample for any damage that a full decode would find, even elsewhere.
   View read(const Rect& region);
   /// Throws whatever read() would. Call it instead of read() when the pixels are not needed.
@@ -46,11 +52,16 @@ class Decoder {
 
  private:
   View in_color_space(const View& stored);
+  View in_dtype(const View& stored);
 
   Scratch converted_;
+  /// Only for another type than uint8.
+  std::unique_ptr<std::array<Scratch, 2>> retyped_;
   std::unique_ptr<Codec> codec_;
   Bytes jpeg_for_gpu_;
   ColorSpace color_;
+  DType dtype_;
+  bool is_stored_;
   Orientation orientation_;
   Extent extent_;
   int channels_ = 0;

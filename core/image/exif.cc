@@ -5,8 +5,7 @@
 
 namespace feedline::image {
 
-Orientation read_orientation(std::span<const std::uint8_t> exif) {
-  constexpr std::size_t kOrientationTag = 0x0112;
+Orientation orientation_of_code(std::size_t code) {
   constexpr std::array<Orientation, 8> kByCode{{
       {},
       {.flip_x = true},
@@ -17,7 +16,11 @@ Orientation read_orientation(std::span<const std::uint8_t> exif) {
       {.transpose = true, .flip_x = true, .flip_y = true},
       {.transpose = true, .flip_y = true},
   }};
+  return code >= 1 && code <= kByCode.size() ? kByCode[code - 1] : Orientation();
+}
 
+Orientation read_orientation(std::span<const std::uint8_t> exif) {
+  constexpr std::size_t kOrientationTag = 0x0112;
   // Reads an integer. Past the end it returns zero, which matches no tag and no orientation.
   const auto number = [exif](std::size_t offset, std::size_t size) {
     std::size_t value = 0;
@@ -38,7 +41,7 @@ Orientation read_orientation(std::span<const std::uint8_t> exif) {
     if (number(entry, 2) != kOrientationTag) continue;
     constexpr std::size_t kLong = 4;
     const std::size_t code = number(entry + 4 + word, number(entry + 2, 2) == kLong ? 4 : 2);
-    if (code >= 1 && code <= kByCode.size()) return kByCode[code - 1];
+    if (code != 0) return orientation_of_code(code);
   }
   return {};
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
@@ -14,6 +15,8 @@ struct Orientation {
   bool operator==(const Orientation&) const = default;
 };
 
+/// Any code but those from 1 to 8 counts as upright.
+Orientation orientation_of_code(std::size_t code);
 /// `exif` must start at its TIFF header. If it is missing or damaged, the image counts as upright.
 Orientation read_orientation(std::span<const std::uint8_t> exif);
 

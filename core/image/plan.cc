@@ -23,7 +23,7 @@ Plan::Plan(const View& pixels) : pixels_(pixels), channels_(pixels.channels), dt
 }
 
 Plan::Plan(std::unique_ptr<Decoder> decoder)
-    : decoder_(std::move(decoder)), channels_(decoder_->channels()), dtype_(DType::kUInt8) {
+    : decoder_(std::move(decoder)), channels_(decoder_->channels()), dtype_(decoder_->dtype()) {
   start_from(decoder_->extent());
 }
 
@@ -61,7 +61,7 @@ View Plan::flatten() {
 Outline Plan::outline() const {
   Taps x(x_), y(y_);
   const Rect region{x.needed.first, y.needed.first, x.needed.size, y.needed.size};
-  const DType source_dtype = decoder_ ? DType::kUInt8 : pixels_.dtype;
+  const DType source_dtype = decoder_ ? decoder_->dtype() : pixels_.dtype;
   return {std::move(x), std::move(y), region, x_.mirrored,
           y_.mirrored,  source_dtype, dtype_, colors_};
 }

@@ -1,30 +1,24 @@
-#include <algorithm>
+#include <optional>
 
-#include "base/dispatch.h"
-#include "base/saturate.h"
-#include "engine/graph/operator.h"
+#include "operators/shared/elements.h"
 
 namespace feedline {
 namespace {
 
 class Cast final : public Operator {
  public:
-  explicit Cast(const Arguments& arguments) : dtype_(arguments.get<DType>("dtype")) {}
+  explicit Cast(const Arguments& arguments) {
+    if (arguments.num_inputs() == 1) dtype_ = arguments.get<DType>("dtype");
+  }
 
   void run(Sample& sample) const override {
     const Tensor& input = sample.input(0);
-    const Tensor& output = sample.allocate(0, dtype_, input.shape(), input.layout());
-    dispatch(input.dtype(), [&]<typename From>(From) {
-      const auto* from = reinterpret_cast<const From*>(input.data());
-      dispatch(dtype_, [&]<typename To>(To) {
-        std::transform(from, from + input.shape().elements(), reinterpret_cast<To*>(output.data()),
-                       [](From value) { return saturate<To>(value); });
-      });
-    });
+    const DType dtype = dtype_ ? *dtype_ : sample.input(1).dtype();
+    convert_into(input, sample.allocate(0, dtype, input.shape(), input.layout()));
   }
 
  private:
-  DType dtype_;
+  std::optional<DType> dtype_;
 };
 
 const Registration kCast({
@@ -35,6 +29,14 @@ const Registration kCast({
                    .type = ArgumentType::kDType,
                    .doc = "The type of the result.",
                    .required = true}},
+    .create = make<Cast>,
+});
+
+const Registration kCastLike({
+    .name = "cast_like",
+    .doc = "Converts its first input to the type of its second, as `cast` does.",
+    .min_inputs = 2,
+    .max_inputs = 2,
     .create = make<Cast>,
 });
 

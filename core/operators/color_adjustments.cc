@@ -7,18 +7,12 @@
 #include "base/dispatch.h"
 #include "base/fail.h"
 #include "operators/shared/arguments.h"
-#include "operators/shared/pending_image.h"
+#include "operators/shared/image_stack.h"
 
 namespace feedline {
 namespace {
 
-/// The largest value of an integer type, and otherwise 1.
-double white(DType dtype) {
-  if (!is_integer(dtype)) return 1;
-  return std::exp2(8 * size_of(dtype) - (is_signed_integer(dtype) ? 1 : 0)) - 1;
-}
-
-double mid_grey(DType dtype) { return is_integer(dtype) ? (white(dtype) + 1) / 2 : 0.5; }
+double mid_grey(DType dtype) { return is_integer(dtype) ? (image::white_of(dtype) + 1) / 2 : 0.5; }
 
 /// An adjustment that the operator does not expose is an absent Parameter.
 struct Adjustments {
@@ -33,11 +27,14 @@ class AdjustColor final : public Operator {
   Fusion fuses() const override { return {.takes = true, .gives = true}; }
 
   void run(Sample& sample) const override {
+    edit_images(sample, [this, &sample](image::Plan& plan) { adjust(plan, sample); });
+  }
+
+ private:
+  void adjust(image::Plan& plan, const Sample& sample) const {
     const auto value = [&](const Parameter& parameter, double otherwise) {
       return parameter.present() ? parameter.scalar(sample) : otherwise;
     };
-    auto image = take_image(sample);
-    image::Plan& plan = image->plan;
     image::ColorStep step{.dtype = dtype_.value_or(plan.dtype())};
     if (given_.hue.present() || given_.saturation.present()) {
       if (plan.channels() != 3) {
@@ -48,15 +45,17 @@ class AdjustColor final : public Operator {
     }
     const double brightness = value(given_.brightness, 1);
     const double contrast = value(given_.contrast, 1);
-    const double centre = value(given_.contrast_center, mid_grey(plan.dtype()));
+    // DALI's color_twist takes any integers for bytes.
+    const bool is_twist = given_.hue.present() && is_integer(plan.dtype());
+    const double centre =
+        value(given_.contrast_center, mid_grey(is_twist ? DType::kUInt8 : plan.dtype()));
     step.scale = static_cast<float>(brightness * contrast);
-    step.offset = static_cast<float>(value(given_.brightness_shift, 0) * white(step.dtype) +
-                                     brightness * centre * (1 - contrast));
+    step.offset =
+        static_cast<float>(value(given_.brightness_shift, 0) * image::white_of(step.dtype) +
+                           brightness * centre * (1 - contrast));
     plan.recolor(step);
-    give_image(sample, std::move(image));
   }
 
- private:
   Adjustments given_;
   std::optional<DType> dtype_;
 };

@@ -16,10 +16,7 @@ Tensor from_list(const Arguments& arguments, const std::vector<From>& values, DT
   if (values.size() != 1 && values.size() != shape.elements()) {
     fail("{} values cannot fill the shape {}", values.size(), to_string(shape));
   }
-  const auto& layout = arguments.get<std::string>("layout");
-  if (!layout.empty() && layout.size() != shape.rank()) {
-    fail("the layout \"{}\" cannot describe the shape {}", layout, to_string(shape));
-  }
+  const std::string layout = checked_layout(arguments.get<std::string>("layout"), shape);
   Tensor tensor = Tensor::allocate(given_dtype(arguments).value_or(default_type), shape, layout);
   dispatch(tensor.dtype(), [&]<typename T>(T) {
     for (std::size_t i = 0; i < shape.elements(); ++i) {

@@ -14,7 +14,12 @@ class Crop final : public Operator {
   Fusion fuses() const override { return {.takes = true, .gives = true}; }
 
   void run(Sample& sample) const override {
-    auto image = take_image(sample);
+    auto image = take_single_image(sample);
+    if (!image) {
+      const ImageStack source(sample.input(0));
+      return cropping_.crop_stack(sample, source, false, source.size().channels,
+                                  {dtype_.value_or(source.dtype())}, {});
+    }
     image::Plan& plan = image->plan;
     const Cropping::Canvas canvas = cropping_.apply(plan, sample);
     const DType dtype = dtype_.value_or(plan.dtype());
@@ -31,7 +36,8 @@ class Crop final : public Operator {
 
 const Registration kCrop({
     .name = "crop",
-    .doc = "Cuts a window out of an image, by default from its centre.",
+    .doc = "Cuts a window out of an image, each frame of a sequence, or a volume, by default from "
+           "its centre.",
     .arguments = joined({
         Cropping::arguments(),
         {dtype_argument(std::nullopt, /*alias=*/"output_dtype")},

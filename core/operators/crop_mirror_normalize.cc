@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <string>
@@ -20,28 +21,51 @@ class CropMirrorNormalize final : public Operator {
         scale_(arguments.get<double>("scale")),
         shift_(arguments.get<double>("shift")),
         dtype_(arguments.get<DType>("dtype")),
-        layout_(static_cast<Layout>(choice(arguments, "output_layout", {"CHW", "HWC", ""}))),
-        pad_output_(arguments.get<bool>("pad_output")) {}
+        layout_(arguments.get<std::string>("output_layout")),
+        pad_output_(arguments.get<bool>("pad_output")) {
+    const auto known = std::ranges::count_if(std::string_view("FDHWC"), [&](char axis) {
+      return layout_.find(axis) != std::string::npos;
+    });
+    if (known != std::ssize(layout_)) {
+      fail<ErrorKind::kValue>(R"(`output_layout` must be such as "CHW", "HWC" or "CDHW", got "{}")",
+                              layout_);
+    }
+  }
 
   Fusion fuses() const override { return {.takes = true}; }
 
   void run(Sample& sample) const override {
-    const auto image = take_image(sample);
-    image::Plan& plan = image->plan;
-    Cropping::Canvas canvas = cropping_.apply(plan, sample);
-    if (mirror_.scalar(sample) != 0) {
-      plan.flip(true, false);
-      canvas.inside.x = canvas.extent.width - canvas.inside.x - canvas.inside.width;
+    const bool mirrors = mirror_.scalar(sample) != 0;
+    const auto image = take_single_image(sample);
+    if (!image) {
+      const ImageStack source(sample.input(0));
+      const int channels = source.size().channels;
+      check_layout(source.axes());
+      const bool has_channels = source.axes().find('C') != std::string::npos;
+      return cropping_.crop_stack(sample, source, mirrors, has_channels ? padded(channels) : 1,
+                                  {dtype_, false, normalizations(sample, channels)}, layout_);
     }
-    const int channels = plan.channels();
-    const int padded = pad_output_ ? std::bit_ceil<unsigned>(channels) : channels;
-    const bool planar = layout_ == Layout::kAsInput ? image->planar : layout_ == Layout::kPlanar;
-    cropping_.finish(sample, plan, canvas, padded,
-                     {dtype_, planar, normalizations(sample, channels)});
+    image::Plan& plan = image->plan;
+    if (!layout_.empty() && layout_ != "CHW" && layout_ != "HWC") {
+      fail<ErrorKind::kValue>(R"(an image's `output_layout` must be "CHW" or "HWC", got "{}")",
+                              layout_);
+    }
+    const bool planar = layout_.empty() ? image->planar : layout_ == "CHW";
+    const Cropping::Canvas canvas = cropping_.apply(plan, sample, mirrors);
+    cropping_.finish(sample, plan, canvas, padded(plan.channels()),
+                     {dtype_, planar, normalizations(sample, plan.channels())});
   }
 
  private:
-  enum class Layout : std::uint8_t { kPlanar, kInterleaved, kAsInput };
+  int padded(int channels) const {
+    return pad_output_ ? std::bit_ceil<unsigned>(channels) : channels;
+  }
+
+  void check_layout(const std::string& axes) const {
+    if (layout_.empty() || std::ranges::is_permutation(layout_, axes)) return;
+    fail<ErrorKind::kValue>(R"(`output_layout` must be an order of the input's {}, got "{}")", axes,
+                            layout_);
+  }
 
   std::vector<image::Normalization> normalizations(const Sample& sample, int channels) const {
     const std::vector<double> means = mean_.list(sample);
@@ -60,13 +84,14 @@ class CropMirrorNormalize final : public Operator {
   Parameter mirror_, mean_, std_;
   double scale_, shift_;
   DType dtype_;
-  Layout layout_;
+  std::string layout_;
   bool pad_output_;
 };
 
 const Registration kCropMirrorNormalize({
     .name = "crop_mirror_normalize",
-    .doc = "Crops an image, mirrors it, and computes `scale * (pixel - mean) / std + shift`.",
+    .doc = "Crops an image, a sequence or a volume, mirrors it, and computes `scale * (pixel - "
+           "mean) / std + shift`.",
     .arguments = joined({
         Cropping::arguments(),
         {{.name = "mirror",
@@ -95,7 +120,7 @@ const Registration kCropMirrorNormalize({
          dtype_argument(DType::kFloat32, /*alias=*/"output_dtype"),
          {.name = "output_layout",
           .type = ArgumentType::kString,
-          .doc = R"("CHW", "HWC", or "" for the input's.)",
+          .doc = R"(An order of the input's axes, such as "HWC" or "CDHW", or "" for its own.)",
           .default_value = std::string("CHW")},
          {.name = "pad_output",
           .type = ArgumentType::kBool,

@@ -1,9 +1,11 @@
+#include <array>
 #include <cmath>
 #include <optional>
 #include <vector>
 
 #include "base/fail.h"
 #include "operators/shared/arguments.h"
+#include "operators/shared/image_stack.h"
 #include "operators/shared/pending_image.h"
 
 namespace feedline {
@@ -37,26 +39,46 @@ class GaussianBlur final : public Operator {
   Fusion fuses() const override { return {.takes = true}; }
 
   void run(Sample& sample) const override {
-    const auto image = take_image(sample);
-    const HeightAndWidth sigma = height_and_width("sigma", sigma_.list(sample));
-    const HeightAndWidth window = height_and_width("window_size", window_.list(sample));
+    const auto image = take_single_image(sample);
+    if (!image) return blur_stack(ImageStack(sample.input(0)), sample);
     const image::View source = image->plan.flatten();
     const DType dtype = own_type_or_float(dtype_, source.dtype);
-    const image::Taps x(gaussian(sigma.width, window.width), source.extent.width);
-    const image::Taps y(gaussian(sigma.height, window.height), source.extent.height);
+    const auto [z, y, x] = taps_for({.extent = source.extent}, false, sample);
     const auto target =
         allocate_image(sample, dtype, source.extent, source.channels, image->planar);
     if (image->shape().elements() != 0) image::resample({source, x, y, dtype, {}, target});
   }
 
  private:
+  /// Along the depth, the height and the width.
+  std::array<image::Taps, 3> taps_for(const ImageStack::Size& size, bool has_depth,
+                                      const Sample& sample) const {
+    const Sides sigma = spatial_sides("sigma", sigma_.list(sample), has_depth);
+    const Sides window = spatial_sides("window_size", window_.list(sample), has_depth, 1);
+    return {{{gaussian(sigma.depth, window.depth), size.depth},
+             {gaussian(sigma.height, window.height), size.extent.height},
+             {gaussian(sigma.width, window.width), size.extent.width}}};
+  }
+
+  void blur_stack(const ImageStack& source, Sample& sample) const {
+    const ImageStack target =
+        source.allocate(sample, own_type_or_float(dtype_, source.dtype()), source.size());
+    const auto taps = taps_for(source.size(), source.has_depth(), sample);
+    const auto blur = [&](const image::View& from, const image::View& to) {
+      image::resample({from, taps[2], taps[1], to.dtype, {}, to});
+    };
+    if (source.has_depth()) return filter_volume(source, taps[0], target, blur);
+    for (int i = 0; i < source.count(); ++i) blur(source[i], target[i]);
+  }
+
   Parameter sigma_, window_;
   std::optional<DType> dtype_;
 };
 
 const Registration kGaussianBlur({
     .name = "gaussian_blur",
-    .doc = "Blurs an image, reflecting it at its edges. Give `sigma`, `window_size` or both.",
+    .doc = "Blurs an image, each frame of a sequence, or a volume, reflecting it at its edges. "
+           "Give `sigma`, `window_size` or both. A volume's have the depth first.",
     .arguments = {{.name = "sigma",
                    .type = ArgumentType::kFloats,
                    .doc = "The standard deviation in pixels: [vertical, horizontal], or one for "

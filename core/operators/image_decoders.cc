@@ -1,10 +1,11 @@
-// The three image decoders. They differ only in which part of the image they decode.
+// The image decoders, which differ in the part of the image that they decode, and that of masks.
 
 #include <memory>
 #include <utility>
 
 #include "base/fail.h"
 #include "image/jpeg/index_store.h"
+#include "operators/shared/cropping.h"
 #include "operators/shared/cutting.h"
 #include "operators/shared/pending_image.h"
 #include "operators/shared/random_window.h"
@@ -15,24 +16,23 @@ namespace {
 
 class ImageDecoder : public Operator {
  public:
-  explicit ImageDecoder(const Arguments& arguments)
-      : options_{.color = arguments.get<ColorSpace>("output_type"),
+  explicit ImageDecoder(const Arguments& arguments, bool is_mask = false)
+      : options_{.color = is_mask ? ColorSpace::kAnyData : arguments.get<ColorSpace>("output_type"),
                  .adjust_orientation = arguments.get<bool>("adjust_orientation"),
                  .max_pixels = arguments.get<std::int64_t>("max_pixels"),
-                 .on_gpu = arguments.on_gpu()} {
+                 .on_gpu = arguments.on_gpu(),
+                 .dtype = arguments.get<DType>("dtype"),
+                 .is_stored = is_mask} {
+    if (options_.dtype == DType::kBool)
+      fail<ErrorKind::kValue>("`dtype` must be a type of numbers");
     image::jpeg::IndexStore::configured_cap();  // A bad setting is refused before the first sample.
   }
 
   Fusion fuses() const final { return {.gives = true}; }
 
   void run(Sample& sample) const final {
-    const Tensor& file = sample.input(0);
-    if (file.dtype() != DType::kUInt8 || file.shape().rank() != 1) {
-      fail("expected the bytes of an image file as a 1-D uint8 array, got {} of shape {}",
-           name_of(file.dtype()), to_string(file.shape()));
-    }
     auto image = std::make_unique<PendingImage>(
-        image::Plan(std::make_unique<image::Decoder>(file.values<const std::uint8_t>(), options_)));
+        image::Plan(std::make_unique<image::Decoder>(encoded_image(sample), options_)));
     crop(*image, sample);
     give_image(sample, std::move(image));
   }
@@ -57,6 +57,23 @@ class ImageDecoderRandomCrop final : public ImageDecoder {
   RandomWindow window_;
 };
 
+class ImageDecoderCrop final : public ImageDecoder {
+ public:
+  explicit ImageDecoderCrop(const Arguments& arguments)
+      : ImageDecoder(arguments), cropping_(arguments) {
+    if (arguments.get<std::string>("out_of_bounds_policy") == "pad") {
+      fail<ErrorKind::kValue>("to pad, use decoders.image and crop");
+    }
+  }
+
+ private:
+  void crop(PendingImage& image, const Sample& sample) const override {
+    cropping_.apply(image.plan, sample);
+  }
+
+  Cropping cropping_;
+};
+
 class ImageDecoderSlice final : public ImageDecoder {
  public:
   explicit ImageDecoderSlice(const Arguments& arguments)
@@ -75,12 +92,17 @@ class ImageDecoderSlice final : public ImageDecoder {
 };
 
 /// Adds the arguments and hints that every decoder takes.
-Schema decoder_schema(Schema schema) {
-  const ArgumentList common{
+Schema decoder_schema(Schema schema, bool is_mask = false) {
+  const ArgumentList of_images{
       {.name = "output_type",
        .type = ArgumentType::kColorSpace,
        .doc = "The colour space of the result. ANY_DATA keeps the file's channels, alpha included.",
        .default_value = ColorSpace::kRgb},
+      {.name = "dtype",
+       .type = ArgumentType::kDType,
+       .doc = "The type of the result. White is its largest value, or 1 for a float.",
+       .default_value = DType::kUInt8}};
+  const ArgumentList common{
       {.name = "adjust_orientation",
        .type = ArgumentType::kBool,
        .doc = "Whether to turn the image upright, as its EXIF orientation says.",
@@ -90,7 +112,7 @@ Schema decoder_schema(Schema schema) {
        .doc = "An image with more pixels than this is an error, before memory is set aside for it.",
        .default_value = image::kMaxPixels},
   };
-  schema.arguments = joined({common, schema.arguments});
+  schema.arguments = joined({is_mask ? ArgumentList() : of_images, common, schema.arguments});
   schema.hints = {"affine",
                   "cache_batch_copy",
                   "cache_debug",
@@ -103,39 +125,67 @@ Schema decoder_schema(Schema schema) {
                   "host_memory_padding_jpeg2k",
                   "hw_decoder_load",
                   "hybrid_huffman_threshold",
+                  "jpeg_fancy_upsampling",
                   "memory_stats",
                   "preallocate_height_hint",
                   "preallocate_width_hint",
                   "split_stages",
-                  "use_chunk_allocator"};
+                  "use_chunk_allocator",
+                  "use_fast_idct"};
   return schema;
 }
 
 const Registration kImageDecoder(decoder_schema({
     .name = "decoders.image",
-    .doc = "Decodes a JPEG, PNG, WebP, BMP, TIFF, PNM or GIF file, told by its content, to a uint8 "
-           "HWC image: the first, if it holds several. If all that follows needs just a part of a "
+    .doc = "Decodes a JPEG, PNG, WebP, AVIF, JPEG 2000, BMP, TIFF, PNM or GIF file, told by its "
+           "content, to an HWC image: the first, if it holds several. If all that follows needs "
+           "just a part of a "
            "JPEG, only that part is decoded.",
-    .aliases = {"image_decoder", "host_decoder", "nvjpeg_decoder"},
+    .aliases = {"image_decoder", "host_decoder", "nvjpeg_decoder", "experimental.decoders.image"},
     .create = make<ImageDecoder>,
 }));
 
 const Registration kImageDecoderRandomCrop(decoder_schema({
     .name = "decoders.image_random_crop",
-    .doc = "Decodes a window of random size and place from an image file, to a uint8 HWC "
+    .doc = "Decodes a window of random size and place from an image file, to an HWC "
            "image.",
     .aliases = {"image_decoder_random_crop", "host_decoder_random_crop",
-                "nvjpeg_decoder_random_crop"},
+                "nvjpeg_decoder_random_crop", "experimental.decoders.image_random_crop"},
     .arguments = RandomWindow::arguments(),
     .random = true,
     .create = make<ImageDecoderRandomCrop>,
 }));
 
+const Registration kImageDecoderCrop(decoder_schema({
+    .name = "decoders.image_crop",
+    .doc = "Decodes a window of an image file, by default from its centre, to an HWC image.",
+    .aliases = {"image_decoder_crop", "experimental.decoders.image_crop"},
+    .arguments = Cropping::arguments(),
+    .create = make<ImageDecoderCrop>,
+}));
+
+const Registration kMaskDecoder(decoder_schema(
+    {
+        .name = "decoders.mask",
+        .doc = "Decodes an image file to the numbers that it stores, as HWC: a palette's indices "
+               "and not "
+               "its colours, and levels of any depth without scaling.",
+        .arguments = {{.name = "dtype",
+                       .type = ArgumentType::kDType,
+                       .doc = "The type of the result. A number that does not fit is an error.",
+                       .default_value = DType::kInt32}},
+        .create = [](const Arguments& arguments) -> std::unique_ptr<Operator> {
+          return std::make_unique<ImageDecoder>(arguments, /*is_mask=*/true);
+        },
+    },
+    /*is_mask=*/true));
+
 const Registration kImageDecoderSlice(decoder_schema({
     .name = "decoders.image_slice",
-    .doc = "Decodes a region of an image file, to a uint8 HWC image. Give its anchor and shape "
+    .doc = "Decodes a region of an image file, to an HWC image. Give its anchor and shape "
            "as the second and third inputs, or use `start` with `end` or `shape`.",
-    .aliases = {"image_decoder_slice", "host_decoder_slice", "nvjpeg_decoder_slice"},
+    .aliases = {"image_decoder_slice", "host_decoder_slice", "nvjpeg_decoder_slice",
+                "experimental.decoders.image_slice"},
     .max_inputs = 3,
     .arguments = Slicing::arguments(),
     .create = make<ImageDecoderSlice>,

@@ -10,6 +10,7 @@
 #include "base/fail.h"
 #include "base/saturate.h"
 #include "operators/shared/arguments.h"
+#include "operators/shared/elements.h"
 
 namespace feedline {
 namespace {
@@ -51,11 +52,7 @@ class RandomOutput {
  private:
   Shape shape(const Sample& sample) const {
     if (sample.num_inputs() > 0) return sample.input(0).shape();
-    if (!shape_.present()) return {};
-    std::vector<std::int64_t> extents;
-    for (const double extent : shape_.list(sample))
-      extents.push_back(saturate<std::int64_t>(extent));
-    return Shape(extents);
+    return shape_.present() ? shape_of(shape_.list(sample)) : Shape();
   }
 
   Parameter shape_;

@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "base/fail.h"
-#include "image/rotation.h"
-#include "operators/shared/arguments.h"
+#include "operators/shared/image_stack.h"
 #include "operators/shared/pending_image.h"
+#include "operators/shared/warp_options.h"
 
 namespace feedline {
 namespace {
@@ -28,32 +28,37 @@ class Rotate final : public Operator {
       : angle_(arguments.parameter("angle")),
         size_(arguments.parameter("size")),
         keep_size_(arguments.get<bool>("keep_size")),
-        filter_(arguments.get<Interpolation>("interp_type")),
+        warping_(warping_of(arguments)),
         dtype_(given_dtype(arguments)) {
     if (keep_size_ && size_.present()) fail<ErrorKind::kValue>("give either `size` or `keep_size`");
-    if (filter_ != Interpolation::kNearest && filter_ != Interpolation::kLinear) {
-      fail<ErrorKind::kValue>("`interp_type` must be INTERP_NN or INTERP_LINEAR");
-    }
-    if (arguments.has("fill_value"))
-      fill_ = static_cast<float>(arguments.get<double>("fill_value"));
   }
 
   Fusion fuses() const override { return {.takes = true}; }
 
   void run(Sample& sample) const override {
-    const auto image = take_image(sample);
-    const image::View source = image->plan.flatten();
-    if (source.extent.area() == 0) fail_sample("cannot rotate an empty image");
     const double degrees = angle_.scalar(sample);
     if (!std::isfinite(degrees)) fail<ErrorKind::kValue>("`angle` must be finite, got {}", degrees);
-    const double radians = std::fmod(degrees, 360) * std::numbers::pi / 180;
-    rotate(source, {radians, filter_ == Interpolation::kNearest, fill_},
-           allocate_image(sample, dtype_.value_or(source.dtype),
-                          canvas(source.extent, radians, sample), source.channels, image->planar));
+    const auto turn = [&](const image::View& source, const image::View& target) {
+      warping_(source, image::Affine::rotation(degrees, source.extent, target.extent), target);
+    };
+    if (const auto image = take_single_image(sample)) {
+      const image::View source = image->plan.flatten();
+      return turn(source, allocate_image(sample, dtype_.value_or(source.dtype),
+                                         canvas(source.extent, degrees, sample), source.channels,
+                                         image->planar));
+    }
+    const ImageStack source(sample.input(0));
+    if (source.has_depth()) fail("to turn a volume, give warp_affine a transforms.rotation");
+    ImageStack::Size size = source.size();
+    size.extent = canvas(size.extent, degrees, sample);
+    const ImageStack target = source.allocate(sample, dtype_.value_or(source.dtype()), size);
+    for (int i = 0; i < source.count(); ++i) turn(source[i], target[i]);
   }
 
  private:
-  image::Extent canvas(image::Extent input, double radians, const Sample& sample) const {
+  image::Extent canvas(image::Extent input, double degrees, const Sample& sample) const {
+    if (input.area() == 0) fail_sample("cannot rotate an empty image");
+    const double radians = std::fmod(degrees, 360) * std::numbers::pi / 180;
     if (!size_.present()) return keep_size_ ? input : bounding(input, radians);
     const auto [height, width] = height_and_width("size", size_.list(sample));
     if (!(height >= 1 && width >= 1)) {
@@ -64,35 +69,28 @@ class Rotate final : public Operator {
 
   Parameter angle_, size_;
   bool keep_size_;
-  Interpolation filter_;
+  image::Warping warping_;
   std::optional<DType> dtype_;
-  std::optional<float> fill_;
 };
 
 const Registration kRotate({
     .name = "rotate",
-    .doc = "Turns an image about its centre, by default onto a canvas that just holds it.",
-    .arguments = {{.name = "angle",
-                   .type = ArgumentType::kFloat,
-                   .doc = "How far to turn, in degrees anticlockwise.",
-                   .required = true,
-                   .per_sample = true},
-                  {.name = "size",
-                   .type = ArgumentType::kFloats,
-                   .doc = "The canvas's [height, width].",
-                   .per_sample = true},
-                  {.name = "keep_size",
-                   .type = ArgumentType::kBool,
-                   .doc = "Whether the canvas has the input's size.",
-                   .default_value = false},
-                  {.name = "fill_value",
-                   .type = ArgumentType::kFloat,
-                   .doc = "What surrounds the image. Without it, the image's edge is repeated."},
-                  {.name = "interp_type",
-                   .type = ArgumentType::kInterpolation,
-                   .doc = "INTERP_LINEAR or INTERP_NN.",
-                   .default_value = Interpolation::kLinear},
-                  dtype_argument(std::nullopt, /*alias=*/"output_dtype")},
+    .doc = "Turns an image, or each frame of a sequence, about its centre, by default onto a "
+           "canvas that just holds it.",
+    .arguments = joined({{{.name = "angle",
+                           .type = ArgumentType::kFloat,
+                           .doc = "How far to turn, in degrees anticlockwise.",
+                           .required = true,
+                           .per_sample = true},
+                          {.name = "size",
+                           .type = ArgumentType::kFloats,
+                           .doc = "The canvas's [height, width].",
+                           .per_sample = true},
+                          {.name = "keep_size",
+                           .type = ArgumentType::kBool,
+                           .doc = "Whether the canvas has the input's size.",
+                           .default_value = false}},
+                         warp_arguments()}),
     .create = make<Rotate>,
 });
 

@@ -7,6 +7,7 @@
 
 #include "base/context.h"
 #include "base/fail.h"
+#include "base/saturate.h"
 #include "engine/graph/reader.h"
 #include "readers/shared/coco_file.h"
 #include "storage/files.h"
@@ -22,8 +23,9 @@ class CocoReader : public Reader {
   explicit CocoReader(const Arguments& arguments)
       : root_(arguments.get<std::string>("file_root")),
         path_(arguments.get<std::string>("annotations_file")),
-        gives_ids_(arguments.get<bool>("image_ids")) {
-    CocoFile file = parse_coco(path_);
+        gives_ids_(arguments.get<bool>("image_ids")),
+        gives_masks_(arguments.get<bool>("pixelwise_masks")) {
+    CocoFile file = parse_coco(path_, gives_masks_);
     const bool remap = !arguments.get<bool>("avoid_class_remapping");
     for_each_bad_annotation(file, remap, [&](std::size_t index, const std::string& fault) {
       fail("{}, {}: {}. `feedline scan` lists all such annotations", path_,
@@ -52,8 +54,9 @@ class CocoReader : public Reader {
                 sample.allocate(1, DType::kFloat32, {count, 4}).values<float>().begin());
     std::copy_n(labels_.begin() + first, count,
                 sample.allocate(2, DType::kInt32, {count}).values<std::int32_t>().begin());
+    if (gives_masks_) give_mask(image, sample);
     if (gives_ids_) {
-      sample.allocate(3, DType::kInt32, {1}).values<std::int32_t>()[0] =
+      sample.allocate(gives_masks_ ? 4 : 3, DType::kInt32, {1}).values<std::int32_t>()[0] =
           static_cast<std::int32_t>(images_[image].id);
     }
   }
@@ -75,6 +78,19 @@ class CocoReader : public Reader {
     return fmt::format("{}, image with id {}", path_, images_[image].id);
   }
 
+  void give_mask(std::size_t image, Sample& sample) const try {
+    const auto width = saturate<std::int32_t>(images_[image].width),
+               height = saturate<std::int32_t>(images_[image].height);
+    if (width < 1 || height < 1) fail(R"(`pixelwise_masks` needs a positive "width" and "height")");
+    const auto pixels =
+        sample.allocate(3, DType::kInt32, {height, width, 1}, "HWC").values<std::int32_t>();
+    std::ranges::fill(pixels, 0);
+    for (std::int64_t at = starts_[image]; at < starts_[image + 1]; ++at)
+      masks_[at].paint(labels_[at], width, height, pixels);
+  } catch (const Error& error) {
+    rethrow_with_context(error, record(image));
+  }
+
   /// Sorts the images by id, and returns where each id went.
   std::unordered_map<std::int64_t, std::size_t> sort_images() {
     std::ranges::sort(images_, {}, &CocoFile::Image::id);
@@ -92,23 +108,25 @@ class CocoReader : public Reader {
   }
 
   /// Groups the boxes and labels by image, as they will be delivered.
-  void gather_objects(const CocoFile& file, const Arguments& arguments) {
+  void gather_objects(CocoFile& file, const Arguments& arguments) {
     const auto positions = sort_images();
     const auto least = static_cast<float>(arguments.get<double>("size_threshold"));
     const bool crowds = arguments.get<bool>("include_iscrowd");
     const auto for_each_kept = [&](const auto& visit) {
-      for (const CocoFile::Annotation& object : file.annotations) {
+      for (std::size_t index = 0; index < file.annotations.size(); ++index) {
+        const CocoFile::Annotation& object = file.annotations[index];
         if (object.box[2] < least || object.box[3] < least) continue;
         if (object.is_crowd && !crowds) continue;
-        visit(object, positions.at(object.image_id));
+        visit(index, positions.at(object.image_id));
       }
     };
 
     starts_.resize(images_.size() + 1);
-    for_each_kept([&](const auto& /*object*/, std::size_t image) { ++starts_[image + 1]; });
+    for_each_kept([&](std::size_t /*index*/, std::size_t image) { ++starts_[image + 1]; });
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     labels_.resize(starts_.back());
     boxes_.resize(4 * labels_.size());
+    masks_.resize(gives_masks_ ? labels_.size() : 0);
 
     std::unordered_map<std::int32_t, std::int32_t> ranks;
     for (std::int32_t rank = 0; const std::int32_t id : file.category_ids) {
@@ -117,7 +135,8 @@ class CocoReader : public Reader {
     const bool remap = !arguments.get<bool>("avoid_class_remapping");
     const bool ltrb = arguments.get<bool>("ltrb"), ratio = arguments.get<bool>("ratio");
     std::vector<std::int64_t> next = starts_;
-    for_each_kept([&](const CocoFile::Annotation& object, std::size_t image) {
+    for_each_kept([&](std::size_t index, std::size_t image) {
+      const CocoFile::Annotation& object = file.annotations[index];
       const float width = ratio ? images_[image].width : 1;
       const float height = ratio ? images_[image].height : 1;
       if (width <= 0 || height <= 0) {
@@ -129,6 +148,7 @@ class CocoReader : public Reader {
                                    (ltrb ? y + h : h) / height},
                         &boxes_[4 * at]);
       labels_[at] = remap ? ranks.at(object.category_id) : object.category_id;
+      if (gives_masks_) masks_[at] = std::move(file.masks[index]);
     });
   }
 
@@ -163,12 +183,13 @@ class CocoReader : public Reader {
   }
 
   std::string root_, path_;
-  bool gives_ids_;
+  bool gives_ids_, gives_masks_;
   std::vector<CocoFile::Image> images_;
   /// Image i has the objects from starts_[i] up to starts_[i + 1].
   std::vector<std::int64_t> starts_;
   std::vector<float> boxes_;
   std::vector<std::int32_t> labels_;
+  std::vector<CocoMask> masks_;
   /// Positions in images_.
   std::vector<std::size_t> samples_;
 };
@@ -219,13 +240,18 @@ const Registration kCocoReader(reader_schema({
           .doc = "Label a box with its category's id. Otherwise the label is the category's "
                  "position in the file, from 1.",
           .default_value = false},
+         {.name = "pixelwise_masks",
+          .type = ArgumentType::kBool,
+          .doc = "Give a fourth output (int32, HWC) with the largest label among the objects at "
+                 "each pixel, or 0.",
+          .default_value = false},
          {.name = "image_ids",
           .type = ArgumentType::kBool,
-          .doc = "Give the image's id (int32, shape [1]) as a fourth output.",
+          .doc = "Give the image's id (int32, shape [1]) as the last output.",
           .default_value = false,
           .alias = "save_img_ids"}},
     .count_outputs = [](const Arguments& arguments) -> std::size_t {
-      return arguments.get<bool>("image_ids") ? 4 : 3;
+      return 3 + arguments.get<bool>("pixelwise_masks") + arguments.get<bool>("image_ids");
     },
     .create = make<CocoReader>,
 }));

@@ -25,7 +25,11 @@ Step warping(const Json& step, Mapping mapping) {
   };
 }
 
-const StepKind kRotate("rotate", [](const Json& step) { return warping(step, Affine::rotation); });
+const StepKind kRotate("rotate", [](const Json& step) {
+  return warping(step, [](double degrees, image::Extent extent) {
+    return Affine::rotation(degrees, extent, extent);
+  });
+});
 
 const StepKind kShear("shear", [](const Json& step) {
   return warping(step, [vertically = step.at("vertically").get<bool>()](double slope, auto) {

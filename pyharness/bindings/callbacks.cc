@@ -200,6 +200,17 @@ void wait_without_gil(const std::function<void()>& wait) {
 void bind_sources(py::module_& module) {
   py::register_local_exception_translator(translate);
 
+  py::class_<BatchFunction>(module, "BatchFunction").def(py::init([](py::handle callback) {
+    return BatchFunction{
+        [weak = WeakObject(callback)](const BatchFunction::Columns& inputs, std::size_t rows) {
+          const py::gil_scoped_acquire gil;
+          const py::object results =
+              invoke(weak.get().attr("function"),
+                     py::make_tuple(py::cast(inputs, py::return_value_policy::copy), rows));
+          return results.cast<BatchFunction::Columns>();
+        }};
+  }));
+
   py::class_<SampleSpec>(module, "SampleSpec")
       .def(py::init<std::string, std::optional<DType>, std::optional<std::size_t>>());
 

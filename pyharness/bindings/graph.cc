@@ -24,6 +24,7 @@ Value value_from(py::handle object) {
   if (py::isinstance<Node>(object)) return object.cast<Node>();
   if (py::isinstance<Order>(object)) return object.cast<Order>();
   if (py::isinstance<WholeTable>(object)) return object.cast<WholeTable>().columns;
+  if (py::isinstance<BatchFunction>(object)) return object.cast<BatchFunction>();
   if (py::isinstance<Tensor>(object)) return object.cast<Tensor>();
   if (is_enum(object, "DALIDataType")) return object.cast<DType>();
   if (is_enum(object, "DALIImageType")) return object.cast<ColorSpace>();
@@ -54,7 +55,6 @@ void bind_graph(py::module_& module) {
       .def(py::init<std::string, Tensor, std::optional<Tensor>>());
   py::class_<WholeTable>(module, "Table").def(py::init<Table>());
   module.attr("TEXT_LAYOUT") = kTextLayout;
-  module.attr("TEXT_FILLER") = py::bytes(reinterpret_cast<const char*>(&kTextFiller), 1);
 
   py::class_<ArgumentSchema>(module, "ArgumentSchema")
       .def_readonly("name", &ArgumentSchema::name)

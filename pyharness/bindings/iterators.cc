@@ -20,7 +20,17 @@ void bind_iterators(py::module_& module) {
   // Tensors by value: a reference would keep the whole step alive.
   py::class_<StepPart>(module, "StepPart")
       .def_property_readonly("outputs",
-                             [](const StepPart& self) { return to_python(self.outputs); })
+                             [](const StepPart& self) {
+                               py::list outputs;
+                               for (std::size_t i = 0; i < self.outputs.size(); ++i) {
+                                 outputs.append(self.ragged.contains(i)
+                                                    ? py::object(to_python(self.ragged_rows(i)))
+                                                    : to_python(self.outputs[i]));
+                               }
+                               return outputs;
+                             })
+      .def_property_readonly("rows",
+                             [](const StepPart& self) { return self.outputs[0].shape()[0]; })
       .def_property_readonly("valid", [](const StepPart& self) { return self.valid; })
       .def_property_readonly("samples", [](const StepPart& self) { return self.samples; })
       .def_readonly("pad", &StepPart::pad);
@@ -46,15 +56,16 @@ void bind_iterators(py::module_& module) {
   py::class_<Iterator, Steps, std::shared_ptr<Iterator>>(module, "Iterator")
       .def(py::init([](std::vector<std::shared_ptr<Pipeline>> pipelines, std::int64_t size,
                        std::string reader_name, LastBatchPolicy policy, bool last_batch_padded,
-                       bool auto_reset, bool trim, bool prepare_first_batch) {
+                       bool auto_reset, bool trim, bool prepare_first_batch,
+                       std::set<std::size_t> ragged) {
              return std::make_shared<Iterator>(
                  std::move(pipelines),
                  IteratorOptions{size, std::move(reader_name), policy, last_batch_padded,
-                                 auto_reset, trim, prepare_first_batch});
+                                 auto_reset, trim, prepare_first_batch, std::move(ragged)});
            }),
            py::arg("pipelines"), py::kw_only(), py::arg("size"), py::arg("reader_name"),
            py::arg("policy"), py::arg("last_batch_padded"), py::arg("auto_reset"), py::arg("trim"),
-           py::arg("prepare_first_batch"))
+           py::arg("prepare_first_batch"), py::arg("ragged"))
       .def("epoch", &Iterator::epoch)
       .def("size", &Iterator::size)
       .def("counter", &Iterator::counter)

@@ -5,6 +5,8 @@ import os as _os
 import typing as _typing
 
 from feedline import (
+    backend,
+    data_node,
     distributed,
     evaluate,
     fn,
@@ -17,6 +19,7 @@ from feedline import (
     types,
 )
 from feedline._engine import ranks as _ranks
+from feedline._engine.indexing import newaxis
 from feedline._engine.order import Order
 from feedline._history import declaring as _declaring
 from feedline._history import recording as _recording
@@ -24,16 +27,19 @@ from feedline._history.batches import Field as _Field
 from feedline.pipeline import Pipeline, pipeline_def
 
 # Scripts compare this with DALI's versions, so it leads with the one whose interface we follow.
-__version__ = "1.53.0+feedline"
+__version__ = "2.4.0+feedline"
 
 __all__ = [
     "Order",
     "Pipeline",
     "assert_audit_passes",
+    "backend",
+    "data_node",
     "distributed",
     "evaluate",
     "fn",
     "math",
+    "newaxis",
     "ops",
     "pipeline",
     "pipeline_def",

@@ -138,7 +138,9 @@ def call_each(
 ) -> list[list[Node]]: ...
 
 TEXT_LAYOUT: str
-TEXT_FILLER: bytes
+
+class BatchFunction:
+    def __init__(self, callback: object, /) -> None: ...
 
 class TableColumn:
     def __init__(self, name: str, values: TensorCPU, offsets: TensorCPU | None, /) -> None: ...
@@ -296,7 +298,9 @@ class Pipeline:
     def stop_workers(self) -> None: ...
 
 class StepPart:
-    outputs: list[TensorCPU | TensorGPU]
+    #: A ragged one is a list of its rows.
+    outputs: list[Any]
+    rows: int
     pad: int
     samples: TensorCPU | None
     valid: TensorCPU | None
@@ -328,6 +332,7 @@ class Iterator(Steps):
         auto_reset: bool,
         trim: bool,
         prepare_first_batch: bool,
+        ragged: set[int],
     ) -> None: ...
     def epoch(self) -> int: ...
     def size(self) -> int: ...

@@ -5,10 +5,12 @@ from __future__ import annotations
 import functools
 import inspect
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Callable
-from typing import Any, overload
+from types import ModuleType
+from typing import Any, TypeVar, overload
 
 from feedline import _core
 from feedline._engine import gpu as _gpu
@@ -22,7 +24,7 @@ from feedline._engine.graph import DataNode
 from feedline._engine.settings import Settings
 from feedline._engine.statistics import SkippedSample, Stats
 
-__all__ = ["DataNode", "Pipeline", "SkippedSample", "Stats", "pipeline_def"]
+__all__ = ["DataNode", "Pipeline", "SkippedSample", "Stats", "do_not_convert", "pipeline_def"]
 
 _Batch = _core.TensorListCPU | _core.TensorListGPU
 
@@ -98,7 +100,10 @@ class Pipeline:
         timeout: float | None = None,
         fuse: bool = True,
         exec_dynamic: bool | None = None,
+        experimental_exec_dynamic: bool | None = None,
         enable_memory_stats: bool = False,
+        stream_policy: object = None,
+        concurrency: object = None,
     ) -> None:
         if prefetch_queue_depth is None:
             prefetch_queue_depth = 2
@@ -304,6 +309,10 @@ class Pipeline:
     def _py_pool_started(self) -> bool:
         return self._py_pool is not None
 
+    @property
+    def _skips_bad_samples(self) -> bool:
+        return self.__settings.on_error == "skip"
+
     def _require_checkpointing(self) -> None:
         if not self.__checkpointing:
             raise RuntimeError("checkpoints need Pipeline(enable_checkpointing=True)")
@@ -335,7 +344,7 @@ class Pipeline:
         return self._get_built_engine()
 
     def _define_with(self, function: Callable[[], Any]) -> None:
-        with self:
+        with self, _graph.guarded_by(None):
             outputs = function()
         if outputs is not None or self.__outputs is None:
             many = isinstance(outputs, (list, tuple))
@@ -381,6 +390,9 @@ def pipeline_def(fn: Callable[..., Any] | None = None, **options: Any) -> Any:
 
     Pipeline's arguments may be given here or in the call, which wins. A parameter of the function
     with the same name as one of them takes the call's value instead.
+
+    With `enable_conditionals=True`, a node may be the condition of `if`, `and`, `or` and `not`, in
+    the function and in those that it calls. Each sample then runs only its own branch.
     """
     if fn is None:
         return functools.partial(pipeline_def, **options)
@@ -390,13 +402,30 @@ def pipeline_def(fn: Callable[..., Any] | None = None, **options: Any) -> Any:
     def create(*args: Any, **kwargs: Any) -> Pipeline:
         if any(p.kind is p.VAR_KEYWORD for p in parameters.values()):
             raise TypeError(f"{fn.__name__} may not take **kwargs: they could be the pipeline's")
-        ours = (_OPTIONS | {"enable_conditionals"}) - parameters.keys()
+        ours = (_OPTIONS | {"enable_conditionals", "debug"}) - parameters.keys()
         merged = {**options, **{key: value for key, value in kwargs.items() if key in ours}}
+        rewrite = None
         if merged.pop("enable_conditionals", False):
-            raise NotImplementedError("feedline does not support `enable_conditionals`")
+            from feedline._engine.conditionals import rewrite  # AutoGraph is slow to import.
+        if merged.pop("debug", False):
+            raise NotImplementedError("feedline has no `debug` mode; try `feedline preview`")
         theirs = {key: value for key, value in kwargs.items() if key not in ours}
         pipeline = Pipeline(**merged)
-        pipeline._define_with(lambda: fn(*args, **theirs))
+        with _graph.rewriting_with(rewrite):
+            pipeline._define_with(lambda: _graph.rewritten(fn)(*args, **theirs))
         return pipeline
 
     return create
+
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+def do_not_convert(func: _Function) -> _Function:
+    """Keeps `enable_conditionals` from rewriting this function, and those that it defines."""
+    setattr(func, _graph.KEPT_AS_IT_IS, True)
+    return func
+
+
+experimental = sys.modules[f"{__name__}.experimental"] = ModuleType(f"{__name__}.experimental")
+vars(experimental)["pipeline_def"] = pipeline_def

@@ -39,6 +39,8 @@ INTERP_GAUSSIAN = DALIInterpType.INTERP_GAUSSIAN
 # Layouts describe one sample.
 NCHW = "CHW"
 NHWC = "HWC"
+NFCHW = "FCHW"
+NFHWC = "FHWC"
 
 
 def to_numpy_type(dtype: DALIDataType) -> type[np.generic]:
@@ -54,10 +56,16 @@ def Constant(
     device: str | None = None,
     name: str | None = None,
 ) -> _graph.DataNode:
-    """A node that gives `value` for every sample. Python numbers become int32 or float32."""
-    array = (
-        _graph.constant_array(value) if dtype is None else np.asarray(value, to_numpy_type(dtype))
-    )
+    """A node that gives `value` for every sample. Python numbers become int32 or float32.
+
+    As in DALI, an integer `dtype` rounds fractions, but cuts off that of a bare Python number.
+    """
+    array = _graph.constant_array(value) if dtype is None else np.asarray(value)
+    if dtype is not None:
+        is_bare = isinstance(value, float) and shape is layout is device is None
+        if array.dtype.kind == "f" and np.issubdtype(to_numpy_type(dtype), np.integer):
+            value = np.trunc(array + (0 if is_bare else np.copysign(0.5, array))).tolist()
+        array = np.asarray(value, to_numpy_type(dtype))
     if shape is not None:
         array = (
             np.broadcast_to(array.reshape(()), shape) if array.size == 1 else array.reshape(shape)
@@ -68,6 +76,8 @@ def Constant(
 __all__ = [
     "CPU_ONLY_DEVICE_ID",
     "NCHW",
+    "NFCHW",
+    "NFHWC",
     "NHWC",
     "BatchInfo",
     "Constant",

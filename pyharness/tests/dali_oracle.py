@@ -29,19 +29,30 @@ class Output(NamedTuple):
     samples: list
 
 
-def evaluate(dali, text, inputs, layouts, batch_size, batches):
+def evaluate(dali, text, inputs, layouts, batch_size, batches, conditionals):
     names = {name: importlib.import_module(f"{dali.__name__}.{name}") for name in MODULES}
     size = batch_size or len(next(iter(inputs.values())))
-    pipe = dali.Pipeline(size, 1, None, seed=1, prefetch_queue_depth=1)
-    with pipe:
+    options = {"seed": 1, "prefetch_queue_depth": 1, "enable_conditionals": conditionals}
+
+    @dali.pipeline.do_not_convert
+    def graph(converted):
         for name, samples in inputs.items():
             layout = layouts.get(name, "")
             names[name] = dali.fn.external_source([samples], cycle=True, layout=layout)
-        names.update(dali=dali, np=np)
+        names.update(dali=dali, np=np, converted=converted)
         *statements, last = textwrap.dedent(text).strip().splitlines()
         exec("\n".join(statements), names)
         outputs = eval(last, names)
-        pipe.set_outputs(*(outputs if isinstance(outputs, list | tuple) else [outputs]))
+        return tuple(outputs) if isinstance(outputs, list | tuple) else outputs
+
+    def whole():
+        def converted(function, *args, **kwargs):
+            """Calls it so that it may branch on nodes, which a call from the text does not."""
+            return function(*args, **kwargs)
+
+        return graph(converted)
+
+    pipe = dali.pipeline_def(whole, batch_size=size, num_threads=1, device_id=None, **options)()
     runs = [pipe.run() for _ in range(batches)]
     return [
         (column[0].layout(), [np.array(batch.at(i)) for batch in column for i in range(len(batch))])
@@ -56,17 +67,17 @@ def _server():
     return server
 
 
-def ours(text, layouts=None, batch_size=None, batches=1, **inputs):
+def ours(text, layouts=None, batch_size=None, batches=1, conditionals=False, **inputs):
     """One Output per output of the graph, with the samples of all the batches."""
     import feedline
 
-    results = evaluate(feedline, text, inputs, layouts or {}, batch_size, batches)
+    results = evaluate(feedline, text, inputs, layouts or {}, batch_size, batches, conditionals)
     return [Output(*result) for result in results]
 
 
-def theirs(text, layouts=None, batch_size=None, batches=1, **inputs):
+def theirs(text, layouts=None, batch_size=None, batches=1, conditionals=False, **inputs):
     server = _server()
-    pickle.dump((text, inputs, layouts or {}, batch_size, batches), server.stdin)
+    pickle.dump((text, inputs, layouts or {}, batch_size, batches, conditionals), server.stdin)
     server.stdin.flush()
     try:
         error, results = pickle.load(server.stdout)
@@ -84,11 +95,11 @@ def both(text, **options):
 
 def assert_same(text, atol=0, rtol=0, **options):
     """Layouts, types and shapes agree exactly, and values within the tolerance."""
-    for got, wanted in zip(*both(text, **options), strict=True):
-        assert got.layout == wanted.layout
+    for index, (got, wanted) in enumerate(zip(*both(text, **options), strict=True)):
         for a, b in zip(got.samples, wanted.samples, strict=True):
-            assert (a.dtype, a.shape) == (b.dtype, b.shape)
-            np.testing.assert_allclose(a.astype(float), b.astype(float), rtol, atol)
+            kinds = (got.layout, a.dtype, a.shape), (wanted.layout, b.dtype, b.shape)
+            assert kinds[0] == kinds[1], f"output {index}: {kinds}"
+            np.testing.assert_allclose(a.astype(float), b.astype(float), rtol, atol, err_msg=f"output {index}")
 
 
 def _serve():

@@ -143,6 +143,10 @@ Job::Progress Job::work(std::size_t stage) {
     }
     has_rows = !cancelled_ && settle_failures(stage);
     if (has_rows) run_batch(plan_.stages[stage]);
+    if (has_rows && !error_ && !plan_.stages[stage].on_caller.empty()) {
+      callers_stage_ = stage;
+      return Progress::kFinished;
+    }
     if (has_rows && !error_ && stage + 1 < plan_.stages.size()) return Progress::kNextStage;
   }
   if (has_rows && !error_) deliver();
@@ -150,6 +154,13 @@ Job::Progress Job::work(std::size_t stage) {
   slots_.clear();
   columns_.clear();
   return Progress::kFinished;
+}
+
+std::size_t Job::work_on_caller() {
+  const std::size_t stage = callers_stage_.value_or(0);
+  for (const PlannedCall* planned : plan_.stages[stage].on_caller) run_on_batch(*planned);
+  callers_stage_.reset();
+  return stage + 1;
 }
 
 std::vector<std::string> Job::work_in_hand() const {
@@ -188,6 +199,11 @@ std::optional<Job::Failure> Job::run_sample(const Stage& stage, std::size_t row,
                                             Stopwatch& stopwatch, std::uint64_t stand_in) {
   const Position position = locator_.position_of(row);
   for (const PlannedCall* planned : stage.per_sample) {
+    // The branch that the failed sample took must not count for its stand-in.
+    for (std::size_t i = 0; stand_in != 0 && i < planned->call->num_outputs; ++i) {
+      slot(row, planned->first_output + i) = {};
+    }
+    if (!is_due(*planned, row)) continue;
     running_[row].store(planned, std::memory_order_relaxed);
     Row sample(*this, *planned, row, position);
     try {
@@ -264,16 +280,25 @@ void Job::copy_row(std::size_t from, std::size_t to) {
   }
 }
 
+bool Job::is_due(const PlannedCall& planned, std::size_t row) {
+  return !planned.call->guard || slot(row, planned.inputs.back()).tensor.data() != nullptr;
+}
+
+void Job::run_on_batch(const PlannedCall& planned) {
+  const Meter::Span span(context_.meters.operators[plan_.index_of(planned)]);
+  std::deque<Row> rows;
+  std::vector<Sample*> samples;
+  for (std::size_t row = 0; row < rows_; ++row) {
+    if (!is_due(planned, row)) continue;
+    samples.push_back(&rows.emplace_back(*this, planned, row, locator_.position_of(row)));
+  }
+  if (!samples.empty()) static_cast<const BatchOperator&>(*planned.op).run_batch(samples);
+}
+
 void Job::run_batch(const Stage& stage) {
   for (const PlannedCall* planned : stage.per_batch) {
-    const Meter::Span span(context_.meters.operators[plan_.index_of(*planned)]);
-    std::deque<Row> rows;
-    std::vector<Sample*> samples(rows_);
-    for (std::size_t row = 0; row < rows_; ++row) {
-      samples[row] = &rows.emplace_back(*this, *planned, row, locator_.position_of(row));
-    }
     try {
-      static_cast<const BatchOperator&>(*planned->op).run_batch(samples);
+      run_on_batch(*planned);
     } catch (const std::exception& error) {
       error_ = with_context(error, planned->label);
       return;

@@ -31,9 +31,14 @@ class Job {
   enum class Progress : std::uint8_t {
     kNothingLeft,  ///< Other threads have taken the stage's remaining samples.
     kNextStage,    ///< The stage is complete, and the next is ready for work().
-    kFinished,
+    kFinished,     ///< The threads can do no more: the job is complete, or awaits_caller().
   };
   Progress work(std::size_t stage);
+  /// These require kFinished.
+  bool awaits_caller() const { return callers_stage_.has_value(); }
+  /// Runs the operators that need the caller's thread, and returns the stage for work() to go on
+  /// with. If it throws, it may be called again.
+  std::size_t work_on_caller();
   /// Makes work() skip what has not been started. Thread-safe.
   void cancel() { cancelled_ = true; }
 
@@ -70,6 +75,8 @@ class Job {
                                     std::uint64_t stand_in = 0);
   bool settle_failures(std::size_t stage);
   void copy_row(std::size_t from, std::size_t to);
+  bool is_due(const PlannedCall& planned, std::size_t row);
+  void run_on_batch(const PlannedCall& planned);
   void run_batch(const Stage& stage);
   Failure failure_of(const PlannedCall& planned, std::size_t row,
                      const std::exception& error) const;
@@ -96,6 +103,7 @@ class Job {
 
   /// Each row's failure in the current stage, if it had one.
   std::vector<std::optional<Failure>> failures_;
+  std::optional<std::size_t> callers_stage_;
   std::optional<Error> error_;
   Delivery delivery_;
 };

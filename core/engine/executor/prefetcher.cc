@@ -116,6 +116,7 @@ std::optional<std::size_t> rows_of(const Fetches& fetches, std::size_t readers_r
 struct Prefetcher::Work {
   Fetches fetches;
   BatchReads reads;
+  std::uint64_t sequence = 0;
   std::atomic<std::size_t> awaited{0};
   // Under the monitor's lock.
   std::shared_ptr<Job> job;
@@ -190,15 +191,14 @@ void Prefetcher::launch(PendingBatch& pending, std::size_t readers_rows) {
   pending.work = std::make_shared<Work>();
   pending.work->fetches = pending.fetches;
   pending.work->reads = look_ahead_.start({pending.cursor, readers_rows});
+  pending.work->sequence = sequence_++;
   pending.work->awaited = pending.fetches.size() + 1;
 
   const auto arrive = [this, weak = std::weak_ptr(pending.work), cursor = pending.cursor,
-                       readers_rows, sequence = sequence_++] {
+                       readers_rows] {
     const auto work = weak.lock();
     if (!work || --work->awaited > 0) return;
-    const auto finished = [this, weak] {
-      if (const auto waiting = weak.lock()) monitor_.update([&] { waiting->done = true; });
-    };
+    const auto finished = finisher(weak);
     std::vector<const Batch*> inputs;
     for (const auto& fetch : work->fetches) {
       if (!fetch->result().usable()) return finished();
@@ -216,10 +216,28 @@ void Prefetcher::launch(PendingBatch& pending, std::size_t readers_rows) {
       work->done = bare;
       if (work->abandoned) job->cancel();
     });
-    if (!bare) scheduler_.submit(sequence, std::move(job), finished);
+    if (!bare) scheduler_.submit(work->sequence, std::move(job), finished);
   };
   for (const auto& fetch : pending.fetches) fetch->when_ready(arrive);
   arrive();
+}
+
+std::function<void()> Prefetcher::finisher(const std::weak_ptr<Work>& work) {
+  return [this, work] {
+    if (const auto waiting = work.lock()) monitor_.update([&] { waiting->done = true; });
+  };
+}
+
+/// Does the caller's part of a job, and hands the rest back to the threads.
+void Prefetcher::resume(const std::shared_ptr<Work>& work) {
+  const std::size_t stage = work->job->work_on_caller();
+  // Past the last stage there are no rows to share out, so only one thread may go on.
+  if (stage == context_.plan.stages.size()) {
+    monitor_.block_on([&] { work->job->work(stage); });
+    return;
+  }
+  monitor_.update([&] { work->done = false; });
+  scheduler_.submit(work->sequence, work->job, finisher(work), stage);
 }
 
 void Prefetcher::give_back(PendingBatch& pending) {
@@ -324,6 +342,10 @@ const Delivery* Prefetcher::peek() {
   }
   fill();
   const PendingBatch& pending = await_front();
+  for (const auto work = pending.work; work && work->job && work->job->awaits_caller();
+       await_front()) {
+    resume(work);
+  }
   try {
     if (const Delivery* delivery = settle(pending)) return delivery;
   } catch (const std::exception&) {

@@ -65,6 +65,8 @@ class Prefetcher {
   void wait_until(Meter& meter, Clock::time_point since, const std::function<bool()>& condition);
   [[noreturn]] void time_out();
   const PendingBatch& await_front();
+  std::function<void()> finisher(const std::weak_ptr<Work>& work);
+  void resume(const std::shared_ptr<Work>& work);
   Delivery* settle(const PendingBatch& pending);
 
   JobContext& context_;

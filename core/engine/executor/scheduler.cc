@@ -17,10 +17,10 @@ Scheduler::Scheduler(std::size_t threads) {
 }
 
 void Scheduler::submit(std::uint64_t sequence, std::shared_ptr<Job> job,
-                       std::function<void()> finished) {
+                       std::function<void()> finished, std::size_t stage) {
   {
     const std::lock_guard lock(mutex_);
-    tasks_[sequence] = {std::move(job), std::move(finished)};
+    tasks_[sequence] = {std::move(job), std::move(finished), stage};
   }
   wake_.notify_all();
 }

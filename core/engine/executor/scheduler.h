@@ -24,7 +24,8 @@ class Scheduler {
   Scheduler& operator=(const Scheduler&) = delete;
 
   /// Lower `sequence` numbers go first. `finished` runs on one of the threads.
-  void submit(std::uint64_t sequence, std::shared_ptr<Job> job, std::function<void()> finished);
+  void submit(std::uint64_t sequence, std::shared_ptr<Job> job, std::function<void()> finished,
+              std::size_t stage = 0);
   /// Returns once no job is queued or running.
   void drain();
 

@@ -24,6 +24,9 @@ void set_argument(OperatorCall& call, const std::string& name, Value value) {
     call.name = std::get<std::string>(convert(std::move(value), ArgumentType::kString, name));
   } else if (name == "device") {
     set_device(call, std::get<std::string>(convert(std::move(value), ArgumentType::kString, name)));
+  } else if (const Node* guard = std::get_if<Node>(&value); guard != nullptr && name == "when") {
+    // A reader's order is the same whichever branch a sample takes.
+    if (find_argument(*call.schema, "order") == nullptr) call.guard = *guard;
   } else if (name == "seed") {
     const auto seed = std::get<std::int64_t>(convert(std::move(value), ArgumentType::kInt, name));
     (seed >= 0 ? call.seed : call.negative_seed) = seed;
@@ -83,6 +86,14 @@ void take_readers(OperatorCall& call) {
   }
 }
 
+void check_branches(const OperatorCall& call) {
+  const std::vector<Node> inputs = call.all_inputs();
+  for (std::size_t i = 0; i < inputs.size() - call.guard.has_value(); ++i) {
+    const bool is_joined = call.schema->joins_branches && i % 2 == 1;
+    require_in_reach(inputs[i], is_joined ? inputs[i - 1] : call.guard);
+  }
+}
+
 OperatorCall validated_call(std::string_view name, std::vector<Node> inputs,
                             ArgumentMap arguments) {
   const Schema& schema = find_schema(name);
@@ -95,6 +106,7 @@ OperatorCall validated_call(std::string_view name, std::vector<Node> inputs,
       }
     }
     check_complete(result);
+    check_branches(result);
     if (result.order) refuse_shard_arguments(result);
     if (schema.takes_readers) take_readers(result);
     if (schema.count_outputs != nullptr) {
@@ -115,7 +127,20 @@ std::vector<Node> OperatorCall::all_inputs() const {
   for (const auto& [key, value] : arguments) {
     if (const Node* node = std::get_if<Node>(&value)) nodes.push_back(*node);
   }
+  if (guard) nodes.push_back(*guard);
   return nodes;
+}
+
+void require_in_reach(const Node& node, std::optional<Node> guard) {
+  const std::optional<Node>& own = node.call().guard;
+  if (!own) return;
+  for (; guard; guard = std::optional(guard->call().guard)) {
+    if (&guard->call() == &own->call() && guard->output() == own->output()) return;
+  }
+  fail<ErrorKind::kValue>(
+      "the result of {} is used outside the branch that makes it; assign it to one variable in "
+      "every branch",
+      node.call().label());
 }
 
 std::string OperatorCall::label() const {

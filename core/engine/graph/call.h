@@ -34,16 +34,21 @@ struct OperatorCall {
   std::optional<std::int64_t> negative_seed;
   /// The calls of one `call_each` share this token, and so draw the same random numbers.
   std::shared_ptr<const void> draw_group;
+  /// The call runs only for the samples for which this has been set.
+  std::optional<Node> guard;
   std::size_t num_outputs = 1;
   bool on_gpu = false;
 
-  /// The positional inputs, then the per-sample arguments in order of name.
+  /// The positional inputs, then the per-sample arguments in order of name, then the guard.
   std::vector<Node> all_inputs() const;
   /// For messages: `readers.file "Reader"`.
   std::string label() const;
 };
 
 std::vector<Node> outputs_of(OperatorCall call);
+
+/// Throws Error if the node is from a branch that does not enclose the one that `guard` opens.
+void require_in_reach(const Node& node, std::optional<Node> guard);
 
 /// Throws Error if a reader was given any of DALI's arguments that an Order takes the place of.
 void refuse_shard_arguments(const OperatorCall& reader);

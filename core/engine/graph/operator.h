@@ -131,7 +131,10 @@ class Operator {
 /// An operator that needs the whole batch. It runs on one thread, after the per-sample ones.
 class BatchOperator : public Operator {
  public:
+  /// Requires at least one sample.
   virtual void run_batch(std::span<Sample* const> samples) const = 0;
+  /// Whether it calls the user's code, which the engine's threads must not.
+  virtual bool needs_caller() const { return false; }
 
  private:
   void run(Sample& /*sample*/) const final {}

@@ -65,8 +65,13 @@ std::vector<Stage> arrange(const Plan& plan) {
     std::size_t stage = 0;
     for (const std::size_t slot : planned.inputs) stage = std::max(stage, available_from[slot]);
     if (stage == stages.size()) stages.emplace_back();
-    const bool whole_batch = dynamic_cast<const BatchOperator*>(planned.op.get()) != nullptr;
-    (whole_batch ? stages[stage].per_batch : stages[stage].per_sample).push_back(&planned);
+    const auto* batched = dynamic_cast<const BatchOperator*>(planned.op.get());
+    const bool whole_batch = batched != nullptr;
+    Stage& own = stages[stage];
+    (!whole_batch              ? own.per_sample
+     : batched->needs_caller() ? own.on_caller
+                               : own.per_batch)
+        .push_back(&planned);
 
     const std::size_t done = whole_batch ? stage + 1 : stage;
     for (const std::size_t slot : planned.inputs) spent_in[slot] = std::max(spent_in[slot], done);
@@ -85,7 +90,10 @@ std::vector<Stage> arrange(const Plan& plan) {
 
 Plan::Plan(std::vector<Node> graph) : nodes(std::move(graph)) {
   Collector collector(*this);
-  for (const Node& node : nodes) outputs.push_back(collector.slot_of(node));
+  for (const Node& node : nodes) {
+    require_in_reach(node, std::nullopt);
+    outputs.push_back(collector.slot_of(node));
+  }
   delivers_on_gpu = std::ranges::any_of(nodes, &Node::on_gpu);
   pair_draws(*this);
 }

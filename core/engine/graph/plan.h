@@ -53,6 +53,8 @@ struct PlannedCall {
 struct Stage {
   std::vector<const PlannedCall*> per_sample;
   std::vector<const PlannedCall*> per_batch;
+  /// These come last, on the thread that asks for the batch.
+  std::vector<const PlannedCall*> on_caller;
   /// The slots that no output and no later operator needs, once a sample's chain has run.
   std::vector<std::size_t> spent;
 };

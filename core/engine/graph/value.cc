@@ -74,6 +74,8 @@ Value converted(Value& value, ArgumentType type) {
       return same<Interpolation>(value);
     case ArgumentType::kOrder:
       return same<Order>(value);
+    case ArgumentType::kFunction:
+      return same<BatchFunction>(value);
     case ArgumentType::kTable:
       return same<Table>(value);
     case ArgumentType::kTensor:
@@ -105,14 +107,15 @@ std::string describe(const Value& value) {
       "a node (it cannot vary by sample)",
       "an Order",
       "a list of data types",
-      "a table"};
+      "a table",
+      "a function"};
   return kKinds.at(value.index());
 }
 
 }  // namespace
 
 std::string_view name_of(ArgumentType type) {
-  static constexpr std::array<std::string_view, 14> kNames = {"bool",
+  static constexpr std::array<std::string_view, 15> kNames = {"bool",
                                                               "int",
                                                               "float",
                                                               "str",
@@ -125,7 +128,8 @@ std::string_view name_of(ArgumentType type) {
                                                               "array",
                                                               "Order",
                                                               "list of DALIDataType",
-                                                              "table"};
+                                                              "table",
+                                                              "function"};
   return kNames.at(static_cast<std::size_t>(type));
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <utility>
 #include <vector>
 
@@ -9,6 +10,7 @@
 #include "base/fail.h"
 #include "engine/iterators/epoch_plan.h"
 #include "engine/iterators/step_part.h"
+#include "feedline/gpu.h"
 #include "tensors/copying.h"
 
 namespace feedline {
@@ -238,6 +240,12 @@ class RateMatched : public Adapter {
     if (!large) fail("the loader ended before the end of its shard");
     ++large_in_loop_;
     for (std::size_t i = 0; i < unserved_.size(); ++i) {
+      for (auto& [output, samples] : unserved_[i].ragged) {
+        // The later rows' indices go on from the end of the earlier samples.
+        Tensor& indices = (*large)[i].outputs[output] = clone((*large)[i].outputs[output]);
+        for (std::int64_t& index : indices.values<std::int64_t>()) index += std::ssize(samples);
+        std::ranges::copy((*large)[i].ragged[output], std::back_inserter(samples));
+      }
       const std::vector<Tensor*> later = tensors_of((*large)[i]);
       for (std::size_t index = 0; Tensor * tensor : tensors_of(unserved_[i])) {
         const std::array pieces = {*tensor, *later[index++]};

@@ -82,7 +82,8 @@ StepPart Epochs::part_of(const Portion& portion, RowStream& stream) const {
   const PartShape shape{.rows = padded ? own.batch_size : portion.data_rows,
                         .data_rows = portion.data_rows,
                         .with_valid = masks || options_.marks_valid_rows};
-  StepPart part = stack(portion.delivery != nullptr ? *portion.delivery : stream.filler(), shape);
+  StepPart part = stack(portion.delivery != nullptr ? *portion.delivery : stream.filler(), shape,
+                        options_.ragged);
   if (own.exact()) part.pad = own.batch_size - portion.data_rows;
   if (fills_in() && place_.step == 0 && portion.delivery != nullptr)
     stream.offer_filler(*portion.delivery);

@@ -23,6 +23,7 @@ class Epochs {
     /// Whether short batches stay short.
     bool trim = true;
     bool marks_valid_rows = false;
+    std::set<std::size_t> ragged;
   };
 
   /// Call enter() or resume() next. Throws Error if no plan can keep the rules.

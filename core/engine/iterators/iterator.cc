@@ -23,7 +23,7 @@ class Iterator::Impl {
     const Locks locks = lock_pipelines();
     const bool used_before = engine(0).iterated();
     std::vector<RowStream> streams;
-    Epochs::Options how{.trim = options_.trim};
+    Epochs::Options how{.trim = options_.trim, .ragged = options_.ragged};
     for (std::size_t i = 0; i < pipelines_.size(); ++i) {
       streams.emplace_back(engine(i).drive(Pipeline::Impl::Driver::kIterator));
       how.marks_valid_rows |= engine(i).options().on_error == OnError::kSkip;

@@ -1,6 +1,7 @@
 #include "engine/iterators/step_part.h"
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "base/fail.h"
@@ -9,34 +10,34 @@
 namespace feedline {
 namespace {
 
-Tensor stack_texts(const Batch& batch, std::size_t rows) {
-  const std::size_t width = std::ranges::max(batch, {}, &Tensor::bytes).bytes();
-  Tensor stacked = Tensor::allocate(
-      DType::kUInt8,
-      Shape{static_cast<std::int64_t>(width)}.stacked(static_cast<std::int64_t>(rows)),
-      "N" + batch.layout());
-  std::fill_n(stacked.data(), stacked.bytes(), kTextFiller);
-  for (std::size_t row = 0; row < rows; ++row) {
-    const Tensor text = to_host(batch[std::min(row, batch.size() - 1)]);
-    std::copy_n(text.data(), text.bytes(), stacked.data() + row * width);
-  }
-  return stacked;
-}
-
 Tensor stack_rows(const Batch& batch, std::size_t rows) {
-  if (batch.layout() == kTextLayout && batch.dtype() == DType::kUInt8)
-    return stack_texts(batch, rows);
   if (rows <= batch.size()) return batch.as_tensor().first_rows(rows);
   std::vector<Tensor> samples(batch.begin(), batch.end());
   samples.resize(rows, batch[batch.size() - 1]);
   return Batch(std::move(samples)).as_tensor();
 }
 
+void add_ragged(StepPart& part, std::vector<Tensor> samples) {
+  const std::size_t output = part.outputs.size();
+  part.outputs.push_back(Tensor::allocate(DType::kInt64, {std::ssize(samples)}));
+  const auto indices = part.outputs[output].values<std::int64_t>();
+  std::iota(indices.begin(), indices.end(), 0);
+  part.ragged[output] = std::move(samples);
+}
+
 }  // namespace
 
-StepPart stack(const Delivery& delivery, const PartShape& shape) {
+StepPart stack(const Delivery& delivery, const PartShape& shape,
+               const std::set<std::size_t>& ragged) {
   StepPart part;
   for (const Batch& batch : delivery.outputs) {
+    if (ragged.contains(part.outputs.size()) || batch.layout() == kTextLayout) {
+      std::vector<Tensor> samples(batch.begin(), batch.end());
+      samples.resize(std::min<std::size_t>(samples.size(), shape.rows));
+      while (std::ssize(samples) < shape.rows) samples.push_back(clone(samples.back()));
+      add_ragged(part, std::move(samples));
+      continue;
+    }
     try {
       part.outputs.push_back(stack_rows(batch, static_cast<std::size_t>(shape.rows)));
     } catch (const Error& error) {
@@ -62,6 +63,14 @@ StepPart stack(const Delivery& delivery, const PartShape& shape) {
   return part;
 }
 
+std::vector<Tensor> StepPart::ragged_rows(std::size_t output) const {
+  std::vector<Tensor> rows;
+  for (const std::int64_t index : outputs.at(output).values<std::int64_t>()) {
+    rows.push_back(ragged.at(output).at(index));
+  }
+  return rows;
+}
+
 std::vector<Tensor*> tensors_of(StepPart& part) {
   std::vector<Tensor*> tensors;
   for (Tensor& output : part.outputs) tensors.push_back(&output);
@@ -73,6 +82,9 @@ std::vector<Tensor*> tensors_of(StepPart& part) {
 Step clone(Step step) {
   for (StepPart& part : step) {
     for (Tensor* tensor : tensors_of(part)) *tensor = clone(*tensor);
+    for (auto& [output, samples] : part.ragged) {
+      for (Tensor& sample : samples) sample = clone(sample);
+    }
   }
   return step;
 }

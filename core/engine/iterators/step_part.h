@@ -16,7 +16,8 @@ struct PartShape {
 };
 
 /// Stacks a batch. Throws Error, naming the output, if its samples differ in shape.
-StepPart stack(const Delivery& delivery, const PartShape& shape);
+StepPart stack(const Delivery& delivery, const PartShape& shape,
+               const std::set<std::size_t>& ragged);
 
 /// Its outputs, then its `valid` and its `samples` if it has them.
 std::vector<Tensor*> tensors_of(StepPart& part);

@@ -30,11 +30,11 @@ constexpr std::array kFormats{
     Format{"PNM", "P4", kPnmSuffixes, open_pnm},
     Format{"PNM", "P5", kPnmSuffixes, open_pnm},
     Format{"PNM", "P6", kPnmSuffixes, open_pnm},
-    Format{"AVIF", "????ftypavi", ".avif "},
+    Format{"AVIF", "????ftypavi", ".avif ", open_avif},
     Format{"HEIC", "????ftyphe", kHeicSuffixes},
     Format{"HEIC", "????ftypm?f1", kHeicSuffixes},
-    Format{"JPEG 2000", "\0\0\0\x0CjP  "sv, kJpeg2000Suffixes},
-    Format{"JPEG 2000", "\xFF\x4F\xFF\x51", kJpeg2000Suffixes},
+    Format{"JPEG 2000", "\0\0\0\x0CjP  "sv, kJpeg2000Suffixes, open_jpeg2000},
+    Format{"JPEG 2000", "\xFF\x4F\xFF\x51", kJpeg2000Suffixes, open_jpeg2000},
     Format{"JPEG XL", "\0\0\0\x0CJXL "sv, ".jxl "},
     Format{"JPEG XL", "\xFF\x0A", ".jxl "},
     Format{"OpenEXR", "v/1\x01", ".exr "},
@@ -42,7 +42,7 @@ constexpr std::array kFormats{
     Format{"QOI", "qoif", ".qoi "},
 };
 
-/// libpng, libtiff and stb_image report a failed allocation only in their message. errno does not
+/// libpng, libtiff and the others report a failed allocation only in their message. errno does not
 /// help, because a malloc that succeeds may set it too.
 bool means_lack_of_memory(std::string_view message) {
   constexpr std::array kPhrases{"out of memory",      "insufficient memory", "not enough memory",
@@ -80,8 +80,8 @@ std::unique_ptr<Codec> open_codec(Bytes file) {
   const Format* format = format_of(file);
   if (format == nullptr) {
     fail_sample(
-        "cannot decode the image: it starts with {:?}, not as a JPEG, PNG, WebP, BMP, TIFF, PNM or "
-        "GIF does; convert or remove the file",
+        "cannot decode the image: it starts with {:?}, not as a JPEG, PNG or any other known "
+        "format does; convert or remove the file",
         as_text(file).substr(0, 16));
   }
   if (format->open == nullptr) {

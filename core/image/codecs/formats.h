@@ -57,9 +57,11 @@ struct Input {
   std::size_t read(void* to, std::size_t count);
 };
 
+std::unique_ptr<Codec> open_avif(Bytes file);
 std::unique_ptr<Codec> open_bmp(Bytes file);
 std::unique_ptr<Codec> open_gif(Bytes file);
 std::unique_ptr<Codec> open_jpeg(Bytes file);
+std::unique_ptr<Codec> open_jpeg2000(Bytes file);
 std::unique_ptr<Codec> open_png(Bytes file);
 std::unique_ptr<Codec> open_pnm(Bytes file);
 std::unique_ptr<Codec> open_tiff(Bytes file);

@@ -25,7 +25,9 @@ class Gif final : public Codec {
     if (frame.Width == 0 || frame.Height == 0) fail_to_decode("GIF", "its first frame is empty");
     header_ = {{std::max(gif_->SWidth, frame.Left + frame.Width),
                 std::max(gif_->SHeight, frame.Top + frame.Height)},
-               transparent_ == NO_TRANSPARENT_COLOR ? 3 : 4};
+               values() == Values::kStored            ? 1
+               : transparent_ == NO_TRANSPARENT_COLOR ? 3
+                                                      : 4};
     return header_;
   }
 
@@ -76,6 +78,7 @@ class Gif final : public Codec {
       colors[i] = {map->Colors[i].Red, map->Colors[i].Green, map->Colors[i].Blue, 255};
     }
     if (transparent_ != NO_TRANSPARENT_COLOR) colors[transparent_][3] = 0;
+    for (int i = 0; values() == Values::kStored && i < 256; ++i) colors[i][0] = i;
     return colors;
   }
 

@@ -28,8 +28,8 @@ class Png final : public Codec {
       png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_AS_DEFAULT,
                                   reinterpret_cast<png_const_bytep>("eXIf"), 1);
       png_read_info(png_, info_);
-      png_set_expand(png_);
-      png_set_strip_16(png_);
+      values() == Values::kStored ? png_set_packing(png_) : png_set_expand(png_);
+      values() == Values::kBytes ? png_set_strip_16(png_) : png_set_swap(png_);
       passes_ = png_set_interlace_handling(png_);
       png_read_update_info(png_, info_);
     });
@@ -41,7 +41,9 @@ class Png final : public Codec {
 
   /// Decodes every row, so that damage is noticed whatever the region.
   View read(const Rect& region, bool /*luma_suffices*/) override {
-    const View whole = pixels_.image(extent(), png_get_channels(png_, info_));
+    const View whole =
+        pixels_.image(extent(), png_get_channels(png_, info_),
+                      png_get_bit_depth(png_, info_) == 16 ? DType::kUInt16 : DType::kUInt8);
     guarded([&] {
       for (int pass = 0; pass < passes_; ++pass) {
         for (int y = 0; y < whole.extent.height; ++y) {

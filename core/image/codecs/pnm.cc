@@ -2,6 +2,7 @@
 
 #include <climits>
 #include <cstdint>
+#include <limits>
 
 #include "image/codecs/formats.h"
 #include "image/memory/scratch.h"
@@ -34,7 +35,11 @@ class Pnm final : public Codec {
     const int most_per_byte = is_bits_ && !is_text_ ? CHAR_BIT : 1;
     if (extent_.area() > std::ssize(raster) * most_per_byte / channels_) throw CutOff("PNM", file_);
 
-    if (is_text_ || maximum_ != 255) return read_levels().cropped(region);
+    if (values() != Values::kBytes && maximum_ > 255) {
+      return read_levels<std::uint16_t>(DType::kUInt16).cropped(region);
+    }
+    if (is_text_ || maximum_ != 255)
+      return read_levels<std::uint8_t>(DType::kUInt8).cropped(region);
     // The usual kind, binary with a maximum of 255, needs no conversion.
     auto* data = reinterpret_cast<std::byte*>(const_cast<std::uint8_t*>(raster.data()));
     return pixels_.copy_of(
@@ -42,14 +47,17 @@ class Pnm final : public Codec {
   }
 
  private:
-  View read_levels() {
-    const View whole = pixels_.image(extent_, channels_);
+  template <typename T>
+  View read_levels(DType dtype) {
+    const View whole = pixels_.image(extent_, channels_, dtype);
+    const std::uint32_t white =
+        values() == Values::kStored ? maximum_ : std::numeric_limits<T>::max();
     for (int y = 0; y < extent_.height; ++y) {
-      auto* row = whole.at<std::uint8_t>(0, y);
+      auto* row = whole.at<T>(0, y);
       for (std::int64_t i = 0; i < std::int64_t{extent_.width} * channels_; ++i) {
         const int level = is_bits_ ? 1 - next_bit(i) : next_level();  // A set bit is black.
         if (level > maximum_) fail_to_decode("PNM", "it has a value above its maximum");
-        row[i] = static_cast<std::uint8_t>((level * 255 + maximum_ / 2) / maximum_);
+        row[i] = static_cast<T>((level * white + maximum_ / 2) / maximum_);
       }
     }
     return whole;

@@ -36,8 +36,12 @@ class Tiff final : public Codec {
     if (samples_ > (grey ? 2 : 4)) {
       fail_to_decode("TIFF", fmt::format("it has {} channels of no colour model", samples_));
     }
-    is_plain_ = (bits_ == 8 || bits_ == 16) &&
-                (model == PHOTOMETRIC_MINISBLACK || (model == PHOTOMETRIC_RGB && samples_ >= 3));
+    const bool wants_indices = values() == Values::kStored && model == PHOTOMETRIC_PALETTE;
+    if (values() == Values::kStored && bits_ != 8 && bits_ != 16) {
+      fail_to_decode("TIFF", "a mask must have 8 or 16 bits a value");
+    }
+    is_plain_ = (bits_ == 8 || bits_ == 16) && (model == PHOTOMETRIC_MINISBLACK || wants_indices ||
+                                                (model == PHOTOMETRIC_RGB && samples_ >= 3));
     channels_ = is_plain_ ? samples_ : grey ? 1 : 3;
 
     block_ = {extent_.width, std::min(side(TIFFTAG_ROWSPERSTRIP), extent_.height)};
@@ -59,12 +63,15 @@ class Tiff final : public Codec {
  private:
   /// Reads grey and RGB directly, because libtiff's conversion would premultiply them by alpha.
   View read_plain() {
-    const View whole = pixels_.image(extent_, samples_);
+    const DType dtype = bits_ == 16 && values() != Values::kBytes ? DType::kUInt16 : DType::kUInt8;
+    const View whole = pixels_.image(extent_, samples_, dtype);
     const bool planar = field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
     const int together = planar ? 1 : samples_, bytes = bits_ / 8;
     Scratch scratch;
-    const View block = scratch.image(block_, together * bytes);
-    const View high_bytes = block.with_channels(bytes - 1, together, bytes);
+    // For 8 bits of 16, only the high bytes are kept.
+    const int step = dtype == DType::kUInt8 ? bytes : 1;
+    const View block = scratch.image(block_, together * step, dtype);
+    const View kept = block.with_channels(step - 1, together, step);
     const auto read_block = TIFFIsTiled(tiff_) != 0 ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
     std::uint32_t index = 0;
     for (int channel = 0; channel < samples_; channel += together) {
@@ -74,7 +81,7 @@ class Tiff final : public Codec {
           const int height = std::min(block_.height, extent_.height - y);
           check(read_block(tiff_, index++, block.data, block.row_stride * block_.height) >=
                 block.row_stride * height);
-          copy(high_bytes.cropped({0, 0, width, height}),
+          copy(kept.cropped({0, 0, width, height}),
                whole.cropped({x, y, width, height}).with_channels(channel, together));
         }
       }

@@ -9,6 +9,26 @@
 
 namespace feedline::image {
 
+namespace {
+
+/// For three planes. Each pixel but a row's last is one store, whose spare byte the next
+/// overwrites.
+void interleave_bytes(const View from, const View to) {
+  const int last = to.extent.width - 1;
+  for (int y = 0; y < to.extent.height && last >= 0; ++y) {
+    const auto *a = from.at<std::uint8_t>(0, y, 0), *b = from.at<std::uint8_t>(0, y, 1),
+               *c = from.at<std::uint8_t>(0, y, 2);
+    auto* out = to.at<std::uint8_t>(0, y);
+    const auto pixel = [&](int x) -> std::uint32_t { return a[x] | b[x] << 8 | c[x] << 16; };
+    for (int x = 0; x <= last; ++x, out += 3) {
+      const std::uint32_t bytes = pixel(x);
+      x < last ? std::memcpy(out, &bytes, 4) : std::memcpy(out, &bytes, 3);
+    }
+  }
+}
+
+}  // namespace
+
 View View::interleaved(std::byte* data, DType dtype, Extent extent, int channels) {
   const auto size = static_cast<std::ptrdiff_t>(size_of(dtype));
   return {data, dtype, extent, channels, size * channels * extent.width, size * channels, size};
@@ -56,6 +76,8 @@ View View::with_channels(int first, int count, int step) const {
 
 void copy(const View& from, const View& to) {
   const bool packed = from.has_packed_rows() && to.has_packed_rows();
+  const bool joins_planes = to.has_packed_rows() && to.pixel_stride == 3 && from.pixel_stride == 1;
+  if (joins_planes) return interleave_bytes(from, to);
   // Captured by value: a byte store could alias the views, and force them to be read again.
   dispatch(to.dtype, [=]<typename T>(T) {
     for (int y = 0; y < to.extent.height; ++y) {
@@ -72,7 +94,7 @@ void copy(const View& from, const View& to) {
 
 void fill(const View& view, double value) {
   dispatch(view.dtype, [=]<typename T>(T) {
-    const T element = saturate<T>(value);
+    const T element = as_filler<T>(value);
     for (int y = 0; y < view.extent.height; ++y) {
       if (view.has_packed_rows()) {
         std::fill_n(view.at<T>(0, y), std::int64_t{view.extent.width} * view.channels, element);

@@ -62,7 +62,7 @@ struct View {
 /// Requires the same type, extent and number of channels.
 void copy(const View& from, const View& to);
 
-/// Sets every element to the nearest value of the view's type.
+/// Sets every element to as_filler() of the value.
 void fill(const View& view, double value);
 
 }  // namespace feedline::image

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 
 #include "image/memory/scratch.h"
@@ -23,7 +24,23 @@ void map_levels(Levels levels, const Function& function) {
   for (int level = 0; level < 256; ++level) {
     curve[level] = static_cast<std::uint8_t>(std::clamp<double>(function(level), 0, 255));
   }
+#pragma GCC unroll 8
   for (std::uint8_t& level : levels) level = curve[level];
+}
+
+using Histogram = std::array<std::int64_t, 256>;
+
+Histogram histogram_of(Levels levels) {
+  // Neighbours are often equal, and one count each would wait for the other's.
+  std::array<Histogram, 4> parts{};
+  std::size_t i = 0;
+  for (; i + parts.size() <= levels.size(); i += parts.size()) {
+    for (std::size_t k = 0; k < parts.size(); ++k) ++parts[k][levels[i + k]];
+  }
+  for (; i < levels.size(); ++i) ++parts[0][levels[i]];
+  for (int level = 0; level < 256; ++level)
+    parts[0][level] += parts[1][level] + parts[2][level] + parts[3][level];
+  return parts[0];
 }
 
 void scale_from_level(const View& planes, std::uint8_t base, double factor) {
@@ -115,12 +132,25 @@ void stretch_contrast(const View& planes) {
 void equalize(const View& planes) {
   for (int c = 0; c < planes.channels; ++c) {
     const Levels levels = plane_of(planes, c);
-    std::array<std::int64_t, 256> darker{};
-    for (const std::uint8_t level : levels) ++darker[level];
+    Histogram darker = histogram_of(levels);
     std::exclusive_scan(darker.begin(), darker.end(), darker.begin(), std::int64_t{0});
     // The brightest level that occurs does not count towards the size of a step.
     const std::int64_t step = *(std::ranges::lower_bound(darker, std::ssize(levels)) - 1) / 255;
     if (step > 0) map_levels(levels, [&](int level) { return (darker[level] + step / 2) / step; });
+  }
+}
+
+void spread_levels(const View& planes) {
+  for (int c = 0; c < planes.channels; ++c) {
+    const Levels levels = plane_of(planes, c);
+    Histogram up_to = histogram_of(levels);
+    std::partial_sum(up_to.begin(), up_to.end(), up_to.begin());
+    const std::int64_t darkest = *std::ranges::upper_bound(up_to, 0);
+    if (darkest == std::ssize(levels)) continue;
+    const float gain = 255.F / static_cast<float>(std::ssize(levels) - darkest);
+    map_levels(levels, [&](int level) {
+      return std::round(static_cast<float>(up_to[level] - darkest) * gain);
+    });
   }
 }
 

@@ -24,6 +24,8 @@ void lift_shadows(const View& planes, double amount);
 void stretch_contrast(const View& planes);
 /// Flattens each channel's histogram.
 void equalize(const View& planes);
+/// Likewise, by OpenCV's formula, which takes the darkest level to 0 and the brightest to 255.
+void spread_levels(const View& planes);
 
 /// Sets each plane of `grey`, which must be other memory, to the brightness of `planes`.
 void to_grey(const View& planes, const View& grey);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <utility>
 #include <vector>
 
@@ -81,15 +80,6 @@ void warp_smoothly(const View& source, const Affine& map, Interpolation filter,
 }
 
 }  // namespace
-
-Affine Affine::rotation(double degrees, Extent extent) {
-  const double angle = (degrees - 360 * std::floor(degrees / 360)) * (std::numbers::pi / 180);
-  // Rounded, so that a quarter turn moves whole pixels.
-  const double cos = std::round(std::cos(angle) * 1e15) / 1e15;
-  const double sin = std::round(std::sin(angle) * 1e15) / 1e15;
-  const double x = extent.width / 2.0, y = extent.height / 2.0;
-  return {cos, -sin, sin * y - cos * x + x, sin, cos, -sin * x - cos * y + y};
-}
 
 void warp(const View& source, const Affine& map, Interpolation filter, const Fill& fill,
           const View& target) {

@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "feedline/batch_function.h"
 #include "feedline/export.h"
 #include "feedline/order.h"
 #include "feedline/table.h"
@@ -48,7 +49,7 @@ class FEEDLINE_EXPORT Node {
 using Value =
     std::variant<std::monostate, bool, std::int64_t, double, std::string, std::vector<std::int64_t>,
                  std::vector<double>, std::vector<std::string>, DType, ColorSpace, Interpolation,
-                 Tensor, Node, Order, std::vector<DType>, Table>;
+                 Tensor, Node, Order, std::vector<DType>, Table, BatchFunction>;
 
 /// A call's arguments by name. An empty Value counts as not given.
 using ArgumentMap = std::map<std::string, Value, std::less<>>;
@@ -57,6 +58,9 @@ using ArgumentMap = std::map<std::string, Value, std::less<>>;
 ///
 ///     auto files = call("readers.file", {}, {{"file_root", "train"}, {"name", "Reader"}});
 ///     Node images = call("decoders.image", {files[0]})[0];
+///
+/// With the argument "when", an output of "_branches", the call runs only for the samples that take
+/// that branch, and its outputs leave the branch through "_merge". A reader ignores it.
 ///
 /// Throws Error, naming the culprit, for an unknown operator or argument, a value of the wrong
 /// type, or a wrong number of inputs. Nothing is opened or read until a pipeline is built.

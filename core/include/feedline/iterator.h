@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -40,11 +42,16 @@ struct IteratorOptions {
   bool trim = true;
   /// Whether the constructor waits for the first batch, and throws if it fails or there is none.
   bool prepare_first_batch = false;
+  /// The outputs whose samples may differ in shape, and are not stacked. Text never is.
+  std::set<std::size_t> ragged;
 };
 
 /// One pipeline's share of a step.
-struct StepPart {
-  /// One stacked tensor per output of the graph.
+struct FEEDLINE_EXPORT StepPart {
+  /// Requires a key of `ragged`.
+  std::vector<Tensor> ragged_rows(std::size_t output) const;
+
+  /// One stacked tensor per output of the graph. A ragged one has each row's index in its samples.
   std::vector<Tensor> outputs;
   /// How many rows of a full batch are not data. They are filler at the end of the tensors, or are
   /// absent if those are short.
@@ -53,6 +60,8 @@ struct StepPart {
   std::optional<Tensor> valid;
   /// With a reader or an Order: for each row, its sample's index in the first reader, as int64.
   std::optional<Tensor> samples;
+  /// The samples of the outputs that are not stacked.
+  std::map<std::size_t, std::vector<Tensor>> ragged;
 };
 
 /// One part per pipeline. With `size` over external sources, a pipeline that has no row left is

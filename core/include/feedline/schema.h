@@ -31,6 +31,7 @@ enum class ArgumentType : std::uint8_t {
   kOrder,
   kDTypes,
   kTable,
+  kFunction,
 };
 
 /// Such as "list of float".
@@ -64,6 +65,8 @@ struct Schema {
   std::size_t max_inputs = 1;
   /// Whether its inputs are all the outputs of each of some readers. It runs those itself.
   bool takes_readers = false;
+  /// Whether its inputs are pairs of a branch's guard and a value from within that branch.
+  bool joins_branches = false;
   /// Beside `device` and `name`, which every operator takes, and `seed` for a random one.
   std::vector<ArgumentSchema> arguments;
   /// Tuning arguments of DALI's that cannot change a result: accepted and ignored.

@@ -26,10 +26,8 @@ constexpr DType dtype_of() {
   return static_cast<DType>(kWidth + (std::is_signed_v<T> ? static_cast<int>(DType::kInt8) : 0));
 }
 
-/// A uint8 tensor with this layout is UTF-8 text. An iterator stacks texts of different lengths by
-/// filling them up with kTextFiller, which UTF-8 never has.
+/// A uint8 tensor with this layout is UTF-8 text. An iterator never stacks it.
 constexpr std::string_view kTextLayout = "$";
-constexpr std::byte kTextFiller{0xFF};
 
 /// A dense row-major array in someone else's memory, which must outlive the view.
 struct TensorView {

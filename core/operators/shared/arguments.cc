@@ -57,6 +57,20 @@ HeightAndWidth height_and_width(std::string_view name, const std::vector<double>
   return {values.front(), values.back()};
 }
 
+Sides spatial_sides(std::string_view name, const std::vector<double>& values, bool has_depth,
+                    double no_depth) {
+  if (!has_depth) {
+    const auto [height, width] = height_and_width(name, values);
+    return {no_depth, height, width};
+  }
+  if (values.size() != 1 && values.size() != 3) {
+    fail<ErrorKind::kValue>(
+        "for a volume, `{}` must be [depth, height, width] or one number, got [{}]", name,
+        fmt::join(values, ", "));
+  }
+  return {values.front(), values[values.size() / 2], values.back()};
+}
+
 double for_channel(std::string_view name, const std::vector<double>& values, int channel,
                    int channels) {
   if (values.size() == 1) return values.front();

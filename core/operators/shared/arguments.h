@@ -34,6 +34,13 @@ struct HeightAndWidth {
 /// Throws Error unless there are two values, or one for a square.
 HeightAndWidth height_and_width(std::string_view name, const std::vector<double>& values);
 
+struct Sides {
+  double depth, height, width;
+};
+/// Like height_and_width(), with a depth before them if there is one. If not, it is `no_depth`.
+Sides spatial_sides(std::string_view name, const std::vector<double>& values, bool has_depth,
+                    double no_depth = 0);
+
 /// Returns a channel's value. Throws Error unless `values` has one per channel, or one for all.
 double for_channel(std::string_view name, const std::vector<double>& values, int channel,
                    int channels);

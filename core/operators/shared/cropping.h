@@ -6,6 +6,8 @@
 #include "engine/graph/operator.h"
 #include "image/plan.h"
 #include "operators/shared/arguments.h"
+#include "operators/shared/cutting.h"
+#include "operators/shared/image_stack.h"
 
 namespace feedline {
 
@@ -26,22 +28,34 @@ class Cropping {
   explicit Cropping(const Arguments& arguments);
 
   /// Crops the plan to the part of this sample's window that is inside the image.
-  Canvas apply(image::Plan& plan, const Sample& sample) const;
+  Canvas apply(image::Plan& plan, const Sample& sample, bool mirrors = false,
+               bool has_depth = false) const;
 
   /// Renders the plan as output 0, padded to the canvas's size and to `channels` channels.
   void finish(Sample& sample, image::Plan& plan, const Canvas& canvas, int channels,
               image::Finish finish) const;
+  /// Does both for each image of a stack, and crops its depth. An empty layout means the stack's.
+  void crop_stack(Sample& sample, const ImageStack& source, bool mirrors, int channels,
+                  const image::Finish& finish, std::string_view layout) const;
 
  private:
-  enum class Policy : std::uint8_t { kError, kPad, kTrim };
+  /// Along one axis.
+  struct Window {
+    int size;
+    /// The part of the input that it shows, and where in it that starts.
+    image::Interval kept;
+    int margin;
+  };
 
-  image::Extent size(image::Extent image, const Sample& sample) const;
-  int offset(double position, int slack) const;
+  Sides size(bool has_depth, const Sample& sample) const;
+  Window window(int input, double size, const Parameter& position, const Sample& sample) const;
+  double fill_value(int channel, int channels) const;
+  void draw(image::Plan& plan, const Canvas& canvas, const image::Finish& finish,
+            const image::View& target) const;
 
-  Parameter size_, width_, height_, position_x_, position_y_;
-  Policy policy_;
+  Parameter size_, width_, height_, depth_, position_x_, position_y_, position_z_;
+  Cutting cutting_;
   bool truncate_;
-  std::vector<double> fill_values_;
 };
 
 }  // namespace feedline

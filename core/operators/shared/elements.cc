@@ -30,17 +30,67 @@ AxisList::AxisList(const Arguments& arguments)
   if (arguments.has("axis_names")) names_ = arguments.get<std::string>("axis_names");
 }
 
+std::vector<ArgumentSchema> AxisList::arguments(const char* doc) {
+  return {{.name = "axes", .type = ArgumentType::kInts, .doc = doc},
+          {.name = "axis_names",
+           .type = ArgumentType::kString,
+           .doc = "Their letters in the layout, in place of `axes`."}};
+}
+
 std::vector<std::size_t> AxisList::of(const Tensor& tensor) const {
-  std::vector<std::size_t> axes(axes_.empty() && names_.empty() ? tensor.shape().rank() : 0);
+  if (!axes_.empty() || !names_.empty()) return listed_in(tensor);
+  std::vector<std::size_t> axes(tensor.shape().rank());
   std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+std::vector<std::size_t> AxisList::listed_in(const Tensor& tensor) const {
+  std::vector<std::size_t> axes;
+  axes.reserve(axes_.size() + names_.size());
   for (const std::int64_t axis : axes_) axes.push_back(axis_index(axis, tensor.shape().rank()));
   for (const char name : names_) axes.push_back(axis_named(name, tensor.layout()));
   return axes;
 }
 
+std::pair<Shape, std::string> without_axes(const Tensor& tensor,
+                                           const std::vector<std::size_t>& axes) {
+  Extents extents;
+  std::string layout;
+  for (std::size_t axis = 0; axis < tensor.shape().rank(); ++axis) {
+    if (std::ranges::count(axes, axis) > 0) continue;
+    extents.push_back(tensor.shape()[axis]);
+    if (!tensor.layout().empty()) layout += tensor.layout()[axis];
+  }
+  return {Shape(extents), layout};
+}
+
+Shape shape_of(const std::vector<double>& extents) {
+  Extents whole(extents.size());
+  std::ranges::transform(extents, whole.begin(), saturate<std::int64_t, double>);
+  return Shape(whole);
+}
+
+std::string checked_layout(std::string layout, const Shape& shape) {
+  if (!layout.empty() && layout.size() != shape.rank()) {
+    fail("the layout \"{}\" cannot describe the shape {}", layout, to_string(shape));
+  }
+  return layout;
+}
+
+void convert_into(const Tensor& source, const Tensor& target) {
+  dispatch(source.dtype(), [&]<typename From>(From) {
+    const auto* from = reinterpret_cast<const From*>(source.data());
+    dispatch(target.dtype(), [&]<typename To>(To) {
+      std::transform(from, from + source.shape().elements(), reinterpret_cast<To*>(target.data()),
+                     [](From value) { return saturate<To>(value); });
+    });
+  });
+}
+
 void fill(const Tensor& tensor, double value) {
   dispatch(tensor.dtype(), [&]<typename T>(T) {
-    std::fill_n(reinterpret_cast<T*>(tensor.data()), tensor.shape().elements(), saturate<T>(value));
+    std::fill_n(reinterpret_cast<T*>(tensor.data()), tensor.shape().elements(),
+                as_filler<T>(value));
   });
 }
 

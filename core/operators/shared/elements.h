@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "engine/graph/operator.h"
@@ -24,10 +25,14 @@ std::size_t axis_named(char name, const std::string& layout);
 /// The `axes` or `axis_names` argument.
 class AxisList {
  public:
+  static std::vector<ArgumentSchema> arguments(const char* doc);
+
   explicit AxisList(const Arguments& arguments);
   bool given() const { return given_; }
   /// Returns the indices of the axes, or of all the tensor's axes if none was given.
   std::vector<std::size_t> of(const Tensor& tensor) const;
+  /// Likewise, but an empty list means none.
+  std::vector<std::size_t> listed_in(const Tensor& tensor) const;
 
  private:
   bool given_;
@@ -35,9 +40,19 @@ class AxisList {
   std::string names_;
 };
 
-/// Sets every element to the nearest value of the tensor's type.
+/// The shape and the layout that are left.
+std::pair<Shape, std::string> without_axes(const Tensor& tensor,
+                                           const std::vector<std::size_t>& axes);
+/// Throws Error for a negative extent.
+Shape shape_of(const std::vector<double>& extents);
+/// Throws Error unless it is empty or has a letter for each axis.
+std::string checked_layout(std::string layout, const Shape& shape);
+
+/// Gives each element the nearest value of the target's type. Requires equal numbers of elements.
+void convert_into(const Tensor& source, const Tensor& target);
+/// Sets every element to as_filler() of the value.
 void fill(const Tensor& tensor, double value);
-/// Like fill(), with one value per element.
+/// Sets each element to the nearest value of the tensor's type.
 void assign(const Tensor& tensor, std::span<const float> values);
 std::vector<float> floats_of(const Tensor& tensor);
 

@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "gpu/picture.h"
+#include "operators/shared/image_stack.h"
 
 namespace feedline {
 
@@ -21,26 +22,35 @@ image::View view_of(const Tensor& tensor) {
                                         extent(2));
 }
 
+image::Bytes encoded_image(const Sample& sample) {
+  const Tensor& file = sample.input(0);
+  if (file.dtype() != DType::kUInt8 || file.shape().rank() != 1) {
+    fail("expected the bytes of an image file as a 1-D uint8 array, got {} of shape {}",
+         name_of(file.dtype()), to_string(file.shape()));
+  }
+  return file.values<const std::uint8_t>();
+}
+
 std::unique_ptr<PendingImage> take_deferred_image(Sample& sample) {
   auto deferred = sample.take_deferred();
   if (!deferred) return nullptr;
   return std::unique_ptr<PendingImage>(&dynamic_cast<PendingImage&>(*deferred.release()));
 }
 
-std::unique_ptr<PendingImage> take_image(Sample& sample) {
+std::unique_ptr<PendingImage> take_single_image(Sample& sample) {
   if (auto deferred = take_deferred_image(sample)) return deferred;
   const Tensor& input = sample.input(0);
-  const std::string& layout = input.layout();
-  if (input.shape().rank() != 3 || !(layout.empty() || layout == "HWC" || layout == "CHW")) {
-    fail("expected an image of layout HWC or CHW, got shape {} and layout \"{}\"{}",
-         to_string(input.shape()), layout,
-         input.shape().rank() == 1 ? "; decode it first, with decoders.image" : "");
-  }
-  if (std::ranges::max(input.shape()) > image::kMaxPixels) {
-    fail_sample("an image of shape {} is too large; no side may exceed {}",
-                to_string(input.shape()), image::kMaxPixels);
-  }
-  return std::make_unique<PendingImage>(image::Plan(view_of(input)), layout == "CHW");
+  if (is_stack(input)) return nullptr;
+  return std::make_unique<PendingImage>(image::Plan(ImageStack(input).at(0, 0)),
+                                        input.layout() == "CHW");
+}
+
+std::unique_ptr<PendingImage> take_image(Sample& sample) {
+  if (auto image = take_single_image(sample)) return image;
+  const Tensor& input = sample.input(0);
+  fail("expected an image of layout HWC or CHW, got shape {} and layout \"{}\"{}",
+       to_string(input.shape()), input.layout(),
+       input.shape().rank() == 1 ? "; decode it first, with decoders.image" : "");
 }
 
 void give_image(Sample& sample, std::unique_ptr<PendingImage> image) {

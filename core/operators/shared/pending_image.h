@@ -26,8 +26,14 @@ struct PendingImage final : Deferred {
 /// Requires a tensor of layout CHW, or of three axes with the channels last.
 image::View view_of(const Tensor& tensor);
 
+/// Input 0. Throws Error unless it is the bytes of a file.
+image::Bytes encoded_image(const Sample& sample);
+
 /// Input 0 if it was deferred, or else null.
 std::unique_ptr<PendingImage> take_deferred_image(Sample& sample);
+
+/// Input 0, deferred or not, or null if it is_stack().
+std::unique_ptr<PendingImage> take_single_image(Sample& sample);
 
 /// Input 0, deferred or not. Throws Error if it is not an image.
 std::unique_ptr<PendingImage> take_image(Sample& sample);

@@ -52,12 +52,12 @@ image::Extent Resizing::input_extent(const image::Plan& plan) {
 }
 
 void Resizing::apply(image::Plan& plan, Span x, Span y, image::Extent size) const {
-  const DType dtype = own_type_or_float(dtype_, plan.dtype());
-  const auto along = [&](Span span, int pixels) {
-    return image::Resampling{span.start, span.length, pixels,
-                             pixels < span.length ? shrinking_ : enlarging_, antialias_};
-  };
-  plan.resize(along(x, size.width), along(y, size.height), dtype);
+  plan.resize(along(x, size.width), along(y, size.height), dtype_for(plan.dtype()));
+}
+
+image::Resampling Resizing::along(Span span, int pixels) const {
+  return {span.start, span.length, pixels, pixels < span.length ? shrinking_ : enlarging_,
+          antialias_};
 }
 
 }  // namespace feedline

@@ -27,6 +27,8 @@ class Resizing {
   /// Returns the plan's extent. Throws BadSample if the image is empty.
   static image::Extent input_extent(const image::Plan& plan);
   void apply(image::Plan& plan, Span x, Span y, image::Extent size) const;
+  image::Resampling along(Span span, int pixels) const;
+  DType dtype_for(DType input) const { return own_type_or_float(dtype_, input); }
 
  private:
   Interpolation shrinking_;

@@ -97,7 +97,40 @@ class Members {
     return box;
   }
 
+  CocoMask mask(std::string_view key) {
+    json::value value = get(key);
+    CocoMask mask;
+    if (json::array polygons; value.get(polygons) == simdjson::SUCCESS) {
+      for (auto polygon : polygons) {
+        const auto numbers = numbers_in(polygon, -CocoMask::kFarthest, CocoMask::kFarthest);
+        if (numbers.size() % 2 != 0) fail("a polygon must have an x and a y for each corner");
+        mask.polygons.emplace_back(numbers.begin(), numbers.end());
+      }
+      return mask;
+    }
+    auto counts = value.find_field_unordered("counts");
+    if (std::string_view text; counts.get(text) == simdjson::SUCCESS)
+      return {.runs = parse_coco_runs(text)};
+    const auto runs = numbers_in(counts, 0, UINT32_MAX);
+    return {.runs = {runs.begin(), runs.end()}};
+  }
+
  private:
+  static std::vector<double> numbers_in(simdjson::simdjson_result<json::value>& value, double least,
+                                        double most) {
+    json::array list;
+    if (value.get(list) != simdjson::SUCCESS)
+      fail(R"("segmentation" must be a list of polygons, or have "counts")");
+    std::vector<double> numbers;
+    for (auto element : list) {
+      double& number = numbers.emplace_back();
+      if (element.get(number) != simdjson::SUCCESS || number < least || number > most) {
+        fail(R"("segmentation" must have numbers from {} to {})", least, most);
+      }
+    }
+    return numbers;
+  }
+
   static void check(simdjson::error_code error) {
     if (error != simdjson::SUCCESS) fail("it is not valid JSON: {}", error_message(error));
   }
@@ -114,10 +147,11 @@ class Members {
   json::object object_;
 };
 
-void add(const JsonRecord& record, json::parser& parser, CocoFile& file) {
+void add(const JsonRecord& record, json::parser& parser, bool with_masks, CocoFile& file) {
   if (record.list == "annotations") {
     Members members(parser, record.text);
     CocoFile::Annotation& annotation = file.annotations.emplace_back();
+    if (with_masks) file.masks.push_back(members.mask("segmentation"));
     annotation.is_crowd = members.number("iscrowd") != 0;
     annotation.image_id = members.integer<std::int64_t>("image_id");
     annotation.box = members.box("bbox");
@@ -139,13 +173,13 @@ void add(const JsonRecord& record, json::parser& parser, CocoFile& file) {
 
 }  // namespace
 
-CocoFile parse_coco(const std::string& path) {
+CocoFile parse_coco(const std::string& path, bool with_masks) {
   CocoFile file;
   json::parser parser;
   for_each_record(path,
                   [&](const JsonRecord& record) {
                     try {
-                      add(record, parser, file);
+                      add(record, parser, with_masks, file);
                     } catch (const Error& error) {
                       fail("{}, \"{}\"[{}]: {}", path, record.list, record.index, error.what());
                     }

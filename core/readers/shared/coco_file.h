@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "readers/shared/coco_mask.h"
+
 namespace feedline {
 
 /// What a COCO annotation file says about detection, in the file's order.
@@ -31,11 +33,13 @@ struct CocoFile {
   std::vector<Image> images;
   /// Unlike a vector, a deque grows without briefly holding two copies.
   std::deque<Annotation> annotations;
+  /// If they were asked for, one for each annotation.
+  std::deque<CocoMask> masks;
   std::vector<std::int32_t> category_ids;
 };
 
 /// Throws Error naming the file and, where one is at fault, the record.
-CocoFile parse_coco(const std::string& path);
+CocoFile parse_coco(const std::string& path, bool with_masks = false);
 
 /// Names an annotation for a message, such as `"annotations"[4], id 17`.
 std::string name_of_annotation(const CocoFile& file, std::size_t index);

@@ -5,22 +5,63 @@ from __future__ import annotations
 import enum
 import numbers
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from feedline import _core
-from feedline._engine import checks
-from feedline._engine.callbacks import Source
+from feedline._engine import checks, indexing
+from feedline._engine.callbacks import Callback, Source
 from feedline._engine.order import Order
+
+#: The attribute by which `do_not_convert` marks a function.
+KEPT_AS_IT_IS = "_feedline_do_not_convert"
+#: What a node depends on that the engine does not keep: a callback, or the name of a fed source.
+Upstream = frozenset[Callback | str]
+
+
+class _Scope(threading.local):
+    #: That of the branch which is being defined.
+    guard: DataNode | None = None
+    #: Set while a graph with conditionals is being defined.
+    rewrite: Callable[[Any], Any] | None = None
+
+
+_scope = _Scope()
+
+
+@contextmanager
+def _in_scope(name: str, value: object) -> Iterator[None]:
+    before = getattr(_scope, name)
+    setattr(_scope, name, value)
+    try:
+        yield
+    finally:
+        setattr(_scope, name, before)
+
+
+def guarded_by(guard: DataNode | None) -> Any:
+    """A context whose calls run only for the samples that take this branch."""
+    return _in_scope("guard", guard)
+
+
+def rewriting_with(rewrite: Callable[[Any], Any] | None) -> Any:
+    return _in_scope("rewrite", rewrite)
+
+
+def rewritten(function: Any) -> Any:
+    """The function to call in place of one of the user's, so that it may branch on nodes."""
+    return _scope.rewrite(function) if _scope.rewrite else function
 
 
 def arithmetic(function: str, *operands: Any) -> DataNode:
     """A NumPy scalar keeps its type; other constants are as in `constant_array`."""
     nodes = [constant(np.asarray(x)) if isinstance(x, np.integer) else x for x in operands]
-    return _call("_arithmetic", nodes, {"function": function})[0]
+    return call_once("_arithmetic", nodes, {"function": function})[0]
 
 
 def _operator(function: str, swapped: bool = False) -> Callable[[DataNode, object], DataNode]:
@@ -33,6 +74,7 @@ class DataNode:
     """An output of an operator, to pass to other operators or to return from a pipeline.
 
     Arithmetic and comparisons on nodes are element-wise, with broadcasting and DALI's promotion.
+    A node is indexed as a NumPy array is, by integers, slices, `...`, `newaxis` and scalar nodes.
     """
 
     __add__, __radd__ = _operator("+"), _operator("+", True)
@@ -50,11 +92,12 @@ class DataNode:
     __hash__ = object.__hash__
     # Makes `array * node` ours to handle.
     __array_ufunc__ = None
+    # Its length is not known, so a loop over its items would never end.
+    __iter__ = None
 
-    def __init__(self, node: _core.Node, sources: frozenset[Source]) -> None:
+    def __init__(self, node: _core.Node, upstream: Upstream) -> None:
         self._node = node
-        # The engine refers to the sources upstream only weakly.
-        self._sources = sources
+        self._upstream = upstream
 
     @property
     def name(self) -> str:
@@ -66,11 +109,19 @@ class DataNode:
 
     def gpu(self) -> DataNode:
         """The same data on the GPU."""
-        return DataNode(self._node.gpu(), self._sources)
+        return DataNode(self._node.gpu(), self._upstream)
 
     def cpu(self) -> DataNode:
         """The same data on the CPU."""
-        return DataNode(self._node.cpu(), self._sources)
+        return DataNode(self._node.cpu(), self._upstream)
+
+    def shape(self, *, dtype: _core.DALIDataType | None = None, device: str = "cpu") -> DataNode:
+        """Each sample's shape, as int64 unless `dtype` says otherwise."""
+        return call_once("shapes", [self], {"dtype": dtype, "device": device})[0]
+
+    def __getitem__(self, index: Any) -> DataNode:
+        entries, nodes = indexing.spell(index, DataNode)
+        return call_once("_subscript", [self, *nodes], {"index": entries, "device": self.device})[0]
 
     def __neg__(self) -> DataNode:
         return arithmetic("negative", self)
@@ -79,14 +130,27 @@ class DataNode:
         return self
 
     def __bool__(self) -> NoReturn:
-        raise TypeError("a node has no value until the pipeline runs, so it cannot be a condition")
+        raise TypeError(
+            "a node has no value until the pipeline runs. It can be the condition of `if`, `and`, "
+            "`or` and `not` under @pipeline_def(enable_conditionals=True), in a function whose "
+            "source is in a file"
+        )
 
     def __repr__(self) -> str:
         return f"DataNode(name={self.name!r}, device={self.device!r})"
 
 
-def sources_of(values: Iterable[object]) -> frozenset[Source]:
-    return frozenset().union(*(value._sources for value in values if isinstance(value, DataNode)))
+def upstream_of(values: Sequence[object]) -> Upstream:
+    own = frozenset(value for value in values if isinstance(value, Callback))
+    return own.union(*(value._upstream for value in values if isinstance(value, DataNode)))
+
+
+def sources_of(nodes: Iterable[DataNode]) -> list[Source]:
+    return [each for each in upstream_of(list(nodes)) if isinstance(each, Source)]
+
+
+def fed_names(nodes: Sequence[DataNode]) -> list[str]:
+    return [each for each in upstream_of(nodes) if isinstance(each, str)]
 
 
 def constant_array(value: Any) -> NDArray[Any]:
@@ -102,7 +166,7 @@ def constant_array(value: Any) -> NDArray[Any]:
 
 
 def constant(array: NDArray[Any], layout: str = "", **options: object) -> DataNode:
-    (node,) = _call("constant", [], {"value": _core.TensorCPU(array, layout), **options})
+    (node,) = call_once("constant", [], {"value": _core.TensorCPU(array, layout), **options})
     return node
 
 
@@ -121,6 +185,8 @@ def plain_value(value: Any) -> object:
         return value._node
     if isinstance(value, Order):
         return value._native
+    if isinstance(value, Callback):
+        return _core.BatchFunction(value)
     if value is None or isinstance(value, (bool, enum.IntEnum, _core.TensorCPU, _core.Table)):
         return value
     if isinstance(value, (str, bytes, os.PathLike)):
@@ -147,7 +213,7 @@ def plain_value(value: Any) -> object:
     raise TypeError(f"a value of type {type(value).__name__} is not supported")
 
 
-def _call(name: str, inputs: Sequence[object], arguments: Mapping[str, object]) -> list[DataNode]:
+def call_once(name: str, inputs: Sequence[object], arguments: Mapping[str, object]) -> list[DataNode]:
     return _call_each(name, [inputs], arguments)[0]
 
 
@@ -156,7 +222,7 @@ def _call_each(
 ) -> list[list[DataNode]]:
     """One call for each set of inputs. They draw the same random numbers."""
     node_sets = [[as_node(value) for value in inputs] for inputs in input_sets]
-    plain = {}
+    plain, arguments = {}, {"when": _scope.guard, **arguments}
     for key, value in arguments.items():
         try:
             plain[key] = plain_value(value)
@@ -164,7 +230,7 @@ def _call_each(
             raise TypeError(f"{name}: `{key}`: {error}") from None
     calls = _core.call_each(name, [[node._node for node in nodes] for nodes in node_sets], plain)
     return [
-        [DataNode(output, sources_of([*nodes, *arguments.values()])) for output in outputs]
+        [DataNode(output, upstream_of([*nodes, *arguments.values()])) for output in outputs]
         for nodes, outputs in zip(node_sets, calls, strict=True)
     ]
 
@@ -184,13 +250,13 @@ def call(name: str, inputs: Sequence[Any], arguments: Mapping[str, object]) -> A
         calls = _call_each(name, sets, arguments)
         outputs = [list(nodes) for nodes in zip(*calls, strict=True)]
     else:
-        outputs = _call(name, inputs, arguments)
+        outputs = call_once(name, inputs, arguments)
     return outputs[0] if len(outputs) == 1 else outputs
 
 
 def call_on_readers(name: str, inputs: Sequence[Any], arguments: Mapping[str, object]) -> Any:
     """`inputs` holds what each reader returned, in one list or one by one."""
-    return _call(name, list(_flattened(inputs)), arguments)
+    return call_once(name, list(_flattened(inputs)), arguments)
 
 
 def _flattened(values: Iterable[object]) -> Iterator[object]:

@@ -10,12 +10,16 @@ from typing import Any, ClassVar, NoReturn
 
 from feedline import _core
 from feedline._engine import features, graph, signatures, tables
+from feedline._engine.functions import python_function as python_function
 from feedline._engine.sources import external_source as external_source
 
 _SPELLINGS = {
     "coco": "COCO",
     "nvjpeg": "nvJPEG",
     "bbox": "BBox",
+    "rms": "RMS",
+    "roi": "ROI",
+    "ssd": "SSD",
     "mxnet": "MXNet",
     "tfrecord": "TFRecord",
 }
@@ -71,8 +75,21 @@ class ExternalSource:
         return external_source(**merged)
 
 
+class PythonFunction:
+    __doc__ = inspect.getdoc(python_function)
+
+    def __init__(self, function: Any, num_outputs: int = 1, **arguments: Any) -> None:
+        self.__arguments = {"function": function, "num_outputs": num_outputs, **arguments}
+
+    def __call__(self, *inputs: Any, **arguments: Any) -> Any:
+        return python_function(*inputs, **self.__arguments | _given(arguments))
+
+
 _SELF = Parameter("self", Parameter.POSITIONAL_OR_KEYWORD)
 _signed(ExternalSource.__init__, [_SELF, *inspect.signature(external_source).parameters.values()])
+_, _FUNCTION, _OUTPUTS, *_OTHERS = inspect.signature(python_function).parameters.values()
+_LEADING = [each.replace(kind=Parameter.POSITIONAL_OR_KEYWORD) for each in (_FUNCTION, _OUTPUTS)]
+_signed(PythonFunction.__init__, [_SELF, *_LEADING, *_OTHERS])
 
 
 class Compose:

@@ -244,6 +244,6 @@ def external_source(
         order=None if order is None else order._native,
         samples=len(source) if order is not None and isinstance(source, Sized) else 0,
     )
-    sources = frozenset([adapted] if adapted else [])
-    wrapped = [graph.DataNode(node, sources) for node in nodes]
+    upstream = frozenset([adapted or name or ""])
+    wrapped = [graph.DataNode(node, upstream) for node in nodes]
     return wrapped[0] if num_outputs is None else wrapped

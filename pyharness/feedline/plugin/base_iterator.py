@@ -201,6 +201,8 @@ class _DaliBaseIterator(_Steps):
 
     # Whether PARTIAL leaves a batch short, or fills it and reports the number of rows added.
     _trims = True
+    # The outputs that are not stacked.
+    _ragged: frozenset[int] = frozenset()
 
     def __init__(
         self,
@@ -234,6 +236,7 @@ class _DaliBaseIterator(_Steps):
             auto_reset=auto_reset in (True, "yes"),
             trim=self._trims,
             prepare_first_batch=bool(prepare_first_batch),
+            ragged=set(self._ragged),
         )
         super().__init__(core, core)
 

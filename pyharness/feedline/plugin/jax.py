@@ -78,7 +78,7 @@ class DALIGenericIterator(_numpy.DALIGenericIterator):
 
     def _wrap_step(self, step: list[_core.StepPart]) -> Any:
         absent = [0] * (len(self._pipes) - len(step))
-        self._require_joinable([part.outputs[0].shape()[0] for part in step] + absent)
+        self._require_joinable([part.rows for part in step] + absent)
         parts = super()._wrap_step(step)
         return {key: self._join([part[key] for part in parts]) for key in parts[0]}
 

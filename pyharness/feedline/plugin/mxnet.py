@@ -78,6 +78,8 @@ class DALIGenericIterator(_numpy.DALIGenericIterator):
         valid = None if part.valid is None else np.asarray(part.valid).view(_Array)
         batch = DataBatch([], [], part.pad, valid)
         for tag, tensor in zip(self._tags, part.outputs, strict=True):
+            if isinstance(tensor, list):
+                raise TypeError("an MXNet batch cannot hold text; use another plugin's iterator")
             array = np.asarray(tensor.as_cpu())
             if tag == self.LABEL_TAG and self._squeeze_labels:
                 array = array.reshape([len(array), *(n for n in array.shape[1:] if n != 1)])

@@ -51,10 +51,14 @@ class DALIGenericIterator(_DaliBaseIterator):
     def _convert(self, tensor: _core.TensorCPU | _core.TensorGPU) -> Any:
         return np.asarray(tensor.as_cpu())
 
-    def _convert_output(self, tensor: _core.TensorCPU | _core.TensorGPU) -> Any:
-        if tensor.layout() != "N" + _core.TEXT_LAYOUT or tensor.dtype != _core.DALIDataType.UINT8:
-            return self._convert(tensor)
-        return [row.tobytes().rstrip(_core.TEXT_FILLER).decode() for row in np.asarray(tensor)]
+    def _convert_output(self, output: Any) -> Any:
+        if not isinstance(output, list):
+            return self._convert(output)
+        return list(map(self._convert_row, output))
+
+    def _convert_row(self, row: _core.TensorCPU | _core.TensorGPU) -> Any:
+        is_text = row.layout() == _core.TEXT_LAYOUT and row.dtype == _core.DALIDataType.UINT8
+        return np.asarray(row.as_cpu()).tobytes().decode() if is_text else self._convert(row)
 
     def _wrap(self, part: _core.StepPart) -> Any:
         batch = dict(zip(self.output_map, map(self._convert_output, part.outputs), strict=True))

@@ -82,8 +82,8 @@ def test_an_unknown_operator_or_argument_is_named():
         fn.readers.file(file_rot="x")
     with pytest.raises(TypeError, match=r"readers\.file: `files`: .* dict"):
         fn.readers.file(files={})
-    with pytest.raises(NotImplementedError, match="enable_conditionals"):
-        dali.pipeline_def(enable_conditionals=True)(lambda: 1)()
+    with pytest.raises(NotImplementedError, match="`debug` mode"):
+        dali.pipeline_def(debug=True)(lambda: 1)()
     with pytest.raises(TypeError, match="condition"):
         bool(id_reader(1))
 
