@@ -55,8 +55,8 @@ Every operator also takes:
 
 {common}
 
-DALI's tuning hints are accepted and ignored; `help()` lists each operator's. [The last section](#what-dali-has-beyond-these)
-lists what is missing.
+DALI's tuning hints are accepted and ignored; `help()` lists each operator's.
+[The last section](#what-dali-has-beyond-these) lists what is missing.
 """
 
 
@@ -158,7 +158,10 @@ def stubs(module: ModuleType, prefix: str = "") -> Iterator[tuple[Path, str]]:
             imports.append(f"from {module.__name__} import {name} as {name}")
             yield from stubs(member, f"{prefix}{name}.")
         elif prefix + name in older:
-            aliases.append(f"{name} = {older[prefix + name]}")
+            root = module.__name__.split(".")[1]
+            if prefix and (line := f"from feedline import {root} as _root") not in aliases:
+                aliases.insert(0, line)
+            aliases.append(f"{name} = {'_root.' * bool(prefix)}{older[prefix + name]}")
         elif member is operators.Compose:
             aliases.append("Compose = operators.Compose")
         elif isinstance(member, type):
@@ -203,7 +206,7 @@ def lacking() -> str:
             continue
         if missing := [f"`{each}`" for each in keywords if each not in own]:
             partial.append(f"| `{name}` | {', '.join(missing)} |")
-    head = "## What DALI has beyond these\n\nDALI 2.4 also has these operators, which are refused by name:"
+    head = "## What DALI has beyond these\n\nThese operators of DALI 2.4 are refused by name:"
     table = ["| Operator | Arguments that are refused |", "|---|---|", *partial]
     return "\n\n".join([head, textwrap.fill(", ".join(absent) + ".", 120), "\n".join(table)]) + "\n"
 
@@ -214,7 +217,9 @@ def page() -> str:
     ]
     names = sorted([*SCHEMAS, "external_source", "python_function"])
     index = ",\n".join(f"[{name}](#{name.replace('.', '')})" for name in names)
-    return "\n".join([PAGE.format(common="\n".join(common)), f"{index}.\n", *map(section, names), lacking()])
+    return "\n".join(
+        [PAGE.format(common="\n".join(common)), f"{index}.\n", *map(section, names), lacking()]
+    )
 
 
 def main() -> None:

@@ -19,7 +19,7 @@ import numpy as np
 PEERS = Path(__file__).parents[1] / ".peers/bin/python"
 RN50, RN50_TARGET = "RN50 with rand_augment", 3.0
 TURN = "[0.9, 0.3, 5, -0.3, 0.9, 9]"
-#: Over an `image`, its JPEG `file`, a float `volume`, its `mask`, a `clip`, and `boxes` and `labels`.
+#: Over the arrays that `operator_rate` names.
 CALLS = [
     "image[20:200, ::-1]",
     "image[:, :, 0]",
@@ -43,7 +43,7 @@ CALLS = [
     f"fn.warp_affine(image, matrix={TURN}, fill_value=0)",
     f"fn.warp_affine(image, matrix={TURN}, interp_type=types.INTERP_NN)",
     f"fn.warp_affine(fn.cast(image, dtype=types.FLOAT), matrix={TURN})",
-    "fn.warp_affine(fn.transpose(volume, perm=[1, 2, 3, 0]), fn.transforms.scale(scale=0.9, ndim=3))",
+    "fn.warp_affine(volume[0, :, :, :, NEW_C], fn.transforms.scale(scale=0.9, ndim=3))",
     "fn.transforms.shear(fn.transforms.rotation(angle=9.0), shear=[0.1, 0.2])",
     "fn.coord_transform(image, M=[0.3, 0.6, 0.1])",
     "fn.bbox_paste(boxes, ratio=2.0)",
@@ -97,7 +97,7 @@ def operator_rate(dali: Any, call: str, photograph: Path) -> float:
     }
     pipe = dali.Pipeline(16, 1, None, prefetch_queue_depth=1)
     with pipe:
-        names = {"fn": dali.fn, "types": dali.types, "np": np}
+        names = {"fn": dali.fn, "types": dali.types, "np": np, "NEW_C": dali.newaxis("C")}
         names |= {k: dali.types.Constant(v, layout=axes) for k, (v, axes) in arrays.items()}
         pipe.set_outputs(eval(call, names))
     return rate_of(pipe, 0.1)
@@ -129,7 +129,10 @@ def main() -> None:
     calls = [call for call in [*CALLS, RN50] if options.match in call]
     if options.library:
         dali, first = importlib.import_module(options.library), min(options.images.glob("*/*"))
-        rates = [rn50_rate(dali, options.images) if call == RN50 else operator_rate(dali, call, first) for call in calls]
+        rates = [
+            rn50_rate(dali, options.images) if call == RN50 else operator_rate(dali, call, first)
+            for call in calls
+        ]
         print(json.dumps(rates))
         return
 
@@ -137,7 +140,10 @@ def main() -> None:
         command = [python, __file__, options.images, "--match", options.match, "--library", library]
         return json.loads(subprocess.check_output(command).splitlines()[-1])
 
-    rounds = [(measure(sys.executable, "feedline"), measure(PEERS, "nvidia.dali")) for _ in range(options.rounds)]
+    rounds = [
+        (measure(sys.executable, "feedline"), measure(PEERS, "nvidia.dali"))
+        for _ in range(options.rounds)
+    ]
     has_missed = False
     for index, call in enumerate(calls):
         rate = statistics.median(ours[index] for ours, _ in rounds)

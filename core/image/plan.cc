@@ -71,12 +71,16 @@ void Plan::render(const View& target, std::span<const Normalization> normalizati
     if (decoder_) decoder_->check();
     return;
   }
+  const bool copies = only_moves() && normalizations.empty() && target.dtype == dtype_;
+  if (copies) {
+    // Bytes are mirrored and split into planes faster by the resampler's shuffles than one by one.
+    const bool may_shuffle = dtype_ == DType::kUInt8 && (x_.reversed || !target.has_packed_rows());
+    const Rect region{x_.kept.first, y_.kept.first, x_.kept.size, y_.kept.size};
+    if (!may_shuffle) return copy(read(region).flipped(x_.reversed, y_.reversed), target);
+  }
   const Outline steps = outline();
   const View source = read(steps.region);
   const Resample job = steps.job(source, target, normalizations);
-
-  const bool copies = only_moves() && normalizations.empty() && target.dtype == dtype_;
-  // Bytes are mirrored and split into planes faster by the resampler's shuffles than one by one.
   const bool shuffles = x_.reversed || (source.has_packed_rows() && !target.has_packed_rows());
   if (!copies || (shuffles && suits_bytes(job))) return resample(job);
   copy(source.flipped(x_.reversed, y_.reversed), target);

@@ -43,13 +43,43 @@ void store(const Resample& job, int y, int channel, std::span<Real> row) {
     for (Real& value : row) value = normalize(static_cast<float>(value));
   }
   dispatch(job.target.dtype, [=, target = job.target]<typename T>(T) {
+    if (target.pixel_stride == sizeof(T)) {
+      std::ranges::transform(row, target.at<T>(0, y, channel),
+                             [](Real value) { return saturate<T>(value); });
+      return;
+    }
     for (int x = 0; x < target.extent.width; ++x)
       *target.at<T>(x, y, channel) = saturate<T>(row[x]);
   });
 }
 
+/// For the nearest filter, which must leave a mask's labels exact in any type.
+template <typename Real>
+void pick(const Resample& job) {
+  std::vector<Real> row(job.x.outputs());
+  const bool is_kept = job.normalizations.empty() && job.target.dtype == job.dtype;
+  dispatch(job.dtype, [&, source = job.source, target = job.target]<typename T>(T) {
+    const int* columns = job.x.first.data();
+    for (int y = 0; y < target.extent.height; ++y) {
+      for (int c = 0; c < target.channels; ++c) {
+        const auto value = [&, from = job.y.first[y]](int x) {
+          return *source.at<T>(columns[x], from, c);
+        };
+        if (is_kept) {
+          for (int x = 0; x < target.extent.width; ++x) *target.at<T>(x, y, c) = value(x);
+          continue;
+        }
+        for (int x = 0; x < target.extent.width; ++x) row[x] = saturate<Real>(value(x));
+        store<Real>(job, y, c, row);
+      }
+    }
+  });
+}
+
 template <typename Real>
 void resample_in(const Resample& job) {
+  if (job.x.count == 1 && job.y.count == 1 && job.colors.empty() && job.source.dtype == job.dtype)
+    return pick<Real>(job);
   Scratch scratch;
   const View source = job.source.has_packed_rows() ? job.source : scratch.copy_of(job.source);
   std::vector<Real> filtered_down(static_cast<std::size_t>(source.extent.width) * source.channels);

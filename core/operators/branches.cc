@@ -41,7 +41,9 @@ const Registration kBranches({
     .name = "_branches",
     .doc = "Gives a guard for each branch, of which one holds for a sample: the first if its input "
            "is not zero, and else the second. With `count`, the input is the branch's index.",
-    .arguments = {{.name = "count", .type = ArgumentType::kInt}},
+    .arguments = {{.name = "count",
+                   .type = ArgumentType::kInt,
+                   .doc = "How many branches there are."}},
     .count_outputs = count_branches,
     .create = make<Branches>,
 });

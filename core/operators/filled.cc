@@ -24,7 +24,7 @@ class Filled final : public Operator {
     const Tensor& given = sample.input(sample.num_inputs() - 1);
     const Tensor& output = allocate(sample, given.dtype());
     const Shape &part = given.shape(), &whole = output.shape();
-    const BroadcastIndex fits(part, whole);
+    require_broadcast(part, whole);
     const Tensor value = Tensor::allocate(output.dtype(), part);
     convert_into(given, value);
     Extents strides = strides_of(value);

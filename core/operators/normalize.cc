@@ -1,5 +1,7 @@
 #include <cmath>
 #include <memory>
+#include <numeric>
+#include <utility>
 
 #include "base/fail.h"
 #include "operators/shared/arguments.h"
@@ -7,6 +9,19 @@
 
 namespace feedline {
 namespace {
+
+/// Visits each stretch of neighbours that share their statistics, with the index of those.
+void for_each_run(std::span<float> values, const Shape& whole, const Shape& reduced,
+                  const auto& visit) {
+  require_broadcast(reduced, whole);
+  Extents runs = extents_of(whole);
+  std::size_t length = 1;
+  for (std::size_t axis = runs.size(); axis-- > 0 && reduced[axis] == 1;)
+    length *= std::exchange(runs[axis], 1);
+  BroadcastIndex group(reduced, Shape(runs));
+  for (std::size_t first = 0; first < values.size(); first += length)
+    visit(values.subspan(first, length), group.next());
+}
 
 /// Normalises a group of samples by statistics that they share.
 class Normalizer {
@@ -34,24 +49,34 @@ class Normalizer {
       count += static_cast<double>(values.back().size()) / static_cast<double>(reduced.elements());
     }
     const auto each = [&](const auto& visit) {
-      for (std::size_t k = 0; k < samples.size(); ++k) {
-        BroadcastIndex group(reduced, samples[k]->input(0).shape());
-        for (float& value : values[k]) visit(value, group.next());
-      }
+      for (std::size_t k = 0; k < samples.size(); ++k)
+        for_each_run(values[k], samples[k]->input(0).shape(), reduced, visit);
+    };
+    const auto sum_of = [](std::span<float> run, const auto& term) {
+      return std::transform_reduce(run.begin(), run.end(), 0.0, std::plus(), term);
     };
 
     std::vector<double> mean = given(mean_, *samples[0], reduced);
-    if (!mean_.present()) each([&](float value, std::size_t i) { mean[i] += value / count; });
+    if (!mean_.present()) {
+      each([&](std::span<float> run, std::size_t i) {
+        mean[i] += sum_of(run, [](double value) { return value; });
+      });
+      for (double& sum : mean) sum /= count;
+    }
     std::vector<double> factor = given(stddev_, *samples[0], reduced);
     if (!stddev_.present()) {
-      each([&](float value, std::size_t i) { factor[i] += (value - mean[i]) * (value - mean[i]); });
+      each([&](std::span<float> run, std::size_t i) {
+        factor[i] += sum_of(
+            run, [centre = mean[i]](double value) { return (value - centre) * (value - centre); });
+      });
     }
     for (double& f : factor) {
       const double variance = stddev_.present() ? f * f : count > ddof_ ? f / (count - ddof_) : 0;
       f = variance + epsilon_ > 0 ? scale_ / std::sqrt(variance + epsilon_) : 0;
     }
-    each([&](float& value, std::size_t i) {
-      value = static_cast<float>((value - mean[i]) * factor[i] + shift_);
+    each([&](std::span<float> run, std::size_t i) {
+      const double centre = mean[i], gain = factor[i], shift = shift_;
+      for (float& value : run) value = static_cast<float>((value - centre) * gain + shift);
     });
 
     for (std::size_t k = 0; k < samples.size(); ++k) {

@@ -4,20 +4,10 @@
 #include "base/arithmetic.h"
 #include "base/dispatch.h"
 #include "base/fail.h"
-#include "operators/shared/elements.h"
+#include "operators/shared/strided.h"
 
 namespace feedline {
 namespace {
-
-/// Copies `from` into the leading corner of a larger array of the same rank.
-void copy_into(const Tensor& from, const Tensor& to) {
-  if (from.bytes() == 0) return;
-  if (from.shape().rank() == 0 || from.shape().row() == to.shape().row()) {
-    std::copy_n(from.data(), from.bytes(), to.data());
-    return;
-  }
-  for (std::int64_t i = 0; i < from.shape()[0]; ++i) copy_into(from.row(i), to.row(i));
-}
 
 double for_axis(const std::vector<double>& values, std::size_t i, std::size_t axes,
                 std::string_view name) {
@@ -48,7 +38,7 @@ class Pad final : public BatchOperator {
           sample->allocate(0, input.dtype(), padded(*sample, largest), input.layout());
       const double value = fill_.scalar(*sample);
       fill(output, is_integer(input.dtype()) ? std::trunc(value) : value);
-      copy_into(input, output);
+      copy_strided(input.data(), strides_of(input), output, output.data(), input.shape());
     }
   }
 

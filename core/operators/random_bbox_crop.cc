@@ -189,6 +189,7 @@ const Registration kRandomBBoxCrop({
           .doc = "Give the kept boxes' positions in the input as a last output.",
           .default_value = false}},
     }),
+    .hints = {"quiet"},
     .random = true,
     .count_outputs = [](const Arguments& arguments) -> std::size_t {
       return 2 + arguments.num_inputs() + (arguments.get<bool>("output_bbox_indices") ? 1 : 0);

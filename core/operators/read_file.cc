@@ -14,8 +14,8 @@ class ReadFile final : public Operator {
 
   void run(Sample& sample) const override {
     const Tensor& name = sample.input(0);
-    if (name.dtype() != DType::kUInt8 || name.shape().rank() != 1) {
-      fail("its input must be a path's bytes, as uint8 of one axis");
+    if (size_of(name.dtype()) != 1 || name.shape().rank() != 1) {
+      fail("its input must be a path's bytes, as uint8 or int8 of one axis");
     }
     std::string path(reinterpret_cast<const char*>(name.data()), name.bytes());
     path.erase(path.find_last_not_of('\0') + 1);  // NumPy pads the shorter ones of a batch.
@@ -34,6 +34,7 @@ const Registration kReadFile({
     .name = "io.file.read",
     .doc = "Gives the bytes of a file of up to 2 GiB, whose path is the input's bytes (uint8). It "
            "cannot read ahead as a reader does.",
+    .hints = {"dont_use_mmap", "use_o_direct"},
     .create = make<ReadFile>,
 });
 

@@ -16,12 +16,12 @@ namespace {
 struct Tone {
   std::string_view name;
   void (*kernel)(const image::View& planes, double amount);
-  /// Whether it treats every level alike, so that the channels need not be parted.
-  bool is_pointwise = false;
+  /// Whether it works on interleaved channels too.
+  bool takes_pixels = false;
 };
 
 constexpr std::array kTones = {
-    Tone{"equalize", [](const image::View& planes, double) { image::spread_levels(planes); }},
+    Tone{"equalize", [](const image::View& planes, double) { image::spread_levels(planes); }, true},
     Tone{"stretch_contrast",
          [](const image::View& planes, double) { image::stretch_contrast(planes); }},
     Tone{"contrast", image::scale_contrast},
@@ -56,7 +56,8 @@ class ChangeTone final : public Operator {
     const ImageStack target = source.allocate(sample, DType::kUInt8, source.size());
     image::Scratch scratch;
     for (int i = 0; i < source.count(); ++i) {
-      const bool is_in_place = tone_->is_pointwise && target[i].has_packed_rows() &&
+      const bool is_in_place = tone_->takes_pixels && image::kLevelsTogether % channels == 0 &&
+                               target[i].has_packed_rows() &&
                                target[i].row_stride == target[i].pixel_stride * extent.width;
       const image::View planes = is_in_place ? target[i] : scratch.planes(extent, channels);
       image::Plan(source[i]).render(planes);
@@ -73,8 +74,14 @@ class ChangeTone final : public Operator {
 const Registration kTone({
     .name = "_tone",
     .doc = "One of auto_aug's changes to uint8 images.",
-    .arguments = {{.name = "kind", .type = ArgumentType::kString, .required = true},
-                  {.name = "amount", .type = ArgumentType::kFloat, .per_sample = true}},
+    .arguments = {{.name = "kind",
+                   .type = ArgumentType::kString,
+                   .doc = "Which change to make.",
+                   .required = true},
+                  {.name = "amount",
+                   .type = ArgumentType::kFloat,
+                   .doc = "Its strength, if it takes one.",
+                   .per_sample = true}},
     .create = [](const Arguments& arguments) -> std::unique_ptr<Operator> {
       return std::make_unique<ChangeTone>(arguments.get<std::string>("kind"),
                                           arguments.parameter("amount"));

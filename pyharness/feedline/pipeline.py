@@ -311,7 +311,7 @@ class Pipeline:
 
     @property
     def _skips_bad_samples(self) -> bool:
-        return self.__settings.on_error == "skip"
+        return bool(self.__settings.on_error == "skip")
 
     def _require_checkpointing(self) -> None:
         if not self.__checkpointing:
@@ -406,7 +406,9 @@ def pipeline_def(fn: Callable[..., Any] | None = None, **options: Any) -> Any:
         merged = {**options, **{key: value for key, value in kwargs.items() if key in ours}}
         rewrite = None
         if merged.pop("enable_conditionals", False):
-            from feedline._engine.conditionals import rewrite  # AutoGraph is slow to import.
+            from feedline._engine import conditionals  # AutoGraph is slow to import.
+
+            rewrite = conditionals.rewrite
         if merged.pop("debug", False):
             raise NotImplementedError("feedline has no `debug` mode; try `feedline preview`")
         theirs = {key: value for key, value in kwargs.items() if key not in ours}

@@ -99,7 +99,9 @@ def assert_same(text, atol=0, rtol=0, **options):
         for a, b in zip(got.samples, wanted.samples, strict=True):
             kinds = (got.layout, a.dtype, a.shape), (wanted.layout, b.dtype, b.shape)
             assert kinds[0] == kinds[1], f"output {index}: {kinds}"
-            np.testing.assert_allclose(a.astype(float), b.astype(float), rtol, atol, err_msg=f"output {index}")
+            np.testing.assert_allclose(
+                a.astype(float), b.astype(float), rtol, atol, err_msg=f"output {index}"
+            )
 
 
 def _serve():

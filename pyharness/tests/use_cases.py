@@ -40,7 +40,9 @@ def efficientnet(dali, folder, scheme):
 def faces(dali, folder):
     """Each augmentation is chosen by a coin and arithmetic, as scripts from before `if` do it."""
     fn, types = dali.fn, dali.types
-    files, labels = fn.readers.mxnet(path=f"{folder}/faces.rec", index_path=f"{folder}/faces.rec.idx")
+    files, labels = fn.readers.mxnet(
+        path=f"{folder}/faces.rec", index_path=f"{folder}/faces.rec.idx"
+    )
     images = fn.resize(fn.decoders.image(files), size=[48, 48])
 
     def sometimes(changed, plain):
@@ -66,7 +68,9 @@ def tfrecord_rn50(dali, folder):
     images = fn.resize(fn.decoders.image_random_crop(record["image/encoded"]), size=[64, 64])
     how = {"dtype": dali.types.FLOAT16, "output_layout": "HWC", "mirror": fn.random.coin_flip()}
     labels = record["image/class/label"] - 1
-    return fn.crop_mirror_normalize(images, mean=MEAN, std=STD, **how), fn.one_hot(labels, num_classes=4)
+    return fn.crop_mirror_normalize(images, mean=MEAN, std=STD, **how), fn.one_hot(
+        labels, num_classes=4
+    )
 
 
 def nnunet(dali, folder):
@@ -80,7 +84,9 @@ def nnunet(dali, folder):
     anchor = fn.roi_random_crop(label, roi_start=start, roi_end=end, crop_shape=[1, *patch])
     anchor = fn.slice(anchor, 1, 3, axes=[0])
     shape = types.Constant(np.array(patch), dtype=types.INT64)
-    image, label = fn.slice([image, label], anchor, shape, axis_names="DHW", out_of_bounds_policy="pad")
+    image, label = fn.slice(
+        [image, label], anchor, shape, axis_names="DHW", out_of_bounds_policy="pad"
+    )
     if fn.random.coin_flip(probability=0.5):
         depth, height, width = (fn.random.uniform(range=(0.7, 1.0)) * side for side in patch)
         image, label = fn.crop([image, label], crop_d=depth, crop_h=height, crop_w=width)
@@ -101,11 +107,17 @@ def ssd(dali, folder):
     files, boxes, labels = fn.readers.coco(**place, ratio=True, ltrb=True)
     where = {"ratio": fn.random.uniform(range=[1, 2]), "paste_x": fn.random.uniform(range=[0, 1])}
     images = fn.paste(fn.decoders.image(files), fill_value=(124, 116, 104), **where)
-    images, boxes, labels = fn.ssd_random_crop(images, fn.bbox_paste(boxes, ltrb=True, **where), labels)
+    images, boxes, labels = fn.ssd_random_crop(
+        images, fn.bbox_paste(boxes, ltrb=True, **where), labels
+    )
     turn = fn.transforms.rotation(angle=fn.random.uniform(range=[-5, 5]), center=[0.5, 0.5])
     boxes = fn.reshape(fn.coord_transform(fn.reshape(boxes, shape=[-1, 2]), MT=turn), shape=[-1, 4])
-    in_pixels = fn.transforms.combine(fn.transforms.scale(scale=[1 / 64] * 2), turn, fn.transforms.scale(scale=[64, 64]))
-    images = fn.warp_affine(fn.resize(images, size=[64, 64]), in_pixels, inverse_map=False, fill_value=0)
+    in_pixels = fn.transforms.combine(
+        fn.transforms.scale(scale=[1 / 64] * 2), turn, fn.transforms.scale(scale=[64, 64])
+    )
+    images = fn.warp_affine(
+        fn.resize(images, size=[64, 64]), in_pixels, inverse_map=False, fill_value=0
+    )
     anchors = [0, 0, 0.5, 0.5, 0.5, 0.5, 1, 1, 0, 0, 1, 1]
     return images, *fn.box_encoder(dali.math.clamp(boxes, 0.0, 1.0), labels, anchors=anchors)
 
@@ -119,7 +131,9 @@ def image_with_mask(dali, folder):
     turn = fn.transforms.rotation(angle=fn.random.uniform(range=[-30, 30]), center=centre)
     images = fn.warp_affine(images, turn, fill_value=0)
     masks = fn.warp_affine(masks, turn, fill_value=255, interp_type=types.INTERP_NN)
-    images, masks = fn.crop([images, masks], crop=[32, 32], crop_pos_x=fn.random.uniform(range=[0, 1]))
+    images, masks = fn.crop(
+        [images, masks], crop=[32, 32], crop_pos_x=fn.random.uniform(range=[0, 1])
+    )
     classes = fn.lookup_table(masks[:, :, 0], keys=[0, 1], values=[0, 7], dtype=types.INT64)
     images = fn.python_function(images, function=np.fliplr, output_layouts="HWC")
     return fn.transpose(images, perm=[2, 0, 1]), classes[:, ::-1]

@@ -86,7 +86,15 @@ void copy(const View& from, const View& to) {
         continue;
       }
       for (int c = 0; c < to.channels; ++c) {
-        for (int x = 0; x < to.extent.width; ++x) *to.at<T>(x, y, c) = *from.at<T>(x, y, c);
+        const T* first = from.at<T>(0, y, c);
+        const int width = to.extent.width;
+        if (to.pixel_stride == sizeof(T) && from.pixel_stride == sizeof(T)) {
+          std::copy_n(first, width, to.at<T>(0, y, c));
+        } else if (to.pixel_stride == sizeof(T) && -from.pixel_stride == sizeof(T)) {
+          std::reverse_copy(first + 1 - width, first + 1, to.at<T>(0, y, c));
+        } else {
+          for (int x = 0; x < width; ++x) *to.at<T>(x, y, c) = *from.at<T>(x, y, c);
+        }
       }
     }
   });

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <numeric>
+#include <vector>
 
+#include "base/saturate.h"
 #include "image/memory/scratch.h"
 #include "image/planes/loops.h"
 
@@ -30,17 +31,44 @@ void map_levels(Levels levels, const Function& function) {
 
 using Histogram = std::array<std::int64_t, 256>;
 
-Histogram histogram_of(Levels levels) {
-  // Neighbours are often equal, and one count each would wait for the other's.
-  std::array<Histogram, 4> parts{};
+/// Visits each level with its place in a cycle of kLevelsTogether.
+void for_each_in_cycle(Levels levels, const auto& visit) {
   std::size_t i = 0;
-  for (; i + parts.size() <= levels.size(); i += parts.size()) {
-    for (std::size_t k = 0; k < parts.size(); ++k) ++parts[k][levels[i + k]];
+  for (; i + kLevelsTogether <= levels.size(); i += kLevelsTogether) {
+#pragma GCC unroll 12
+    for (int k = 0; k < kLevelsTogether; ++k) visit(levels[i + k], k);
   }
-  for (; i < levels.size(); ++i) ++parts[0][levels[i]];
-  for (int level = 0; level < 256; ++level)
-    parts[0][level] += parts[1][level] + parts[2][level] + parts[3][level];
-  return parts[0];
+  for (int k = 0; i < levels.size(); ++i, ++k) visit(levels[i], k);
+}
+
+/// One for each of the interleaved channels.
+std::vector<Histogram> histograms_of(Levels levels, int channels) {
+  // Neighbours are often equal, and with one count for them each would wait for the last.
+  std::array<std::array<std::uint32_t, 256>, kLevelsTogether> parts{};
+  for_each_in_cycle(levels, [&](std::uint8_t level, int k) { ++parts[k][level]; });
+  std::vector<Histogram> sums(channels);
+  for (int k = 0; k < kLevelsTogether; ++k) {
+    std::ranges::transform(sums[k % channels], parts[k], sums[k % channels].begin(), std::plus());
+  }
+  return sums;
+}
+
+void spread_interleaved(Levels levels, int channels) {
+  std::array<Curve, kLevelsTogether> curves{};
+  for (int c = 0; Histogram & up_to : histograms_of(levels, channels)) {
+    std::partial_sum(up_to.begin(), up_to.end(), up_to.begin());
+    const std::int64_t darkest = *std::ranges::upper_bound(up_to, 0),
+                       others = up_to.back() - darkest;
+    const float gain = 255.F / static_cast<float>(std::max<std::int64_t>(others, 1));
+    for (int level = 0; level < 256; ++level) {
+      curves[c][level] =
+          others == 0 ? level
+                      : saturate<std::uint8_t>(static_cast<float>(up_to[level] - darkest) * gain);
+    }
+    ++c;
+  }
+  for (int k = channels; k < kLevelsTogether; ++k) curves[k] = curves[k - channels];
+  for_each_in_cycle(levels, [&](std::uint8_t& level, int k) { level = curves[k][level]; });
 }
 
 void scale_from_level(const View& planes, std::uint8_t base, double factor) {
@@ -132,7 +160,7 @@ void stretch_contrast(const View& planes) {
 void equalize(const View& planes) {
   for (int c = 0; c < planes.channels; ++c) {
     const Levels levels = plane_of(planes, c);
-    Histogram darker = histogram_of(levels);
+    Histogram darker = histograms_of(levels, 1)[0];
     std::exclusive_scan(darker.begin(), darker.end(), darker.begin(), std::int64_t{0});
     // The brightest level that occurs does not count towards the size of a step.
     const std::int64_t step = *(std::ranges::lower_bound(darker, std::ssize(levels)) - 1) / 255;
@@ -141,17 +169,8 @@ void equalize(const View& planes) {
 }
 
 void spread_levels(const View& planes) {
-  for (int c = 0; c < planes.channels; ++c) {
-    const Levels levels = plane_of(planes, c);
-    Histogram up_to = histogram_of(levels);
-    std::partial_sum(up_to.begin(), up_to.end(), up_to.begin());
-    const std::int64_t darkest = *std::ranges::upper_bound(up_to, 0);
-    if (darkest == std::ssize(levels)) continue;
-    const float gain = 255.F / static_cast<float>(std::ssize(levels) - darkest);
-    map_levels(levels, [&](int level) {
-      return std::round(static_cast<float>(up_to[level] - darkest) * gain);
-    });
-  }
+  if (planes.pixel_stride > 1) return spread_interleaved(all_levels(planes), planes.channels);
+  for (int c = 0; c < planes.channels; ++c) spread_interleaved(plane_of(planes, c), 1);
 }
 
 void to_grey(const View& planes, const View& grey) {

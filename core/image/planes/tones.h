@@ -5,6 +5,8 @@
 // Changes of colour, made in place.
 namespace feedline::image {
 
+constexpr int kLevelsTogether = 12;
+
 /// A factor of 1 changes nothing. One of 0 leaves black, a flat grey, no colour, or a slight blur.
 /// It must be at most 2^23 in size.
 void scale_brightness(const View& planes, double factor);
@@ -25,6 +27,7 @@ void stretch_contrast(const View& planes);
 /// Flattens each channel's histogram.
 void equalize(const View& planes);
 /// Likewise, by OpenCV's formula, which takes the darkest level to 0 and the brightest to 255.
+/// It also takes dense, interleaved pixels whose number of channels divides kLevelsTogether.
 void spread_levels(const View& planes);
 
 /// Sets each plane of `grey`, which must be other memory, to the brightness of `planes`.

@@ -124,10 +124,14 @@ Shape broadcast(const Shape& a, const Shape& b) {
   return Shape(extents);
 }
 
-BroadcastIndex::BroadcastIndex(const Shape& part, const Shape& whole) : whole_(whole) {
+void require_broadcast(const Shape& part, const Shape& whole) {
   if (broadcast(part, whole) != whole) {
     fail_sample("the shape {} cannot be broadcast to {}", to_string(part), to_string(whole));
   }
+}
+
+BroadcastIndex::BroadcastIndex(const Shape& part, const Shape& whole) : whole_(whole) {
+  require_broadcast(part, whole);
   std::size_t stride = 1;
   for (std::size_t axis = part.rank(); axis-- > 0;) {
     strides_[whole.rank() - part.rank() + axis] = part[axis] == 1 ? 0 : stride;

@@ -59,6 +59,9 @@ std::vector<float> floats_of(const Tensor& tensor);
 /// Returns the shape that both broadcast to, as in NumPy. Throws Error if there is none.
 Shape broadcast(const Shape& a, const Shape& b);
 
+/// Throws BadSample unless `part` broadcasts to `whole`.
+void require_broadcast(const Shape& part, const Shape& whole);
+
 /// Walks `whole` in row-major order, yielding the matching index in `part` under broadcasting.
 class BroadcastIndex {
  public:

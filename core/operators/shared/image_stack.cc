@@ -97,6 +97,12 @@ void filter_volume(
     const std::function<void(const image::View&, const image::View&)>& filter_slice) {
   const auto [frames, slices, extent, channels] = target.size();
   if (target.count() == 0) return;
+  if (depth.count == 1) {
+    for (int i = 0; i < target.count(); ++i) {
+      filter_slice(source.at(i / slices, depth.needed.first + depth.first[i % slices]), target[i]);
+    }
+    return;
+  }
   // Planar memory is filtered plane by plane, which needs no shuffling.
   const int together = source[0].has_packed_rows() && target[0].has_packed_rows() ? channels : 1;
   const auto values = static_cast<std::size_t>(extent.area()) * together;

@@ -51,8 +51,8 @@ bool is_stack(const Tensor& tensor);
 void edit_images(Sample& sample, const std::function<void(image::Plan&)>& edit,
                  bool reverses_depth = false);
 
-/// Fills a volume with sums of the slices that `filter_slice` makes of the source's. It is given a
-/// float32 target of the result's extent, so nothing is rounded twice.
+/// Fills a volume with sums of the slices that `filter_slice` makes of the source's. Unless one
+/// slice is all that counts, it is given a float32 target, so that nothing is rounded twice.
 void filter_volume(const ImageStack& source, const image::Taps& depth, const ImageStack& target,
                    const std::function<void(const image::View&, const image::View&)>& filter_slice);
 

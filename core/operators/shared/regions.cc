@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "base/fail.h"
 #include "image/plan.h"
+#include "operators/shared/strided.h"
 
 namespace feedline {
 namespace {
@@ -135,6 +137,16 @@ std::int64_t checked_coordinate(double whole_number) {
 }
 
 void copy_region(const Tensor& from, const Region& source, const Tensor& to, const Region& target) {
+  if (from.dtype() == to.dtype()) {
+    const auto corner_of = [](const Tensor& tensor, const Region& region) {
+      return tensor.data() + std::inner_product(region.first.begin(), region.first.end(),
+                                                strides_of(tensor).begin(), std::int64_t{0});
+    };
+    const Shape shape = source.shape();
+    if (shape.elements() > 0)
+      copy_strided(corner_of(from, source), strides_of(from), to, corner_of(to, target), shape);
+    return;
+  }
   const std::vector<image::View> sources = views_of(from, source), targets = views_of(to, target);
   for (std::size_t i = 0; i < sources.size(); ++i) image::Plan(sources[i]).render(targets[i]);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 namespace feedline {
@@ -47,31 +48,38 @@ Extents strides_of(const Tensor& tensor) {
 }
 
 void copy_strided(const std::byte* source, const Extents& strides, const Tensor& target) {
-  if (target.bytes() == 0) return;
+  copy_strided(source, strides, target, target.data(), target.shape());
+}
+
+void copy_strided(const std::byte* source, const Extents& strides, const Tensor& target,
+                  std::byte* first, const Shape& shape) {
+  if (shape.elements() == 0) return;
   // Axes that lie end to end on both sides become one, and the innermost such run is the unit.
   auto unit = static_cast<std::int64_t>(size_of(target.dtype()));
+  const Extents own = strides_of(target);
   std::vector<StridedAxis> axes;
-  for (std::size_t axis = strides.size(), to = unit; axis-- > 0; to *= target.shape()[axis]) {
-    const std::int64_t extent = target.shape()[axis];
-    if (extent == 1) continue;
-    if (axes.empty() && strides[axis] == unit) {
-      unit *= extent;
-    } else if (!axes.empty() && strides[axis] == axes.back().from * axes.back().extent) {
-      axes.back().extent *= extent;
+  for (std::size_t index = strides.size(); index-- > 0;) {
+    const StridedAxis axis{shape[index], strides[index], own[index]};
+    if (axis.extent == 1) continue;
+    if (axes.empty() && axis.from == unit && axis.to == unit) {
+      unit *= axis.extent;
+    } else if (!axes.empty() && axis.from == axes.back().from * axes.back().extent &&
+               axis.to == axes.back().to * axes.back().extent) {
+      axes.back().extent *= axis.extent;
     } else {
-      axes.push_back({extent, strides[axis], static_cast<std::int64_t>(to)});
+      axes.push_back(axis);
     }
   }
   axes.resize(std::max<std::size_t>(axes.size(), 2), {1, 0, 0});
   if (axes[0].extent < 8 && axes[1].extent > axes[0].extent) std::swap(axes[0], axes[1]);
   std::ranges::reverse(axes);
-  const auto copy = unit == 1   ? copy_axes<1>
-                    : unit == 2 ? copy_axes<2>
-                    : unit == 3 ? copy_axes<3>
-                    : unit == 4 ? copy_axes<4>
-                    : unit == 8 ? copy_axes<8>
-                                : copy_axes<0>;
-  copy(source, target.data(), axes, unit);
+  const auto copy = [&]<int... kSizes>(std::integer_sequence<int, kSizes...>) {
+    auto* chosen = copy_axes<0>;
+    ((chosen = unit == kSizes ? copy_axes<kSizes> : chosen), ...);
+    return chosen;
+  }
+  (std::integer_sequence<int, 1, 2, 3, 4, 8, 12, 16>());
+  copy(source, first, axes, unit);
 }
 
 }  // namespace feedline

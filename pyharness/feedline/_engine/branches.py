@@ -12,7 +12,9 @@ def run_each(
 ) -> tuple[list[DataNode], list[Any]]:
     """Gives each branch's guard and result. The selector is an index, or chooses the first of two
     branches if it is true."""
-    guards = graph.call_once("_branches", [selector], {"count": len(branches) if is_index else None})
+    guards = graph.call_once(
+        "_branches", [selector], {"count": len(branches) if is_index else None}
+    )
     results = []
     for guard, branch in zip(guards, branches, strict=True):
         with graph.guarded_by(guard):
@@ -20,7 +22,9 @@ def run_each(
     return guards, results
 
 
-def choose(selector: DataNode, branches: Sequence[Callable[[], Any]], is_index: bool = False) -> Any:
+def choose(
+    selector: DataNode, branches: Sequence[Callable[[], Any]], is_index: bool = False
+) -> Any:
     return merge(*run_each(selector, branches, is_index=is_index), "the result")
 
 

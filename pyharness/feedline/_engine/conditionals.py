@@ -51,7 +51,9 @@ def _if_stmt(
         if all(isinstance(value, unset) for value in values):
             continue
         if any(isinstance(value, unset) for value in values):
-            raise RuntimeError(f"{what} is set in only one branch of an `if` on a node; set it in both")
+            raise RuntimeError(
+                f"{what} is set in only one branch of an `if` on a node; set it in both"
+            )
         merged[index] = branches.merge(guards, values, what)
     set_state(merged)
 

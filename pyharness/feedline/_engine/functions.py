@@ -22,14 +22,15 @@ class _Call:
 
     def __call__(self, given: tuple[_Columns, int]) -> _Columns:
         inputs, rows = given
-        # Copies, since other operators may read the same memory, and a batch may be tried again.
-        columns = [[np.array(tensor) for tensor in column] for column in inputs]
+        # It gets copies, since other operators may read the same memory, and may do so again.
         if self._batched:
-            results = self._results_of(columns)
+            results = self._results_of([list(map(np.array, column)) for column in inputs])
             return [[self._copy(i, sample) for sample in batch] for i, batch in enumerate(results)]
         outputs: _Columns = [[] for _ in range(self._outputs)]
         for row in range(rows):
-            for i, sample in enumerate(self._results_of([column[row] for column in columns])):
+            for i, sample in enumerate(
+                self._results_of([np.array(column[row]) for column in inputs])
+            ):
                 outputs[i].append(self._copy(i, sample))
         return outputs
 

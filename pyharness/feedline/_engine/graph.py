@@ -213,7 +213,9 @@ def plain_value(value: Any) -> object:
     raise TypeError(f"a value of type {type(value).__name__} is not supported")
 
 
-def call_once(name: str, inputs: Sequence[object], arguments: Mapping[str, object]) -> list[DataNode]:
+def call_once(
+    name: str, inputs: Sequence[object], arguments: Mapping[str, object]
+) -> list[DataNode]:
     return _call_each(name, [inputs], arguments)[0]
 
 

@@ -41,7 +41,7 @@ def _given(arguments: dict[str, Any]) -> dict[str, Any]:
 
 
 def _call(schema: _core.Schema, inputs: Sequence[Any], arguments: dict[str, Any]) -> Any:
-    usual = graph.call_on_readers if schema.takes_readers else graph.call
+    usual: Callable[..., Any] = graph.call_on_readers if schema.takes_readers else graph.call
     return DICT_READERS.get(schema.name, usual)(schema.name, inputs, arguments)
 
 

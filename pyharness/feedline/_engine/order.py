@@ -109,6 +109,9 @@ class Order:
         names = "seed", "shuffle", "weights", "epoch_size", "rank", "world_size"
         return {name: getattr(self, name) for name in (*names, "block", "lanes", "window")}
 
+    def _with(self, **changes: Any) -> Order:
+        return Order(**self._arguments() | changes)
+
     def __reduce__(self) -> tuple[type[Order], tuple[Any, ...]]:
         return Order, tuple(self._arguments().values())
 

@@ -30,7 +30,9 @@ def translations(
 
 def enhancements_about_one() -> list[Augmentation]:
     """As in AutoAugment, whose middle bin changes nothing."""
-    plain = [each.augmentation((0.1, 1.9), False, None) for each in (a.brightness, a.contrast, a.color)]
+    plain = [
+        each.augmentation((0.1, 1.9), False, None) for each in (a.brightness, a.contrast, a.color)
+    ]
     return [*plain, a.sharpness.augmentation((0.1, 1.9), False, a.sharpness_kernel_shifted)]
 
 

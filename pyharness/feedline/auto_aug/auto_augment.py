@@ -143,7 +143,7 @@ def auto_augment_image_net(data: DataNode, *arguments: Any, **keywords: Any) -> 
 def apply_auto_augment(
     policy: Policy, data: DataNode, seed: int | None = None, **keywords: Any
 ) -> DataNode:
-    """As `auto_augment`, with your own policy. Each augmentation gets the keywords that it names."""
+    """As `auto_augment`, with your own policy. An augmentation gets the keywords it names."""
     if not policy.sub_policies:
         raise ValueError(f"{policy.name} has no sub-policy to choose from")
     _suites.refuse_unused((step[0] for steps in policy.sub_policies for step in steps), keywords)

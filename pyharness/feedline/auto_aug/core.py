@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
@@ -101,6 +101,10 @@ class Augmentation:
         return graph.as_node(table)[index, sign if self.randomly_negate else 0]
 
 
+@overload
+def augmentation(function: Callable[..., DataNode], **settings: Any) -> Augmentation: ...
+@overload
+def augmentation(**settings: Any) -> Callable[[Callable[..., DataNode]], Augmentation]: ...
 def augmentation(function: Callable[..., DataNode] | None = None, **settings: Any) -> Any:
     """Makes an augmentation of `function(data, parameter, **keywords)`.
 
@@ -117,7 +121,8 @@ def augmentation(function: Callable[..., DataNode] | None = None, **settings: An
     if isinstance(function, Augmentation):
         raise TypeError(f"{function.name} is an augmentation already; call its `augmentation`")
     given = {key: value for key, value in settings.items() if value is not None}
-    return Augmentation(function, **{"name": getattr(function, "__name__", "it")} | given)
+    given.setdefault("name", getattr(function, "__name__", "it"))
+    return Augmentation(function, **given)
 
 
 def select(

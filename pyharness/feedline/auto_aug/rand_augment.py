@@ -52,7 +52,7 @@ def rand_augment(
 
     A shift is at most `max_translate_abs` pixels, by default 100. With `shape`, which starts with
     the height and the width, it is at most the share `max_translate_rel` of those. `fill_value`
-    surrounds a warped image, and None repeats its edge. `excluded` names augmentations to leave out.
+    surrounds a warped image, and None repeats its edge. `excluded` names those to leave out.
     """
     make = get_rand_augment_suite if monotonic_mag else get_rand_augment_non_monotonic_suite
     suite = _suites.without(make(shape is not None, max_translate_abs, max_translate_rel), excluded)

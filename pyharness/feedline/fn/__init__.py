@@ -2,4 +2,6 @@
 
 from feedline._engine import operators as _operators
 
-_operators.populate(__name__, _operators.function_for, [_operators.external_source, _operators.python_function])
+_operators.populate(
+    __name__, _operators.function_for, [_operators.external_source, _operators.python_function]
+)

@@ -1,16 +1,22 @@
 # Written by `.venv/bin/python ci/operator_reference.py`.
 # fmt: off
 # ruff: noqa
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, overload
+from feedline._engine import operators
 from feedline._core import DALIDataType, DALIImageType, DALIInterpType
 from feedline._engine.graph import DataNode
 from feedline._engine.order import Order
 from feedline._engine.typing import Floats, Input, Ints, Nodes, Numbers
 from feedline.fn import decoders as decoders
+from feedline.fn import experimental as experimental
 from feedline.fn import io as io
+from feedline.fn import noise as noise
 from feedline.fn import random as random
 from feedline.fn import readers as readers
+from feedline.fn import reductions as reductions
+from feedline.fn import segmentation as segmentation
+from feedline.fn import transforms as transforms
 
 @overload
 def external_source(source: Any = None, num_outputs: None = None, *,
@@ -71,6 +77,25 @@ def external_source(source: Any = None, num_outputs: int | None = None, *,
         bytes_per_sample_hint: object = None, preserve: object = None,
         seed: int | None = None) -> Any: ...
 
+def python_function(*inputs: Any, function: Callable[..., Any], num_outputs: int = 1,
+        batch_processing: bool = False, output_layouts: str | Sequence[str] | None = None,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> Any:
+    """Calls your function on NumPy copies of the inputs. It runs on the thread that asks for a
+    batch, when it asks, so it sees the samples in order. The operators before it are prefetched.
+
+    Args:
+        function: Takes an array for each input, and returns an array or a tuple of them.
+        num_outputs: How many it returns.
+        batch_processing: Whether it takes and returns a whole batch of each, as a list.
+        output_layouts: The layout of all outputs, or a list of them.
+        device: Where the outputs go. The function always gets arrays in host memory.
+        name: Names the operator in messages.
+        seed: Has no effect. The function's draws are yours to seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
 def bb_flip(input: Nodes, /, *, horizontal: int | DataNode | None = 1,
         vertical: int | DataNode | None = 0, ltrb: bool | None = False,
         device: str | None = None, name: str | None = None, seed: int | None = None,
@@ -82,6 +107,28 @@ def bb_flip(input: Nodes, /, *, horizontal: int | DataNode | None = 1,
         vertical (int or a node, default 0): Unless zero, swaps top and bottom.
         ltrb (bool, default False): Boxes are left, top, right, bottom, instead of x, y, width,
             height.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
+def bbox_paste(input: Nodes, /, *, ratio: float | DataNode,
+        paste_x: float | DataNode | None = 0.5, paste_y: float | DataNode | None = 0.5,
+        ltrb: bool | None = False, device: str | None = None, name: str | None = None,
+        seed: int | None = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> Nodes:
+    """Moves boxes, in fractions of their image, as `paste` moves the image.
+
+    Args:
+        ratio (float or a node, required): How many times larger the canvas's sides are.
+        paste_x (float or a node, default 0.5): Where the image lies, from 0 at the left to 1 at
+            the right.
+        paste_y (float or a node, default 0.5): Where the image lies, from 0 at the top to 1 at
+            the bottom.
+        ltrb (bool, default False): Whether a box is left, top, right, bottom, instead of x, y,
+            width, height.
         device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
         name (str): Names the operator in messages, and a reader for `reader_name`.
         seed (int): Fixes any random draws, whatever the pipeline's seed.
@@ -168,6 +215,19 @@ def cast(input: Nodes, /, *, dtype: DALIDataType, device: str | None = None,
 
     Args:
         dtype (DALIDataType, required): The type of the result.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
+def cast_like(input: Nodes, /, *inputs: Input, device: str | None = None,
+        name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> Nodes:
+    """Converts its first input to the type of its second, as `cast` does.
+
+    Args:
         device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
         name (str): Names the operator in messages, and a reader for `reader_name`.
         seed (int): Fixes any random draws, whatever the pipeline's seed.
@@ -270,6 +330,26 @@ def contrast(input: Nodes, /, *, contrast: float | DataNode | None = 1.0,
     Accepted and ignored: image_type, bytes_per_sample_hint, preserve.
     """
 
+def coord_transform(input: Nodes, /, *, M: Floats | DataNode | None = None,
+        T: Floats | DataNode | None = None, MT: Floats | DataNode | None = None,
+        dtype: DALIDataType | None = DALIDataType.FLOAT, device: str | None = None,
+        name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> Nodes:
+    """Computes `M * point + T` for each point, whose coordinates are the last axis.
+
+    Args:
+        M (list of float or a node): A row for each coordinate of the result, or one number to
+            scale by.
+        T (list of float or a node): What to add to each coordinate, or to all.
+        MT (list of float or a node): `M` with `T` as its last column, as `transforms` gives it.
+        dtype (DALIDataType, default FLOAT): The type of the result.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
 def copy(input: Nodes, /, *, device: str | None = None, name: str | None = None,
         seed: int | None = None, bytes_per_sample_hint: object = None,
         preserve: object = None) -> Nodes:
@@ -285,29 +365,35 @@ def copy(input: Nodes, /, *, device: str | None = None, name: str | None = None,
 
 def crop(input: Nodes, /, *, crop: Floats | DataNode | None = None,
         crop_h: float | DataNode | None = None, crop_w: float | DataNode | None = None,
-        crop_pos_x: float | DataNode | None = 0.5, crop_pos_y: float | DataNode | None = 0.5,
+        crop_d: float | DataNode | None = None, crop_pos_x: float | DataNode | None = 0.5,
+        crop_pos_y: float | DataNode | None = 0.5, crop_pos_z: float | DataNode | None = 0.5,
         rounding: str | None = 'round', out_of_bounds_policy: str | None = 'error',
         fill_values: Floats | None = [0.0], dtype: DALIDataType | None = None,
         device: str | None = None, name: str | None = None, seed: int | None = None,
         output_dtype: DALIDataType | None = None, image_type: object = None,
         bytes_per_sample_hint: object = None, preserve: object = None) -> Nodes:
-    """Cuts a window out of an image, by default from its centre.
+    """Cuts a window out of an image, each frame of a sequence, or a volume, by default from its
+    centre.
 
     Args:
-        crop (list of float or a node): The window's [height, width]. Zero, or no size at all,
-            means the image's own.
+        crop (list of float or a node): The window's [height, width] or [depth, height, width].
+            Zero, or no size at all, means the image's own.
         crop_h (float or a node): The window's height. Give it with `crop_w`, in place of `crop`.
         crop_w (float or a node): The window's width. Give it with `crop_h`, in place of `crop`.
+        crop_d (float or a node): The window's depth in a volume. Give it with `crop_h` and
+            `crop_w`.
         crop_pos_x (float or a node, default 0.5): Where the window lies, from 0 at the left edge
             to 1 at the right.
         crop_pos_y (float or a node, default 0.5): Where the window lies, from 0 at the top edge
             to 1 at the bottom.
+        crop_pos_z (float or a node, default 0.5): Where the window lies in a volume, from 0 at
+            the front to 1 at the back.
         rounding (str, default 'round'): How the window's corner becomes a whole pixel: "round"
             or "truncate".
-        out_of_bounds_policy (str, default 'error'): For a window larger than the image: "error",
+        out_of_bounds_policy (str, default 'error'): For a region that leaves the input: "error",
             "pad" or "trim_to_shape".
-        fill_values (list of float, default [0.0]): What padding holds in the result: one value,
-            or one for each channel.
+        fill_values (list of float, default [0.0]): What padding holds: one value, or one for
+            each channel of the result.
         dtype (DALIDataType): The type of the result. The default is the input's.
         device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
         name (str): Names the operator in messages, and a reader for `reader_name`.
@@ -319,7 +405,8 @@ def crop(input: Nodes, /, *, crop: Floats | DataNode | None = None,
 
 def crop_mirror_normalize(input: Nodes, /, *, crop: Floats | DataNode | None = None,
         crop_h: float | DataNode | None = None, crop_w: float | DataNode | None = None,
-        crop_pos_x: float | DataNode | None = 0.5, crop_pos_y: float | DataNode | None = 0.5,
+        crop_d: float | DataNode | None = None, crop_pos_x: float | DataNode | None = 0.5,
+        crop_pos_y: float | DataNode | None = 0.5, crop_pos_z: float | DataNode | None = 0.5,
         rounding: str | None = 'round', out_of_bounds_policy: str | None = 'error',
         fill_values: Floats | None = [0.0], mirror: int | DataNode | None = 0,
         mean: Floats | DataNode | None = [0.0], std: Floats | DataNode | None = [1.0],
@@ -329,23 +416,28 @@ def crop_mirror_normalize(input: Nodes, /, *, crop: Floats | DataNode | None = N
         seed: int | None = None, output_dtype: DALIDataType | None = None,
         image_type: object = None, bytes_per_sample_hint: object = None,
         preserve: object = None) -> Nodes:
-    """Crops an image, mirrors it, and computes `scale * (pixel - mean) / std + shift`.
+    """Crops an image, a sequence or a volume, mirrors it, and computes `scale * (pixel - mean) /
+    std + shift`.
 
     Args:
-        crop (list of float or a node): The window's [height, width]. Zero, or no size at all,
-            means the image's own.
+        crop (list of float or a node): The window's [height, width] or [depth, height, width].
+            Zero, or no size at all, means the image's own.
         crop_h (float or a node): The window's height. Give it with `crop_w`, in place of `crop`.
         crop_w (float or a node): The window's width. Give it with `crop_h`, in place of `crop`.
+        crop_d (float or a node): The window's depth in a volume. Give it with `crop_h` and
+            `crop_w`.
         crop_pos_x (float or a node, default 0.5): Where the window lies, from 0 at the left edge
             to 1 at the right.
         crop_pos_y (float or a node, default 0.5): Where the window lies, from 0 at the top edge
             to 1 at the bottom.
+        crop_pos_z (float or a node, default 0.5): Where the window lies in a volume, from 0 at
+            the front to 1 at the back.
         rounding (str, default 'round'): How the window's corner becomes a whole pixel: "round"
             or "truncate".
-        out_of_bounds_policy (str, default 'error'): For a window larger than the image: "error",
+        out_of_bounds_policy (str, default 'error'): For a region that leaves the input: "error",
             "pad" or "trim_to_shape".
-        fill_values (list of float, default [0.0]): What padding holds in the result: one value,
-            or one for each channel.
+        fill_values (list of float, default [0.0]): What padding holds: one value, or one for
+            each channel of the result.
         mirror (int or a node, default 0): Unless zero, swaps left and right, after cropping.
         mean (list of float or a node, default [0.0]): What to subtract, in the input's units:
             one value, or one for each channel.
@@ -355,7 +447,8 @@ def crop_mirror_normalize(input: Nodes, /, *, crop: Floats | DataNode | None = N
             range.
         shift (float, default 0.0): Is added last, as to centre the result in an unsigned type.
         dtype (DALIDataType, default FLOAT): The type of the result.
-        output_layout (str, default 'CHW'): "CHW", "HWC", or "" for the input's.
+        output_layout (str, default 'CHW'): An order of the input's axes, such as "HWC" or
+            "CDHW", or "" for its own.
         pad_output (bool, default False): Whether to add channels of `fill_values` up to a power
             of two: 3 become 4.
         device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
@@ -364,6 +457,19 @@ def crop_mirror_normalize(input: Nodes, /, *, crop: Floats | DataNode | None = N
         output_dtype: An older name of `dtype`.
 
     Accepted and ignored: image_type, bytes_per_sample_hint, preserve.
+    """
+
+def equalize(input: Nodes, /, *, device: str | None = None, name: str | None = None,
+        seed: int | None = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> Nodes:
+    """Flattens the histogram of each channel of a uint8 image, as OpenCV does.
+
+    Args:
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
     """
 
 def erase(input: Nodes, /, *, anchor: Floats | DataNode | None = [],
@@ -398,15 +504,60 @@ def erase(input: Nodes, /, *, anchor: Floats | DataNode | None = [],
     Accepted and ignored: bytes_per_sample_hint, preserve.
     """
 
+def expand_dims(input: Nodes, /, *, axes: Ints, new_axis_names: str | None = '',
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> Nodes:
+    """Adds axes of extent 1.
+
+    Args:
+        axes (list of int, required): Their places in the result.
+        new_axis_names (str, default ''): Their letters. Without them, the result has no layout.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
 def flip(input: Nodes, /, *, horizontal: int | DataNode | None = 1,
-        vertical: int | DataNode | None = 0, device: str | None = None, name: str | None = None,
-        seed: int | None = None, bytes_per_sample_hint: object = None,
-        preserve: object = None) -> Nodes:
-    """Mirrors an image.
+        vertical: int | DataNode | None = 0, depthwise: int | DataNode | None = 0,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> Nodes:
+    """Mirrors an image, each frame of a sequence, or a volume.
 
     Args:
         horizontal (int or a node, default 1): Unless zero, swaps left and right.
         vertical (int or a node, default 0): Unless zero, swaps top and bottom.
+        depthwise (int or a node, default 0): Unless zero, swaps the front and the back of a
+            volume.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
+def full(input: Nodes, /, *, shape: Ints | DataNode | None = None, layout: str | None = '',
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> Nodes:
+    """Broadcasts its input to a shape.
+
+    Args:
+        shape (list of int or a node): The shape of the result. The default is a scalar's.
+        layout (str, default ''): The layout of the result.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
+def full_like(input: Nodes, /, *inputs: Input, device: str | None = None,
+        name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> Nodes:
+    """Broadcasts its second input to the shape, layout and type of its first.
+
+    Args:
         device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
         name (str): Names the operator in messages, and a reader for `reader_name`.
         seed (int): Fixes any random draws, whatever the pipeline's seed.
@@ -418,7 +569,8 @@ def gaussian_blur(input: Nodes, /, *, sigma: Floats | DataNode | None = [0.0],
         window_size: Ints | DataNode | None = [0], dtype: DALIDataType | None = None,
         device: str | None = None, name: str | None = None, seed: int | None = None,
         bytes_per_sample_hint: object = None, preserve: object = None) -> Nodes:
-    """Blurs an image, reflecting it at its edges. Give `sigma`, `window_size` or both.
+    """Blurs an image, each frame of a sequence, or a volume, reflecting it at its edges. Give
+    `sigma`, `window_size` or both. A volume's have the depth first.
 
     Args:
         sigma (list of float or a node, default [0.0]): The standard deviation in pixels:
@@ -428,6 +580,26 @@ def gaussian_blur(input: Nodes, /, *, sigma: Floats | DataNode | None = [0.0],
             one for both. Zero means a radius of 3 sigma, rounded up.
         dtype (DALIDataType): The type of the result: the input's, which is the default, or
             FLOAT.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
+def grid_mask(input: Nodes, /, *, tile: int | DataNode | None = 100,
+        ratio: float | DataNode | None = 0.5, angle: float | DataNode | None = 0.0,
+        shift_x: float | DataNode | None = 0.0, shift_y: float | DataNode | None = 0.0,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> Nodes:
+    """Blacks out a grid of squares.
+
+    Args:
+        tile (int or a node, default 100): The pixels from one square to the next.
+        ratio (float or a node, default 0.5): A square's side, as a share of that.
+        angle (float or a node, default 0.0): Turns the grid about the origin, in radians.
+        shift_x (float or a node, default 0.0): Then moves it across, in pixels.
+        shift_y (float or a node, default 0.0): Then moves it down, in pixels.
         device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
         name (str): Names the operator in messages, and a reader for `reader_name`.
         seed (int): Fixes any random draws, whatever the pipeline's seed.
@@ -468,6 +640,40 @@ def hue(input: Nodes, /, *, hue: float | DataNode | None = 0.0,
         seed (int): Fixes any random draws, whatever the pipeline's seed.
 
     Accepted and ignored: image_type, bytes_per_sample_hint, preserve.
+    """
+
+def jpeg_compression_distortion(input: Nodes, /, *, quality: int | DataNode | None = 50,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> Nodes:
+    """Gives an RGB image as it would be after saving it as a JPEG.
+
+    Args:
+        quality (int or a node, default 50): From 1 to 100.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
+def lookup_table(input: Nodes, /, *, keys: Ints | None = [], values: Floats | None = [],
+        default_value: float | None = 0.0, dtype: DALIDataType | None = DALIDataType.FLOAT,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        output_dtype: DALIDataType | None = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> Nodes:
+    """Replaces each integer by its entry in a table.
+
+    Args:
+        keys (list of int, default []): The integers that have an entry, from 0 to 65535.
+        values (list of float, default []): The entry of each key.
+        default_value (float, default 0.0): What any other integer becomes.
+        dtype (DALIDataType, default FLOAT): The type of the result.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+        output_dtype: An older name of `dtype`.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
     """
 
 def normalize(input: Nodes, /, *, mean: Numbers | DataNode | None = None,
@@ -523,6 +729,37 @@ def one_hot(input: Nodes, /, *, num_classes: int, axis: int | None = -1,
     Accepted and ignored: bytes_per_sample_hint, preserve.
     """
 
+def ones(*, shape: Ints | DataNode | None = None, layout: str | None = '',
+        dtype: DALIDataType | None = DALIDataType.INT32, device: str | None = None,
+        name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> DataNode:
+    """Gives ones.
+
+    Args:
+        shape (list of int or a node): The shape of the result. The default is a scalar's.
+        layout (str, default ''): The layout of the result.
+        dtype (DALIDataType, default INT32): The type of the result.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
+def ones_like(input: Nodes, /, *, dtype: DALIDataType | None = None, device: str | None = None,
+        name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> Nodes:
+    """Gives ones of the input's shape and layout.
+
+    Args:
+        dtype (DALIDataType): The type of the result. The default is the input's.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
 def pad(input: Nodes, /, *, axes: Ints | None = None, axis_names: str | None = None,
         shape: Ints | DataNode | None = [-1], align: Ints | DataNode | None = [1],
         fill_value: float | DataNode | None = 0.0, device: str | None = None,
@@ -568,6 +805,23 @@ def paste(input: Nodes, /, *, ratio: float | DataNode, paste_x: float | DataNode
     Accepted and ignored: n_channels, bytes_per_sample_hint, preserve.
     """
 
+def peek_image_shape(input: Nodes, /, *, image_type: DALIImageType | None = DALIImageType.RGB,
+        adjust_orientation: bool | None = True, dtype: DALIDataType | None = DALIDataType.INT64,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> Nodes:
+    """Gives the height, width and channels that `decoders.image` would, from the file's header.
+
+    Args:
+        image_type (DALIImageType, default RGB): The decoder's `output_type`.
+        adjust_orientation (bool, default True): As for the decoder.
+        dtype (DALIDataType, default INT64): The type of the result.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
 def random_bbox_crop(input: Input, /, *inputs: Input, thresholds: Floats | None = [0.0],
         threshold_type: str | None = 'iou', all_boxes_above_threshold: bool | None = True,
         allow_no_crop: bool | None = True, num_attempts: int | None = 1,
@@ -577,7 +831,8 @@ def random_bbox_crop(input: Input, /, *inputs: Input, thresholds: Floats | None 
         bbox_layout: str | None = '', ltrb: bool | None = True,
         bbox_prune_threshold: float | None = None, output_bbox_indices: bool | None = False,
         device: str | None = None, name: str | None = None, seed: int | None = None,
-        bytes_per_sample_hint: object = None, preserve: object = None) -> list[DataNode]:
+        quiet: object = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> list[DataNode]:
     """Draws a window that overlaps an image's boxes, as SSD does. Takes boxes with coordinates from
     0 to 1 and, optionally, labels. Gives the window's anchor (x, y) and shape (width, height)
     for `slice`, the boxes that it keeps, cut and relative to it, and their labels.
@@ -616,7 +871,7 @@ def random_bbox_crop(input: Input, /, *inputs: Input, thresholds: Floats | None 
         name (str): Names the operator in messages, and a reader for `reader_name`.
         seed (int): Fixes any random draws, whatever the pipeline's seed.
 
-    Accepted and ignored: bytes_per_sample_hint, preserve.
+    Accepted and ignored: quiet, bytes_per_sample_hint, preserve.
     """
 
 def random_resized_crop(input: Nodes, /, *, size: Ints, random_area: Floats | None = [0.08,
@@ -656,10 +911,34 @@ def random_resized_crop(input: Nodes, /, *, size: Ints, random_area: Floats | No
     preserve.
     """
 
-def reshape(input: Nodes, /, *inputs: Input, shape: Floats | DataNode | None = None,
+def reinterpret(input: Nodes, /, *inputs: Input, shape: Floats | DataNode | None = None,
         rel_shape: Floats | DataNode | None = None, layout: str | None = None,
+        src_dims: Ints | None = None, dtype: DALIDataType | None = None,
         device: str | None = None, name: str | None = None, seed: int | None = None,
         bytes_per_sample_hint: object = None, preserve: object = None) -> Nodes:
+    """As `reshape`, and also takes the same bytes for another type. By default the last axis makes
+    up for that.
+
+    Args:
+        shape (list of float or a node): The new shape. One extent may be -1, to take what
+            remains.
+        rel_shape (list of float or a node): `shape` as multiples of the input's extents.
+        layout (str): The new layout. By default it is kept if the rank is.
+        src_dims (list of int): For each axis of the result, the input's whose extent it takes,
+            or -1 for 1.
+        dtype (DALIDataType): The type of the result. The default is the input's.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
+def reshape(input: Nodes, /, *inputs: Input, shape: Floats | DataNode | None = None,
+        rel_shape: Floats | DataNode | None = None, layout: str | None = None,
+        src_dims: Ints | None = None, device: str | None = None, name: str | None = None,
+        seed: int | None = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> Nodes:
     """Gives the same elements another shape or layout. A second input is the shape.
 
     Args:
@@ -667,6 +946,8 @@ def reshape(input: Nodes, /, *inputs: Input, shape: Floats | DataNode | None = N
             remains.
         rel_shape (list of float or a node): `shape` as multiples of the input's extents.
         layout (str): The new layout. By default it is kept if the rank is.
+        src_dims (list of int): For each axis of the result, the input's whose extent it takes,
+            or -1 for 1.
         device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
         name (str): Names the operator in messages, and a reader for `reader_name`.
         seed (int): Fixes any random draws, whatever the pipeline's seed.
@@ -677,6 +958,7 @@ def reshape(input: Nodes, /, *inputs: Input, shape: Floats | DataNode | None = N
 @overload
 def resize(input: Nodes, /, *, size: Floats | DataNode | None = None,
         resize_x: float | DataNode | None = None, resize_y: float | DataNode | None = None,
+        resize_z: float | DataNode | None = None,
         resize_shorter: float | DataNode | None = None,
         resize_longer: float | DataNode | None = None, mode: str | None = 'default',
         max_size: Floats | None = None, subpixel_scale: bool | None = True,
@@ -688,12 +970,14 @@ def resize(input: Nodes, /, *, size: Floats | DataNode | None = None,
         image_type: object = None, minibatch_size: object = None,
         temp_buffer_hint: object = None, bytes_per_sample_hint: object = None,
         preserve: object = None) -> Nodes:
-    """Resizes an image. An extent of zero is left to `mode`, and a negative one flips.
+    """Resizes an image, each frame of a sequence, or a volume, whose sizes have the depth first. An
+    extent of zero is left to `mode`, and a negative one flips.
 
     Args:
         size (list of float or a node): The result's [height, width], or one number for both.
         resize_x (float or a node): The result's width.
         resize_y (float or a node): The result's height.
+        resize_z (float or a node): The depth of a volume's result.
         resize_shorter (float or a node): The length of the shorter side. The aspect ratio is
             kept.
         resize_longer (float or a node): The length of the longer side. The aspect ratio is kept.
@@ -725,6 +1009,7 @@ def resize(input: Nodes, /, *, size: Floats | DataNode | None = None,
 @overload
 def resize(input: Input, /, *, size: Floats | DataNode | None = None,
         resize_x: float | DataNode | None = None, resize_y: float | DataNode | None = None,
+        resize_z: float | DataNode | None = None,
         resize_shorter: float | DataNode | None = None,
         resize_longer: float | DataNode | None = None, mode: str | None = 'default',
         max_size: Floats | None = None, subpixel_scale: bool | None = True,
@@ -737,13 +1022,35 @@ def resize(input: Input, /, *, size: Floats | DataNode | None = None,
         temp_buffer_hint: object = None, bytes_per_sample_hint: object = None,
         preserve: object = None) -> Any: ...
 
+def roi_random_crop(*inputs: Input, crop_shape: Ints | DataNode, roi_start: Ints | DataNode,
+        roi_end: Ints | DataNode | None = None, roi_shape: Ints | DataNode | None = None,
+        in_shape: Ints | DataNode | None = None, device: str | None = None,
+        name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> DataNode:
+    """Draws the corner (int64) of a window that holds as much as it can of a region. With an input
+    or `in_shape`, the window stays inside that.
+
+    Args:
+        crop_shape (list of int or a node, required): The window's shape.
+        roi_start (list of int or a node, required): The region's first index along each axis.
+        roi_end (list of int or a node): The indices past its last.
+        roi_shape (list of int or a node): Its shape, in place of `roi_end`.
+        in_shape (list of int or a node): The shape of the data.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
 def rotate(input: Nodes, /, *, angle: float | DataNode, size: Floats | DataNode | None = None,
         keep_size: bool | None = False, fill_value: float | None = None,
         interp_type: DALIInterpType | None = DALIInterpType.INTERP_LINEAR,
         dtype: DALIDataType | None = None, device: str | None = None, name: str | None = None,
         seed: int | None = None, output_dtype: DALIDataType | None = None,
         bytes_per_sample_hint: object = None, preserve: object = None) -> Nodes:
-    """Turns an image about its centre, by default onto a canvas that just holds it.
+    """Turns an image, or each frame of a sequence, about its centre, by default onto a canvas that
+    just holds it.
 
     Args:
         angle (float or a node, required): How far to turn, in degrees anticlockwise.
@@ -835,6 +1142,37 @@ def slice(input: Nodes, /, *inputs: Input, axes: Ints | DataNode | None = None,
     Accepted and ignored: image_type, bytes_per_sample_hint, preserve.
     """
 
+def squeeze(input: Nodes, /, *, axes: Ints | None = None, axis_names: str | None = None,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> Nodes:
+    """Removes axes of extent 1.
+
+    Args:
+        axes (list of int): The axes to remove.
+        axis_names (str): Their letters in the layout, in place of `axes`.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
+def ssd_random_crop(input: Input, /, *inputs: Input, num_attempts: int | None = 1,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> list[DataNode]:
+    """Takes an image, its boxes (left, top, right, bottom, in fractions) and their labels. Crops as
+    the SSD paper does, and gives the three for the boxes whose centres are kept.
+
+    Args:
+        num_attempts (int, default 1): How many windows to try before another least overlap is
+            drawn.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
 def stack(input: Nodes, /, *inputs: Input, axis: int | None = 0, axis_name: str | None = None,
         device: str | None = None, name: str | None = None, seed: int | None = None,
         bytes_per_sample_hint: object = None, preserve: object = None) -> Nodes:
@@ -865,9 +1203,86 @@ def transform(input: Nodes, /, *, recipe: str, device: str | None = None,
     Accepted and ignored: bytes_per_sample_hint, preserve.
     """
 
+def transpose(input: Nodes, /, *, perm: Ints | None = None,
+        transpose_layout: bool | None = True, output_layout: str | None = None,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> Nodes:
+    """Reorders the axes.
+
+    Args:
+        perm (list of int): For each axis of the result, the input's. By default they are
+            reversed.
+        transpose_layout (bool, default True): Whether the layout's letters move with their axes.
+        output_layout (str): The layout of the result.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
+def warp_affine(input: Nodes, /, *inputs: Input, matrix: Floats | DataNode | None = None,
+        inverse_map: bool | None = True, size: Floats | DataNode | None = None,
+        fill_value: float | None = None,
+        interp_type: DALIInterpType | None = DALIInterpType.INTERP_LINEAR,
+        dtype: DALIDataType | None = None, device: str | None = None, name: str | None = None,
+        seed: int | None = None, output_dtype: DALIDataType | None = None,
+        bytes_per_sample_hint: object = None, preserve: object = None) -> Nodes:
+    """Moves an image, each frame of a sequence, or a volume by an affine map. The origin is the
+    first pixel's corner. A second input takes the place of `matrix`.
+
+    Args:
+        matrix (list of float or a node): 2 x 3 numbers, or 3 x 4 for a volume, with x first.
+        inverse_map (bool, default True): Whether the matrix takes the result's points to the
+            input's, and not the other way.
+        size (list of float or a node): The result's [height, width] or [depth, height, width].
+            The default is the input's.
+        fill_value (float): What surrounds the image. Without it, the image's edge is repeated.
+        interp_type (DALIInterpType, default INTERP_LINEAR): INTERP_LINEAR or INTERP_NN.
+        dtype (DALIDataType): The type of the result. The default is the input's.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+        output_dtype: An older name of `dtype`.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
+def zeros(*, shape: Ints | DataNode | None = None, layout: str | None = '',
+        dtype: DALIDataType | None = DALIDataType.INT32, device: str | None = None,
+        name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> DataNode:
+    """Gives zeros.
+
+    Args:
+        shape (list of int or a node): The shape of the result. The default is a scalar's.
+        layout (str, default ''): The layout of the result.
+        dtype (DALIDataType, default INT32): The type of the result.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
+def zeros_like(input: Nodes, /, *, dtype: DALIDataType | None = None, device: str | None = None,
+        name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> Nodes:
+    """Gives zeros of the input's shape and layout.
+
+    Args:
+        dtype (DALIDataType): The type of the result. The default is the input's.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+
 image_decoder = decoders.image
 host_decoder = decoders.image
 nvjpeg_decoder = decoders.image
+image_decoder_crop = decoders.image_crop
 image_decoder_random_crop = decoders.image_random_crop
 host_decoder_random_crop = decoders.image_random_crop
 nvjpeg_decoder_random_crop = decoders.image_random_crop
@@ -882,3 +1297,4 @@ file_reader = readers.file
 mxnet_reader = readers.mxnet
 numpy_reader = readers.numpy
 tfrecord_reader = readers.tfrecord
+transform_translation = transforms.translation

@@ -3,7 +3,24 @@
 # ruff: noqa
 from feedline._core import DALIDataType
 from feedline._engine.graph import DataNode
-from feedline._engine.typing import Floats, Input, Ints
+from feedline._engine.typing import Floats, Input, Ints, Nodes
+
+def choice(input: Nodes, /, *inputs: Input, p: Floats | DataNode | None = None,
+        shape: Ints | DataNode | None = None, device: str | None = None,
+        name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> Nodes:
+    """Draws among the rows of its input or, if that is a scalar, among the integers from 0 up to
+    it. A second input gives the shape of the draws.
+
+    Args:
+        p (list of float or a node): Each one's chance. By default they are equal.
+        shape (list of int or a node): The shape of the draws. By default there is one.
+        device (str): "cpu", "gpu" or "mixed". By default, "gpu" if an input is there.
+        name (str): Names the operator in messages, and a reader for `reader_name`.
+        seed (int): Fixes any random draws, whatever the pipeline's seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
 
 def coin_flip(*inputs: Input, probability: float | DataNode | None = 0.5,
         shape: Ints | DataNode | None = None, dtype: DALIDataType | None = DALIDataType.INT32,

@@ -12,16 +12,17 @@ def coco(*, file_root: FilePath, annotations_file: FilePath, images: Strings | N
         ltrb: bool | None = False, ratio: bool | None = False,
         size_threshold: float | None = 0.1, include_iscrowd: bool | None = True,
         skip_empty: bool | None = False, avoid_class_remapping: bool | None = False,
-        image_ids: bool | None = False, order: Order | None = None, shard_id: int | None = 0,
-        num_shards: int | None = 1, stick_to_shard: bool | None = False,
-        pad_last_batch: bool | None = False, random_shuffle: bool | None = False,
-        initial_fill: int | None = 1024, shuffle_after_epoch: bool | None = False,
-        shuffle_after_epoch_seed: int | None = 0, device: str | None = None,
-        name: str | None = None, seed: int | None = None, save_img_ids: bool | None = None,
-        read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
-        use_o_direct: object = None, skip_cached_images: object = None,
-        prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
-        bytes_per_sample_hint: object = None, preserve: object = None) -> list[DataNode]:
+        pixelwise_masks: bool | None = False, image_ids: bool | None = False,
+        order: Order | None = None, shard_id: int | None = 0, num_shards: int | None = 1,
+        stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
+        random_shuffle: bool | None = False, initial_fill: int | None = 1024,
+        shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
+        device: str | None = None, name: str | None = None, seed: int | None = None,
+        save_img_ids: bool | None = None, read_ahead: object = None, lazy_init: object = None,
+        dont_use_mmap: object = None, use_o_direct: object = None,
+        skip_cached_images: object = None, prefetch_queue_depth: object = None,
+        tensor_init_bytes: object = None, bytes_per_sample_hint: object = None,
+        preserve: object = None) -> list[DataNode]:
     """Reads a COCO detection data set, in the order of the images' ids. Gives each image's encoded
     bytes (uint8), its boxes (float32, shape [n, 4]) and their labels (int32, shape [n]), where n
     may be 0.
@@ -42,7 +43,9 @@ def coco(*, file_root: FilePath, annotations_file: FilePath, images: Strings | N
         skip_empty (bool, default False): Leave out the images that are left with no box.
         avoid_class_remapping (bool, default False): Label a box with its category's id.
             Otherwise the label is the category's position in the file, from 1.
-        image_ids (bool, default False): Give the image's id (int32, shape [1]) as a fourth
+        pixelwise_masks (bool, default False): Give a fourth output (int32, HWC) with the largest
+            label among the objects at each pixel, or 0.
+        image_ids (bool, default False): Give the image's id (int32, shape [1]) as the last
             output.
         order (Order): A `feedline.Order`, which shards, shuffles and weights the samples for the
             whole job. It takes the place of `seed`, and of the arguments from `shard_id` on.

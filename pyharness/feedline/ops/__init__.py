@@ -2,4 +2,8 @@
 
 from feedline._engine import operators as _operators
 
-_operators.populate(__name__, _operators.class_for, [_operators.ExternalSource, _operators.PythonFunction, _operators.Compose])
+_operators.populate(
+    __name__,
+    _operators.class_for,
+    [_operators.ExternalSource, _operators.PythonFunction, _operators.Compose],
+)

@@ -1,7 +1,7 @@
 # Written by `.venv/bin/python ci/operator_reference.py`.
 # fmt: off
 # ruff: noqa
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 from feedline._engine import operators
 from feedline._core import DALIDataType, DALIImageType, DALIInterpType
@@ -9,9 +9,14 @@ from feedline._engine.graph import DataNode
 from feedline._engine.order import Order
 from feedline._engine.typing import Floats, Ints, Numbers
 from feedline.ops import decoders as decoders
+from feedline.ops import experimental as experimental
 from feedline.ops import io as io
+from feedline.ops import noise as noise
 from feedline.ops import random as random
 from feedline.ops import readers as readers
+from feedline.ops import reductions as reductions
+from feedline.ops import segmentation as segmentation
+from feedline.ops import transforms as transforms
 
 class ExternalSource(operators.ExternalSource):
     """Brings your own data into a pipeline. StopIteration from the source ends the epoch.
@@ -62,6 +67,26 @@ class ExternalSource(operators.ExternalSource):
             bytes_per_sample_hint: object = None, preserve: object = None,
             seed: int | None = None) -> None: ...
 
+class PythonFunction(operators.PythonFunction):
+    """Calls your function on NumPy copies of the inputs. It runs on the thread that asks for a
+    batch, when it asks, so it sees the samples in order. The operators before it are prefetched.
+
+    Args:
+        function: Takes an array for each input, and returns an array or a tuple of them.
+        num_outputs: How many it returns.
+        batch_processing: Whether it takes and returns a whole batch of each, as a list.
+        output_layouts: The layout of all outputs, or a list of them.
+        device: Where the outputs go. The function always gets arrays in host memory.
+        name: Names the operator in messages.
+        seed: Has no effect. The function's draws are yours to seed.
+
+    Accepted and ignored: bytes_per_sample_hint, preserve.
+    """
+    def __init__(self, function: Callable[..., Any], num_outputs: int = 1, *,
+            batch_processing: bool = False, output_layouts: str | Sequence[str] | None = None,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
 class BbFlip(operators.Operator):
     """Mirrors boxes whose coordinates run from 0 to 1, as `flip` mirrors their image.
 
@@ -71,6 +96,17 @@ class BbFlip(operators.Operator):
             vertical: int | DataNode | None = 0, ltrb: bool | None = False,
             device: str | None = None, name: str | None = None, seed: int | None = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
+class BBoxPaste(operators.Operator):
+    """Moves boxes, in fractions of their image, as `paste` moves the image.
+
+    `fn.bbox_paste` explains the arguments.
+    """
+    def __init__(self, *, ratio: float | DataNode | None = None,
+            paste_x: float | DataNode | None = 0.5, paste_y: float | DataNode | None = 0.5,
+            ltrb: bool | None = False, device: str | None = None, name: str | None = None,
+            seed: int | None = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
 
 class BoxEncoder(operators.Operator):
     """Matches boxes (left, top, right, bottom) and their labels to anchors, as SSD does. Gives, for
@@ -118,6 +154,15 @@ class Cast(operators.Operator):
     """
     def __init__(self, *, dtype: DALIDataType | None = None, device: str | None = None,
             name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
+
+class CastLike(operators.Operator):
+    """Converts its first input to the type of its second, as `cast` does.
+
+    `fn.cast_like` explains the arguments.
+    """
+    def __init__(self, *, device: str | None = None, name: str | None = None,
+            seed: int | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
 class Cat(operators.Operator):
@@ -174,6 +219,16 @@ class Contrast(operators.Operator):
             image_type: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
+class CoordTransform(operators.Operator):
+    """Computes `M * point + T` for each point, whose coordinates are the last axis.
+
+    `fn.coord_transform` explains the arguments.
+    """
+    def __init__(self, *, M: Floats | DataNode | None = None, T: Floats | DataNode | None = None,
+            MT: Floats | DataNode | None = None, dtype: DALIDataType | None = DALIDataType.FLOAT,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
 class Copy(operators.Operator):
     """Copies its input.
 
@@ -184,13 +239,15 @@ class Copy(operators.Operator):
             preserve: object = None) -> None: ...
 
 class Crop(operators.Operator):
-    """Cuts a window out of an image, by default from its centre.
+    """Cuts a window out of an image, each frame of a sequence, or a volume, by default from its
+    centre.
 
     `fn.crop` explains the arguments.
     """
     def __init__(self, *, crop: Floats | DataNode | None = None,
             crop_h: float | DataNode | None = None, crop_w: float | DataNode | None = None,
-            crop_pos_x: float | DataNode | None = 0.5, crop_pos_y: float | DataNode | None = 0.5,
+            crop_d: float | DataNode | None = None, crop_pos_x: float | DataNode | None = 0.5,
+            crop_pos_y: float | DataNode | None = 0.5, crop_pos_z: float | DataNode | None = 0.5,
             rounding: str | None = 'round', out_of_bounds_policy: str | None = 'error',
             fill_values: Floats | None = [0.0], dtype: DALIDataType | None = None,
             device: str | None = None, name: str | None = None, seed: int | None = None,
@@ -198,13 +255,15 @@ class Crop(operators.Operator):
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
 class CropMirrorNormalize(operators.Operator):
-    """Crops an image, mirrors it, and computes `scale * (pixel - mean) / std + shift`.
+    """Crops an image, a sequence or a volume, mirrors it, and computes `scale * (pixel - mean) /
+    std + shift`.
 
     `fn.crop_mirror_normalize` explains the arguments.
     """
     def __init__(self, *, crop: Floats | DataNode | None = None,
             crop_h: float | DataNode | None = None, crop_w: float | DataNode | None = None,
-            crop_pos_x: float | DataNode | None = 0.5, crop_pos_y: float | DataNode | None = 0.5,
+            crop_d: float | DataNode | None = None, crop_pos_x: float | DataNode | None = 0.5,
+            crop_pos_y: float | DataNode | None = 0.5, crop_pos_z: float | DataNode | None = 0.5,
             rounding: str | None = 'round', out_of_bounds_policy: str | None = 'error',
             fill_values: Floats | None = [0.0], mirror: int | DataNode | None = 0,
             mean: Floats | DataNode | None = [0.0], std: Floats | DataNode | None = [1.0],
@@ -213,6 +272,15 @@ class CropMirrorNormalize(operators.Operator):
             pad_output: bool | None = False, device: str | None = None, name: str | None = None,
             seed: int | None = None, output_dtype: DALIDataType | None = None,
             image_type: object = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
+
+class Equalize(operators.Operator):
+    """Flattens the histogram of each channel of a uint8 image, as OpenCV does.
+
+    `fn.equalize` explains the arguments.
+    """
+    def __init__(self, *, device: str | None = None, name: str | None = None,
+            seed: int | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
 class Erase(operators.Operator):
@@ -228,18 +296,46 @@ class Erase(operators.Operator):
             device: str | None = None, name: str | None = None, seed: int | None = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
+class ExpandDims(operators.Operator):
+    """Adds axes of extent 1.
+
+    `fn.expand_dims` explains the arguments.
+    """
+    def __init__(self, *, axes: Ints | None = None, new_axis_names: str | None = '',
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
 class Flip(operators.Operator):
-    """Mirrors an image.
+    """Mirrors an image, each frame of a sequence, or a volume.
 
     `fn.flip` explains the arguments.
     """
     def __init__(self, *, horizontal: int | DataNode | None = 1,
-            vertical: int | DataNode | None = 0, device: str | None = None, name: str | None = None,
+            vertical: int | DataNode | None = 0, depthwise: int | DataNode | None = 0,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
+class Full(operators.Operator):
+    """Broadcasts its input to a shape.
+
+    `fn.full` explains the arguments.
+    """
+    def __init__(self, *, shape: Ints | DataNode | None = None, layout: str | None = '',
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
+class FullLike(operators.Operator):
+    """Broadcasts its second input to the shape, layout and type of its first.
+
+    `fn.full_like` explains the arguments.
+    """
+    def __init__(self, *, device: str | None = None, name: str | None = None,
             seed: int | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
 class GaussianBlur(operators.Operator):
-    """Blurs an image, reflecting it at its edges. Give `sigma`, `window_size` or both.
+    """Blurs an image, each frame of a sequence, or a volume, reflecting it at its edges. Give
+    `sigma`, `window_size` or both. A volume's have the depth first.
 
     `fn.gaussian_blur` explains the arguments.
     """
@@ -247,6 +343,17 @@ class GaussianBlur(operators.Operator):
             window_size: Ints | DataNode | None = [0], dtype: DALIDataType | None = None,
             device: str | None = None, name: str | None = None, seed: int | None = None,
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
+class GridMask(operators.Operator):
+    """Blacks out a grid of squares.
+
+    `fn.grid_mask` explains the arguments.
+    """
+    def __init__(self, *, tile: int | DataNode | None = 100, ratio: float | DataNode | None = 0.5,
+            angle: float | DataNode | None = 0.0, shift_x: float | DataNode | None = 0.0,
+            shift_y: float | DataNode | None = 0.0, device: str | None = None,
+            name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
 
 class Hsv(operators.Operator):
     """Changes the hue, saturation and value of an RGB image, by a linear map in YIQ.
@@ -267,6 +374,26 @@ class Hue(operators.Operator):
     def __init__(self, *, hue: float | DataNode | None = 0.0, dtype: DALIDataType | None = None,
             device: str | None = None, name: str | None = None, seed: int | None = None,
             image_type: object = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
+
+class JpegCompressionDistortion(operators.Operator):
+    """Gives an RGB image as it would be after saving it as a JPEG.
+
+    `fn.jpeg_compression_distortion` explains the arguments.
+    """
+    def __init__(self, *, quality: int | DataNode | None = 50, device: str | None = None,
+            name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
+
+class LookupTable(operators.Operator):
+    """Replaces each integer by its entry in a table.
+
+    `fn.lookup_table` explains the arguments.
+    """
+    def __init__(self, *, keys: Ints | None = [], values: Floats | None = [],
+            default_value: float | None = 0.0, dtype: DALIDataType | None = DALIDataType.FLOAT,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            output_dtype: DALIDataType | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
 class Normalize(operators.Operator):
@@ -295,6 +422,25 @@ class OneHot(operators.Operator):
             name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
+class Ones(operators.Operator):
+    """Gives ones.
+
+    `fn.ones` explains the arguments.
+    """
+    def __init__(self, *, shape: Ints | DataNode | None = None, layout: str | None = '',
+            dtype: DALIDataType | None = DALIDataType.INT32, device: str | None = None,
+            name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
+
+class OnesLike(operators.Operator):
+    """Gives ones of the input's shape and layout.
+
+    `fn.ones_like` explains the arguments.
+    """
+    def __init__(self, *, dtype: DALIDataType | None = None, device: str | None = None,
+            name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
+
 class Pad(operators.Operator):
     """Pads samples at the end of each axis, by default to the largest in the batch.
 
@@ -318,6 +464,16 @@ class Paste(operators.Operator):
             n_channels: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
+class PeekImageShape(operators.Operator):
+    """Gives the height, width and channels that `decoders.image` would, from the file's header.
+
+    `fn.peek_image_shape` explains the arguments.
+    """
+    def __init__(self, *, image_type: DALIImageType | None = DALIImageType.RGB,
+            adjust_orientation: bool | None = True, dtype: DALIDataType | None = DALIDataType.INT64,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
 class RandomBBoxCrop(operators.Operator):
     """Draws a window that overlaps an image's boxes, as SSD does. Takes boxes with coordinates from
     0 to 1 and, optionally, labels. Gives the window's anchor (x, y) and shape (width, height)
@@ -333,7 +489,8 @@ class RandomBBoxCrop(operators.Operator):
             shape_layout: str | None = '', bbox_layout: str | None = '', ltrb: bool | None = True,
             bbox_prune_threshold: float | None = None, output_bbox_indices: bool | None = False,
             device: str | None = None, name: str | None = None, seed: int | None = None,
-            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+            quiet: object = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
 
 class RandomResizedCrop(operators.Operator):
     """Resizes a window of random size and place to a fixed size. At the window's edges the filter
@@ -352,6 +509,18 @@ class RandomResizedCrop(operators.Operator):
             temp_buffer_hint: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
+class Reinterpret(operators.Operator):
+    """As `reshape`, and also takes the same bytes for another type. By default the last axis makes
+    up for that.
+
+    `fn.reinterpret` explains the arguments.
+    """
+    def __init__(self, *, shape: Floats | DataNode | None = None,
+            rel_shape: Floats | DataNode | None = None, layout: str | None = None,
+            src_dims: Ints | None = None, dtype: DALIDataType | None = None,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
 class Reshape(operators.Operator):
     """Gives the same elements another shape or layout. A second input is the shape.
 
@@ -359,16 +528,19 @@ class Reshape(operators.Operator):
     """
     def __init__(self, *, shape: Floats | DataNode | None = None,
             rel_shape: Floats | DataNode | None = None, layout: str | None = None,
-            device: str | None = None, name: str | None = None, seed: int | None = None,
-            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+            src_dims: Ints | None = None, device: str | None = None, name: str | None = None,
+            seed: int | None = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
 
 class Resize(operators.Operator):
-    """Resizes an image. An extent of zero is left to `mode`, and a negative one flips.
+    """Resizes an image, each frame of a sequence, or a volume, whose sizes have the depth first. An
+    extent of zero is left to `mode`, and a negative one flips.
 
     `fn.resize` explains the arguments.
     """
     def __init__(self, *, size: Floats | DataNode | None = None,
             resize_x: float | DataNode | None = None, resize_y: float | DataNode | None = None,
+            resize_z: float | DataNode | None = None,
             resize_shorter: float | DataNode | None = None,
             resize_longer: float | DataNode | None = None, mode: str | None = 'default',
             max_size: Floats | None = None, subpixel_scale: bool | None = True,
@@ -381,8 +553,21 @@ class Resize(operators.Operator):
             temp_buffer_hint: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
+class ROIRandomCrop(operators.Operator):
+    """Draws the corner (int64) of a window that holds as much as it can of a region. With an input
+    or `in_shape`, the window stays inside that.
+
+    `fn.roi_random_crop` explains the arguments.
+    """
+    def __init__(self, *, crop_shape: Ints | DataNode | None = None,
+            roi_start: Ints | DataNode | None = None, roi_end: Ints | DataNode | None = None,
+            roi_shape: Ints | DataNode | None = None, in_shape: Ints | DataNode | None = None,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
 class Rotate(operators.Operator):
-    """Turns an image about its centre, by default onto a canvas that just holds it.
+    """Turns an image, or each frame of a sequence, about its centre, by default onto a canvas that
+    just holds it.
 
     `fn.rotate` explains the arguments.
     """
@@ -431,6 +616,25 @@ class Slice(operators.Operator):
             image_type: object = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
+class Squeeze(operators.Operator):
+    """Removes axes of extent 1.
+
+    `fn.squeeze` explains the arguments.
+    """
+    def __init__(self, *, axes: Ints | None = None, axis_names: str | None = None,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
+class SSDRandomCrop(operators.Operator):
+    """Takes an image, its boxes (left, top, right, bottom, in fractions) and their labels. Crops as
+    the SSD paper does, and gives the three for the boxes whose centres are kept.
+
+    `fn.ssd_random_crop` explains the arguments.
+    """
+    def __init__(self, *, num_attempts: int | None = 1, device: str | None = None,
+            name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
+
 class Stack(operators.Operator):
     """Joins inputs of one shape along a new axis.
 
@@ -450,10 +654,53 @@ class Transform(operators.Operator):
             name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
             preserve: object = None) -> None: ...
 
+class Transpose(operators.Operator):
+    """Reorders the axes.
+
+    `fn.transpose` explains the arguments.
+    """
+    def __init__(self, *, perm: Ints | None = None, transpose_layout: bool | None = True,
+            output_layout: str | None = None, device: str | None = None, name: str | None = None,
+            seed: int | None = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
+
+class WarpAffine(operators.Operator):
+    """Moves an image, each frame of a sequence, or a volume by an affine map. The origin is the
+    first pixel's corner. A second input takes the place of `matrix`.
+
+    `fn.warp_affine` explains the arguments.
+    """
+    def __init__(self, *, matrix: Floats | DataNode | None = None, inverse_map: bool | None = True,
+            size: Floats | DataNode | None = None, fill_value: float | None = None,
+            interp_type: DALIInterpType | None = DALIInterpType.INTERP_LINEAR,
+            dtype: DALIDataType | None = None, device: str | None = None, name: str | None = None,
+            seed: int | None = None, output_dtype: DALIDataType | None = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
+class Zeros(operators.Operator):
+    """Gives zeros.
+
+    `fn.zeros` explains the arguments.
+    """
+    def __init__(self, *, shape: Ints | DataNode | None = None, layout: str | None = '',
+            dtype: DALIDataType | None = DALIDataType.INT32, device: str | None = None,
+            name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
+
+class ZerosLike(operators.Operator):
+    """Gives zeros of the input's shape and layout.
+
+    `fn.zeros_like` explains the arguments.
+    """
+    def __init__(self, *, dtype: DALIDataType | None = None, device: str | None = None,
+            name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
+
 Compose = operators.Compose
 ImageDecoder = decoders.Image
 HostDecoder = decoders.Image
 nvJPEGDecoder = decoders.Image
+ImageDecoderCrop = decoders.ImageCrop
 ImageDecoderRandomCrop = decoders.ImageRandomCrop
 HostDecoderRandomCrop = decoders.ImageRandomCrop
 nvJPEGDecoderRandomCrop = decoders.ImageRandomCrop
@@ -468,3 +715,4 @@ FileReader = readers.File
 MXNetReader = readers.MXNet
 NumpyReader = readers.Numpy
 TFRecordReader = readers.TFRecord
+TransformTranslation = transforms.Translation

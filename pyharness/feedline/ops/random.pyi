@@ -6,6 +6,16 @@ from feedline._core import DALIDataType
 from feedline._engine.graph import DataNode
 from feedline._engine.typing import Floats, Ints
 
+class Choice(operators.Operator):
+    """Draws among the rows of its input or, if that is a scalar, among the integers from 0 up to
+    it. A second input gives the shape of the draws.
+
+    `fn.random.choice` explains the arguments.
+    """
+    def __init__(self, *, p: Floats | DataNode | None = None, shape: Ints | DataNode | None = None,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+
 class CoinFlip(operators.Operator):
     """Draws ones and zeros.
 

@@ -20,16 +20,17 @@ class COCO(operators.Operator):
             ltrb: bool | None = False, ratio: bool | None = False,
             size_threshold: float | None = 0.1, include_iscrowd: bool | None = True,
             skip_empty: bool | None = False, avoid_class_remapping: bool | None = False,
-            image_ids: bool | None = False, order: Order | None = None, shard_id: int | None = 0,
-            num_shards: int | None = 1, stick_to_shard: bool | None = False,
-            pad_last_batch: bool | None = False, random_shuffle: bool | None = False,
-            initial_fill: int | None = 1024, shuffle_after_epoch: bool | None = False,
-            shuffle_after_epoch_seed: int | None = 0, device: str | None = None,
-            name: str | None = None, seed: int | None = None, save_img_ids: bool | None = None,
-            read_ahead: object = None, lazy_init: object = None, dont_use_mmap: object = None,
-            use_o_direct: object = None, skip_cached_images: object = None,
-            prefetch_queue_depth: object = None, tensor_init_bytes: object = None,
-            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
+            pixelwise_masks: bool | None = False, image_ids: bool | None = False,
+            order: Order | None = None, shard_id: int | None = 0, num_shards: int | None = 1,
+            stick_to_shard: bool | None = False, pad_last_batch: bool | None = False,
+            random_shuffle: bool | None = False, initial_fill: int | None = 1024,
+            shuffle_after_epoch: bool | None = False, shuffle_after_epoch_seed: int | None = 0,
+            device: str | None = None, name: str | None = None, seed: int | None = None,
+            save_img_ids: bool | None = None, read_ahead: object = None, lazy_init: object = None,
+            dont_use_mmap: object = None, use_o_direct: object = None,
+            skip_cached_images: object = None, prefetch_queue_depth: object = None,
+            tensor_init_bytes: object = None, bytes_per_sample_hint: object = None,
+            preserve: object = None) -> None: ...
 
 class File(operators.Operator):
     """Reads files and gives their bytes (uint8) and their labels (int32, shape [1]).

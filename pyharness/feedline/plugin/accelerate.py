@@ -79,7 +79,7 @@ def _prepare_ordered(accelerator: Any, loader: Any, order: Order) -> Any:
         loader.dataset,
         batches.batch_size // shares if is_split else batches.batch_size,
         drop_last=batches.drop_last,
-        order=Order(**order._arguments() | {"rank": share, "world_size": shares}),
+        order=order._with(rank=share, world_size=shares),
         **{name: getattr(loader, name) for name in _KEPT_ARGUMENTS},
         **_own_arguments(loader),
     )

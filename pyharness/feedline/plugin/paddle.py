@@ -15,7 +15,9 @@ __all__ = ["DALIClassificationIterator", "DALIGenericIterator", "LastBatchPolicy
 class DALIGenericIterator(_numpy.DALIGenericIterator):
     """Each step is a list with one dict per pipeline, from `output_map`'s names to tensors."""
 
-    def __init__(self, pipelines: Any, output_map: Sequence[Any], *args: Any, **kwargs: Any) -> None:
+    def __init__(
+        self, pipelines: Any, output_map: Sequence[Any], *args: Any, **kwargs: Any
+    ) -> None:
         if not isinstance(output_map, str):
             if any(not isinstance(each, str) and each[1] for each in output_map):
                 raise ValueError("an output cannot have a level of detail; pad it with fn.pad")

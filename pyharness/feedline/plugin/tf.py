@@ -40,15 +40,17 @@ def DALIDataset(
     """A `tf.data.Dataset` of full batches in host memory, nested as `output_dtypes` is.
 
     A reader's batches run on from one epoch into the next without end, so give Keras
-    `steps_per_epoch`. With only external sources, the data set ends when they do. The pipeline's own
-    settings hold, and a `batch_size` must agree with it.
+    `steps_per_epoch`. With only external sources, the data set ends when they do. The pipeline's
+    own settings hold, and a `batch_size` must agree with it.
     """
     types = dtypes if output_dtypes is None else output_dtypes
     given = shapes if output_shapes is None else output_shapes
     if types is None:
         raise TypeError("DALIDataset needs `output_dtypes`")
     if batch_size not in (None, pipeline.batch_size):
-        raise ValueError(f"`batch_size` is {batch_size}, but the pipeline's is {pipeline.batch_size}")
+        raise ValueError(
+            f"`batch_size` is {batch_size}, but the pipeline's is {pipeline.batch_size}"
+        )
     if pipeline._skips_bad_samples:
         raise ValueError('a data set cannot mark the rows that on_error="skip" refills')
 

@@ -4,11 +4,11 @@ import functools
 
 import numpy as np
 import pytest
+from feedline.pipeline.experimental import pipeline_def as experimental_def
 from pipelines import flat, id_reader
 
 from feedline import Order, fn, pipeline_def, types
 from feedline.pipeline import do_not_convert
-from feedline.pipeline.experimental import pipeline_def as experimental_def
 from feedline.plugin.numpy import DALIGenericIterator
 
 
@@ -143,13 +143,13 @@ def looping(x):
 
 
 MISUSES = [
-        (one_sided, "`y` is set in only one branch"),
-        (leaking, "outside the branch that makes it"),
-        (lambda x: leaking(x) + 1, "outside the branch that makes it"),
-        (looping, "no value until the pipeline runs"),
-        (lambda x: x if x > 1 else None, "not DataNode and NoneType"),
-        (lambda x: 1 if np.ones(2) * x else 0, r"one number for each sample, not of shape \[2\]"),
-    ]
+    (one_sided, "`y` is set in only one branch"),
+    (leaking, "outside the branch that makes it"),
+    (lambda x: leaking(x) + 1, "outside the branch that makes it"),
+    (looping, "no value until the pipeline runs"),
+    (lambda x: x if x > 1 else None, "not DataNode and NoneType"),
+    (lambda x: 1 if np.ones(2) * x else 0, r"one number for each sample, not of shape \[2\]"),
+]
 
 
 @pytest.mark.parametrize(("function", "words"), MISUSES)

@@ -20,7 +20,9 @@ WARPS = ["shear_x", "shear_y", "rotate", "translate_x", "translate_y", "translat
 
 @pytest.mark.peers
 @pytest.mark.parametrize("layout", ["HWC", "FHWC"])
-@pytest.mark.parametrize("name", [*BOUNDS, *WARPS, "brightness", "color", "equalize", "auto_contrast"])
+@pytest.mark.parametrize(
+    "name", [*BOUNDS, *WARPS, "brightness", "color", "equalize", "auto_contrast"]
+)
 def test_each_augmentation_at_each_strength(name, layout):
     how = "num_magnitude_bins=11, shape=[45, 61], fill_value=90"
     text = f"{IMPORTS}a.{name}(x, magnitude_bin=core.signed_bin(n, sign), {how})"
@@ -37,7 +39,8 @@ def test_each_augmentation_at_each_strength(name, layout):
 
 SCHEMES = [
     "ra.rand_augment(x, n=2, m=9, shape=x.shape())",
-    "ra.rand_augment(x, 1, 3, 11, monotonic_mag=False, excluded=['rotate'], max_translate_abs=(9, 30))",
+    "ra.rand_augment(x, 1, 3, 11, monotonic_mag=False, excluded=['rotate'], "
+    "max_translate_abs=(9, 30))",
     "ta.trivial_augment_wide(x, fill_value=None)",
     "aa.auto_augment_image_net(x, shape=[45, 61])",
     *(f"aa.auto_augment(x, '{n}')" for n in ("reduced_image_net", "reduced_cifar10", "svhn")),
@@ -52,7 +55,7 @@ def test_a_scheme_gives_dalis_pictures_as_often(scheme):
     a, b = (np.array(side[0].samples, "f4")[:, 2:-2, 2:-2] for side in found)
     measures = [lambda s: s.mean((1, 2, 3)), lambda s: s.std((1, 2, 3)), lambda s: s[:, 0, 0, 0]]
     for measure in [*measures, lambda s: np.abs(s - IMAGE[2:-2, 2:-2]).mean((1, 2, 3))]:
-        # The share below any level is the other's, give or take the two levels by which steps differ.
+        # The shares below each level agree, but for the two levels by which a step may differ.
         levels, own, other = np.arange(0, 256, 0.5), np.sort(measure(a)), np.sort(measure(b))
         share = np.searchsorted(own, levels) / len(own)
         assert (share <= np.searchsorted(other, levels + 2) / len(other) + 0.06).all()
@@ -62,10 +65,11 @@ def test_a_scheme_gives_dalis_pictures_as_often(scheme):
 @pytest.mark.peers
 def test_the_policies_and_suites_have_dalis_numbers():
     text = """
-def numbers(each): return [sum(each.name.encode()), *(each.mag_range or (0, 0)), each.randomly_negate]
+def numbers(it): return [sum(it.name.encode()), *(it.mag_range or (0, 0)), it.randomly_negate]
 names = "image_net", "reduced_image_net", "reduced_cifar10", "svhn"
 policies = [getattr(aa, f"get_{name}_policy")().sub_policies for name in names]
-tables = [[[i, *numbers(s), p, m or 0] for i, sub in enumerate(t) for s, p, m in sub] for t in policies]
+def rows(t): return [[i, *numbers(s), p, m or 0] for i, sub in enumerate(t) for s, p, m in sub]
+tables = list(map(rows, policies))
 suites = ra.get_rand_augment_suite, ra.get_rand_augment_non_monotonic_suite
 suites += (ta.get_trivial_augment_wide_suite,)
 tables += [list(map(numbers, suite(shaped))) for suite in suites for shaped in (False, True)]

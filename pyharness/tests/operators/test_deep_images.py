@@ -69,8 +69,8 @@ INDICES = bytes(value % 16 for value in NOISE)
 @pytest.mark.parametrize(
     "file",
     [
-        bmp(b"\4\1\0\0" b"\0\3\2\3\4\0\1\5\0\0" b"\2\6\2\7\0\1", 8, 1, extra=PALETTE),
-        bmp(b"\4\x12\0\0" b"\0\4\x34\x56\0\0" b"\3\x78\1\x90\0\1", 4, 2, extra=PALETTE),
+        bmp(b"\4\1\0\0\0\3\2\3\4\0\1\5\0\0\2\6\2\7\0\1", 8, 1, extra=PALETTE),
+        bmp(b"\4\x12\0\0\0\4\x34\x56\0\0\3\x78\1\x90\0\1", 4, 2, extra=PALETTE),
         bmp(INDICES, 8, header=12, extra=b"".join(GREYS)),
         bmp(NOISE, 4, header=64, extra=bytes(24) + PALETTE),
         bmp(NOISE, 24, extra=PALETTE, size=(4, -3)),
@@ -97,7 +97,9 @@ LEVELS = np.array([[0, 1, 2, 255], [256, 300, 40000, 65535]], "u2")
 @pytest.mark.parametrize("kind", ["PNG", "TIFF", "PPM", "JPEG2000"])
 def test_sixteen_bits_are_kept(kind):
     file = saved(Image.fromarray(LEVELS), kind)
-    np.testing.assert_array_equal(decoded(file, "mask(x)"), LEVELS[..., None].astype("i4"), strict=True)
+    np.testing.assert_array_equal(
+        decoded(file, "mask(x)"), LEVELS[..., None].astype("i4"), strict=True
+    )
     np.testing.assert_array_equal(decoded(file, "image(x, dtype=types.UINT16)")[..., 2], LEVELS)
     with pytest.raises(RuntimeError, match="the value 256, which no uint8 holds"):
         decoded(file, "mask(x, dtype=types.UINT8)")
@@ -107,7 +109,9 @@ def test_sixteen_bits_are_kept(kind):
 def test_a_mask_is_its_palettes_indices(kind):
     mask = Image.fromarray(indices := np.array([[0, 1, 2], [3, 2, 255]], "u1"), "P")
     mask.putpalette(np.random.default_rng(0).bytes(768))
-    np.testing.assert_array_equal(decoded(saved(mask, kind, optimize=False), "mask(x)")[..., 0], indices)
+    np.testing.assert_array_equal(
+        decoded(saved(mask, kind, optimize=False), "mask(x)")[..., 0], indices
+    )
 
 
 def test_a_masks_few_bits_are_not_scaled():
@@ -142,7 +146,9 @@ def coco(tmp_path):
         images.append({"id": image, "file_name": f"{image}.png", "height": 45, "width": 61})
         wanted.append(np.zeros((45, 61), "i4"))
         for number in range(1 + image % 3 + 2 * (image > 8)):
-            outline = [(dice.integers(-40, 280, 2 * n) / 4).tolist() for n in (3, 6)[: 1 + image % 2]]
+            outline = [
+                (dice.integers(-40, 280, 2 * n) / 4).tolist() for n in (3, 6)[: 1 + image % 2]
+            ]
             runs = coco_masks.merge(coco_masks.frPyObjects(outline, 45, 61))
             pixels, label = coco_masks.decode(runs), (image + 2 * number) % 3 + 1
             ends = np.flatnonzero(np.diff([0, *pixels.T.ravel(), 2]))
@@ -151,7 +157,11 @@ def coco(tmp_path):
             entry = {"image_id": image, "category_id": label, "bbox": [1, 1, 5, 5], "iscrowd": 0}
             annotations.append(entry | {"segmentation": forms[(image // 4 + number) % 3]})
             wanted[-1] = np.maximum(wanted[-1], pixels * label)
-    whole = {"images": images, "annotations": annotations, "categories": [{"id": n} for n in (1, 2, 3)]}
+    whole = {
+        "images": images,
+        "annotations": annotations,
+        "categories": [{"id": n} for n in (1, 2, 3)],
+    }
     (tmp_path / "a.json").write_text(json.dumps(whole))
     place = f"file_root='{tmp_path}', annotations_file='{tmp_path}/a.json'"
     return f"fn.readers.coco({place}, pixelwise_masks=True, image_ids=True)", wanted

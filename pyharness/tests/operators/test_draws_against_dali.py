@@ -11,7 +11,9 @@ def distance(a, b):
     """Kolmogorov and Smirnov's, in units whose chance of passing 2.5 is under one in 100,000."""
     a, b = np.sort(np.ravel(a)), np.sort(np.ravel(b))
     points = np.concatenate([a, b])
-    gap = np.searchsorted(a, points, "right") / a.size - np.searchsorted(b, points, "right") / b.size
+    gap = (
+        np.searchsorted(a, points, "right") / a.size - np.searchsorted(b, points, "right") / b.size
+    )
     return np.abs(gap).max() * (a.size * b.size / (a.size + b.size)) ** 0.5
 
 
@@ -31,7 +33,10 @@ def many(**inputs):
 
 def test_the_comparison_notices_a_small_bias():
     levels = many(x=np.zeros(1, "f4"))
-    (biased,), (fair,) = ours("fn.noise.gaussian(x, mean=0.2)", **levels), theirs("fn.noise.gaussian(x)", **levels)
+    (biased,), (fair,) = (
+        ours("fn.noise.gaussian(x, mean=0.2)", **levels),
+        theirs("fn.noise.gaussian(x)", **levels),
+    )
     assert distance(biased.samples, fair.samples) > 2.5
 
 
@@ -91,4 +96,6 @@ def test_ssds_crops(attempts):
     boxes = np.array([[0.1, 0.2, 0.7, 0.9], [0.5, 0.4, 0.95, 0.8]], "f4")
     inputs = many(x=np.mgrid[:50, :60, :1][1].astype("u1"), b=boxes, n=np.array([3, 4], "i4"))
     text = f"fn.ssd_random_crop(x, b, n, num_attempts={attempts})"
-    assert_alike(text, lambda s: [*s.shape, *s.ravel()[:1], s.ravel()[-1]], layouts={"x": "HWC"}, **inputs)
+    assert_alike(
+        text, lambda s: [*s.shape, *s.ravel()[:1], s.ravel()[-1]], layouts={"x": "HWC"}, **inputs
+    )

@@ -10,5 +10,5 @@ class Read(operators.Operator):
     `fn.io.file.read` explains the arguments.
     """
     def __init__(self, *, device: str | None = None, name: str | None = None,
-            seed: int | None = None, bytes_per_sample_hint: object = None,
-            preserve: object = None) -> None: ...
+            seed: int | None = None, dont_use_mmap: object = None, use_o_direct: object = None,
+            bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
