@@ -151,7 +151,8 @@ def in_ops(dotted: str) -> str:
 def stubs(module: ModuleType, prefix: str = "") -> Iterator[tuple[Path, str]]:
     """For `fn` or `ops`, and then its submodules, whose operators' names start with `prefix`."""
     older = CURRENT_NAMES | {in_ops(old): in_ops(new) for old, new in CURRENT_NAMES.items()}
-    imports, definitions, aliases = [], [], []
+    imports, definitions = [], []
+    aliases: list[str] = []
     for name in module.__all__:
         member = getattr(module, name)
         if isinstance(member, ModuleType):

@@ -83,7 +83,8 @@ def test_a_table_is_looked_up_as_by_dali(dtype):
         "fn.erase(x, anchor=[0, 0], shape=[1, 1], fill_value=-1)",
         "fn.paste(x, ratio=2.0, fill_value=-1)",
         "[types.Constant([1.7, -1.7, 2.5], types.INT32), x + types.Constant(1.7, types.INT32)]",
-        "fn.color_twist(fn.cast(x, dtype=types.INT16) * types.Constant(4, types.INT16), contrast=2)",
+        "fn.color_twist(fn.cast(x, dtype=types.INT16) * types.Constant(4, types.INT16), "
+        "contrast=2)",
     ],
 )
 def test_fillers_and_constants_are_converted_as_by_dali(text):
