@@ -82,8 +82,8 @@ Registration filled(const char* name, const char* doc) {
 }
 
 const Registration kFilled[] = {
-    filled<false, 0>("zeros", "Gives zeros."),
-    filled<false, 1>("ones", "Gives ones."),
+    filled<false, 0>("zeros", "Gives an array of zeros."),
+    filled<false, 1>("ones", "Gives an array of ones."),
     filled<false, kFromInput>("full", "Broadcasts its input to a shape."),
     filled<true, 0>("zeros_like", "Gives zeros of the input's shape and layout."),
     filled<true, 1>("ones_like", "Gives ones of the input's shape and layout."),

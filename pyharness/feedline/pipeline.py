@@ -350,6 +350,10 @@ class Pipeline:
             many = isinstance(outputs, (list, tuple))
             Pipeline.set_outputs(self, *(outputs if many else [outputs]))
 
+    def _drop_engine(self) -> None:
+        """Forgets what was fed and how far the pipeline has come."""
+        self.__engine = None
+
     def _get_outputs(self) -> list[DataNode]:
         if self.__outputs is None:
             self._define_with(self.define_graph)

@@ -1,6 +1,7 @@
 #include <avif/avif.h>
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <new>
@@ -50,8 +51,11 @@ class Avif final : public Codec {
     decoder_->strictFlags = AVIF_STRICT_DISABLED;  // Browsers and Pillow forgive as much.
     check(libavif().give(decoder_.get(), file_.data(), file_.size()));
     check(libavif().parse(decoder_.get()));
+    const bool is_grey = decoder_->image->yuvFormat == AVIF_PIXEL_FORMAT_YUV400;
     header_ = {.extent = extent(),
-               .channels = decoder_->alphaPresent != 0 ? 4 : 3,
+               .channels = decoder_->alphaPresent != 0 ? 4
+                           : is_grey                   ? 1
+                                                       : 3,
                .orientation = orientation()};
     return header_;
   }
@@ -61,8 +65,8 @@ class Avif final : public Codec {
     if (extent() != header_.extent)
       fail_to_decode("AVIF", "its frame is not of the size that it says");
     const bool is_deep = values() != Values::kBytes && decoder_->image->depth > 8;
-    const View whole =
-        pixels_.image(header_.extent, header_.channels, is_deep ? DType::kUInt16 : DType::kUInt8);
+    const View whole = pixels_.image(header_.extent, std::max(header_.channels, 3),
+                                     is_deep ? DType::kUInt16 : DType::kUInt8);
     avifRGBImage rgb{};
     libavif().prepare(&rgb, decoder_->image);
     if (values() != Values::kStored) rgb.depth = is_deep ? 16 : 8;
@@ -70,7 +74,7 @@ class Avif final : public Codec {
     rgb.pixels = whole.at<std::uint8_t>(0, 0);
     rgb.rowBytes = whole.row_stride;
     check(libavif().to_rgb(decoder_->image, &rgb));
-    return whole.cropped(region);
+    return whole.cropped(region).with_channels(0, header_.channels);
   }
 
  private:

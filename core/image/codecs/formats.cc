@@ -80,8 +80,8 @@ std::unique_ptr<Codec> open_codec(Bytes file) {
   const Format* format = format_of(file);
   if (format == nullptr) {
     fail_sample(
-        "cannot decode the image: it starts with {:?}, not as a JPEG, PNG or any other known "
-        "format does; convert or remove the file",
+        "cannot decode the image: it starts with {:?}, not as a JPEG, PNG, WebP, BMP, TIFF, PNM or "
+        "GIF does; convert or remove the file",
         as_text(file).substr(0, 16));
   }
   if (format->open == nullptr) {

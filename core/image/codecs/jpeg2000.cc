@@ -23,18 +23,23 @@ class Jpeg2000 final : public Codec {
   }
 
   Header read_header() override {
+    // The library would take zeros in place of the file's end for a part of the picture.
+    if (as_text(input_.file).rfind("\xFF\xD9") == std::string_view::npos)
+      throw CutOff("JPEG 2000", input_.file);
     open();
     check(opj_read_header(stream_, codec_, &image_));
     const auto side = [](OPJ_UINT32 pixels) {
       return static_cast<int>(std::min<OPJ_UINT32>(pixels, INT_MAX));
     };
     extent_ = {side(image_->x1 - image_->x0), side(image_->y1 - image_->y0)};
-    return {extent_, channels()};
+    return {extent_, palette_channels() > 0 && values() != Values::kStored ? palette_channels()
+                                                                           : channels()};
   }
 
   View read(const Rect& region, bool /*luma_suffices*/) override {
     check(opj_decode(codec_, stream_, image_));
     check(opj_end_decompress(codec_, stream_));
+    require_every_tile();
     if (image_->color_space == OPJ_CLRSPC_CMYK) fail_to_decode("JPEG 2000", "it is CMYK");
     const bool is_deep = values() != Values::kBytes && image_->comps[0].prec > 8;
     const View part =
@@ -44,6 +49,26 @@ class Jpeg2000 final : public Codec {
   }
 
  private:
+  /// Zero if there is no palette. The library tells of one only after it has decoded the file.
+  int palette_channels() const {
+    constexpr std::size_t kCountAt = 6;
+    if (is_bare()) return 0;
+    const std::string_view boxes =
+        as_text(input_.file).substr(0, as_text(input_.file).find("jp2c"));
+    const std::size_t at = boxes.find("pclr");
+    return at != std::string_view::npos && at + kCountAt < boxes.size() ? input_.file[at + kCountAt]
+                                                                        : 0;
+  }
+
+  bool is_bare() const { return input_.file[0] == 0xFF; }
+
+  /// The library leaves a missing one black, and then cannot list the tiles.
+  void require_every_tile() const {
+    opj_codestream_index_t* index = opj_get_cstr_index(codec_);
+    if (index == nullptr) fail_to_decode("JPEG 2000", "a tile is missing");
+    opj_destroy_cstr_index(&index);
+  }
+
   /// Decoding applies a palette, which may change their number.
   int channels() const {
     const auto is_usual = [](const opj_image_comp_t& each) { return each.prec <= 16; };
@@ -88,7 +113,7 @@ class Jpeg2000 final : public Codec {
 
   void open() {
     constexpr std::size_t kBufferBytes = 64 << 10;
-    codec_ = opj_create_decompress(input_.file[0] == 0xFF ? OPJ_CODEC_J2K : OPJ_CODEC_JP2);
+    codec_ = opj_create_decompress(is_bare() ? OPJ_CODEC_J2K : OPJ_CODEC_JP2);
     stream_ = opj_stream_create(kBufferBytes, OPJ_STREAM_READ);
     if (codec_ == nullptr || stream_ == nullptr) throw std::bad_alloc();
     opj_set_error_handler(codec_, keep_error, this);
@@ -108,6 +133,8 @@ class Jpeg2000 final : public Codec {
     });
     opj_dparameters_t parameters;
     opj_set_default_decoder_parameters(&parameters);
+    if (values() == Values::kStored && palette_channels() > 0)
+      parameters.flags |= OPJ_DPARAMETERS_IGNORE_PCLR_CMAP_CDEF_FLAG;
     check(opj_setup_decoder(codec_, &parameters));
     // Otherwise a file that is cut off would give a blurred picture.
     check(opj_decoder_set_strict_mode(codec_, OPJ_TRUE));
@@ -115,8 +142,6 @@ class Jpeg2000 final : public Codec {
 
   void check(OPJ_BOOL succeeded) const {
     if (succeeded != 0 && message_[0] == '\0') return;
-    if (as_text(input_.file).rfind("\xFF\xD9") == std::string_view::npos)
-      throw CutOff("JPEG 2000", input_.file);
     const std::string_view message = message_[0] != '\0' ? message_.data() : "it is damaged";
     fail_to_decode("JPEG 2000", message.substr(0, message.find('\n')));
   }

@@ -40,6 +40,8 @@ def merge(guards: Sequence[DataNode], values: Sequence[Any], name: str) -> Any:
     if all(isinstance(v, list | tuple) and len(v) == len(first) for v in values):
         items = [merge(guards, column, name) for column in zip(*values, strict=True)]
         return getattr(type(first), "_make", type(first))(items)
+    if {type(value) for value in values} == {int, float}:
+        values = list(map(float, values))
     inputs = []
     for guard, value in zip(guards, values, strict=True):
         try:

@@ -1,7 +1,10 @@
 """`enable_conditionals`: has AutoGraph rewrite a function, so that `if` on a node is a branch."""
 
+import ast
 import functools
 import inspect
+import linecache
+import re
 import sys
 from collections.abc import Callable, Sequence
 from types import FunctionType, MethodType, SimpleNamespace
@@ -10,14 +13,11 @@ from typing import Any
 from malt import operators
 from malt.core import converter
 from malt.impl import api
-from malt.pyct import errors
 
 from feedline._engine import branches, graph
 from feedline._engine.graph import DataNode
 
-#: Their functions never branch on a node, and there are too many to rewrite.
-_LEFT_ALONE = {"PIL", "feedline", "jax", "malt", "numpy", "pandas", "tensorflow", "torch"}
-_LEFT_ALONE |= sys.stdlib_module_names - {"__main__"}
+_LEFT_ALONE = {"feedline", "malt", *sys.stdlib_module_names} - {"__main__"}
 _OPTIONS = converter.ConversionOptions(recursive=True, optional_features=None)
 _Thunk = Callable[[], Any]
 
@@ -53,6 +53,7 @@ def _if_stmt(
         if any(isinstance(value, unset) for value in values):
             raise RuntimeError(
                 f"{what} is set in only one branch of an `if` on a node; set it in both"
+                + (", or return after the `if`" if name == "retval_" else "")
             )
         merged[index] = branches.merge(guards, values, what)
     set_state(merged)
@@ -84,15 +85,45 @@ def _converted_call(function: Any, args: Any, kwargs: Any, scope: Any = None) ->
     return graph.rewritten(function)(*args, **kwargs or {})
 
 
+class _Preparer(ast.NodeTransformer):
+    """Deals with the syntax that AutoGraph fails on, or gets wrong."""
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> ast.AST:
+        if node.name is not None:
+            node.body[:0] = ast.parse(f"{node.name} = ag__.caught()").body
+            node.name = None
+        return self.generic_visit(node)
+
+    def _refuse_assignments(self, node: ast.BoolOp | ast.IfExp | ast.While) -> ast.AST:
+        moved = node.test if isinstance(node, ast.While) else node
+        if any(isinstance(each, ast.NamedExpr) for each in ast.walk(moved)):
+            raise NotImplementedError("`:=` would be moved into a scope of its own")
+        return self.generic_visit(node)
+
+    visit_BoolOp = visit_IfExp = visit_While = _refuse_assignments
+
+
 class _Rewriter(api.PyToPy):  # type: ignore[misc]
+    def transform_ast(self, node: ast.AST, context: object) -> Any:
+        return super().transform_ast(_Preparer().visit(node), context)
+
     @functools.cache  # noqa: B019
     def get_extra_locals(self) -> dict[str, Any]:
         own = {"if_stmt": _if_stmt, "if_exp": _if_exp, "converted_call": _converted_call}
-        own |= {"and_": _and, "or_": _or, "not_": _not}
+        own |= {"and_": _and, "or_": _or, "not_": _not, "caught": lambda: sys.exc_info()[1]}
         return {"ag__": SimpleNamespace(**vars(super().get_extra_locals()["ag__"]) | own)}
 
 
 _REWRITER = _Rewriter()
+
+
+@functools.cache
+def _is_unrelated_library(path: str) -> bool:
+    """Its functions never branch on a node, and there are too many to rewrite."""
+    is_installed = re.search(r"/(site|dist)-packages/", path)
+    return bool(is_installed) and not re.search(
+        r"\b(dali|feedline)\b", "".join(linecache.getlines(path))
+    )
 
 
 def rewrite(function: Any) -> Any:
@@ -109,7 +140,9 @@ def rewrite(function: Any) -> Any:
     is_done = "ag__" in function.__code__.co_freevars or hasattr(function, graph.KEPT_AS_IT_IS)
     if package in _LEFT_ALONE or is_done or inspect.isgeneratorfunction(function):
         return function
+    if _is_unrelated_library(function.__code__.co_filename):
+        return function
     try:
         return _REWRITER.transform(function, converter.ProgramContext(_OPTIONS))[0]
-    except (errors.PyCTError, NotImplementedError):
+    except Exception:  # AutoGraph fails in many ways on what it does not know, such as `match`.
         return function

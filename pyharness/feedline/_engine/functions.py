@@ -51,7 +51,10 @@ class _Call:
         return results
 
     def _copy(self, output: int, sample: object) -> _core.TensorCPU:
-        return _core.TensorCPU(dense_array(sample, True, None), self._layouts[output])
+        try:
+            return _core.TensorCPU(dense_array(sample, True, None), self._layouts[output])
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"python_function, output {output}: {error}") from None
 
 
 def python_function(

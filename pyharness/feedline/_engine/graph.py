@@ -132,8 +132,9 @@ class DataNode:
     def __bool__(self) -> NoReturn:
         raise TypeError(
             "a node has no value until the pipeline runs. It can be the condition of `if`, `and`, "
-            "`or` and `not` under @pipeline_def(enable_conditionals=True), in a function whose "
-            "source is in a file"
+            "`or` and `not` under @pipeline_def(enable_conditionals=True), but not of `while`, "
+            "`in` or a `break`. Nor in a function that cannot be rewritten, such as one with no "
+            "source file, `match`, `:=` or __private names, or an __init__ or a callback of map()"
         )
 
     def __repr__(self) -> str:

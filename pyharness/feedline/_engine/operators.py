@@ -100,7 +100,7 @@ class Compose:
 
     def __call__(self, *inputs: Any, **arguments: Any) -> Any:
         for step in self.__steps:
-            outputs = step(*inputs, **arguments)
+            outputs = graph.rewritten(step)(*inputs, **arguments)
             inputs = tuple(outputs) if isinstance(outputs, (list, tuple)) else (outputs,)
             arguments = {}
         return inputs[0] if len(inputs) == 1 else inputs

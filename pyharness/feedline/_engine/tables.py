@@ -3,6 +3,7 @@
 import array
 import difflib
 import functools
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -46,6 +47,10 @@ def _columns_of(table: object, names: str | Iterable[str] | None) -> dict[str, _
         )
     import nanoarrow  # Most programs need no table, and it is slow to load.
 
+    if names is not None:
+        names = [names] if isinstance(names, str) else list(names)
+    if type(table).__name__ == "DataFrame":
+        table = _fit_for_arrow(table, names)
     rows = nanoarrow.Array(table)
     if rows.schema.type.name != "STRUCT":
         raise TypeError("`table` must be a whole table, not one column")
@@ -58,12 +63,27 @@ def _columns_of(table: object, names: str | Iterable[str] | None) -> dict[str, _
         # This is how pandas hands over an index that has no name.
         names = [name for name in leaves if not name.startswith("__index_level_")]
     columns = {}
-    for name in [names] if isinstance(names, str) else names:
+    for name in names:
         if name not in leaves:
             near = difflib.get_close_matches(str(name), leaves, cutoff=0)
             raise ValueError(f"the table has no column `{name}`; it has {near}, among any others")
         columns[name] = _column(name, leaves[name].schema, _cells(name, rows, leaves[name]))
     return columns
+
+
+def _fit_for_arrow(frame: Any, names: Iterable[str] | None) -> Any:
+    """A frame converts all its columns, though some may have no Arrow type. Nor has a Path."""
+    if names is not None:
+        owners = [
+            [each for each in frame.columns if f"{name}.".startswith(f"{each}.")] for name in names
+        ]
+        if owners and all(owners):
+            frame = frame[list(dict.fromkeys(each for found in owners for each in found))]
+    if hasattr(frame, "select_dtypes") and len(frame):
+        for name, cells in frame.select_dtypes(exclude="number").items():
+            if isinstance(cells.iloc[0], os.PathLike):
+                frame = frame.assign(**{name: cells.map(os.fspath, na_action="ignore")})
+    return frame
 
 
 def _leaves_of(name: str, leaf: _Leaf) -> Iterator[tuple[str, _Leaf]]:

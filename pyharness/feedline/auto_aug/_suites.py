@@ -37,7 +37,10 @@ def enhancements_about_one() -> list[Augmentation]:
 
 
 def without(suite: Sequence[Augmentation], excluded: Iterable[str] | None) -> list[Augmentation]:
-    names, unwanted = [each.name for each in suite], set(excluded or ())
+    names, unwanted = (
+        [each.name for each in suite],
+        set([excluded] if isinstance(excluded, str) else excluded or ()),
+    )
     if unknown := unwanted - set(names):
         raise ValueError(f"`excluded` has {sorted(unknown)}, but the augmentations are {names}")
     return [each for each in suite if each.name not in unwanted]

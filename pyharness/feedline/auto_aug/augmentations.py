@@ -37,6 +37,11 @@ def sharpness_kernel_shifted(magnitude: float) -> NDArray[np.float32]:
     return sharpness_kernel(magnitude - 1)
 
 
+def _check_sharpness(kernel: NDArray[np.float32]) -> None:
+    if not np.allclose(kernel, sharpness_kernel(-13 * np.ravel(kernel)[0]), atol=1e-5):
+        raise ValueError("sharpness takes only the kernels that `sharpness_kernel` gives")
+
+
 def poster_mask_uint8(magnitude: float) -> np.uint8:
     """At least one bit is kept."""
     return np.uint8(0xFF00 >> min(max(round(magnitude), 1), 8) & 0xFF)
@@ -125,7 +130,9 @@ def color(data: DataNode, parameter: DataNode) -> DataNode:
     return fn.saturation(data, saturation=parameter)
 
 
-@augmentation(mag_range=(0, 0.9), randomly_negate=True, mag_to_param=sharpness_kernel)
+@augmentation(
+    mag_range=(0, 0.9), randomly_negate=True, mag_to_param=sharpness_kernel, check=_check_sharpness
+)
 def sharpness(data: DataNode, kernel: DataNode) -> DataNode:
     return _tone(data, "sharpness", 1 - 13 * kernel[0, 0])
 

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, overload
 
@@ -47,6 +48,8 @@ class Augmentation:
     mag_to_param: Callable[[Any], Any] | None = None
     param_device: str | None = "cpu"
     name: str | None = None
+    #: Raises for a parameter that the function cannot honour.
+    check: Callable[[Any], None] | None = None
 
     def augmentation(self, *settings: Any, **named: Any) -> "Augmentation":
         """The same function with some other settings, which are those of `@augmentation`."""
@@ -98,6 +101,9 @@ class Augmentation:
         convert = self.mag_to_param or (lambda magnitude: magnitude)
         signs = (1, -1) if self.randomly_negate else (1,)
         table = [[convert(magnitude * each) for each in signs] for magnitude in magnitudes]
+        if self.check:
+            for parameter in itertools.chain(*table):
+                self.check(parameter)
         return graph.as_node(table)[index, sign if self.randomly_negate else 0]
 
 

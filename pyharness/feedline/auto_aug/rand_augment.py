@@ -70,16 +70,17 @@ def apply_rand_augment(
     **keywords: Any,
 ) -> DataNode:
     """As `rand_augment`, with your own suite. Each augmentation gets the keywords that it names."""
-    if n < 0 or not 0 <= m < num_magnitude_bins:
+    if n < 0 or m not in range(num_magnitude_bins):
         raise ValueError(
-            f"`n` must be 0 or more and `m` from 0 to {num_magnitude_bins - 1}, not {n} and {m}"
+            f"`n` must be 0 or more and `m` a whole number from 0 to {num_magnitude_bins - 1}, "
+            f"not {n} and {m}"
         )
     if not augmentations:
         raise ValueError("there is no augmentation to choose from")
     _suites.refuse_unused(augmentations, keywords)
     for_choice, for_sign, _ = _suites.seeds(seed)
     chosen = fn.random.choice(len(augmentations), shape=[n], seed=for_choice)
-    bins = signed_bin(m, seed=for_sign, shape=[n])
+    bins = signed_bin(int(m), seed=for_sign, shape=[n])
     for step in range(n):
         how = {"magnitude_bin": bins[step], "num_magnitude_bins": num_magnitude_bins}
         data = select(augmentations, chosen[step], data, **how, **keywords)

@@ -733,7 +733,7 @@ def ones(*, shape: Ints | DataNode | None = None, layout: str | None = '',
         dtype: DALIDataType | None = DALIDataType.INT32, device: str | None = None,
         name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
         preserve: object = None) -> DataNode:
-    """Gives ones.
+    """Gives an array of ones.
 
     Args:
         shape (list of int or a node): The shape of the result. The default is a scalar's.
@@ -1252,7 +1252,7 @@ def zeros(*, shape: Ints | DataNode | None = None, layout: str | None = '',
         dtype: DALIDataType | None = DALIDataType.INT32, device: str | None = None,
         name: str | None = None, seed: int | None = None, bytes_per_sample_hint: object = None,
         preserve: object = None) -> DataNode:
-    """Gives zeros.
+    """Gives an array of zeros.
 
     Args:
         shape (list of int or a node): The shape of the result. The default is a scalar's.

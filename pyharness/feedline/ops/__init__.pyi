@@ -423,7 +423,7 @@ class OneHot(operators.Operator):
             preserve: object = None) -> None: ...
 
 class Ones(operators.Operator):
-    """Gives ones.
+    """Gives an array of ones.
 
     `fn.ones` explains the arguments.
     """
@@ -678,7 +678,7 @@ class WarpAffine(operators.Operator):
             bytes_per_sample_hint: object = None, preserve: object = None) -> None: ...
 
 class Zeros(operators.Operator):
-    """Gives zeros.
+    """Gives an array of zeros.
 
     `fn.zeros` explains the arguments.
     """

@@ -3,11 +3,12 @@
 import functools
 
 import numpy as np
+import polars as pl
 import pytest
 from feedline.pipeline.experimental import pipeline_def as experimental_def
 from pipelines import flat, id_reader
 
-from feedline import Order, fn, pipeline_def, types
+from feedline import Order, fn, ops, pipeline_def, types
 from feedline.pipeline import do_not_convert
 from feedline.plugin.numpy import DALIGenericIterator
 
@@ -156,3 +157,31 @@ MISUSES = [
 def test_misuse_is_named(function, words):
     with pytest.raises((RuntimeError, TypeError, ValueError), match=words):
         built(function).run()
+
+
+def test_python_that_autograph_does_not_know_keeps_its_meaning():
+    def matched(value):
+        match value:
+            case [only]:
+                return only
+
+    def assigned(values):
+        return values and (first := values[0]) and first + 1
+
+    def graph(x):
+        try:
+            raise KeyError(100)
+        except KeyError as error:
+            step = error.args[0]
+        step += (
+            matched([10]) + assigned([1]) + len(pl.DataFrame({"a": [1, 2]}).filter(pl.col("a") > 1))
+        )
+        share = 0.5 if x > 1 else 1
+        return ops.Compose([lambda y: y * share, chain])(x + step) if x > 0 else 0.0
+
+    def chain(y):
+        if y > 100:
+            y = -y
+        return y
+
+    assert flat(built(graph, 3).run()[0]) == [0, -114, 57.5]

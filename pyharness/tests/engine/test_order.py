@@ -247,7 +247,7 @@ def test_a_skipped_sample_is_marked_on_any_ranks(tmp_path):
     [
         ({"size": 21}, "number of samples in the data is 20, but this pipeline's is 21"),
         ({"shuffle": False}, "another `shuffle`"),
-        ({"epoch_size": 16}, "another `epoch_size`"),
+        ({"epoch_size": 16}, "another `shuffle`, `epoch_size`"),
         ({"weights": np.arange(20)}, "other `weights`"),
         ({"graph": from_mixture}, "other operators"),
         ({"graph": lambda n, _: [reader(n)[1], fn.random.uniform()]}, "saved with an `order`"),

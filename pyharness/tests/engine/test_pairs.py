@@ -125,6 +125,8 @@ def test_every_random_operator_pairs_a_list(tmp_path):
     encoded = fn.readers.file(files=[tmp_path / "image.png"])[0]
     image = fn.decoders.image(encoded)
     boxes = dali.types.Constant(np.float32([[0.2, 0.2, 0.8, 0.8]]))
+    label, objects = dali.types.Constant([1]), dali.types.Constant([1, 0, 1, 0, 2])
+    region = {"roi_start": [0, 0, 0], "roi_end": [4, 4, 3]}
     calls = {
         "decoders.image_random_crop": lambda: fn.decoders.image_random_crop([encoded] * 3),
         "random_resized_crop": lambda: ops.RandomResizedCrop(size=4)([image] * 3),
@@ -132,6 +134,12 @@ def test_every_random_operator_pairs_a_list(tmp_path):
         "random.uniform": lambda: fn.random.uniform([image] * 3),
         "random.normal": lambda: fn.random.normal([image] * 3),
         "random.coin_flip": lambda: fn.random.coin_flip([image] * 3),
+        "random.choice": lambda: fn.random.choice([boxes[0]] * 3),
+        "ssd_random_crop": lambda: fn.ssd_random_crop([image] * 3, boxes, label)[1],
+        "roi_random_crop": lambda: fn.roi_random_crop([image] * 3, crop_shape=[2, 2, 1], **region),
+        "segmentation.random_object_bbox": lambda: fn.segmentation.random_object_bbox(
+            [objects] * 3
+        )[0],
     }
     assert calls.keys() == {s.name for s in operators.public_schemas() if "random" in s.name}
     for name, call in calls.items():

@@ -5,6 +5,9 @@ import pytest
 from dali_oracle import both, ours
 from image_files import PICTURE
 
+from feedline import fn
+from feedline.auto_aug import augmentations
+
 IMPORTS = """
 import importlib
 names = "core", "augmentations", "auto_augment", "rand_augment", "trivial_augment"
@@ -90,7 +93,7 @@ ra.apply_rand_augment([shift], x, n=2, m=1, num_magnitude_bins=5, seed=3, more=1
 @pytest.mark.parametrize(
     ("call", "words"),
     [
-        ("ra.rand_augment(x, 2, 31)", "`m` from 0 to 30"),
+        ("ra.rand_augment(x, 2, 31)", "`m` a whole number from 0 to 30"),
         ("ra.rand_augment(x, 2, 3, excluded=['turn'])", "turn.*rotate"),
         ("ra.rand_augment(x, 2, 3, max_translate_rel=0.1)", "with a `shape`"),
         ("aa.auto_augment(x, 'mnist')", "svhn"),
@@ -102,3 +105,9 @@ ra.apply_rand_augment([shift], x, n=2, m=1, num_magnitude_bins=5, seed=3, more=1
 def test_misuse_is_named(call, words):
     with pytest.raises((ValueError, TypeError, RuntimeError), match=words):
         ours(IMPORTS + call, x=[IMAGE], **HWC)
+
+
+def test_a_kernel_that_is_no_sharpening_is_refused():
+    blank = augmentations.sharpness.augmentation(mag_to_param=lambda _: np.zeros((3, 3), "f4"))
+    with pytest.raises(ValueError, match="sharpness_kernel"):
+        blank(fn.zeros(shape=[4, 4, 3]), magnitude_bin=1, num_magnitude_bins=3)

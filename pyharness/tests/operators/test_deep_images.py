@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import struct
 
 import numpy as np
@@ -44,6 +45,38 @@ def test_the_newer_formats_are_pillows_and_are_never_cut_short(kind, mode, optio
     for end in range(16, len(file) - 2, len(file) // 40):
         with pytest.raises(RuntimeError, match="cannot decode"):
             decoded(file[:end])
+
+
+def test_a_jpeg_2000_with_a_part_missing_is_refused():
+    file = saved(PICTURE, "JPEG2000", tile_size=(32, 32), no_jp2=True)
+    tiles = [match.start() for match in re.finditer(b"\xff\x90\0\x0a", file)]
+    for damaged, words in [
+        (file[:-40] + bytes(40), "cut off"),
+        (file[: tiles[1]] + file[tiles[2] :], "a tile is missing"),
+        (file[: tiles[3]] + file[-2:], "a tile is missing"),
+    ]:
+        with pytest.raises(RuntimeError, match=words):
+            decoded(damaged)
+
+
+def test_a_jpeg_2000_may_have_a_palette():
+    def box(kind, data):
+        return struct.pack(">I", len(data) + 8) + kind + data
+
+    indices, colours = np.uint8([[0, 1], [2, 1]]), np.uint8([[0, 0, 0], [128, 0, 0], [0, 200, 9]])
+    header = box(b"ihdr", struct.pack(">IIHBBBB", 2, 2, 1, 7, 7, 0, 0))
+    header += box(b"colr", b"\1\0\0\0\0\0\x10") + box(b"pclr", b"\0\3\3\7\7\7" + colours.tobytes())
+    header += box(b"cmap", b"\0\0\1\0\0\0\1\1\0\0\1\2")
+    file = box(b"jP  ", b"\r\n\x87\n") + box(b"ftyp", b"jp2 \0\0\0\0jp2 ") + box(b"jp2h", header)
+    file += box(b"jp2c", saved(Image.fromarray(indices), "JPEG2000", no_jp2=True))
+    for call in "image(x)", "image(x, output_type=types.ANY_DATA)":
+        np.testing.assert_array_equal(decoded(file, call), colours[indices])
+    np.testing.assert_array_equal(decoded(file, "mask(x)"), indices[..., None])
+
+
+def test_a_grey_avif_has_one_channel():
+    file = saved(PICTURE.convert("L"), "AVIF", subsampling="4:0:0")
+    np.testing.assert_array_equal(decoded(file, "mask(x)"), decoded(file)[..., :1])
 
 
 @pytest.mark.parametrize("code", range(1, 9))

@@ -331,7 +331,7 @@ def test_records_agree_with_dali(tmp_path):
     assert_same(text, batch_size=4)
 
 
-RECORDS = Path(__file__).parents[3] / "fixtures/records"
+WRITTEN_BY_THEIR_MAKERS = Path(__file__).parents[3] / "fixtures/records"
 WRITTEN_BY_THEIR_MAKERS = f"""
     import importlib
     tfrecord = importlib.import_module(dali.__name__ + ".tfrecord")
@@ -340,9 +340,9 @@ WRITTEN_BY_THEIR_MAKERS = f"""
         id=tfrecord.FixedLenFeature([1], tfrecord.int64, 0),
         scores=tfrecord.VarLenFeature(tfrecord.float32, 0.0),
     )
-    path = "{RECORDS}/tensorflow"
+    path = "{WRITTEN_BY_THEIR_MAKERS}/tensorflow"
     read = fn.readers.tfrecord(path=path + ".tfrecord", index_path=path + ".idx", features=features)
-    path = "{RECORDS}/mxnet"
+    path = "{WRITTEN_BY_THEIR_MAKERS}/mxnet"
     [*map(read.get, features), *fn.readers.mxnet(path=path + ".rec", index_path=path + ".idx")]
 """
 

@@ -132,3 +132,12 @@ def test_writing_to_a_batch_leaves_the_table_alone():
 def test_what_cannot_be_read_is_named(table, arguments, words):
     with pytest.raises((TypeError, ValueError, RuntimeError), match=words):
         read(table, **arguments)
+
+
+def test_a_frame_may_hold_paths_and_unwanted_objects(tmp_path):
+    (tmp_path / "a").write_bytes(b"abc")
+    frame = pd.DataFrame({"file": [tmp_path / "a"] * 2, "mixed": [1, "a"], "n": [1, 2]})
+    got = read(frame, columns=["file", "n"], file_columns=["file"])
+    assert [each.tobytes() for each in got["file"]] == [b"abc"] * 2
+    wide = pl.DataFrame({"n": [1], "wide": pl.Series([1], dtype=pl.Int128)})
+    assert read(wide, columns="n") == {"n": (1,)}

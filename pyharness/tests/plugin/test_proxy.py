@@ -1,6 +1,8 @@
 """A pipeline as the transform of a PyTorch data set."""
 
+import collections
 import dataclasses
+import logging
 
 import numpy as np
 import pytest
@@ -61,3 +63,32 @@ def test_what_could_mispair_is_refused():
         server(on_error="skip")
     with pytest.raises(TypeError, match="name each"):
         server().proxy(np.zeros(1), np.zeros(1))
+
+
+@pytest.mark.parametrize("asked", [1, 2])
+def test_a_failed_batch_spoils_no_other(asked):
+    numbers = fn.external_source(name="numbers")
+    own = proxy.DALIServer(pipeline([numbers[1], fn.random.uniform()], 2))
+
+    def loader(*lengths):
+        return proxy.DataLoader(own, [own.proxy(np.arange(length)) for length in lengths], 2)
+
+    batches = iter(loader(2, 2, 2, 1, 2, 2))
+    _, first_draws = next(batches)
+    if asked == 2:
+        with pytest.raises(IndexError, match="row 1 of batch 1"):
+            next(batches)
+    ((seconds, draws),) = loader(2, 3)
+    assert seconds.tolist() == [1, 1]
+    assert not torch.equal(draws, first_draws)
+
+
+def test_samples_that_a_collate_fn_leaves_apart_are_resolved():
+    def collate(samples):
+        batch = collections.UserDict(samples=samples, log=logging.getLogger("leads.to.itself"))
+        return batch | {"whole": torch.utils.data.default_collate(samples)}
+
+    own = server()
+    for batch in proxy.DataLoader(own, Numbers(own.proxy), 4, collate_fn=collate):
+        labels = checked_labels(batch["whole"])
+        assert [each["both"][0].item() - 100 for each in batch["samples"]] == labels

@@ -6,7 +6,7 @@ Workers only collect the pipeline's inputs. It runs in the process that trains.
 import copy
 import itertools
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field, is_dataclass
 from typing import Any
 
@@ -32,7 +32,7 @@ class _Run:
     inputs: list[dict[str, Any]]
     #: Set on a batch's first sample, so that all of the batch's outputs come from one run.
     batch: "_Run | None" = field(default=None, repr=False)
-    outputs: list[Any] | None = None
+    outputs: list[Any] | Exception | None = None
 
 
 class DALIOutputSampleRef:
@@ -43,10 +43,10 @@ class DALIOutputSampleRef:
 
 
 class DALIOutputBatchRef:
-    """Stands for an output of a batch, until `produce_data` replaces it."""
+    """Stands for an output of a batch, or one row of it, until `produce_data` replaces it."""
 
-    def __init__(self, run: _Run, output: int) -> None:
-        self.run, self.output = run, output
+    def __init__(self, run: _Run, output: int, row: int | None = None) -> None:
+        self.run, self.output, self.row = run, output, row
 
 
 def _collate(samples: Sequence[DALIOutputSampleRef], **_: object) -> DALIOutputBatchRef:
@@ -79,21 +79,33 @@ class _Proxy:
         return references if self.outputs > 1 else references[0]
 
 
-def _replaced(value: Any, replace: Callable[[DALIOutputBatchRef], Any]) -> Any:
-    """A collection is copied only if it holds a reference."""
-    if isinstance(value, DALIOutputBatchRef):
-        return replace(value)
-    if isinstance(value, list | tuple):
-        items = [_replaced(item, replace) for item in value]
-        is_same = all(new is old for new, old in zip(items, value, strict=True))
-        return value if is_same else getattr(type(value), "_make", type(value))(items)
-    is_object = hasattr(value, "__dict__") and (is_dataclass(value) or not callable(value))
-    members = value if isinstance(value, Mapping) else vars(value) if is_object else {}
-    changed = {k: new for k, old in members.items() if (new := _replaced(old, replace)) is not old}
-    if changed:
+def _replaced(whole: Any, kind: type, replace: Callable[[Any], Any]) -> Any:
+    """A collection is copied only if it holds a reference of that kind."""
+    known: dict[int, tuple[Any, Any]] = {}
+
+    def visit(value: Any) -> Any:
+        if id(value) not in known:
+            known[id(value)] = value, value  # An object may lead back to itself.
+            known[id(value)] = value, replace(value) if isinstance(value, kind) else rebuilt(value)
+        return known[id(value)][1]
+
+    def rebuilt(value: Any) -> Any:
+        if isinstance(value, list | tuple):
+            items = list(map(visit, value))
+            is_same = all(new is old for new, old in zip(items, value, strict=True))
+            return value if is_same else getattr(type(value), "_make", type(value))(items)
+        is_object = hasattr(value, "__dict__") and (is_dataclass(value) or not callable(value))
+        members = value if isinstance(value, Mapping) else vars(value) if is_object else {}
+        changed = {key: new for key, old in members.items() if (new := visit(old)) is not old}
+        if not changed:
+            return value
+        if isinstance(value, Mapping) and not isinstance(value, MutableMapping):
+            return {**value, **changed}
         value = copy.copy(value)
-        (value if isinstance(value, dict) else vars(value)).update(changed)
-    return value
+        (value if isinstance(value, MutableMapping) else vars(value)).update(changed)
+        return value
+
+    return visit(whole)
 
 
 class DALIServer:
@@ -111,6 +123,7 @@ class DALIServer:
             raise ValueError('under on_error="skip", a refilled row would get another\'s label')
         self._pipeline = pipeline
         self._fed: deque[_Run] = deque()
+        self._failures = 0
         #: Call it with a sample's inputs. It may be sent to workers.
         self.proxy = _Proxy(next(_servers), tuple(sorted(names)), len(outputs))
 
@@ -127,27 +140,59 @@ class DALIServer:
 
     def produce_data(self, obj: Any) -> Any:
         """Replaces each reference in a collated batch by its tensor."""
-        return _replaced(self._start(obj), self._finish)
+        return _replaced(self._start(obj), DALIOutputBatchRef, self._finish)
 
     def _start(self, batch: Any) -> Any:
+        # A collate_fn may leave the samples apart, as detection's do.
+        apart, rows = _Run(self.proxy.server, []), dict[_Run, int]()
+
+        def gather(sample: DALIOutputSampleRef) -> Any:
+            if sample.run.server != self.proxy.server:
+                return sample
+            if rows.setdefault(sample.run, len(rows)) == len(apart.inputs):
+                apart.inputs += sample.run.inputs
+            return DALIOutputBatchRef(apart, sample.output, rows[sample.run])
+
         def feed(reference: DALIOutputBatchRef) -> DALIOutputBatchRef:
             run = reference.run
             if run.server == self.proxy.server and run.outputs is None and run not in self._fed:
-                for name in self.proxy.names:
-                    self._pipeline.feed_input(name, [sample[name] for sample in run.inputs])
-                self._fed.append(run)
+                self._feed(run)
             return reference
 
-        return _replaced(batch, feed)
+        return _replaced(_replaced(batch, DALIOutputSampleRef, gather), DALIOutputBatchRef, feed)
+
+    def _feed(self, run: _Run) -> None:
+        for name in self.proxy.names:
+            self._pipeline.feed_input(name, [sample[name] for sample in run.inputs])
+        self._fed.append(run)
+
+    def _run_next(self) -> None:
+        try:
+            batches = list(self._pipeline.run())
+        except TimeoutError:
+            raise
+        except Exception as error:
+            # The pipeline would try that batch for ever. A new epoch keeps it from repeating draws.
+            (failed, *later), self._fed = self._fed, deque()
+            failed.outputs = error
+            self._failures += 1
+            self._pipeline._drop_engine()
+            self._pipeline.set_epoch(self._failures)
+            for run in later:
+                self._feed(run)
+        else:
+            self._fed.popleft().outputs = batches
 
     def _finish(self, reference: DALIOutputBatchRef) -> Any:
         if reference.run.server != self.proxy.server:
             return reference
         # A loop that was left early has fed batches that come first.
-        while reference.run.outputs is None:
-            batches = self._pipeline.run()
-            self._fed.popleft().outputs = list(batches)
-        return _to_torch(reference.run.outputs[reference.output].as_tensor())
+        while (outputs := reference.run.outputs) is None:
+            self._run_next()
+        if isinstance(outputs, Exception):
+            raise outputs
+        batch = outputs[reference.output]
+        return _to_torch(batch.as_tensor() if reference.row is None else batch[reference.row])
 
 
 class DataLoader(torch.utils.data.DataLoader):  # type: ignore[misc]
