@@ -11,6 +11,7 @@ import atexit
 import functools
 import importlib
 import os
+import os
 import pickle
 import subprocess
 import sys
@@ -62,7 +63,10 @@ def evaluate(dali, text, inputs, layouts, batch_size, batches, conditionals):
 
 @functools.cache
 def _server():
-    server = subprocess.Popen([PEERS, __file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    unsanitized = os.environ | {"LD_PRELOAD": ""}
+    server = subprocess.Popen(
+        [PEERS, __file__], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=unsanitized
+    )
     atexit.register(server.kill)
     return server
 

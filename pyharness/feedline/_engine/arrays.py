@@ -26,4 +26,11 @@ def dense_array(data: Any, downloads: bool, stream: int | None) -> NDArray[Any]:
     else:
         fix = "np.frombuffer(data, np.uint8)" if isinstance(data, bytes) else "np.array(data)"
         raise RuntimeError(f"expected an array, but got {type(data).__name__}; use {fix}")
-    return np.asarray(array, array.dtype.newbyteorder("="), order="C")
+    dtype = array.dtype.newbyteorder("=")
+    if not array.flags.c_contiguous and array.ndim == 3 and array.shape[2] <= 4:
+        # NumPy would copy a mirrored image pixel by pixel, which takes five times as long.
+        dense = np.empty(array.shape, dtype)
+        for channel in range(array.shape[2]):
+            dense[..., channel] = array[..., channel]
+        return dense
+    return np.asarray(array, dtype, order="C")
