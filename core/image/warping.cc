@@ -67,8 +67,8 @@ HWY_INLINE void blend_bytes(const View source, const Points& points, int count, 
                              HWY_ATTR { return static_cast<int>(corners[k][i] >> shift & 255); };
       const float exact =
           blend(level(0), level(1), level(2), level(3), points.across[i], points.down[i]);
-      pixels[i] |= static_cast<std::uint32_t>(static_cast<int>(exact + 0.5F))
-                   << shift;  // NOLINT(*-roundings)
+      const auto rounded = static_cast<int>(exact + 0.5F);  // NOLINT(*-roundings)
+      pixels[i] |= static_cast<std::uint32_t>(rounded) << shift;
     }
   }
   std::array<std::byte, 4 * kRun + 4> packed;  // NOLINT(*-member-init)

@@ -11,7 +11,6 @@ import atexit
 import functools
 import importlib
 import os
-import os
 import pickle
 import subprocess
 import sys

@@ -41,7 +41,7 @@ class LookAhead {
 
  private:
   struct Key {
-    auto operator<=>(const Key&) const = default;
+    auto operator<=>(const Key&) const = default;  // NOLINT(modernize-use-nullptr)
 
     /// Epochs are kept apart, or one read of a small data set would be copied for many of them.
     std::int64_t epoch = 0;
