@@ -19,8 +19,10 @@ set_source_files_properties(image/simd.cc PROPERTIES COMPILE_OPTIONS -ffp-contra
 # Their loops choose between floats, which GCC vectorises only if no operation may trap.
 set_source_files_properties(image/planes/loops.cc image/warping.cc PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=off;-fno-trapping-math")
-# Highway includes it once for each instruction set.
-set_source_files_properties(image/jpeg/kernels.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Highway includes it once for each instruction set. GCC would load the transform's constants long
+# before it uses them, and keep them on the stack.
+set_source_files_properties(image/jpeg/kernels.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-ter>)
 target_include_directories(feedline_parts SYSTEM PRIVATE
   ${ARCHIVE_INCLUDE_DIR} ${CURL_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR} ${AVIF_INCLUDE_DIR})
 target_include_directories(feedline_parts PUBLIC . include PRIVATE ${RANDOM123_INCLUDE_DIR})

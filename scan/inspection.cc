@@ -26,13 +26,15 @@ image::Orientation orientation_of(const image::Decoder& decoder) {
 }
 
 void decode_into(Inspection& result, const DataSet& data, std::size_t sample,
-                 std::int64_t max_pixels, bool with_thumbnail) {
+                 const ScanOptions& options) {
   const Blob bytes = data.read(sample);
   result.bytes = bytes.size;
   const image::Bytes file = image::as_bytes(bytes.text());
-  image::Decoder decoder(file, {.color = ColorSpace::kAnyData, .max_pixels = max_pixels});
+  image::Decoder decoder(file, {.color = ColorSpace::kAnyData,
+                                .max_pixels = options.max_pixels.value_or(image::kMaxPixels)});
   const image::View pixels = decoder.read({0, 0, decoder.extent().width, decoder.extent().height});
-  if (with_thumbnail) result.thumbnail.emplace(pixels, orientation_of(decoder));
+  if (options.finds_resaved) result.thumbnail.emplace(pixels, orientation_of(decoder));
+  if (options.index != nullptr) options.index->add(bytes.text());
 
   const XXH128_hash_t hash = XXH3_128bits(file.data(), file.size());
   result.content = {{hash.high64, hash.low64}, decoder.extent()};
@@ -46,12 +48,11 @@ void decode_into(Inspection& result, const DataSet& data, std::size_t sample,
 
 }  // namespace
 
-Inspection inspect_sample(const DataSet& data, std::size_t sample, std::int64_t max_pixels,
-                          bool with_thumbnail) {
+Inspection inspect_sample(const DataSet& data, std::size_t sample, const ScanOptions& options) {
   const std::string path = data.place_of(sample);
   Inspection result;
   try {
-    decode_into(result, data, sample, max_pixels, with_thumbnail);
+    decode_into(result, data, sample, options);
   } catch (const image::CutOff&) {
     result.problem = Problem::kCutOff;
     result.detail = fmt::format("it ends after {} bytes", result.bytes);

@@ -35,8 +35,7 @@ struct Inspection {
 };
 
 /// Reads and decodes one file, as a pipeline would. Throws Error if the system fails.
-Inspection inspect_sample(const DataSet& data, std::size_t sample, std::int64_t max_pixels,
-                          bool with_thumbnail);
+Inspection inspect_sample(const DataSet& data, std::size_t sample, const ScanOptions& options);
 
 /// Finds a problem if a file that is no sample, at `name` under the root, is an image.
 Inspection inspect_other(const DataSet& data, std::string_view name);

@@ -28,16 +28,14 @@ struct Scan::State {
 
   void inspect_all(const ScanOptions& options) {
     const std::size_t samples = data.samples.size();
-    const std::int64_t max_pixels = options.max_pixels.value_or(image::kMaxPixels);
     contents.resize(samples);
     thumbnails.resize(options.finds_resaved ? samples : 0);
     std::mutex mutex;
     scan::in_parallel(samples + data.others.size(), options, [&](std::size_t i) {
       const bool is_sample = i < samples;
       const std::size_t index = is_sample ? i : i - samples;
-      scan::Inspection result =
-          is_sample ? scan::inspect_sample(data, i, max_pixels, options.finds_resaved)
-                    : scan::inspect_other(data, data.others.name(index));
+      scan::Inspection result = is_sample ? scan::inspect_sample(data, i, options)
+                                          : scan::inspect_other(data, data.others.name(index));
       if (is_sample) contents[i] = result.content;
       if (result.thumbnail) thumbnails[i] = *result.thumbnail;
       const std::lock_guard lock(mutex);
@@ -71,7 +69,7 @@ std::uint64_t Scan::bytes_read() const { return state_->bytes; }
 std::size_t Scan::count(Problem problem) const { return state_->findings.of(problem).size(); }
 
 void Scan::run(const ScanOptions& options) {
-  image::jpeg::IndexStore::configured_cap();  // A bad setting is refused before the first file.
+  image::jpeg::IndexStore::check_settings();  // A bad setting is refused before the first file.
   const DataSet& data = state_->data;
   scan::Findings& findings = state_->findings;
   state_->inspect_all(options);

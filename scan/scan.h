@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "feedline/export.h"
+#include "scan/jpeg_index.h"
 
 namespace feedline {
 
@@ -68,6 +69,8 @@ struct ScanOptions {
   std::function<void(std::size_t done, std::size_t total)> on_progress;
   /// Whether Scan::run keeps the thumbnails by which Scan::find_leaks knows a picture saved again.
   bool finds_resaved = false;
+  /// If given, Scan::run adds each sample that decodes to it.
+  JpegIndex* index = nullptr;
 };
 
 /// Finds what is wrong with a data set of images, before a training run does. Not thread-safe.

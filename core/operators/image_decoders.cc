@@ -25,7 +25,7 @@ class ImageDecoder : public Operator {
                  .is_stored = is_mask} {
     if (options_.dtype == DType::kBool)
       fail<ErrorKind::kValue>("`dtype` must be a type of numbers");
-    image::jpeg::IndexStore::configured_cap();  // A bad setting is refused before the first sample.
+    image::jpeg::IndexStore::check_settings();  // A bad setting is refused before the first sample.
   }
 
   Fusion fuses() const final { return {.gives = true}; }

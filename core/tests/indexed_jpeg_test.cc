@@ -1,5 +1,10 @@
 #include <gtest/gtest.h>
 
+// clang-format off
+#include <cstdio>  // jpeglib.h needs FILE
+#include <jpeglib.h>
+// clang-format on
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -7,11 +12,27 @@
 
 #include "base/random.h"
 #include "fixtures/photographs.h"
+#include "image/jpeg/indexed.h"
 #include "image/jpeg/kernels.h"
 #include "tests/jpeg_for_tests.h"
 
 namespace feedline::image::jpeg {
 namespace {
+
+bool is_left_to_the_library(Bytes file, IndexStore& store) {
+  jpeg_error_mgr errors{};
+  jpeg_decompress_struct header{.err = jpeg_std_error(&errors)};
+  jpeg_create_decompress(&header);
+  jpeg_mem_src(&header, file.data(), file.size());
+  jpeg_read_header(&header, TRUE);
+  Scratch pixels;
+  const auto frame = frame_of(header);
+  const bool is_left =
+      !frame || !read_indexed(file, *frame, {0, 0, frame->extent.width, frame->extent.height}, 1,
+                              store, pixels);
+  jpeg_destroy_decompress(&header);
+  return is_left;
+}
 
 class IndexedJpeg : public testing::Test {
  protected:
@@ -70,6 +91,37 @@ TEST_F(IndexedJpeg, EqualsTheLibraryAtFirstSightAndAfter) {
   EXPECT_EQ(store_.hits(), kFiles * (kReads - 1)) << "every file must have been indexed";
 }
 
+/// In flat pictures and in noise, a guess at where blocks begin may never meet the truth.
+TEST_F(IndexedJpeg, IndexesLongScansOfAnyKind) {
+  constexpr int kFiles = 60;
+  for (int trial = 0; trial < kFiles; ++trial) {
+    auto picture = any_picture(256);
+    if (trial % 3 == 0)
+      std::fill_n(picture.pixels.begin(), picture.pixels.size() * (trial % 4 + 1) / 4, 9);
+    auto file = encode_jpeg(picture, any_options());
+    if (trial % 5 == 0) file.insert(file.end() - 2, 300, 0x5A);
+    const Rect whole{0, 0, picture.width, picture.height};
+    ASSERT_FALSE(is_left_to_the_library(file, store_)) << trial;
+    const auto expected = read_jpeg(file, whole, false, nullptr);
+    ASSERT_TRUE(expected && read_jpeg(file, whole, false, &store_) == expected) << trial;
+  }
+}
+
+TEST_F(IndexedJpeg, RefusesDamageInAnyPartOfALongScan) {
+  const auto whole = encode_jpeg(fixtures::paint(160, 120, 3, 1), {.quality = 95});
+  int refused = 0;
+  for (int trial = 0; trial < 400; ++trial) {
+    auto file = whole;
+    const auto hole = file.begin() + between(700, static_cast<int>(file.size()) - 103);
+    file.erase(hole, hole + between(1, 100));
+    const Rect region = region_of({160, 120});
+    const auto expected = read_jpeg(file, region, false, nullptr);
+    refused += expected ? 0 : 1;
+    ASSERT_TRUE(read_jpeg(file, region, false, &store_) == expected) << "trial " << trial;
+  }
+  EXPECT_GT(refused, 20);
+}
+
 TEST_F(IndexedJpeg, ConvertsEveryColourAsJfifSays) {
   constexpr int kLevels = 256;
   std::array<std::uint8_t, kLevels> luma{}, cb{}, cr{};
@@ -122,6 +174,7 @@ TEST_F(IndexedJpeg, GivesTheLibrarysPixelsOrRefusalForADamagedFile) {
 
 TEST_F(IndexedJpeg, EqualsTheLibraryWhereItsArithmeticOverflows) {
   constexpr int kFiles = 255;
+  int overflowed = 0;
   for (int quantizer = 1; quantizer <= kFiles; ++quantizer) {
     auto file = encode_jpeg(fixtures::paint(16, 16, 1, quantizer), {.quality = 100});
     constexpr int kTableHeader = 5;
@@ -131,9 +184,10 @@ TEST_F(IndexedJpeg, EqualsTheLibraryWhereItsArithmeticOverflows) {
       ASSERT_TRUE(expected && read_jpeg(file, {0, 0, 16, 16}, false, &store_) == expected)
           << quantizer;
     }
+    overflowed += is_left_to_the_library(file, store_) ? 1 : 0;
   }
-  EXPECT_GT(store_.hits(), 0);
-  EXPECT_LT(store_.hits(), kFiles);
+  EXPECT_GT(overflowed, 0);
+  EXPECT_LT(overflowed, kFiles);
 }
 
 TEST_F(IndexedJpeg, StaysWithinItsMemoryWhateverTheIndexHolds) {

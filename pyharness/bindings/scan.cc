@@ -32,6 +32,8 @@ void bind_scan(py::module_& module) {
       .value("LEFT_OUT", Problem::kLeftOut)
       .finalize();
 
+  py::class_<JpegIndex>(module, "JpegIndex").def(py::init<int>()).def("finish", &JpegIndex::finish);
+
   py::class_<Scan>(module, "Scan")
       .def(py::init([](std::string path, std::string root, std::string image, std::string python) {
         const py::gil_scoped_release released;
@@ -43,10 +45,11 @@ void bind_scan(py::module_& module) {
       .def("samples", &Scan::samples)
       .def("run",
            [](Scan& scan, std::size_t threads, std::optional<std::int64_t> max_pixels,
-              bool finds_resaved, py::handle on_progress) {
+              bool finds_resaved, JpegIndex* index, py::handle on_progress) {
              ScanOptions options = scan_options(threads, on_progress);
              options.max_pixels = max_pixels;
              options.finds_resaved = finds_resaved;
+             options.index = index;
              scan.run(options);
            })
       .def("find_leaks",

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "base/fail.h"
 #include "image/codecs/codec.h"
@@ -69,5 +70,7 @@ std::unique_ptr<Codec> open_webp(Bytes file);
 
 /// Like open_jpeg(), with the given index store. If that is null, libjpeg-turbo decodes everything.
 std::unique_ptr<Codec> open_jpeg_with(Bytes file, jpeg::IndexStore* indexes);
+/// A word for each row of MCUs, or none if the file is not one for the indexed decoder.
+std::vector<std::uint64_t> index_of_jpeg(Bytes file);
 
 }  // namespace feedline::image

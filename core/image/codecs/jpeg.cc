@@ -83,6 +83,9 @@ class Jpeg final : public Codec {
 
   bool suits_gpu() const override { return jpeg::suits_nvjpeg(jpeg_); }
 
+  /// Requires the header.
+  std::optional<jpeg::Frame> frame() const { return jpeg::frame_of(jpeg_); }
+
  private:
   View read_with_library(const Rect& region, bool luma_suffices) {
     if (luma_suffices && jpeg_.jpeg_color_space == JCS_YCbCr) jpeg_.out_color_space = JCS_GRAYSCALE;
@@ -184,6 +187,15 @@ class Jpeg final : public Codec {
 
 std::unique_ptr<Codec> open_jpeg_with(Bytes file, jpeg::IndexStore* indexes) {
   return std::make_unique<Jpeg>(file, indexes);
+}
+
+std::vector<std::uint64_t> index_of_jpeg(Bytes file) {
+  const Format* format = format_of(file);
+  if (file.size() < kSmallestIndexed || format == nullptr || format->name != "JPEG") return {};
+  Jpeg codec(file, nullptr);
+  codec.read_header();
+  const auto frame = codec.frame();
+  return frame ? jpeg::index_of(*frame) : std::vector<std::uint64_t>{};
 }
 
 std::unique_ptr<Codec> open_jpeg(Bytes file) {

@@ -1,12 +1,10 @@
 #include "image/jpeg/bit_stream.h"
 
-#include "image/jpeg/frame.h"
-
 namespace feedline::image::jpeg {
 
 bool BitStream::unstuff(Bytes scan) {
   constexpr std::uint8_t kMarker = 0xFF, kStuffing = 0, kFirstRestart = 0xD0, kEndOfImage = 0xD9;
-  constexpr int kPadding = kMostBlocks * kCoefficients * 4;  // No symbol is over 27 bits.
+  constexpr int kPadding = 256;
   if (scan.size() * 8 >> kPositionBits != 0) return false;
   data_ = memory_.image({static_cast<int>(scan.size()) + kPadding, 1}, 1).at<std::uint8_t>(0, 0);
 

@@ -7,12 +7,6 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
-#include <xxhash.h>
-
-#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
-// Replaces xxHash's functions with ones that choose the widest vectors at run time.
-#include <xxh_x86dispatch.h>
-#endif
 
 #include <memory>
 
@@ -36,19 +30,7 @@ enum RecordField : std::uint8_t {
   kRecordRows
 };
 
-/// Covers the hash, the rows and their count, so that a damaged or mismatched record is noticed.
-std::uint64_t record_checksum(const ContentHash& hash, std::span<const std::uint64_t> rows) {
-  return XXH3_64bits_withSeed(&hash, sizeof(hash), XXH3_64bits(rows.data(), rows.size_bytes()));
-}
-
-}  // namespace
-
-ContentHash hash_content(Bytes file) {
-  const XXH128_hash_t hash = XXH3_128bits(file.data(), file.size());
-  return {hash.low64, hash.high64};
-}
-
-std::size_t IndexStore::configured_cap() {
+std::size_t configured_cap() {
   constexpr const char* kVariable = "FEEDLINE_JPEG_INDEX_MB";
   constexpr std::uint32_t kDefault = 1024;
   const std::string_view text = setting(kVariable);
@@ -59,6 +41,18 @@ std::size_t IndexStore::configured_cap() {
   return std::size_t{*megabytes} << 20;
 }
 
+std::optional<IndexFile> configured_file() {
+  const std::string path(setting("FEEDLINE_JPEG_INDEX_FILE"));
+  return path.empty() ? std::nullopt : std::optional(IndexFile(path));
+}
+
+}  // namespace
+
+void IndexStore::check_settings() {
+  configured_cap();
+  configured_file();
+}
+
 IndexStore* IndexStore::shared() {
   // A plain static would use the compiler's guard, a lock that a forked child could inherit held.
   static constinit std::atomic<IndexStore*> the_store{nullptr};
@@ -66,6 +60,7 @@ IndexStore* IndexStore::shared() {
   if (store == nullptr) {
     auto made =
         std::make_unique<IndexStore>(configured_cap(), setting("FEEDLINE_JPEG_INDEX_GROUP"));
+    if (auto file = configured_file()) made->fall_back_on(std::move(*file));
     if (the_store.compare_exchange_strong(store, made.get())) store = made.release();
   }
   return store->words_.empty() ? nullptr : store;
@@ -81,6 +76,11 @@ IndexStore::IndexStore(std::size_t cap_bytes, std::string_view group) {
 
 IndexStore::~IndexStore() {
   if (!words_.empty()) munmap(words_.data(), words_.size_bytes());
+}
+
+void IndexStore::fall_back_on(IndexFile file) {
+  file.prefetch();
+  file_ = std::move(file);
 }
 
 void IndexStore::map(std::size_t bytes) {
@@ -123,6 +123,7 @@ bool IndexStore::find(const ContentHash& hash, std::span<std::uint64_t> rows) co
     for (std::size_t i = 0; i < rows.size(); ++i) rows[i] = word(record + kRecordRows + i);
     found = word(record + kRecordChecksum) == record_checksum(hash, rows);
   }
+  found = found || (file_ && file_->find(hash, rows));
   ++(found ? hits_ : misses_);
   return found;
 }

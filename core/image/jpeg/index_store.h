@@ -3,11 +3,13 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
+#include "image/jpeg/content_hash.h"
+#include "image/jpeg/index_file.h"
 #include "image/jpeg/named_memory.h"
-#include "image/memory/bytes.h"
 
 namespace feedline::image::jpeg {
 
@@ -15,20 +17,14 @@ namespace feedline::image::jpeg {
 /// it share a store.
 inline constexpr int kIndexVersion = 1;
 
-struct ContentHash {
-  std::uint64_t low, high;
-};
-
-ContentHash hash_content(Bytes file);
-
 /// Remembers a word for each MCU row of each image, and never evicts. It takes no locks: any
 /// threads and processes may use it at once, and be forked or killed while they do.
 class IndexStore {
  public:
-  /// Returns FEEDLINE_JPEG_INDEX_MB in bytes. Throws Error if it is not a number.
-  static std::size_t configured_cap();
+  /// Throws what shared() would for a bad setting.
+  static void check_settings();
   /// Returns the process's store, or null if the index is disabled. The first call creates it from
-  /// FEEDLINE_JPEG_INDEX_MB and FEEDLINE_JPEG_INDEX_GROUP, and it is never destroyed.
+  /// the FEEDLINE_JPEG_INDEX variables, and it is never destroyed.
   static IndexStore* shared();
 
   /// Creates a private store. If the cap is under 8 KiB or cannot be mapped, it stores nothing.
@@ -38,6 +34,9 @@ class IndexStore {
   IndexStore(const IndexStore&) = delete;
   IndexStore& operator=(const IndexStore&) = delete;
   ~IndexStore();
+
+  /// Has find() look there too. Call it before other threads use the store.
+  void fall_back_on(IndexFile file);
 
   /// Copies out the hash's record if it has as many rows. On false, `rows` may hold garbage.
   bool find(const ContentHash& hash, std::span<std::uint64_t> rows) const;
@@ -69,6 +68,7 @@ class IndexStore {
   /// Writes a record without linking it. Returns its index, or 0 if the store is full.
   std::size_t append(const ContentHash& hash, std::span<const std::uint64_t> rows);
 
+  std::optional<IndexFile> file_;
   NamedMemory memory_;
   std::span<std::uint64_t> words_;
   mutable std::atomic<std::uint64_t> hits_{0};

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "image/jpeg/frame.h"
 #include "image/jpeg/index_store.h"
@@ -13,5 +15,8 @@ namespace feedline::image::jpeg {
 /// is read to its end and indexed.
 std::optional<View> read_indexed(Bytes file, const Frame& frame, const Rect& region, int channels,
                                  IndexStore& store, Scratch& pixels);
+
+/// The rows that read_indexed() would store. Empty if the file is irregular.
+std::vector<std::uint64_t> index_of(const Frame& frame);
 
 }  // namespace feedline::image::jpeg

@@ -15,10 +15,7 @@ bool is_supported() { return HWY_TARGET == HWY_AVX2; }
 
 #if HWY_TARGET != HWY_AVX2
 
-bool inverse_transform(BlockPair&, const BlockPair&, std::uint8_t*, std::ptrdiff_t,
-                       std::ptrdiff_t) {
-  HWY_ABORT("unsupported");
-}
+bool inverse_transform(const BlockRun&) { HWY_ABORT("unsupported"); }
 void convert_to_rgb(const YCbCrRow&, std::uint8_t*) { HWY_ABORT("unsupported"); }
 
 #else
@@ -85,15 +82,58 @@ HWY_INLINE void store_two_rows(hn::Vec128<std::uint8_t> rows, std::uint8_t* to,
   hn::StoreU(hn::UpperHalf(row, rows), row, to + stride);
 }
 
-// Each half of a vector works on one of the blocks, four lines at a time.
-bool inverse_transform(BlockPair& blocks, const BlockPair& quantizers, std::uint8_t* first,
-                       std::ptrdiff_t gap, std::ptrdiff_t row_stride) {
+/// For each line of the transform's input and each of the zigzag order, the bytes to take.
+struct Unzigzag {
+  alignas(32) std::array<std::array<std::array<std::uint8_t, 32>, kSide>, kSide> picks{};
+  std::array<std::array<bool, kSide>, kSide> takes_any{};
+};
+
+constexpr Unzigzag kUnzigzag = [] {
+  Unzigzag all;
+  for (auto& line : all.picks) {
+    for (auto& picks : line) picks.fill(0x80);
+  }
+  for (int diagonal = 0, from = 0; diagonal < 2 * kSide - 1; ++diagonal) {
+    for (int i = 0; i <= diagonal; ++i) {
+      const int row = diagonal % 2 == 0 ? diagonal - i : i, column = diagonal - row;
+      if (row >= kSide || column >= kSide) continue;
+      const int to = Quantizers::place(row, column);
+      all.takes_any[to / kSide][from / kSide] = true;
+      for (const int byte : {0, 1, 16, 17}) {
+        all.picks[to / kSide][from / kSide][to % kSide * 2 + byte] = from % kSide * 2 + byte % 2;
+      }
+      ++from;
+    }
+  }
+  return all;
+}();
+
+/// Each half of a vector works on one of two blocks, four lines at a time. They may be the same.
+/// If it were inlined, its many constants would be copied to the stack for each short run.
+HWY_NOINLINE bool transform_pair(std::int16_t* one, std::int16_t* other,
+                                 const Quantizers& quantizers, std::uint8_t* first,
+                                 std::ptrdiff_t gap, std::ptrdiff_t row_stride) {
+  const hn::Full128<std::int16_t> line;
   Words lines[kSide], pairs[kSide];
   Sums low[kSide], high[kSide];
-  for (int i = 0; i < kSide; ++i) {
-    std::int16_t* values = &blocks.values[i * 2 * kSide];
-    pairs[i] = hn::Load(kWords, values) * hn::Load(kWords, &quantizers.values[i * 2 * kSide]);
-    hn::Store(hn::Zero(kWords), kWords, values);
+  for (int i = 0, at = 0; i < kSide; ++i, at += kSide) {
+    lines[i] = hn::Combine(kWords, hn::Load(line, other + at), hn::Load(line, one + at));
+  }
+  // Written out, or GCC would make it a slow string instruction.
+  for (std::int16_t* block : {one, other}) {
+    for (const int quarter : {0, 1, 2, 3})
+      hn::Store(hn::Zero(kWords), kWords, block + quarter * 2 * kSide);
+  }
+#pragma GCC unroll 8
+  for (int to = 0; to < kSide; ++to) {
+    auto values = hn::Zero(kWords);
+#pragma GCC unroll 8
+    for (int from = 0; from < kSide; ++from) {
+      if (!kUnzigzag.takes_any[to][from]) continue;
+      const auto picks = hn::BitCast(kWords, hn::Load(kBytes, kUnzigzag.picks[to][from].data()));
+      values |= hn::TableLookupBytesOr0(lines[from], picks);
+    }
+    pairs[to] = values * hn::LoadDup128(kWords, &quantizers.values[to * kSide]);
   }
 
   // Down the columns, keeping two fractional bits.
@@ -124,6 +164,17 @@ bool inverse_transform(BlockPair& blocks, const BlockPair& quantizers, std::uint
     store_two_rows(hn::UpperHalf(half, hn::BitCast(kBytes, lines[i])), first + gap, row_stride);
   }
   return hn::AllFalse(kWords, overflow < hn::Zero(kWords));
+}
+
+bool inverse_transform(const BlockRun& run) {
+  bool in_range = true;
+  for (std::ptrdiff_t i = 0; i < run.count; i += 2) {
+    const std::ptrdiff_t partner = i + 1 < run.count ? 1 : 0;
+    in_range &= transform_pair(run.first + i * run.step, run.first + (i + partner) * run.step,
+                               *run.quantizers, run.samples + i * run.sample_step,
+                               partner * run.sample_step, run.row_stride);
+  }
+  return in_range;
 }
 
 /// Even and odd pixels are kept apart, so that they widen and narrow without a shuffle.
@@ -204,10 +255,7 @@ HWY_EXPORT(convert_to_rgb);
 
 bool is_supported() { return HWY_DYNAMIC_DISPATCH(is_supported)(); }
 
-bool inverse_transform(BlockPair& blocks, const BlockPair& quantizers, std::uint8_t* first,
-                       std::ptrdiff_t gap, std::ptrdiff_t row_stride) {
-  return HWY_DYNAMIC_DISPATCH(inverse_transform)(blocks, quantizers, first, gap, row_stride);
-}
+bool inverse_transform(const BlockRun& run) { return HWY_DYNAMIC_DISPATCH(inverse_transform)(run); }
 
 void convert_to_rgb(const YCbCrRow& row, std::uint8_t* rgb) {
   HWY_DYNAMIC_DISPATCH(convert_to_rgb)(row, rgb);

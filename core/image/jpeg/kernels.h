@@ -12,25 +12,33 @@ namespace feedline::image::jpeg {
 /// Whether this processor has AVX2. The other functions here abort if it does not.
 bool is_supported();
 
-/// The coefficients of two blocks, in the order in which the transform loads them.
-struct alignas(32) BlockPair {
-  /// The distance from a coefficient of the first block to the same one of the second.
-  static constexpr int kSecond = kSide;
-
+/// A quantisation table, in the order in which the transform takes coefficients.
+struct alignas(16) Quantizers {
   /// Returns a coefficient's index in `values`. Those that the transform pairs up are adjacent.
   static constexpr int place(int row, int column) {
     constexpr std::array kRank{0, 4, 2, 5, 1, 6, 3, 7};
     const int down = kRank[row], across = kRank[column];
-    return (across / 4 * 4 + down / 2) * 2 * kSide + across % 4 * 2 + down % 2;
+    return (across / 4 * 4 + down / 2) * kSide + across % 4 * 2 + down % 2;
   }
 
-  std::array<std::int16_t, 2 * kCoefficients> values;
+  std::array<std::int16_t, kCoefficients> values;
 };
 
-/// Runs the inverse DCT, writing 8x8 samples at `first` and `first + gap`, and zeroes `blocks`.
+/// The blocks that have one place in each of a stretch of MCUs, and where their samples go.
+struct BlockRun {
+  /// Each has its coefficients in zigzag order, and is aligned to 32 bytes.
+  std::int16_t* first;
+  int count;
+  /// From one block to the next.
+  std::ptrdiff_t step;
+  const Quantizers* quantizers;
+  std::uint8_t* samples;
+  std::ptrdiff_t sample_step, row_stride;
+};
+
+/// Runs the inverse DCT, writing 8x8 samples for each block, and zeroes the blocks.
 /// Returns false if the values are so large that libjpeg-turbo's arithmetic would overflow.
-bool inverse_transform(BlockPair& blocks, const BlockPair& quantizers, std::uint8_t* first,
-                       std::ptrdiff_t gap, std::ptrdiff_t row_stride);
+bool inverse_transform(const BlockRun& run);
 
 /// Rows are converted this many pixels at a time, so reads and writes go past their width.
 inline constexpr int kRowStep = 32;

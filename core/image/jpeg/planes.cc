@@ -21,13 +21,11 @@ Rect mcus_around(const Frame& frame, const Rect& region, int channels) {
   return {left, top, right / width - left, bottom / height - top};
 }
 
-BlockPair arranged(const std::uint16_t* quantizers) {
-  BlockPair pair;
-  for (int i = 0; i < kCoefficients; ++i) {
-    const int place = BlockPair::place(i / kSide, i % kSide);
-    pair.values[place] = pair.values[place + BlockPair::kSecond] = quantizers[i];
-  }
-  return pair;
+Quantizers arranged(const std::uint16_t* table) {
+  Quantizers result;
+  for (int i = 0; i < kCoefficients; ++i)
+    result.values[Quantizers::place(i / kSide, i % kSide)] = table[i];
+  return result;
 }
 
 }  // namespace
@@ -38,12 +36,11 @@ Planes::Planes(const Frame& frame, const Rect& region, int channels)
       channels_(channels),
       mcus_(mcus_around(frame, region, channels)) {
   // Each line is padded, because colour conversion reads past its end.
-  const int pairs_wide = round_up(mcus_.width, 2);
   std::array<int, 3> starts{};
   int size = 0;
   for (int c = 0; c < channels; ++c) {
     const Extent mcu = c == 0 ? frame.mcu() : Extent{kSide, kSide};
-    strides_[c] = pairs_wide * mcu.width + kRowStep;
+    strides_[c] = mcus_.width * mcu.width + kRowStep;
     starts[c] = size;
     size += strides_[c] * mcu.height;
     quantizers_[c] = arranged(frame.components[c].quantizers);
@@ -54,20 +51,23 @@ Planes::Planes(const Frame& frame, const Rect& region, int channels)
   }
 }
 
-bool Planes::draw(McuPair& blocks, int x, int y) {
-  const auto [width, height] = frame_.mcu();
+bool Planes::draw(std::span<std::int16_t> blocks, int x, int y) {
+  const int step = frame_.blocks() * kCoefficients, count = static_cast<int>(blocks.size()) / step;
   bool in_range = true;
-  BlockPair* block = blocks.data();
-  for (int top = 0; top < height; top += kSide) {
-    for (int left = 0; left < width; left += kSide) {
-      in_range &=
-          inverse_transform(*block++, quantizers_[0], sample(0, x * width + left, y * height + top),
-                            width, strides_[0]);
+  std::int16_t* first = blocks.data();
+  for (int c = 0; c < channels_; ++c) {
+    const auto [width, height] = c == 0 ? frame_.mcu() : Extent{kSide, kSide};
+    for (int top = 0; top < height; top += kSide) {
+      for (int left = 0; left < width; left += kSide, first += kCoefficients) {
+        in_range &= inverse_transform({.first = first,
+                                       .count = count,
+                                       .step = step,
+                                       .quantizers = &quantizers_[c],
+                                       .samples = sample(c, x * width + left, y * height + top),
+                                       .sample_step = width,
+                                       .row_stride = strides_[c]});
+      }
     }
-  }
-  for (int c = 1; c < channels_; ++c) {
-    in_range &= inverse_transform(*block++, quantizers_[c], sample(c, x * kSide, y * kSide), kSide,
-                                  strides_[c]);
   }
   return in_range;
 }

@@ -3,15 +3,13 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "image/jpeg/frame.h"
 #include "image/jpeg/kernels.h"
 #include "image/memory/scratch.h"
 
 namespace feedline::image::jpeg {
-
-/// The blocks of two MCUs that lie side by side.
-using McuPair = std::array<BlockPair, kMostBlocks>;
 
 /// Holds the decoded Y, Cb and Cr samples of a region, and converts them to its pixels.
 class Planes {
@@ -22,9 +20,9 @@ class Planes {
   /// The MCUs that the region's pixels depend on.
   const Rect& mcus() const { return mcus_; }
 
-  /// Transforms MCUs `x` and `x + 1` of row `y`, relative to mcus(), into samples and zeroes their
-  /// blocks. Requires an even `x`. Returns false if the coefficients would overflow.
-  bool draw(McuPair& blocks, int x, int y);
+  /// Transforms whole MCUs from `x` on in row `y`, relative to mcus(), into samples, and zeroes the
+  /// blocks that it uses. Returns false if the coefficients would overflow.
+  bool draw(std::span<std::int16_t> blocks, int x, int y);
 
   /// Returns the region in grey or RGB. Call it after every MCU has been drawn.
   View finish(Scratch& pixels);
@@ -37,7 +35,7 @@ class Planes {
   Rect region_;
   int channels_;
   Rect mcus_;
-  std::array<BlockPair, 3> quantizers_;
+  std::array<Quantizers, 3> quantizers_;
   Scratch memory_;
   /// For each component, the top left sample of mcus().
   std::array<std::uint8_t*, 3> origins_{};

@@ -137,8 +137,9 @@ def test_all_processes_are_stopped_between_turns_and_end_with_the_run(
 
 
 @pytest.mark.peers
-def test_spdl_takes_its_turn(workload, tmp_path):
-    with start("spdl torchvision", workload, tmp_path, PEERS) as contender:
+@pytest.mark.parametrize("name", ["spdl torchvision", "turboloader tar"])
+def test_the_other_peers_take_their_turns(name, workload, tmp_path):
+    with start(name, workload, tmp_path, PEERS) as contender:
         contender.wait_ready()
         assert contender.take_turn(3).images == 3 * workload.images_per_iteration
 

@@ -9,7 +9,7 @@ PIPELINES = {
     "cpu": ("file_reader", "serial", "parallel", "validation"),
     "cuda": ("mixed", "cpu_decode"),
 }
-PEERS = ("dali", "torch", "spdl")
+PEERS = ("dali", "torch", "spdl", "turboloader")
 
 # Other ways to do the training pipelines' work, among which each peer's fastest is found.
 _ALTERNATIVES = {
@@ -17,6 +17,7 @@ _ALTERNATIVES = {
         "dali": ("random_crop",),
         "torch": ("torchvision", "torchvision_uint8", "pillow"),
         "spdl": ("ffmpeg", "torchvision", "pillow"),
+        "turboloader": ("tar",),
     },
     "cuda": {
         "dali": ("mixed_crop", "hardware_crop"),

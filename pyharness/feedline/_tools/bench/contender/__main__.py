@@ -36,6 +36,10 @@ def _open(library: str, pipeline: str, workload: Any) -> tuple[str, Iterator[Ste
         from . import spdl_pipelines
 
         return spdl_pipelines.VERSION, spdl_pipelines.open_spdl(pipeline, workload)
+    if library == "turboloader":
+        from . import turbo_loaders
+
+        return turbo_loaders.VERSION, turbo_loaders.open_turboloader(workload)
     dali = importlib.import_module("nvidia.dali" if library == "dali" else library)
     version = dali.__version__ if library == "dali" else importlib.metadata.version(library)
     return version, _OPENERS[workload.benchmark](dali, pipeline, workload)

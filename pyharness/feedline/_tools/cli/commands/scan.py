@@ -13,7 +13,7 @@ from typing import Annotated
 from rich.console import Console
 from typer import Argument, Exit, Option
 
-from feedline._core import Problem, Scan
+from feedline._core import JpegIndex, Problem, Scan
 from feedline._engine.cores import usable_cores
 from feedline._engine.progress import progress_bar
 from feedline._tools.cli.inputs import Inputs
@@ -64,6 +64,15 @@ def scan(
             "later split has. Repeat it for the next split.",
         ),
     ] = None,
+    index_file: Annotated[
+        Path | None,
+        Option(
+            "--index",
+            metavar="FILE",
+            help="Write an index of the JPEG files. A job that has it as FEEDLINE_JPEG_INDEX_FILE "
+            "runs its first epoch as fast as the later ones.",
+        ),
+    ] = None,
     exact: Annotated[
         bool, Option("--exact", help="Count only files with the same bytes as leaks.")
     ] = False,
@@ -100,7 +109,8 @@ def scan(
             f"--clean-list is given {len(clean_lists)} times; give it at most once for each split"
         )
     require_apart([Path(each) for each in data])
-    require_writable([json_file, *clean_lists], Inputs(data))
+    require_writable([json_file, index_file, *clean_lists], Inputs(data))
+    os.environ.pop("FEEDLINE_JPEG_INDEX_FILE", None)  # It may name the file that is to be written.
     try:
         splits = [_listed(*each, image) for each in zip(data, roots_of(data, roots), strict=True)]
         for split in splits[: len(clean_lists)]:
@@ -113,8 +123,10 @@ def scan(
                 raise CommandError(
                     f"a list cannot name the samples in {split.name}; leave out its --clean-list"
                 )
-        for split in splits:
-            _inspect(split, threads, max_pixels, finds_resaved=len(splits) > 1 and not exact)
+        with _indexing(index_file) as index:
+            for split in splits:
+                finds_resaved = len(splits) > 1 and not exact
+                _inspect(split, threads, max_pixels, index, finds_resaved=finds_resaved)
         for split, later in combinations(splits, 2):
             with _progress("Looking for leaks", split) as on_progress:
                 split.add_leaks(later, split.scan.find_leaks(later.scan, threads, on_progress))
@@ -147,10 +159,28 @@ def _progress(label: str, split: Split) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: progress.update(bar, completed=done, total=total)
 
 
-def _inspect(split: Split, threads: int, max_pixels: int | None, *, finds_resaved: bool) -> None:
+@contextmanager
+def _indexing(path: Path | None) -> Iterator[JpegIndex | None]:
+    if path is None:
+        yield None
+        return
+    with writing(path) as file:
+        yield (index := JpegIndex(file.fileno()))
+        images = index.finish()
+    print(printable(f"Wrote {path}: an index of {counted(images, 'JPEG file')}."))
+
+
+def _inspect(
+    split: Split,
+    threads: int,
+    max_pixels: int | None,
+    index: JpegIndex | None,
+    *,
+    finds_resaved: bool,
+) -> None:
     found = split.scan
     with _progress("Scanning", split) as on_progress:
-        found.run(threads, max_pixels, finds_resaved, on_progress)
+        found.run(threads, max_pixels, finds_resaved, index, on_progress)
     if found.kind() in ("list", "coco") and found.count(Problem.MISSING) == found.samples():
         first = found.finding(Problem.MISSING, 0)[0]
         raise CommandError(

@@ -73,7 +73,10 @@ def run_rn50(
         Argument(help="JPEG or PNG images, a folder per class.", show_default="generated"),
     ] = None,
     against: Annotated[
-        str, Option(metavar="A,B", help="Peers to run too: dali,torch,spdl.", show_default=False)
+        str,
+        Option(
+            metavar="A,B", help="Peers to run too: dali,torch,spdl,turboloader.", show_default=False
+        ),
     ] = "",
     python: Python = None,
     device: Annotated[Device, Option(help="Where the batches are delivered.")] = "cpu",
@@ -147,8 +150,10 @@ def run_rn50(
     known = rn50.PIPELINES[device]
     chosen = known if pipelines is None else choose("--pipelines", pipelines, known)
     peers = choose("--against", against, rn50.PEERS)
-    if device == "cuda" and "spdl" in peers:
-        raise CommandError("spdl has no set-up for --device cuda here; leave it out of --against")
+    if device == "cuda" and (lacking := sorted({"spdl", "turboloader"}.intersection(peers))):
+        raise CommandError(
+            f"{lacking[0]} has no set-up for --device cuda here; leave it out of --against"
+        )
     entries = rn50.line_up(chosen, peers, device)
     if not entries:
         raise CommandError(f"--pipelines is empty; use {', '.join(known)}")
