@@ -104,7 +104,8 @@ std::size_t IndexFileWriter::finish() {
   std::ranges::sort(added_, {}, [&](const Added& each) {
     return std::tuple(each.hash.high % footer.buckets, each.hash.low);
   });
-  added_.erase(std::ranges::unique(added_, {}, &Added::hash).begin(), added_.end());
+  const auto is_same = [](const Added& one, const Added& other) { return one.hash == other.hash; };
+  added_.erase(std::unique(added_.begin(), added_.end(), is_same), added_.end());
   // In a half-empty table that is filled in order, no slot is pushed anywhere near out of reach.
   auto next = added_.begin();
   for (std::uint64_t place = 0; place < footer.buckets + kSlotsSearched; ++place) {

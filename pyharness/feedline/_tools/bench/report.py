@@ -86,6 +86,8 @@ class Report:
     def _about_the_epochs(self) -> str:
         copies = f", {self.files - self.images:,} of them copies" * (self.files > self.images)
         first = "begins with an empty JPEG row index"
+        if os.environ.get("FEEDLINE_JPEG_INDEX_FILE"):
+            first = "begins with the JPEG row index in FEEDLINE_JPEG_INDEX_FILE"
         setting = _index_setting()
         later = "feedline finds those in the index, as far as they are JPEGs that it covers"
         if setting == "0":

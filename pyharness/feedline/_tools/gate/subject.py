@@ -171,6 +171,7 @@ def started(
         MEASURED_VARIABLE: "1",
         # A private JPEG index, so that other processes cannot make decoding cheaper.
         "FEEDLINE_JPEG_INDEX_GROUP": f"gate-{uuid.uuid4().hex}",
+        "FEEDLINE_JPEG_INDEX_FILE": "",
     }
     with closing(Child([*under, *case.command], environment)) as child:
         _running.add(child)

@@ -70,7 +70,7 @@ def scan(
             "--index",
             metavar="FILE",
             help="Write an index of the JPEG files. A job that has it as FEEDLINE_JPEG_INDEX_FILE "
-            "runs its first epoch as fast as the later ones.",
+            "runs its first epoch like a later one.",
         ),
     ] = None,
     exact: Annotated[
