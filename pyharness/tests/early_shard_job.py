@@ -3,6 +3,7 @@
 Notes what `distributed.shard()` gives at each moment, and whether an epoch may then start.
 """
 
+import atexit
 import json
 import sys
 from pathlib import Path
@@ -50,6 +51,13 @@ def idle(fabric):
     pass
 
 
+@atexit.register
+def end_group():
+    """In spawned ranks too, where a gloo thread that outlives Python would abort the process."""
+    if torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
+
+
 if __name__ == "__main__":
     ask("first")
     options = {"accelerator": "cpu", "devices": 2, "strategy": Strategy(start_method=start_method)}
@@ -57,5 +65,3 @@ if __name__ == "__main__":
         lightning.Fabric(**options).launch(idle)
     else:
         lightning.Trainer(**options, barebones=True).validate(Model(), [0], verbose=False)
-    if torch.distributed.is_initialized():
-        torch.distributed.destroy_process_group()
