@@ -1,43 +1,23 @@
-"""Real CUDA tensors. These need a card, and import only what a bare GPU machine has."""
+"""PyTorch's real CUDA tensors."""
 
-import os
 import subprocess
 import sys
 
 import numpy as np
 import pytest
 import torch
+from card import NEEDS_A_CARD, numbered, pipeline
 from pictures import image_folder
 from torchvision import transforms as T
 from torchvision.datasets import ImageFolder
 
 import feedline as dali
 from feedline import fn
+from feedline._engine import to_torch
 from feedline.plugin.adapters import DoubleBufferIterator, RemovePaddingIterator
 from feedline.plugin.pytorch import DALIGenericIterator, LastBatchPolicy, feed_ndarray
 
-pytestmark = pytest.mark.gpu
-
-
-@pytest.fixture(autouse=True)
-def card(monkeypatch):
-    if not torch.cuda.is_available():
-        if os.environ.get("FEEDLINE_DEVICE") == "cuda":
-            pytest.fail("FEEDLINE_DEVICE=cuda, but PyTorch finds no GPU")
-        pytest.skip("PyTorch finds no GPU")
-    monkeypatch.setenv("FEEDLINE_DEVICE", "cuda")
-
-
-def pipeline(output, device_id=None):
-    pipe = dali.Pipeline(2, 2, device_id)
-    pipe.set_outputs(output)
-    return pipe
-
-
-def numbered(device_id=None):
-    """Batch n is two rows, full of n."""
-    source = fn.external_source(lambda step: np.full((2, 1024), step, np.float32))
-    return pipeline(source.gpu(), device_id)
+pytestmark = NEEDS_A_CARD
 
 
 def stall():
@@ -75,7 +55,10 @@ def test_a_stream_that_lags_still_sees_its_batches(side_stream, adapt):
         assert [row.unique().tolist() for row in seen.cpu()] == [[n] for n in range(40)]
 
 
-def test_batches_that_a_side_stream_prefetches_last_until_they_are_read():
+@pytest.mark.parametrize("is_control", [False, True])
+def test_batches_that_a_side_stream_prefetches_last_until_they_are_read(monkeypatch, is_control):
+    if is_control:
+        monkeypatch.setattr(to_torch, "to_torch", to_torch.shared)
     steps = DALIGenericIterator(numbered(), ["x"])
     side, training = torch.cuda.Stream(), torch.cuda.Stream()
     seen = torch.empty(40, 2, 1024, device="cuda")
@@ -87,7 +70,8 @@ def test_batches_that_a_side_stream_prefetches_last_until_they_are_read():
             training.wait_stream(side)
             batch.record_stream(training)
             row.copy_(batch)
-        assert [row.unique().tolist() for row in seen.cpu()] == [[n] for n in range(40)]
+        numbers = [row.unique().tolist() for row in seen.cpu()]
+    assert (numbers == [[n] for n in range(40)]) != is_control
 
 
 def test_a_double_buffer_does_not_wait_for_the_stream():
@@ -98,6 +82,37 @@ def test_a_double_buffer_does_not_wait_for_the_stream():
     addresses.add(next(steps)[0]["x"].data_ptr())
     assert not torch.cuda.current_stream().query()
     assert len(addresses) == 1
+
+
+def test_a_graph_is_captured_beside_running_pipelines_and_replays_on_a_double_buffer():
+    steps, other = DoubleBufferIterator(DALIGenericIterator(numbered(), ["x"])), numbered()
+    batch, total = next(steps)[0]["x"], torch.zeros(2, 1024, device="cuda")
+    other.run()
+    with torch.cuda.graph(graph := torch.cuda.CUDAGraph()):
+        total += batch
+        _held = [other.run() for _ in range(10)]  # Its threads allocate, copy and wait meanwhile.
+    stall()
+    for _ in range(20):
+        next(steps)
+        graph.replay()
+    assert total.unique().tolist() == [sum(range(21))]
+
+
+@pytest.mark.parametrize("pin_memory", [False, True])
+def test_the_dataloader_moves_any_batch_without_waiting_for_the_stream(pin_memory):
+    data = [{"x": torch.full((1024,), float(n)), "name": str(n)} for n in range(12)]
+    loader = dali.DataLoader(data, 2, num_workers=2, pin_memory=pin_memory, device="cuda")
+    _held = list(loader)  # Allocating may wait for the card, so PyTorch's caches are filled first.
+    del _held
+    torch.cuda.synchronize()
+    steps = iter(loader)
+    batches = [next(steps)]
+    stall()
+    batches.append(next(steps))
+    assert not torch.cuda.current_stream().query()
+    batches += steps
+    assert torch.cat([batch["x"][:, 0] for batch in batches]).tolist() == list(range(12))
+    assert all(batch["x"].is_cuda for batch in batches)
 
 
 @pytest.mark.parametrize("collate", [None, lambda rows: torch.utils.data.default_collate(rows)])
