@@ -70,18 +70,22 @@ View pack(const View& pixels, Staging& staging) {
   return view_at(device, DType::kUInt8, pixels.extent, pixels.channels);
 }
 
-Taps pack(const image::Taps& taps, image::Arithmetic arithmetic, Staging& staging) {
+std::vector<std::int32_t> weights_of(const image::Taps& taps, image::Arithmetic arithmetic) {
+  if (arithmetic == image::Arithmetic::kExact) return image::exact_weights(taps);
   std::vector<std::int32_t> weights(taps.weights.size());
-  if (arithmetic == image::Arithmetic::kExact) {
-    weights = image::exact_weights(taps);
-  } else if (arithmetic == image::Arithmetic::kBytes) {
+  if (arithmetic == image::Arithmetic::kBytes) {
     std::ranges::transform(image::to_fixed_point(taps), weights.begin(),
                            &image::simd::Weight::value);
   } else {
     std::ranges::transform(taps.weights, weights.begin(),
                            [](float weight) { return std::bit_cast<std::int32_t>(weight); });
   }
-  return {staging.pack<int>(taps.first), staging.pack<std::int32_t>(weights), taps.count};
+  return weights;
+}
+
+Taps pack(const image::Taps& taps, image::Arithmetic arithmetic, Staging& staging) {
+  return {staging.pack<int>(taps.first), staging.pack<std::int32_t>(weights_of(taps, arithmetic)),
+          taps.count};
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "base/buffer_pool.h"
 #include "base/fail.h"
+#include "gpu/failure.h"
 
 namespace feedline::gpu {
 namespace {
@@ -67,9 +68,16 @@ Stream Pool::Lease::refill(std::byte* to, const std::byte* from, std::size_t byt
   return writer;
 }
 
-std::shared_ptr<const Fence> Pool::Lease::refilled() const {
+bool Pool::Lease::is_refilled() const {
   const std::lock_guard lock(pool().mutex_);
-  return block_->refilled;
+  return block_->refilled != nullptr;
+}
+
+void Pool::Lease::wait_for_refill() const {
+  std::unique_lock lock(pool().mutex_);
+  const std::shared_ptr<const Fence> end = block_->refilled;
+  lock.unlock();
+  if (end) end->wait();
 }
 
 void Pool::Lease::operator()(std::byte* /*data*/) const noexcept {
@@ -119,7 +127,7 @@ Pool::Blocks Pool::allocate(Memory memory, std::size_t capacity) {
     data = device_->allocate(memory, capacity);
   }
   if (data == nullptr) {
-    fail(
+    fail_device(
         "out of memory: cannot allocate {:.1f} MiB of {} for GPU {}; lower `batch_size` or "
         "`prefetch_queue_depth`, hold fewer batches, or leave feedline more of the memory",
         static_cast<double>(capacity) / (1 << 20),

@@ -65,8 +65,9 @@ class Pool : public std::enable_shared_from_this<Pool> {
     /// Queues a copy into the buffer, between what its users have queued and what they will.
     /// Returns the stream that reads `from`. It waits only if the buffer has no user yet.
     Stream refill(std::byte* to, const std::byte* from, std::size_t bytes) const;
-    /// The end of the latest refill, or null.
-    std::shared_ptr<const Fence> refilled() const;
+    bool is_refilled() const;
+    /// Sleeps until the latest refill, if there is one, has ended.
+    void wait_for_refill() const;
     void operator()(std::byte* /*data*/) const noexcept;
 
    private:

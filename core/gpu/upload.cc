@@ -30,6 +30,9 @@ Tensor placed(const Upload::Row& row, std::shared_ptr<std::byte> data) {
 
 }  // namespace
 
+Upload::Upload(Pool& pool, std::size_t pictures, int decoder_share)
+    : staging_(pool, pictures, decoder_share) {}
+
 Upload::~Upload() try {
   if (has_queued_) end_ ? end_->wait() : staging_.pool().synchronize();
 } catch (const std::exception&) {
@@ -90,7 +93,7 @@ void Upload::offer(std::span<const JpegRegion> regions) {
   if (device().images().decode(regions)) {
     decoded_ += std::ssize(regions);
   } else if (regions.size() == 1) {
-    refused_.push_back(std::make_shared<const JpegRegion>(regions.front()));
+    refused_.push_back(regions.front());
   } else {
     offer(regions.first(regions.size() / 2));
     offer(regions.subspan(regions.size() / 2));
@@ -100,7 +103,7 @@ void Upload::offer(std::span<const JpegRegion> regions) {
 bool Upload::decode_refused() {
   for (std::size_t i = refused_started_++; i < refused_.size(); i = refused_started_++) {
     try {
-      decode_on_host(*refused_[i], staging_);
+      decode_on_host(refused_[i], staging_);
     } catch (const std::exception&) {
       std::call_once(has_failed_, [&] { failure_ = std::current_exception(); });
     }

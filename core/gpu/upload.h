@@ -32,8 +32,7 @@ class Upload {
   };
 
   /// The arguments are the staging's.
-  Upload(Pool& pool, std::size_t pictures, int decoder_share)
-      : staging_(pool, pictures, decoder_share) {}
+  Upload(Pool& pool, std::size_t pictures, int decoder_share);
   /// Waits for what it has queued, which uses its memory.
   ~Upload();
 
@@ -70,7 +69,7 @@ class Upload {
   std::vector<Placed> pictures_;
   Clock::time_point samples_done_;
   std::int64_t decoded_ = 0;
-  std::vector<std::shared_ptr<const JpegRegion>> refused_;
+  std::vector<JpegRegion> refused_;
   std::atomic<std::size_t> refused_started_{0}, refused_finished_{0};
   std::once_flag has_failed_;
   std::exception_ptr failure_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/fail.h"
+#include "gpu/failure.h"
 #include "operators/shared/pending_image.h"
 #include "storage/storage.h"
 #include "transforms/recipe.h"
@@ -70,18 +71,15 @@ class LoadImage final : public Operator {
     if (numbers.size() != 2) fail("expected a recipe's number and a key");
     const Recipe& recipe = recipes_.at(numbers[0]);
     bool& is_done = sample.allocate(1, DType::kBool, {}).values<bool>()[0];
-    bool is_read = false;
     try {
       const Blob file = read_part({std::string(path)}, buffers_, {INT32_MAX});
       buffers_.trim();
-      is_read = true;
       run_recipe(recipe, recipe.open_as_pillow(image::as_bytes(file.text())),
                  Random(hash_of({numbers[1]})), sample);
       is_done = true;
-    } catch (const Error& error) {
-      // Pillow would hide a failure of the GPU.
-      const bool is_samples_fault = dynamic_cast<const BadSample*>(&error) != nullptr;
-      if (is_read && !is_samples_fault && sample.staging() != nullptr) throw;
+    } catch (const gpu::Failure&) {
+      throw;
+    } catch (const Error&) {
       sample.forward(0, Tensor::allocate(recipe.dtype(), {0, 0, 0}, "CHW"));
       is_done = false;
     }

@@ -21,7 +21,7 @@ void gather(std::span<const Tensor> parts, std::byte* target, gpu::Pool& pool) {
   gpu::Device& device = pool.device();
   for (auto part = parts.begin(); part != parts.end();) {
     const Tensor& first = *part;
-    if (const auto refilled = lease_of(first)->refilled()) refilled->wait();
+    lease_of(first)->wait_for_refill();
     std::size_t bytes = 0;
     do {
       bytes += part++->bytes();
@@ -53,13 +53,13 @@ void refill(const Tensor& buffer, const Tensor& fresh) {
   const auto* lease = lease_of(buffer);
   if (lease == nullptr) return concatenate({&fresh, 1}, buffer);
   // It comes from another double buffer, whose own refill may be queued on any stream.
-  if (const auto refilled = lease_of(fresh)->refilled()) refilled->wait();
+  lease_of(fresh)->wait_for_refill();
   use_on_stream(fresh, lease->refill(buffer.data(), fresh.data(), fresh.bytes()));
 }
 
 bool is_refilled(const Tensor& tensor) {
   const auto* lease = lease_of(tensor);
-  return lease != nullptr && lease->refilled();
+  return lease != nullptr && lease->is_refilled();
 }
 
 Tensor clone(const Tensor& tensor) {
@@ -105,11 +105,7 @@ void copy_to_external(const Tensor& tensor, void* target, Stream stream, bool wa
     std::copy_n(tensor.data(), tensor.bytes(), static_cast<std::byte*>(target));
     return;
   }
-  if (!wait) {
-    lease->add_user(stream);
-  } else if (const auto refilled = lease->refilled()) {
-    refilled->wait();
-  }
+  wait ? lease->wait_for_refill() : lease->add_user(stream);
   lease->pool().device().copy(target, tensor.data(), tensor.bytes(), stream);
   if (wait) gpu::Fence(lease->pool(), stream).wait();
 }

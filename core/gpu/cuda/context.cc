@@ -5,6 +5,7 @@
 #include <string>
 
 #include "gpu/cuda/symbol.h"
+#include "gpu/failure.h"
 
 namespace feedline::gpu::cuda {
 namespace {
@@ -74,8 +75,8 @@ void check_driver(CUresult status, const char* call) {
   const char* text = nullptr;
   driver().describe(status, &text);
   // The runtime and the driver use the same numbers for the errors that they share.
-  fail("{} failed: {}; {}", call, text == nullptr ? "unknown error" : text,
-       advice(static_cast<cudaError_t>(status)));
+  fail_device("{} failed: {}; {}", call, text == nullptr ? "unknown error" : text,
+              advice(static_cast<cudaError_t>(status)));
 }
 
 }  // namespace
@@ -83,7 +84,7 @@ void check_driver(CUresult status, const char* call) {
 void check(cudaError_t status, const char* call) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Clears it.
-  fail("{} failed: {}; {}", call, cudaGetErrorString(status), advice(status));
+  fail_device("{} failed: {}; {}", call, cudaGetErrorString(status), advice(status));
 }
 
 Context Context::of_device(std::optional<int> id) {

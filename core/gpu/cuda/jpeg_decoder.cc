@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/arithmetic.h"
+#include "gpu/failure.h"
 
 namespace feedline::gpu::cuda {
 namespace {
@@ -28,10 +29,11 @@ constexpr std::int64_t kMostPixels = std::int64_t{4096} * 4096;
 
 void check(nvjpegStatus_t status, const char* call) {
   if (status == NVJPEG_STATUS_SUCCESS) return;
-  fail("{} failed with status {}; {}", call, static_cast<int>(status),
-       status == NVJPEG_STATUS_ALLOCATOR_FAILURE
-           ? "it is out of memory, so lower `batch_size` or leave feedline more of the GPU's memory"
-           : "upgrade nvJPEG and the driver, or give the decoder device=\"cpu\"");
+  fail_device(
+      "{} failed with status {}; {}", call, static_cast<int>(status),
+      status == NVJPEG_STATUS_ALLOCATOR_FAILURE
+          ? "it is out of memory, so lower `batch_size` or leave feedline more of the GPU's memory"
+          : "upgrade nvJPEG and the driver, or give the decoder device=\"cpu\"");
 }
 
 /// Widens a region, because it must start at a chroma sample and upsampling reads its neighbours.
