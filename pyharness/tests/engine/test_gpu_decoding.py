@@ -77,6 +77,21 @@ def test_a_refusal_is_met_after_an_operator_on_the_callers_thread(gpu):
     assert pipe.stats().decoded_by["cpu"] == 4
 
 
+def test_nvjpeg_keeps_its_share_while_the_cpu_is_awaited_before_a_python_function(gpu):
+    def decoded(file, **arguments):
+        source = fn.external_source(lambda: [np.frombuffer(file, np.uint8)] * 2)
+        return fn.decoders.image(source, **arguments)
+
+    slow = decoded(saved(PICTURE.resize((1000, 1000)), "PNG"))
+    quick = decoded(saved(PICTURE, "JPEG"), device="mixed", allow_nvjpeg=True)
+    pipe = pipeline([quick, fn.python_function(slow, function=lambda image: image[0])])
+    for _ in range(50):  # Time enough for the share to fall to nothing.
+        pipe.run()
+    before = pipe.stats().decoded_by["nvjpeg_hardware"]
+    pipe.run()
+    assert pipe.stats().decoded_by["nvjpeg_hardware"] == before + 2
+
+
 def test_an_interrupt_before_the_refused_images_are_decoded_loses_nothing(gpu):
     whole = np.frombuffer(saved(PICTURE.resize((2000, 2000)), "JPEG"), np.uint8)
     gpu.set("refused_file_size", len(whole))
