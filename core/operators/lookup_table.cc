@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "base/dispatch.h"
 #include "base/fail.h"
 #include "base/limits.h"
 #include "operators/shared/arguments.h"
