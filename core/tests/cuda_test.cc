@@ -12,6 +12,7 @@
 #include "card_for_tests.h"
 #include "feedline/error.h"
 #include "fixtures/photographs.h"
+#include "gpu/failure.h"
 #include "gpu/image_device.h"
 #include "gpu/staging.h"
 #include "image/decoder.h"
@@ -29,7 +30,7 @@ TEST(CudaLibrary, LoadsWithoutADriverAndSaysWhatIsMissing) {
     GTEST_SKIP() << "this machine has a driver";
   }
   gpu::Backend& backend = gpu::backend();
-  const auto names_the_fix = ThrowsMessage<Error>(
+  const auto names_the_fix = ThrowsMessage<gpu::Failure>(
       testing::AllOf(HasSubstr("cudaGetDeviceCount failed"),
                      testing::ContainsRegex("install an NVIDIA driver|VISIBLE_DEVICES")));
   EXPECT_THAT([&] { backend.open(std::nullopt); }, names_the_fix);
