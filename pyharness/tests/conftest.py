@@ -5,7 +5,8 @@ from dali_oracle import PEERS
 from stand_in import LEGACY, OTHER_STREAM, STAND_IN, STREAM, StandIn
 
 # A process that has used a card cannot fork, so only ci/gpu, which asks for one, may see it.
-if os.environ.get("FEEDLINE_DEVICE") != "cuda":
+ASKS_FOR_A_CARD = os.environ.get("FEEDLINE_DEVICE") == "cuda"
+if not ASKS_FOR_A_CARD:
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
@@ -45,5 +46,7 @@ def gpu(monkeypatch):
 def pytest_runtest_setup(item):
     if item.get_closest_marker("peers") and not PEERS.exists():
         pytest.skip("ci/peers installs the peers")
+    if item.get_closest_marker("gpu") and not ASKS_FOR_A_CARD:
+        pytest.skip("ci/gpu runs it")
     if item.get_closest_marker("full") and os.environ.get("FULL") != "1":
         pytest.skip("FULL=1 runs it")

@@ -5,8 +5,8 @@ import numpy as np
 import feedline as dali
 
 
-def pipeline(outputs, batch_size=2, num_threads=2, **options):
-    pipe = dali.Pipeline(batch_size, num_threads, None, **options)
+def pipeline(outputs, batch_size=2, num_threads=2, device_id=None, **options):
+    pipe = dali.Pipeline(batch_size, num_threads, device_id, **options)
     pipe.set_outputs(*(outputs if isinstance(outputs, (list, tuple)) else [outputs]))
     return pipe
 

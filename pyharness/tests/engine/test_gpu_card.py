@@ -6,8 +6,9 @@ import sys
 import numpy as np
 import pytest
 import torch
-from card import NEEDS_A_CARD, numbered, pipeline
+from card import numbered
 from pictures import image_folder
+from pipelines import pipeline
 from torchvision import transforms as T
 from torchvision.datasets import ImageFolder
 
@@ -17,7 +18,7 @@ from feedline._engine import to_torch
 from feedline.plugin.adapters import DoubleBufferIterator, RemovePaddingIterator
 from feedline.plugin.pytorch import DALIGenericIterator, LastBatchPolicy, feed_ndarray
 
-pytestmark = NEEDS_A_CARD
+pytestmark = pytest.mark.gpu
 
 
 def stall():

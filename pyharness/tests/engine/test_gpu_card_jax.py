@@ -4,15 +4,16 @@ import itertools
 
 import numpy as np
 import pytest
-from card import NEEDS_A_CARD, numbered
+from card import numbered
+from pipelines import pipeline
 
-from feedline import fn, pipeline_def
+from feedline import fn
 from feedline.plugin.adapters import DoubleBufferIterator, RateMatchIterator
 
 jax = pytest.importorskip("jax")
 from feedline.plugin import jax as plugin  # noqa: E402
 
-pytestmark = NEEDS_A_CARD
+pytestmark = pytest.mark.gpu
 
 STEPS = 20
 
@@ -58,9 +59,6 @@ def test_a_batch_is_on_the_card_and_may_be_donated():
 
 
 def test_slices_at_odd_addresses_are_taken():
-    @pipeline_def(batch_size=8, num_threads=1)
-    def column():
-        return fn.external_source(lambda: np.arange(8, dtype=np.uint8)[:, None]).gpu()
-
-    steps = RateMatchIterator(plugin.DALIGenericIterator(column(), ["x"]), 2)
+    column = fn.external_source(lambda: np.arange(8, dtype=np.uint8)[:, None])
+    steps = RateMatchIterator(plugin.DALIGenericIterator(pipeline(column.gpu(), 8, 1), ["x"]), 2)
     assert [next(steps)["x"].ravel().tolist() for _ in range(4)] == [[0, 1], [2, 3], [4, 5], [6, 7]]

@@ -4,10 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from card import NEEDS_A_CARD
 from pictures import image_folder
 
-pytestmark = NEEDS_A_CARD
+pytestmark = pytest.mark.gpu
 
 TRAINING = """
 import torch, torch.distributed, feedline
@@ -56,6 +55,7 @@ def test_a_watched_nccl_job_passes(tmp_path, extra):
     image_folder(tmp_path / "train", 22)
     watch = [sys.executable, "-m", "feedline", "watch"]
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--standalone"]
+    torchrun += ["--local-addr", "127.0.0.1"]
     assert "job.py: pass" in run(tmp_path, TRAINING.format(extra=extra), *watch, *torchrun)
 
 
