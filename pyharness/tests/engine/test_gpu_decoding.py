@@ -82,9 +82,11 @@ def test_nvjpeg_keeps_its_share_while_the_cpu_is_awaited_before_a_python_functio
         source = fn.external_source(lambda: [np.frombuffer(file, np.uint8)] * 2)
         return fn.decoders.image(source, **arguments)
 
-    slow = decoded(saved(PICTURE.resize((1000, 1000)), "PNG"))
+    slow = decoded(saved(PICTURE.resize((2000, 2000)), "PNG"))
     quick = decoded(saved(PICTURE, "JPEG"), device="mixed", allow_nvjpeg=True)
-    pipe = pipeline([quick, fn.python_function(slow, function=lambda image: image[0])])
+    outputs = [quick, fn.python_function(slow, function=lambda image: image[0])]
+    # With prefetching, a batch may be ready before it is awaited.
+    pipe = pipeline(outputs, exec_async=False, exec_pipelined=False)
     for _ in range(50):  # Time enough for the share to fall to nothing.
         pipe.run()
     before = pipe.stats().decoded_by["nvjpeg_hardware"]
